@@ -1,0 +1,249 @@
+"""What a build holds, as plain immutable records.
+
+Field names are the JSON field names, so they are part of the public contract. A field that does
+not apply keeps its default and is left out of the JSON.
+"""
+
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+Value: TypeAlias = Any
+"""JSON data: a string, number or boolean, or a list (never a tuple) or dict of them."""
+
+Part = Literal[
+    "file", "members", "sections", "exports", "imports", "images", "kernels", "options", "compilers"
+]
+Reason = Literal[
+    "missing",
+    "unreadable",
+    "empty",
+    "unrecognised",
+    "truncated",
+    "malformed",
+    "unsupported",
+    "limit",
+    "external",
+    "unknown",
+]
+Evidence = Literal["seen", "derived", "inferred", "unknown"]
+FileType = Literal["shared library", "executable", "object", "static library", "import library"]
+
+# A gap in any of these leaves the part on the left in doubt too.
+_RESTS_ON: dict[Part, tuple[Part, ...]] = {
+    "exports": ("members",),
+    "imports": ("members",),
+    "images": ("members", "sections"),
+    "kernels": ("members", "sections", "images"),
+}
+
+
+class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Records form trees, never cycles, so the garbage collector need not track them."""
+
+
+class Gap(Record, frozen=True):
+    """Something that could not be read. It forbids claims about its part."""
+
+    part: Part
+    reason: Reason
+    detail: str
+
+
+class Export(Record, frozen=True):
+    """A name or an ordinal that other modules can bind to."""
+
+    name: str | None = None
+    version: str | None = None
+    kind: str | None = None  # function, data, tls, ifunc, absolute, other
+    binding: str | None = None  # global, weak, unique
+    size: int | None = None
+    default: bool = True  # False for `f@V`, as against `f@@V`
+    visibility: str | None = None  # protected; in objects also hidden
+    ordinal: int | None = None
+    forwarder: str | None = None
+
+    @property
+    def bare(self) -> str:
+        """The name without its version, or `#ordinal`."""
+        return f"#{self.ordinal}" if self.name is None else self.name
+
+    @property
+    def key(self) -> str:
+        """`name`, `name@VERSION` or `#ordinal`."""
+        return f"{self.name}@{self.version}" if self.version else self.bare
+
+
+class Import(Record, frozen=True):
+    """A name or an ordinal that a module needs from another."""
+
+    name: str | None = None
+    library: str | None = None
+    version: str | None = None
+    ordinal: int | None = None
+    weak: bool = False
+    delay: bool = False
+    copy_size: int | None = None  # a variable that an executable copies at start-up
+
+    @property
+    def key(self) -> str:
+        """`name`, `name@VERSION` or `#ordinal`."""
+        if self.name is None:
+            return f"#{self.ordinal}"
+        return f"{self.name}@{self.version}" if self.version else self.name
+
+
+class Section(Record, frozen=True):
+    name: str
+    size: int
+    flags: str = ""  # of r (loaded), w and x
+    offset: int | None = None  # None if it has no bytes in the file
+
+
+class Resources(Record, frozen=True):
+    """What one kernel takes on one target. None: the format does not say."""
+
+    registers: int | None = None  # CUDA registers, AMD VGPRs, Intel GRFs
+    scalar_registers: int | None = None
+    accumulator_registers: int | None = None
+    shared: int | None = None  # bytes of shared memory, LDS or SLM
+    scratch: int | None = None  # bytes of stack or private memory
+    spills: int | None = None  # AMD: registers spilled; Intel and PoCL: bytes
+    constant: int | None = None
+    simd: int | None = None
+
+
+class Kernel(Record, frozen=True):
+    name: str
+    resources: Resources | None = None
+    # Beyond what its image requires: "work-group size 64x1x1", "launch bound 128x1x1".
+    requires: tuple[str, ...] = ()
+    # Floating-point words beyond its image's: "ContractionOff", "no-nans-fp-math".
+    fp_mode: tuple[str, ...] = ()
+    code: str | None = None  # a digest of its own machine code, as evidence for a rename
+    facts: dict[str, Value] = {}
+
+
+class Image(Record, frozen=True, kw_only=True):
+    """One piece of device code. Its container is only where it was found."""
+
+    location: str = ""
+    container: str = ""
+    model: str = ""  # sycl, cuda, hip, openmp, opencl
+    target: str = ""  # spir64, sm_90a, compute_90, gfx90a:xnack+
+    devices: tuple[str, ...] = ()  # the GPUs of an Intel ahead-of-time image
+    format: str = ""
+    compression: str | None = None
+    size: int = 0  # unpacked, as is the hash
+    stored_size: int | None = None  # if compressed; its share, where images share a stream
+    sha256: str = ""
+    relocatable: bool = False  # input to a device link that may be in the same file
+    producer: str | None = None
+    compile_options: str = ""
+    link_options: str = ""
+    requires: tuple[str, ...] = ()  # aspects by name; "aspect 28" if the numbering is not known
+    fp_mode: tuple[str, ...] = ()
+    defined: tuple[str, ...] = ()  # external symbols other than kernels
+    undefined: tuple[str, ...] = ()  # as the image lists them, builtins too
+    kernels: tuple[Kernel, ...] = ()
+    properties: dict[str, dict[str, Value]] = {}
+    facts: dict[str, Value] = {}
+
+
+class OptionSet(Record, frozen=True, kw_only=True):
+    """The effective options of a device link, for one output and target."""
+
+    tool: str
+    output: str
+    kind: str
+    target: str
+    arch: str | None = None
+    evidence: Evidence
+    # In a seen or derived set, an absent option is off. In an inferred one it is not known.
+    options: dict[str, Value]
+    filter: str | None = None  # TARGET in `-o TARGET,FILE`
+    runs: int = 1
+    basis: dict[str, str] = {}  # by option, the evidence for a derived or inferred value
+    compiler: str | None = None
+    driver: Literal["old", "new"] | None = None
+    flags: tuple[str, ...] | None = None  # the user's that bear on it; None if not in the log
+    ignored_flags: tuple[str, ...] = ()
+    libraries: tuple[str, ...] | None = None  # builtin libraries linked in
+    compile_options: str | None = None
+    link_options: str | None = None
+    undefined: tuple[str, ...] = ()  # device functions that the link warned of
+
+
+class Compiler(Record, frozen=True):
+    """An entry of a Compiler Explorer list, with inheritance resolved."""
+
+    id: str
+    aliases: tuple[str, ...] = ()
+    default: bool = False
+    settings: dict[str, str] = {}
+
+
+class Facts(Record, frozen=True, kw_only=True):
+    type: FileType | None = None
+    machine: str | None = None
+    bits: int | None = None
+    byte_order: str | None = None
+    soname: str | None = None
+    dll_name: str | None = None
+    linker: str | None = None
+    linker_version: str | None = None
+    compilers: tuple[str, ...] = ()
+    runpath: str | None = None
+    versions: tuple[str, ...] = ()  # the symbol versions that it defines, oldest first
+    version_table: bool = False
+    members: int | None = None
+    build_id: str | None = None
+
+
+class File(Record, frozen=True, kw_only=True):
+    path: str
+    format: str
+    links: tuple[str, ...] = ()  # symbolic links that lead to it
+    size: int | None = None
+    sha256: str | None = None  # only for a file that is compared by hash
+    facts: Facts = Facts()
+    needed: tuple[str, ...] = ()
+    sections: tuple[Section, ...] = ()
+    exports: tuple[Export, ...] = ()
+    ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL
+    export_requests: tuple[str, ...] = ()  # from `.drectve`
+    imports: tuple[Import, ...] = ()
+    images: tuple[Image, ...] = ()
+    option_sets: tuple[OptionSet, ...] = ()
+    compilers: tuple[Compiler, ...] = ()
+    notes: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def opaque(self) -> bool:
+        """Whether nothing is known of it but its hash."""
+        return self.sha256 is not None
+
+    def whole(self, part: Part) -> bool:
+        """Whether all of `part` was read, so that what is not listed is truly absent."""
+        blocking = ("file", part, *_RESTS_ON.get(part, ()))
+        return not any(gap.part in blocking for gap in self.gaps)
+
+
+class Build(Record, frozen=True, kw_only=True):
+    """The files of one input, read from disk or from a snapshot."""
+
+    path: str  # as the user gave it
+    files: tuple[File, ...]
+    single: bool = False  # one file given by name, not a directory or package
+    logs: tuple[File, ...] = ()  # build logs attached to it
+    formats: tuple[str, ...] = ()  # what its reader knew how to read
+
+    @property
+    def whole(self) -> bool:
+        """Whether its list of files is complete."""
+        return not any(file.format in ("package", "directory") for file in self.files)

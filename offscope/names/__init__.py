@@ -1,0 +1,1 @@
+"""Names of symbols and files: readable, stable across rebuilds, and safe to print."""

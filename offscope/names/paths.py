@@ -1,0 +1,42 @@
+"""File names without what a release or a packaging tool adds to them."""
+
+import re
+
+_BINARY = re.compile(
+    r"\.(so(\.[\w.+-]*)?|dll|pyd|exe|dylib|a|lib|o|obj|fatbin|cubin|hsaco|hipfb|spv|bc|syclbin"
+    r"|syclfb|zebin|poclbin)$",
+    re.IGNORECASE,
+)
+_NOT_BINARY = re.compile(
+    r"\.(py|txt|md|json|conf|symbols|gz|html|sig|asc|hmac|sha\d+|md5|def|map|log|manifest|list)$"
+)
+_PYTHON_TAG = re.compile(r"\.(cpython-\d+\w*(-[\w-]+)?|cp\d+\w*-\w+|abi3|pypy\d+-[\w-]+)(?=\.)")
+_WHEEL_TAGS = re.compile(r"-(cp|py|pp)\d[\w.]*-\w+-[\w.]+(?=\.whl$)")
+_REPAIR_HASH = re.compile(r"-([0-9a-f]{32}|[0-9a-f]{8})(?=[.-])")
+_VERSION = re.compile(r"[-_.]v?\d+(\.\d+)*((a|b|rc|\.post|\.dev)\d+)?(?=[-_.]|$)")
+_WHEEL_DATA = re.compile(r"(^|/)[^/]+\.data/(data|purelib|platlib|scripts|headers)/")
+_LIBRARY_SUFFIX = re.compile(r"\.(so|dll|pyd|dylib)$")
+_STATIC_SUFFIX = re.compile(r"\.(dll\.a|a|lib)$")
+
+
+def looks_binary(name: str) -> bool:
+    """Whether a file of this name ought to be native or device code."""
+    return bool(_BINARY.search(name)) and not _NOT_BINARY.search(name)
+
+
+def without_tags(path: str) -> str:
+    """Without Python and platform tags, and the hashes of auditwheel and delvewheel."""
+    parts = (_WHEEL_TAGS.sub("", part) for part in _WHEEL_DATA.sub(r"\1", path).split("/"))
+    return "/".join(_REPAIR_HASH.sub("", _PYTHON_TAG.sub("", part)) for part in parts)
+
+
+def without_version(path: str) -> str:
+    """`lib/libk.so` for `lib/libk-1a2b3c4d.so.2.1`."""
+    return "/".join(_VERSION.sub("", part) for part in without_tags(path).split("/"))
+
+
+def library_stem(path: str) -> str:
+    """What `libk.so.2`, `k.dll` and `K64_12.dll` have in common."""
+    name = without_version(path.replace("\\", "/").rpartition("/")[2].lower())
+    name = re.sub(r"\.obj$", ".o", _STATIC_SUFFIX.sub(".a", name))
+    return _LIBRARY_SUFFIX.sub("", name).removeprefix("lib").rstrip("0123456789_-") or name

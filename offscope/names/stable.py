@@ -1,0 +1,38 @@
+"""Names without the parts that change although the code did not."""
+
+import re
+
+_UID = re.compile(r"^(?:uid[0-9a-f]{16})?___(?=_Z)|^uid[0-9a-f]{16}___")
+_VOLATILE = re.compile(
+    # The device number and inode of the source file.
+    r"(?<=__omp_offloading_)[0-9a-f]+_[0-9a-f]+(?=_)"
+    # Hashes of the source's path or the build directory.
+    r"|(?<=__hip_cuid_)[0-9a-f]+"
+    r"|(?<=__hip_fatbin_)[0-9a-f]{8,}|(?<=__hip_gpubin_handle_)[0-9a-f]{8,}"
+    r"|(?<=_GLOBAL__N__)[0-9a-f]{8}(?=_)|(?<=_INTERNAL_)[0-9a-f]{8}(?=_)"
+    r"|(?<=\.static\.)[0-9a-f]{8,}|(?<=\.intern\.)[0-9a-f]{8,}"
+    r"|(?<=__static__)[0-9a-f]{8,}|(?<=__intern__)[0-9a-f]{8,}"
+)
+_MARKS = re.compile(r"__omp_off|__hip_|_GLOBAL__N__|_INTERNAL_|\.static\.|\.intern\.|__static__|__intern__")
+# nvcc ends a file's anonymous namespace with a second hash and, in some releases, a process id.
+_NVCC_SCOPE = re.compile(r"(\d+)((?:_GLOBAL__N_|_INTERNAL)_[0-9a-f]{8}_(\d+)_)")
+
+
+def without_uid(name: str) -> str:
+    """DPC++ puts a random prefix on constants and globals that have internal linkage."""
+    return _UID.sub("", name)
+
+
+def stable(name: str) -> str:
+    """The key under which `name` is matched between builds."""
+    if name.startswith(("uid", "___")):
+        name = without_uid(name)
+    if not _MARKS.search(name):
+        return name
+    for found in reversed(list(_NVCC_SCOPE.finditer(name))):
+        end = found.start(2) + int(found[1][-6:])
+        source = name[found.end() : found.end() + int(found[3][-6:])]
+        if found.end() + len(source) <= end <= len(name):
+            scope = f"_GLOBAL__N_{source}"
+            name = f"{name[: found.start()]}{len(scope)}{scope}{name[end:]}"
+    return _VOLATILE.sub("", name)

@@ -1,0 +1,52 @@
+"""Text from a file, made safe to keep and to print."""
+
+import re
+
+# C0, C1, line separators and bidi controls: a terminal obeys these instead of showing them.
+_OBEYED = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def decode(raw: bytes) -> str:
+    r"""UTF-8, with any other byte as `\xe9`, so that distinct names stay distinct."""
+    return raw.decode("utf-8", "backslashreplace")
+
+
+def path_text(path: str) -> str:
+    """A path from the operating system, which may hold bytes that are not UTF-8."""
+    return decode(path.encode("utf-8", "surrogateescape"))
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out."""
+    return _OBEYED.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 export`, `4,589 exports`."""
+    if count == 1:
+        return f"1 {noun}"
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return f"{count:,} {noun[:-1]}ies"
+    return f"{count:,} {noun}{'es' if noun.endswith('s') else 's'}"
+
+
+def listed(items: list[str] | tuple[str, ...], most: int = 3) -> str:
+    """`a, b, c, 4 more`."""
+    if len(items) <= most + 1:
+        return ", ".join(items)
+    return f"{', '.join(items[:most])}, {len(items) - most:,} more"
+
+
+def size_text(size: int) -> str:
+    """`512 B`, `2.3 KiB`, `82.0 MiB`."""
+    for unit, scale in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if size >= scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{size} B"
+
+
+def natural(text: str) -> list[str]:
+    """A sort key that puts `sm_90` before `sm_100`."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", text)]

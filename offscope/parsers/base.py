@@ -1,0 +1,110 @@
+"""What parsers are given, and what they hand back. They never recurse: the loader does."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from struct import Struct
+from typing import Any, NamedTuple
+
+from offscope.model import File, Gap, Image
+from offscope.parsers.limits import Budget, Compression
+from offscope.parsers.window import Malformed, Window
+
+_POINTER = Struct("<Q")
+
+
+class Context(NamedTuple):
+    name: str  # the file's base name
+    named: bool  # the user gave it by name; it was not found in a directory or package
+    budget: Budget
+    # Another file, by its path relative to this one. None if it is not part of the input.
+    sibling: Callable[[str], Window | None]
+
+
+class Entry(NamedTuple):
+    """One payload of a container, with what the container says of it.
+
+    The loader unpacks and hashes `data`, reads it, and fills in what `image` leaves blank. If
+    `image` names kernels, those are the kernels, and the payload only adds to their details. If the
+    payload is a container itself, its entries inherit from `image`.
+    """
+
+    data: Window
+    image: Image
+    compression: Compression | None = None  # a zstd frame is recognised without this
+    size: int | None = None  # unpacked, if the container states it
+    opaque: bool = False  # hash it, but do not look inside
+
+
+class Member(NamedTuple):
+    """One file of an archive."""
+
+    name: str
+    data: Window
+
+
+class RawSection(NamedTuple):
+    name: str  # a linked PE file cuts it to 8 bytes
+    data: Window | None  # None if it has no bytes in the file
+    loaded: bool
+    executable: bool
+
+
+class Memory:
+    """A 64-bit little-endian file as its loader would map it, for following pointers."""
+
+    def __init__(self, ranges: Iterable[tuple[int, Window]], relocated: Mapping[int, int]) -> None:
+        self.ranges = sorted((r for r in ranges if r[1].size), key=lambda r: r[0])
+        self.relocated = relocated  # pointer values by address, where the bytes do not hold them
+        self._starts = [address for address, _ in self.ranges]
+
+    def locate(self, address: int, what: str) -> tuple[Window, int]:
+        """The range that holds `address`, and the offset in it."""
+        index = bisect_right(self._starts, address) - 1
+        if index >= 0:
+            start, data = self.ranges[index]
+            if address - start < data.size:
+                return data, address - start
+        raise Malformed(f"{what} points to {address:#x}, which is not in the file")
+
+    def window(self, address: int, size: int | None, what: str) -> Window:
+        data, at = self.locate(address, what)
+        return data.window(at, size, what)
+
+    def unpack(self, layout: Struct, address: int, what: str) -> tuple[Any, ...]:
+        data, at = self.locate(address, what)
+        return data.unpack(layout, at, what)
+
+    def string(self, address: int, what: str) -> str:
+        data, at = self.locate(address, what)
+        return data.string(at, what)
+
+    def pointer(self, address: int, what: str) -> int:
+        value: int = self.relocated.get(address) or self.unpack(_POINTER, address, what)[0]
+        return value
+
+
+class Host(NamedTuple):
+    """A host file, and the view of it that the scanners for device code get."""
+
+    file: File
+    sections: Sequence[RawSection] = ()
+    # Costs a pass over the relocations, so call it only on evidence. None for other pointer sizes.
+    memory: Callable[[], Memory] | None = None
+
+    def sections_named(self, *starts: str) -> list[RawSection]:
+        return [section for section in self.sections if section.name.startswith(starts)]
+
+    def unsectioned(self) -> list[Window]:
+        """The loaded bytes of a file whose section headers were stripped."""
+        if self.sections or not self.memory:
+            return []
+        return [data for _, data in self.memory().ranges]
+
+
+class Code(NamedTuple):
+    """What a payload says of itself."""
+
+    image: Image
+    # Payloads inside it, such as the devices of an Intel archive. They become part of this image.
+    parts: Sequence[Member] = ()
+    gaps: Sequence[Gap] = ()

@@ -1,0 +1,202 @@
+"""From a container's entries to the flat list of images of one file."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from offscope.model import Gap, Image, Kernel, Resources
+from offscope.parsers import formats
+from offscope.parsers.base import Code, Context, Entry
+from offscope.parsers.limits import DEPTH, ENTRIES
+from offscope.parsers.window import OverLimit, ReadError, Window
+
+Sink = Callable[[Image, Window], None]
+"""Receives each image with its unpacked bytes, which the model does not keep."""
+
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_BLANK = asdict(Image())
+_VAGUE = ("nvptx64", "amdgcn", "llvm_nvptx64", "llvm_amdgcn", "unknown")
+_UNITED = ("requires", "fp_mode", "defined", "undefined")
+_GAPS = 100
+
+
+class Collector:
+    def __init__(self, context: Context, sink: Sink | None = None) -> None:
+        self.images: list[Image] = []
+        self.gaps: list[Gap] = []
+        self._context = context
+        self._sink = sink
+        self._known: dict[str, Code] = {}
+        self._room = ENTRIES
+
+    def collect(
+        self,
+        entries: Callable[[], Iterable[Entry | Gap]],
+        source: Window,
+        outer: Image,
+        depth: int = 0,
+    ) -> None:
+        """Add what `entries` finds in `source`, as far as it gets."""
+        # Entries may share a payload, but a small file must not name it a million times over.
+        room = 8 * source.size + (16 << 20)
+        try:
+            if depth > DEPTH:
+                raise OverLimit(f"containers are nested more than {DEPTH} deep")
+            for entry in entries():
+                if isinstance(entry, Gap):
+                    self._gap(entry, outer.location)
+                    continue
+                self._room -= 1
+                if self._room < 0:
+                    raise OverLimit(f"more than {ENTRIES:,} images")
+                if entry.data.buffer is source.buffer and (room := room - entry.data.size) < 0:
+                    raise OverLimit("its entries overlap many times over")
+                self._add(entry, _inherit(entry.image, outer), depth)
+                if len(self.gaps) > _GAPS:
+                    raise OverLimit(f"gave up after {_GAPS} parts that could not be read")
+        except ReadError as error:
+            self.gaps.append(error.gap("images", outer.location))
+
+    def _gap(self, gap: Gap, where: str) -> None:
+        self.gaps.append(replace(gap, detail=f"{where}: {gap.detail}") if where else gap)
+
+    def _add(self, entry: Entry, image: Image, depth: int) -> None:
+        data, method = entry.data, entry.compression
+        if method or (data.peek(4) == _ZSTD and not entry.opaque):
+            method = method or "zstd"
+            try:
+                data = self._context.budget.inflate(method, data, entry.size, "the image").data
+            except ReadError as error:
+                self.gaps.append(error.gap("images", image.location))
+                return
+            image = replace(image, compression=method, stored_size=entry.data.size)
+        elif data.size > 1 << 20:
+            self._context.budget.spend(data.size)
+
+        found = None if entry.opaque else next(formats.candidates(data), None)
+        if found and found.role == "container":
+            first = len(self.images)
+            self.collect(lambda: found.read(data, self._context), data, image, depth + 1)
+            if image.stored_size is not None:
+                self._share(first, image.stored_size)
+            return
+
+        if found and found.name == "ptx":  # how many NULs pad it depends on the compression
+            data = Window(data.copy().rstrip(b"\0"))
+        digest = hashlib.sha256(data.view()).hexdigest()
+        if found and found.role == "image":
+            if digest not in self._known:
+                self._known[digest] = self._describe(found, data, depth)
+            code = self._known[digest]
+            image = _merge(image, code.image)
+            for gap in code.gaps:
+                self._gap(gap, image.location)
+        elif found and found.role == "host":
+            image = replace(image, format=found.name)
+        elif not entry.opaque:
+            image = replace(image, format="opaque" if data.size else "empty")
+            if data.size and not image.kernels:
+                why = f"device code of an unknown kind (it starts with {data.peek(8)!r})"
+                self._gap(Gap("kernels", "unrecognised", why), image.location)
+        image = replace(image, size=data.size, sha256=digest)
+        self.images.append(image)
+        if self._sink:
+            self._sink(image, data)
+
+    def _share(self, first: int, stored: int) -> None:
+        """Images that were packed as one stream each get their share of it."""
+        total = sum(image.size for image in self.images[first:]) or 1
+        self.images[first:] = [
+            replace(image, stored_size=stored * image.size // total) for image in self.images[first:]
+        ]
+
+    def _describe(self, found: formats.Format, data: Window, depth: int) -> Code:
+        try:
+            if depth > DEPTH:
+                raise OverLimit(f"images are nested more than {DEPTH} deep")
+            code: Code = found.read(data)
+            if sum(part.data.size for part in code.parts) > data.size:
+                raise OverLimit("its parts overlap")
+        except ReadError as error:
+            return Code(Image(format=found.name), gaps=[error.gap("kernels", found.name)])
+        image, gaps = replace(code.image, format=found.name), list(code.gaps)
+        for part in code.parts:
+            inner = next(formats.candidates(part.data), None)
+            if inner and inner.role == "image":
+                described = self._describe(inner, part.data, depth + 1)
+                image = _absorb(image, described.image)
+                gaps += [replace(g, detail=f"{part.name}: {g.detail}") for g in described.gaps]
+        return Code(image, gaps=gaps)
+
+
+def _stated(image: Image) -> dict[str, Any]:
+    return {key: value for key, value in asdict(image).items() if value != _BLANK[key]}
+
+
+def _inherit(inner: Image, outer: Image) -> Image:
+    """The outermost container says where an image is and for which programming model."""
+    if not outer.location and not outer.container:
+        return inner
+    return replace(
+        Image(**_stated(outer) | _stated(inner)),
+        location=", ".join(filter(None, (outer.location, inner.location))),
+        model=outer.model or inner.model,
+        properties=outer.properties | inner.properties,
+        facts=outer.facts | inner.facts,
+    )
+
+
+def _merge(claimed: Image, own: Image) -> Image:
+    """What the container claims wins; the payload fills in the rest."""
+    fields = _stated(own) | _stated(claimed)
+    fields["format"] = own.format
+    fields["facts"] = own.facts | claimed.facts
+    # The runtime goes by the container's requirements, and by an empty `sycl-target`.
+    listed = "SYCL/device requirements" in claimed.properties
+    if listed:
+        fields["requires"] = claimed.requires
+    if claimed.facts.get("sycl-target") == "":
+        fields["target"] = ""
+    elif own.target and (claimed.target in _VAGUE or own.format == "ptx"):
+        fields["target"] = own.target
+    if claimed.kernels:
+        details = {kernel.name: kernel for kernel in own.kernels}
+        functions = set(own.defined)
+        kernels = []
+        for kernel in claimed.kernels:
+            if detail := details.get(kernel.name):
+                kernel = replace(detail, requires=kernel.requires) if listed else detail
+            elif kernel.name in functions:
+                kernel = replace(kernel, facts={"device function": True})
+            kernels.append(kernel)
+        fields["kernels"] = tuple(kernels)
+    return Image(**fields)
+
+
+def _absorb(whole: Image, part: Image) -> Image:
+    """Add one device of an archive, or the IR inside a native binary, to its image."""
+    kernels = {kernel.name: kernel for kernel in whole.kernels}
+    for kernel in part.kernels:
+        known = kernels.get(kernel.name)
+        kernels[kernel.name] = _worst(known, kernel) if known else kernel
+    fields = _stated(part) | _stated(whole)
+    fields |= {key: tuple(sorted({*getattr(whole, key), *getattr(part, key)})) for key in _UNITED}
+    fields |= {"kernels": tuple(kernels.values()), "facts": part.facts | whole.facts}
+    return Image(**fields)
+
+
+def _worst(one: Kernel, other: Kernel) -> Kernel:
+    resources = one.resources or other.resources
+    if one.resources and other.resources:
+        pairs = zip(asdict(one.resources).values(), asdict(other.resources).values(), strict=True)
+        resources = Resources(*(max(a or 0, b or 0) if (a, b) != (None, None) else None for a, b in pairs))
+    return replace(
+        one,
+        resources=resources,
+        requires=tuple(sorted({*one.requires, *other.requires})),
+        fp_mode=tuple(sorted({*one.fp_mode, *other.fp_mode})),
+        code=one.code or other.code,
+        facts=other.facts | one.facts,
+    )

@@ -1,0 +1,1 @@
+"""Host code: libraries, executables, objects and archives."""

@@ -1,0 +1,179 @@
+"""The one ELF reader, for host files and device images alike.
+
+pyelftools supplies the layouts of the headers. The long arrays are decoded in bulk, because its
+walkers are 100 times slower and merge names that are not UTF-8.
+"""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+from struct import Struct
+from typing import Any, NamedTuple
+
+from elftools.elf.structs import ELFStructs
+
+from offscope.names.text import decode
+from offscope.parsers.window import Malformed, Window
+
+ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
+SHT_NULL, SHT_SYMTAB, SHT_RELA, SHT_NOTE, SHT_NOBITS, SHT_DYNSYM = 0, 2, 4, 7, 8, 11
+SHT_SYMTAB_SHNDX = 18
+SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR = 1, 2, 4
+SHN_UNDEF, SHN_ABS, SHN_COMMON, SHN_XINDEX = 0, 0xFFF1, 0xFFF2, 0xFFFF
+STT_FUNC = 2
+
+
+class ElfSection(NamedTuple):
+    name: str
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+
+
+class Segment(NamedTuple):
+    type: str | int  # pyelftools' name, such as "PT_LOAD"
+    offset: int
+    address: int
+    size: int
+
+
+class Symbols(NamedTuple):
+    """A symbol table by columns."""
+
+    names: list[str]
+    info: tuple[int, ...]  # binding << 4 | type
+    other: tuple[int, ...]
+    section: tuple[int, ...]
+    value: tuple[int, ...]
+    size: tuple[int, ...]
+
+
+class Note(NamedTuple):
+    owner: str
+    type: int
+    data: Window
+
+
+@cache
+def _structs(little: bool, bits: int) -> Any:
+    structs: Any = ELFStructs(little_endian=little, elfclass=bits)
+    structs.create_basic_structs()
+    structs.create_advanced_structs()
+    return structs
+
+
+class ElfFile:
+    def __init__(self, data: Window) -> None:
+        self.data = data
+        ident = data.read(0, 16, "the ELF header")
+        if ident[4] not in (1, 2) or ident[5] not in (1, 2):
+            raise Malformed("the ELF header names no valid class and byte order")
+        self.bits = 32 * ident[4]
+        self.little = ident[5] == 1
+        self.os_abi, self.abi_version = ident[7], ident[8]
+        self.structs = _structs(self.little, self.bits)
+        self.header = self.parse(self.structs.Elf_Ehdr, data, 0, "the ELF header")
+        # As numbers: pyelftools' names for GPU machines and file types are missing or wrong.
+        self.type, self.machine, self.version = data.unpack(self.layout("HHI"), 16, "the header")
+        self.flags: int = self.header.e_flags
+
+    def layout(self, fields: str) -> Struct:
+        """A layout in this file's byte order, where `P` is a word of its class."""
+        word = "Q" if self.bits == 64 else "I"
+        return Struct(("<" if self.little else ">") + fields.replace("P", word))
+
+    @staticmethod
+    def parse(construct: Any, data: Window, at: int, what: str) -> Any:
+        return construct.parse(data.read(at, construct.sizeof(), what))
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        header, phdr = self.header, self.structs.Elf_Phdr
+        if header.e_phnum and header.e_phentsize != phdr.sizeof():
+            raise Malformed(f"program headers of {header.e_phentsize} bytes")
+        size = phdr.sizeof()
+        table = self.data.window(header.e_phoff, header.e_phnum * size, "the program header table")
+        rows = (self.parse(phdr, table, at, "a segment") for at in range(0, table.size, size))
+        return [Segment(row.p_type, row.p_offset, row.p_vaddr, row.p_filesz) for row in rows]
+
+    @cached_property
+    def sections(self) -> list[ElfSection]:
+        """By index, the null section too. Names can repeat."""
+        header, layout = self.header, self.layout("IIPPPPIIPP")
+        if not header.e_shoff:
+            return []
+        if header.e_shentsize != layout.size:
+            raise Malformed(f"section headers of {header.e_shentsize} bytes")
+        what = "the section header table"
+        # Counts that do not fit the header's 16 bits are kept in section 0.
+        count = header.e_shnum or self.data.unpack(layout, header.e_shoff, what)[5]
+        rows = list(self.data.table(layout, header.e_shoff, count, what))
+        if not rows:
+            return []
+        index = rows[0][6] if header.e_shstrndx == SHN_XINDEX else header.e_shstrndx
+        if index >= count:
+            raise Malformed(f"section names are said to be in section {index} of {count}")
+        # Intel's CPU images keep their names in section 0.
+        if not rows[index][5]:
+            return [ElfSection("", *row[1:8]) for row in rows]
+        table = self.data.window(rows[index][4], rows[index][5], "the section name table")
+        names = table.strings([row[0] for row in rows], "a section name")
+        return [ElfSection(name, *row[1:8]) for name, row in zip(names, rows, strict=True)]
+
+    @cached_property
+    def _by_name(self) -> dict[str, ElfSection]:
+        return {section.name: section for section in reversed(self.sections)}
+
+    def section(self, name: str) -> ElfSection | None:
+        """The first of that name."""
+        return self._by_name.get(name)
+
+    def content(self, section: ElfSection) -> Window:
+        if section.type == SHT_NOBITS:
+            return Window(b"")
+        return self.data.window(section.offset, section.size, f"section {section.name}")
+
+    def linked(self, section: ElfSection) -> ElfSection:
+        if section.link >= len(self.sections):
+            raise Malformed(f"section {section.name} links to a section that does not exist")
+        return self.sections[section.link]
+
+    def symbols(self, table: Window, strings: Window) -> Symbols:
+        layout = self.layout("IBBHQQ" if self.bits == 64 else "IIIBBH")
+        if table.size % layout.size:
+            raise Malformed("the symbol table does not hold a whole number of symbols")
+        count = table.size // layout.size
+        if not count:
+            return Symbols([], (), (), (), (), ())
+        columns = zip(*table.table(layout, 0, count, "the symbol table"), strict=True)
+        if self.bits == 64:
+            name, info, other, section, value, size = columns
+        else:
+            name, value, size, info, other, section = columns
+        return Symbols(strings.strings(name, "a symbol name"), info, other, section, value, size)
+
+    @cached_property
+    def symtab(self) -> Symbols:
+        """`.symtab`, with high section numbers resolved. Empty if it was stripped."""
+        table = next((s for s in self.sections if s.type == SHT_SYMTAB), None)
+        if table is None:
+            return Symbols([], (), (), (), (), ())
+        symbols = self.symbols(self.content(table), self.content(self.linked(table)))
+        wide = next((s for s in self.sections if s.type == SHT_SYMTAB_SHNDX), None)
+        if wide is None:
+            return symbols
+        rows = self.content(wide).table(self.layout("I"), 0, len(symbols.names), "section numbers")
+        pairs = zip(symbols.section, rows, strict=True)
+        return symbols._replace(section=tuple(row[0] if n == SHN_XINDEX else n for n, row in pairs))
+
+    def notes(self, section: ElfSection) -> Iterator[Note]:
+        data, layout, at = self.content(section), self.layout("III"), 0
+        while at + layout.size <= data.size:
+            owner_size, size, kind = data.unpack(layout, at, "a note")
+            owner = data.read(at + layout.size, owner_size, "a note's owner")
+            at += layout.size + owner_size + -owner_size % 4
+            yield Note(decode(owner.rstrip(b"\0")), kind, data.window(at, size, "a note"))
+            at += size + -size % 4

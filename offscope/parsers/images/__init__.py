@@ -1,0 +1,1 @@
+"""Device code: one module for each kind of payload."""

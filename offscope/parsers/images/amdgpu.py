@@ -1,0 +1,120 @@
+"""AMDGPU code objects, versions 3 and later."""
+
+from typing import Any
+
+import msgpack
+import msgspec
+
+from offscope.model import Image, Kernel, Resources
+from offscope.names.targets import dimensions, target_name
+from offscope.names.text import decode
+from offscope.parsers.base import Code
+from offscope.parsers.host.elf_file import SHT_NOTE, STT_FUNC, ElfFile
+from offscope.parsers.images.device_elf import code_digest, open_elf
+from offscope.parsers.window import Malformed, OverLimit, Unsupported, Window
+
+_METADATA_NOTE = 32
+# From `e_flags` 0x20 on. Only version 3 needs them: later notes spell the target out.
+_PROCESSORS = """600 601 700 701 702 703 704 - 801 802 803 810 900 902 904 906 908 909 90c 1010 1011
+1012 1030 1031 1032 1033 602 705 805 1035 1034 90a 940 1100 1013 1150 1103 1036 1101 1102"""
+
+
+class _Kernel(msgspec.Struct, rename=lambda name: f".{name}"):
+    name: str
+    vgpr_count: int | None = None
+    sgpr_count: int | None = None
+    agpr_count: int | None = None
+    vgpr_spill_count: int = 0
+    sgpr_spill_count: int = 0
+    group_segment_fixed_size: int | None = None
+    private_segment_fixed_size: int | None = None
+    uses_dynamic_stack: bool = False
+    wavefront_size: int | None = None
+    max_flat_workgroup_size: int | None = None
+    kernarg_segment_size: int | None = None
+    reqd_workgroup_size: list[int] = []
+
+
+class _Metadata(msgspec.Struct, rename=lambda name: f"amdhsa.{name}"):
+    kernels: list[_Kernel] = []
+    target: str = ""
+
+
+def read(data: Window) -> Code:
+    elf = open_elf(data)
+    notes = [
+        _decode(note.data)
+        for section in elf.sections
+        if section.type == SHT_NOTE
+        for note in elf.notes(section)
+        if (note.owner, note.type) == ("AMDGPU", _METADATA_NOTE)
+    ]
+    if not notes and not elf.abi_version:
+        raise Unsupported("an AMDGPU code object of version 2")
+    code = _code(elf)
+    # Each partition of a link-time optimised object has a note of its own.
+    kernels = [_kernel(kernel, code.get(kernel.name)) for note in notes for kernel in note.kernels]
+    stated = next((note.target for note in notes if note.target), "")
+    comment = elf.section(".comment")
+    lines = decode(elf.content(comment).peek(4096)).split("\0") if comment else []
+    symbols = elf.symtab
+    return Code(
+        Image(
+            model="hip",
+            target=target_name("amdgcn", stated[stated.find("gfx") :] if stated else _from_flags(elf)),
+            producer=next((line for line in lines if "clang" in line), None),
+            undefined=tuple(sorted({n for n, s in zip(symbols.names, symbols.section, strict=True) if n and not s})),
+            kernels=tuple(kernels),
+            facts={"code object version": elf.abi_version + 2},
+        )
+    )
+
+
+def _decode(note: Window) -> _Metadata:
+    try:
+        plain = msgpack.unpackb(note.copy(), unicode_errors="backslashreplace")
+        return msgspec.convert(plain, _Metadata)
+    except (ValueError, msgpack.UnpackException, msgspec.ValidationError) as error:
+        raise Malformed(f"the kernel metadata is not valid ({error})") from None
+
+
+def _from_flags(elf: ElfFile) -> str:
+    names, index = _PROCESSORS.split(), (elf.flags & 0xFF) - 0x20
+    name = f"gfx{names[index]}" if 0 <= index < len(names) else f"gfx-{elf.flags & 0xFF:#x}"
+    if elf.abi_version < 2:
+        return name + ":xnack+" * bool(elf.flags & 0x100)
+    sign = {2: "-", 3: "+"}
+    features = (("sramecc", elf.flags >> 10 & 3), ("xnack", elf.flags >> 8 & 3))
+    return name + "".join(f":{feature}{sign[value]}" for feature, value in features if value in sign)
+
+
+def _code(elf: ElfFile) -> dict[str, str]:
+    digests, room = {}, 2 * elf.data.size
+    for name, info, _, index, value, size in zip(*elf.symtab, strict=True):
+        if info & 15 == STT_FUNC and info >> 4 and 0 < index < len(elf.sections):
+            if (room := room - size) < 0:
+                raise OverLimit("its functions overlap")
+            section = elf.sections[index]
+            digests[name] = code_digest(elf.content(section).window(value - section.address, size, name))
+    return digests
+
+
+def _kernel(kernel: _Kernel, code: str | None) -> Kernel:
+    resources = Resources(
+        registers=kernel.vgpr_count,
+        scalar_registers=kernel.sgpr_count,
+        accumulator_registers=kernel.agpr_count,
+        shared=kernel.group_segment_fixed_size,
+        scratch=kernel.private_segment_fixed_size,
+        spills=kernel.vgpr_spill_count + kernel.sgpr_spill_count,
+        simd=kernel.wavefront_size,
+    )
+    requires = []
+    if kernel.reqd_workgroup_size:
+        requires.append(f"work-group size {dimensions(kernel.reqd_workgroup_size)}")
+    elif kernel.max_flat_workgroup_size not in (None, 1024):
+        requires.append(f"launch bound {kernel.max_flat_workgroup_size}")
+    facts: dict[str, Any] = {"parameter bytes": kernel.kernarg_segment_size or 0}
+    if kernel.uses_dynamic_stack:
+        facts["dynamic stack"] = True
+    return Kernel(kernel.name, resources, tuple(requires), code=code, facts=facts)

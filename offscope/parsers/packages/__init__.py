@@ -1,0 +1,1 @@
+"""Archives that hold a whole release."""

@@ -1,0 +1,16 @@
+"""Debian packages: an `ar` archive whose `data.tar` holds the files."""
+
+from collections.abc import Iterator
+
+from offscope.parsers.host import ar
+from offscope.parsers.limits import Budget
+from offscope.parsers.packages import tar
+from offscope.parsers.packages.base import Packed
+from offscope.parsers.window import Truncated, Window
+
+
+def read(data: Window, budget: Budget) -> Iterator[Packed]:
+    for name, content in ar.members(data):
+        if content and name.startswith("data.tar"):
+            return tar.read(content, budget)
+    raise Truncated("the Debian package has no data.tar")

@@ -1,0 +1,69 @@
+"""tar archives, plain or through gzip, bzip2, xz or zstd, read as a stream."""
+
+import posixpath
+import tarfile
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from offscope.names.text import path_text
+from offscope.parsers.limits import Budget
+from offscope.parsers.packages.base import Packed, spool, unpacked
+from offscope.parsers.window import Malformed, OverLimit, Truncated, Window
+
+_LONGEST_HEADER = 4 << 20
+
+
+class _Source:
+    """Watches what tarfile reads, since it takes a cut or damaged header for the end."""
+
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._read = read
+        self._at = 0
+        self.last = b""
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= _LONGEST_HEADER:
+            raise OverLimit("a member's header is absurdly long")
+        self.last = self._read(size)
+        self._at += len(self.last)
+        return self.last
+
+    def tell(self) -> int:
+        return self._at
+
+    def seek(self, at: int) -> None:
+        if at < self._at:
+            raise Malformed("tar members overlap")
+        while self._at < at:
+            if not self.read(min(at - self._at, 1 << 20)):
+                raise Truncated("the tar archive is cut short")
+
+
+def read(data: Window, budget: Budget) -> Iterator[Packed]:
+    source: Any = _Source(unpacked(data))
+    try:
+        archive = tarfile.TarFile(fileobj=source, encoding="utf-8")
+        while member := archive.next():
+            name = path_text(member.name)
+            # To skip a member is to inflate it, so one that is too large ends the archive.
+            budget.check(member.size, budget.member, name)
+            if member.issym():
+                yield Packed(name, path_text(member.linkname))
+            elif member.islnk():
+                folder = posixpath.dirname(f"/{member.name}")
+                yield Packed(name, path_text(posixpath.relpath(f"/{member.linkname}", folder)))
+            elif member.isfile() and (file := archive.extractfile(member)):
+                yield Packed(name, spool(file.read, budget, name))
+            else:
+                budget.spend(max(member.size, 0) + tarfile.BLOCKSIZE)
+    except tarfile.TarError as error:
+        problem = Truncated if "end of data" in str(error) or "truncated" in str(error) else Malformed
+        raise problem(f"the tar archive is cut short or damaged ({error})") from None
+    except (ValueError, IndexError, RecursionError) as error:  # tarfile's, on bad extended headers
+        raise Malformed(f"a tar header is damaged ({error})") from None
+    if source.last != bytes(tarfile.BLOCKSIZE):
+        problem = Malformed if len(source.last) == tarfile.BLOCKSIZE else Truncated
+        raise problem("the tar archive stops before its end marker")
+    # A compressed stream's checksum is at its very end.
+    while rest := source.read(1 << 20):
+        budget.spend(len(rest))

@@ -1,0 +1,161 @@
+"""One file's bytes to a `File`, through whatever is nested in it."""
+
+import hashlib
+from collections import Counter
+from functools import partial
+
+from msgspec.structs import replace
+
+from offscope.model import Export, Facts, File, Gap, Image, Import, Section
+from offscope.names.paths import looks_binary
+from offscope.parsers import formats
+from offscope.parsers.base import Context, Entry, Host, Member
+from offscope.parsers.device import Collector, Sink
+from offscope.parsers.limits import DEPTH
+from offscope.parsers.window import OverLimit, ReadError, Window
+
+# These stand where a library might. Asked for by name they are gaps; found beside one they are not.
+_COMPANIONS = ("debug-file", "linker-script")
+_DEVICE_TARGETS = ("spir", "sm_", "nvptx", "gfx", "amdgcn")
+
+
+def read_file(path: str, data: Window, context: Context, sink: Sink | None = None) -> File:
+    device = Collector(context, sink)
+    file = _read(data, context, device, Image(), 0) or _unrecognised(data, context)
+    if file.format in _COMPANIONS and not context.named:
+        file = File(path=path, format=file.format, sha256=_hash(data))
+    file = replace(
+        file,
+        path=path,
+        size=data.size,
+        images=(*file.images, *device.images),
+        gaps=tuple(dict.fromkeys((*file.gaps, *device.gaps))),
+    )
+    if any(image.model == "sycl" for image in file.images):
+        from offscope.parsers.inference import infer
+
+        file = replace(file, option_sets=(*file.option_sets, *infer(file)))
+    return file
+
+
+def _hash(data: Window) -> str:
+    digest = hashlib.sha256()
+    for chunk in data.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _unrecognised(data: Window, context: Context) -> File:
+    if not context.named and not looks_binary(context.name):
+        return File(path="", format="other", sha256=_hash(data))
+    if data.size:
+        why = "not a library, object, device image, build log or package that offscope knows"
+        gap = Gap("file", "unrecognised", f"{why} (it starts with {data.peek(8)!r})")
+    else:
+        gap = Gap("file", "empty", "the file is empty")
+    return File(path="", format="unknown", gaps=(gap,))
+
+
+def _read(
+    data: Window, context: Context, device: Collector, place: Image, depth: int
+) -> File | None:
+    for found in formats.candidates(data):
+        file: File | None = File(path="", format=found.name)
+        try:
+            if found.role == "host":
+                host: Host = found.read(data, context)
+                for scanner in formats.scanners_for(host):
+                    device.collect(partial(scanner.scan, host, context), data, place)
+                file = host.file
+            elif found.role == "archive":
+                file = _archive(found, data, context, device, depth)
+            elif found.role == "container":
+                device.collect(partial(found.read, data, context), data, place)
+            elif found.role == "image":
+                device.collect(lambda: [Entry(data, Image(container="file"))], data, place)
+                if depth or context.name.endswith((".o", ".obj")):
+                    file = _link_time_object(device) or file
+            else:
+                file = found.read(data, context) if found.role == "text" and not depth else None
+        except ReadError as error:
+            return File(path="", format=found.name, gaps=(error.gap("file"),))
+        if file:
+            return file
+    return None
+
+
+def _link_time_object(device: Collector) -> File | None:
+    """Host code built with `-flto` is bitcode too, but what it has are exports."""
+    image = device.images[-1] if device.images else Image()
+    if image.format != "bitcode" or image.kernels or image.target.startswith(_DEVICE_TARGETS):
+        return None
+    device.images.pop()
+    return File(
+        path="",
+        format="bitcode",
+        facts=Facts(type="object"),
+        exports=tuple(Export(name) for name in image.defined),
+        imports=tuple(Import(name) for name in image.undefined),
+    )
+
+
+def _archive(
+    found: formats.Format, data: Window, context: Context, device: Collector, depth: int
+) -> File:
+    files: list[File] = []
+    gaps: list[Gap] = []
+    try:
+        if depth > DEPTH:
+            raise OverLimit(f"archives are nested more than {DEPTH} deep")
+        # A thin archive may name itself.
+        inner = context._replace(sibling=lambda name: None)
+        for member in found.read(data, context):
+            if not isinstance(member, Member):
+                gaps.append(member)
+                continue
+            file = _read(member.data, inner, device, Image(location=member.name), depth + 1)
+            if file:
+                files.append(file)
+                gaps += [
+                    Gap("members" if g.part == "file" else g.part, g.reason, f"{member.name}: {g.detail}")
+                    for g in file.gaps
+                ]
+            elif looks_binary(member.name):
+                gaps.append(Gap("members", "unrecognised", f"{member.name} is not an object file"))
+    except ReadError as error:
+        gaps.append(error.gap("members"))
+    return _pooled(found.name, files, gaps)
+
+
+def _pooled(format_name: str, members: list[File], gaps: list[Gap]) -> File:
+    """An archive's members as one library."""
+    exports: dict[str, Export] = {}
+    sizes: Counter[tuple[str, str]] = Counter()
+    for member in members:
+        for export in member.exports:
+            if export.key not in exports or exports[export.key].binding == "weak":
+                exports[export.key] = export
+        for section in member.sections:
+            # One section per function would list every symbol again.
+            name = section.name.partition("$")[0]
+            name = "." + name.split(".")[1] if name.startswith(".") else name
+            sizes[name, section.flags] += section.size
+    imports = {i: None for member in members for i in member.imports if i.name not in exports}
+    stubs = [member.facts for member in members if member.facts.type == "import library"]
+    dll_names = sorted({facts.dll_name for facts in stubs if facts.dll_name})
+    machines = sorted({member.facts.machine for member in members if member.facts.machine})
+    return File(
+        path="",
+        format=format_name,
+        facts=Facts(
+            type="import library" if stubs else "static library",
+            machine=", ".join(machines) or None,
+            dll_name=", ".join(dll_names) or None,
+            members=len(members),
+        ),
+        sections=tuple(Section(name, size, flags) for (name, flags), size in sizes.items()),
+        exports=tuple(exports.values()),
+        export_requests=tuple(sorted({n for member in members for n in member.export_requests})),
+        imports=tuple(imports),
+        gaps=tuple(gaps),
+    )

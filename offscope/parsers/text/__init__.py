@@ -1,0 +1,1 @@
+"""Text inputs: build logs, compiler lists and stand-ins for binaries."""

@@ -1,0 +1,66 @@
+"""From a log's bytes to the command lines in it."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+from offscope.parsers.window import OverLimit, Window
+
+# Lines without one of these are skipped by the regular expression engine, not by Python.
+_WORTH_READING = re.compile(
+    r"-(?:[0-9a-f]{6}\.[a-z]|fsycl|post-link|linker-wrapper|wrapper: |fopenmp-targets)"
+)
+_BANNER = "DPC++/C++ Compiler "
+_ESCAPE = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+_WORD = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|[^\s"])++')
+_SHELL_WORD = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s"'])++""")
+_QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"|'([^']*+)'""")
+_BACKSLASHED = re.compile(r'\\([\\"$])')
+_LONGEST_LINE = 32 << 20
+
+
+def lines(data: Window) -> Iterator[str]:
+    """The lines that bear on a device link. A compiler's banner comes as `version 2025.3.2`."""
+    utf16 = data.peek(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    decoder = codecs.getincrementaldecoder("utf-16" if utf16 else "utf-8-sig")("backslashreplace")
+    rest = ""
+    for chunk in data.chunks(1 << 20):
+        text, _, rest = (rest + decoder.decode(chunk)).replace("\r", "\n").rpartition("\n")
+        if len(rest) > _LONGEST_LINE:
+            raise OverLimit("a line is longer than 32 MiB")
+        yield from _worth_reading(text)
+    yield from _worth_reading(rest)
+
+
+def _worth_reading(text: str) -> Iterator[str]:
+    if "\x1b" in text:
+        text = _ESCAPE.sub("", text)
+    for number, part in enumerate(text.split(_BANNER)):
+        if number and (version := re.match(r"(?:\D{0,60}Version )?(20\d\d[\d.]*)", part)):
+            yield f"version {version[1]}"
+        end = 0
+        while found := _WORTH_READING.search(part, end):
+            start = part.rfind("\n", 0, found.start()) + 1
+            end = part.find("\n", found.end()) % (len(part) + 1)
+            yield part[start:end]
+
+
+def words(text: str, shell: bool = False) -> list[str]:
+    """Split as the driver quotes. `shell` is for what a person or a build tool wrote."""
+    if '"' not in text and not (shell and "'" in text):
+        return text.split()
+    found = (_SHELL_WORD if shell else _WORD).findall(text)
+    return [
+        word[1:-1]
+        if word[0] == '"' and word.find('"', 1) == len(word) - 1 and "\\" not in word
+        else _QUOTED.sub(_unquote, word)
+        for word in found
+    ]
+
+
+def _unquote(found: re.Match[str]) -> str:
+    return found[2] if found[1] is None else _BACKSLASHED.sub(r"\1", found[1])
+
+
+def base_name(path: str) -> str:
+    return path[max(path.rfind("/"), path.rfind("\\")) + 1 :]

@@ -1,0 +1,267 @@
+"""Follows temporary files through a log, from each sycl-post-link run to its link output.
+
+Position means nothing: parallel builds interleave their lines, and the tool's own line names
+neither its target nor the library that it is for.
+"""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from offscope.parsers.text.log import arguments
+from offscope.parsers.text.log.lines import base_name, lines, words
+from offscope.parsers.window import Window
+
+_DRIVERS = ("icpx", "icx", "icx-cl", "icx-cc", "dpcpp", "dpcpp-cl", "clang++", "clang", "clang-cl")
+_DRIVERS += ("mpiicpx", "mpiicx")
+_LINKERS = ("ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold", "lld-link", "link", "xild", "xilink")
+_OTHERS = ("sycl-post-link", "clang-linker-wrapper", "clang-offload-wrapper", "llvm-link", "ocloc")
+_OTHERS += ("llvm-foreach", "spirv-to-ir-wrapper", "file-table-tform", "llvm-spirv", "llc")
+_OTHERS += ("clang-offload-bundler", "ptxas", "lld")
+_PROGRAM = re.compile(
+    r'(?:^|[\s"/\\])(?:\w+-\w+-\w+-)??('
+    + "|".join(map(re.escape, _DRIVERS + _LINKERS + _OTHERS))
+    + r')(?:-\d+)?(?:\.exe|\.EXE)?"?\s+(?=["@/-]|\S*[./\\]\w)'
+)
+_TEMPORARY = re.compile(r"-[0-9a-f]{6}\.[a-z]+")
+_FOLDER = re.compile(r"-[0-9a-f]{10}[/\\]")
+_OUTPUT = re.compile(
+    r'-(?:o|outputs?|-output-file|-create|-out-file-list)"?[= ]"?'
+    r'(?:[^" ]| (?![-/]|\w:))*?(-[0-9a-f]{6}\.[a-z]+)'
+)
+_TRIPLE = r"(spirv?(?:32|64)?(?:_\w+)?|nvptx64|amdgcn|native_cpu)"
+_EXTRACTED = rf"-{_TRIPLE}-(?:unknown-unknown|nvidia-cuda|amd-amdhsa|unknown-linux-gnu)-([\w:+.]*)"
+_DEVICE_INPUT = re.compile(rf"{_EXTRACTED}-[0-9a-f]{{6}}\.")
+_LIBRARY_SUFFIX = re.compile(rf"(?:\.new)?(?:(?:{_EXTRACTED})?(?:-[0-9a-f]{{6}})+)?\.\w+$")
+_ARCH = re.compile(r'-(?:device|-gpu-name|target-cpu)"? "?([\w.,:+*-]+)')
+_UNDEFINED = re.compile(r"Undefined function (\S+) found in")
+_WRAPPED = re.compile(r"offload-wrapper: input: .*, output: (.*)\.sycl\.image\.wrapper")
+_WRAPPED_OPTIONS = re.compile(r"offload-wrapper: compile-opts: ?(.*), link-opts: ?(.*)")
+_NOT_LINKING = {"-c", "/c", "-E", "-S", "-cc1", "-fsyntax-only", "-fsycl-device-only", "-M", "-MM"}
+_FLAG = re.compile(r"[-/](f(no-)?sycl|fi?openmp|foffload|-offload|X(s|device)|O[\dszgf]|g\d?$|Wl,--?sycl)")
+_REMEMBERED = 100_000  # temporary files; each is used soon after it is made
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    arguments: arguments.Arguments
+    version: str | None
+    table: str  # the name of its output, without the random part
+    driver: str | None = None
+    output: str | None = None
+    kind: str | None = None
+    target: str | None = None
+    arch: str | None = None
+    libraries: tuple[str, ...] | None = None
+    compile_options: str | None = None
+    link_options: str | None = None
+    undefined: tuple[str, ...] = ()
+
+
+class WrapperLine(NamedTuple):
+    output: str
+    words: list[str]
+    version: str | None
+
+
+class _Flow(NamedTuple):
+    """What is known of a temporary file."""
+
+    runs: tuple[Run, ...] = ()
+    device: tuple[str, str] | None = None  # the new driver names target and arch in its files
+    libraries: tuple[str, ...] | None = None
+    merged: tuple[str, ...] = ()  # libraries that were linked into one file first
+
+
+@dataclass
+class Log:
+    runs: list[Run] = field(default_factory=list)
+    wrappers: list[WrapperLine] = field(default_factory=list)
+    flags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of driver lines, by output
+    linked: set[str] = field(default_factory=set)  # outputs whose host link is in the log
+    offloads: bool = False  # it mentions a SYCL compilation
+    plumbing: bool = False  # it has the tools' lines, not only those of sycl-post-link
+
+
+def trace(data: Window) -> Log:
+    tracer = _Tracer()
+    for line in lines(data):
+        tracer.line(line)
+    return tracer.log
+
+
+def output_of(argv: list[str]) -> str | None:
+    found = None
+    for word, following in zip(argv, [*argv[1:], ""], strict=True):
+        if word == "-o":
+            found = following
+        elif word[1:5].lower() == "out:" or word[1:3] == "Fe":
+            found = word[5:] if word[1] != "F" else word[3:].lstrip(":") or following
+    return found
+
+
+def _output_stem(text: str) -> str | None:
+    """`libk.so` for `-o /tmp/libk.so-1a2b3c.table`. Unquoted, the name may hold spaces."""
+    found = _OUTPUT.search(text)
+    return re.split(r'[/\\",=]|^-\w+ ', text[found.start() : found.start(1)])[-1] if found else None
+
+
+@lru_cache(maxsize=4096)
+def library_name(name: str) -> str:
+    return _LIBRARY_SUFFIX.sub("", name)
+
+
+@lru_cache(maxsize=256)
+def _shared(items: tuple[str, ...]) -> tuple[str, ...]:
+    return items
+
+
+class _Tracer:
+    def __init__(self) -> None:
+        self.log = Log()
+        self._version: str | None = None
+        self._flows: dict[str, _Flow] = {}
+        self._read_by: dict[str, Run] = {}
+        self._latest: dict[str, Run] = {}  # the new driver's last run for each output
+        self._wrapping: Run | None = None
+
+    def line(self, line: str) -> None:
+        if line.startswith("version "):
+            self._version = line[8:]
+            return
+        folder = found[0][1:-1] if (found := _FOLDER.search(line)) else ""
+        if "Undefined function" in line or "offload-wrapper: " in line:
+            self._message(line, folder)
+            return
+        found = _PROGRAM.search(line)
+        nested = bool(found and found[1] == "llvm-foreach")
+        if nested:
+            found = _PROGRAM.search(line, max(line.find(" -- "), line.find('"--"'), 0) + 3)
+        program, rest = (found[1], line[found.end() :]) if found else ("", line)
+        if program == "sycl-post-link":
+            self._post_link(rest, folder)
+        elif program == "clang-linker-wrapper":
+            self._wrapper(rest)
+        elif program in _DRIVERS and "-cc1" not in rest[:8] and re.search(r"[-/]fsycl|-fopenmp-targets", rest):
+            self._driver(rest)
+        else:
+            self._step(program, line if nested else rest, folder, program in _LINKERS and not nested)
+
+    def _inputs(self, text: str, folder: str, outputs: list[str]) -> list[_Flow]:
+        names = (name for name in dict.fromkeys(_TEMPORARY.findall(text)) if name not in outputs)
+        return [flow for name in names if (flow := self._flows.get(folder + name))]
+
+    def _made(self, names: list[str], folder: str, flow: _Flow) -> None:
+        for name in names:
+            self._flows.pop(folder + name, None)
+            if any(flow):
+                self._flows[folder + name] = flow
+        for table in (self._flows, self._read_by):
+            if len(table) > _REMEMBERED:
+                for key in list(islice(table, _REMEMBERED // 2)):
+                    del table[key]
+
+    def _post_link(self, rest: str, folder: str) -> None:
+        outputs = _OUTPUT.findall(rest)
+        inputs = self._inputs(rest, folder, outputs)
+        parsed = arguments.parse(words(rest))
+        table = _output_stem(rest) or base_name(next(iter(parsed.outputs), "")).partition(".")[0]
+        run = Run(parsed, self._version, table)
+        run.libraries = next((flow.libraries for flow in inputs if flow.libraries is not None), None)
+        if device := next((flow.device for flow in inputs if flow.device), None):
+            run.driver, run.output, run.target = "new", table, device[0]
+            run.arch = device[1] if device[1] not in ("", "generic") else None
+            self._latest[table] = run
+        self.log.runs.append(run)
+        for name in _TEMPORARY.findall(rest):
+            self._read_by[folder + name] = run
+        self._made(outputs, folder, _Flow((run,)))
+
+    def _step(self, program: str, text: str, folder: str, linker: bool) -> None:
+        outputs = [] if linker else _OUTPUT.findall(text)
+        inputs = self._inputs(text, folder, outputs)
+        self.log.plumbing |= bool(program)
+        runs = tuple(dict.fromkeys(run for flow in inputs for run in flow.runs))
+        if not outputs:
+            # The host linker, or the last step of `-fsycl-link`.
+            if (linker or runs) and (output := output_of(words(text))):
+                self.log.linked.add(base_name(output))
+                for run in runs:
+                    if run.driver != "new":
+                        run.output = output
+            return
+        if runs:
+            self._describe(runs, program, text)
+            self._made(outputs, folder, _Flow(runs))
+            return
+        # The new driver's later steps share no file with the table, only the output's name.
+        if program == "ocloc" and (latest := self._latest.get(_output_stem(text) or "")):
+            self._describe((latest,), program, text)
+        found = _DEVICE_INPUT.search(text) if program in ("spirv-to-ir-wrapper", "llvm-link") else None
+        device = next((flow.device for flow in inputs if flow.device), None)
+        flow = _Flow(
+            device=device or ((found[1], found[2]) if found else None),
+            libraries=next((f.libraries for f in inputs if f.libraries is not None), None),
+        )
+        if program == "llvm-link":
+            flow = self._linked(flow, text, inputs)
+        self._made(outputs, folder, flow)
+
+    def _linked(self, flow: _Flow, text: str, inputs: list[_Flow]) -> _Flow:
+        argv = words(text[text.rfind("llvm-link") + 1 :] if "-out-file-list" in text else text)
+        argv = argv[: argv.index("-o")] if "-o" in argv else argv
+        files = [base_name(w) for w in argv if w[:1] != "-" and w.endswith((".bc", ".o", ".obj", ".cubin", ".txt"))]
+        if "-only-needed" in argv or "--only-needed" in argv:
+            names = {library_name(name) for name in files[1:]}
+            names.update(flow.libraries or (), *(source.merged for source in inputs))
+            return flow._replace(libraries=_shared(tuple(sorted(names))))
+        if files and files[0].startswith(("libsycl-", "devicelib-")):
+            return flow._replace(merged=tuple(map(library_name, files)))
+        return flow
+
+    @staticmethod
+    def _describe(runs: tuple[Run, ...], program: str, text: str) -> None:
+        if program == "clang-offload-wrapper":
+            given = dict(word.lstrip("-").partition("=")[::2] for word in words(text) if "=" in word)
+            for run in runs:
+                if run.target is None:
+                    run.driver, run.kind, run.target = "old", given.get("kind"), given.get("target")
+                    run.compile_options = given.get("compile-opts", "")
+                    run.link_options = given.get("link-opts", "")
+        elif program in ("ocloc", "ptxas", "clang") and (arch := _ARCH.search(text)):
+            for run in runs:
+                if program == "ocloc" or (run.target is None and arch[1].startswith(("sm_", "gfx"))):
+                    run.arch = run.arch or arch[1]
+
+    def _message(self, line: str, folder: str) -> None:
+        if found := _UNDEFINED.search(line):
+            for name in _TEMPORARY.findall(line, found.end())[-1:]:
+                if (run := self._read_by.get(folder + name)) and found[1] not in run.undefined[-64:]:
+                    run.undefined += (found[1],)
+        elif found := _WRAPPED.search(line):
+            self._wrapping = self._latest.get(base_name(found[1]))
+        elif (found := _WRAPPED_OPTIONS.search(line)) and self._wrapping:
+            self._wrapping.compile_options = found[1].strip()
+            self._wrapping.link_options = found[2].strip()
+
+    def _wrapper(self, rest: str) -> None:
+        if "-sycl" in rest or "@" in rest:
+            argv = words(rest)
+            kept = [word for word in argv if word.startswith(("-sycl", "--", "@"))]
+            output = output_of(argv) or "a.out"
+            self.log.wrappers.append(WrapperLine(output, list(_shared(tuple(kept))), self._version))
+
+    def _driver(self, rest: str) -> None:
+        self.log.offloads = True
+        if " -c " in rest:
+            return
+        argv = words(re.split(r" (?:&&|\|\||;) ", rest, maxsplit=1)[0], shell=True)
+        if _NOT_LINKING.isdisjoint(argv):
+            flags = [
+                f"{word} {following}" if word.startswith("-X") else word
+                for word, following, before in zip(argv, [*argv[1:], ""], ["", *argv], strict=False)
+                if _FLAG.match(word) and not before.startswith("-X")
+            ]
+            self.log.flags[base_name(output_of(argv) or "a.out")] = _shared(tuple(flags))

@@ -1,0 +1,146 @@
+"""Bounds-checked reading. Every parser gets its bytes through a `Window`."""
+
+import mmap
+import re
+from collections.abc import Iterator, Sequence
+from struct import Struct
+from typing import Any, ClassVar
+
+from offscope.model import Gap, Part, Reason
+from offscope.names.text import decode
+
+LONGEST_NAME = 1 << 16
+_NOT_ZERO = re.compile(rb"[^\0]")
+
+
+class ReadError(Exception):
+    """Input that cannot be read. It becomes a gap; any other exception is a bug."""
+
+    reason: ClassVar[Reason] = "malformed"
+
+    def gap(self, part: Part, where: str = "") -> Gap:
+        return Gap(part, self.reason, f"{where}: {self}" if where else str(self))
+
+
+class Malformed(ReadError):
+    pass
+
+
+class Truncated(ReadError):
+    reason = "truncated"
+
+
+class Unsupported(ReadError):
+    reason = "unsupported"
+
+
+class OverLimit(ReadError):
+    reason = "limit"
+
+
+class Window:
+    """A range of a buffer, with no seek position. `what` names the thing read, for errors.
+
+    `buffer`, `start` and `end` are there for `re` and `struct` in hot loops.
+    """
+
+    __slots__ = ("buffer", "end", "size", "start")
+
+    def __init__(self, buffer: bytes | mmap.mmap, start: int = 0, size: int | None = None) -> None:
+        self.buffer = buffer
+        self.start = start
+        self.size = len(buffer) - start if size is None else size
+        self.end = start + self.size
+
+    def _outside(self, at: int, size: int, what: str) -> ReadError:
+        if at < 0 or size < 0:
+            return Malformed(f"{what} has a negative position or size")
+        return Truncated(f"{what} ends at {at + size:#x}, but the data ends at {self.size:#x}")
+
+    def window(self, at: int, size: int | None, what: str) -> "Window":
+        """`size` bytes from `at`, or all the rest."""
+        if size is None:
+            size = max(self.size - at, 0)
+        if at < 0 or size < 0 or at + size > self.size:
+            raise self._outside(at, size, what)
+        return Window(self.buffer, self.start + at, size)
+
+    def read(self, at: int, size: int, what: str) -> bytes:
+        if at < 0 or size < 0 or at + size > self.size:
+            raise self._outside(at, size, what)
+        return self.buffer[self.start + at : self.start + at + size]
+
+    def peek(self, size: int, at: int = 0) -> bytes:
+        """Up to `size` bytes; fewer at the end."""
+        return self.buffer[min(self.start + at, self.end) : min(self.start + at + size, self.end)]
+
+    def unpack(self, layout: Struct, at: int, what: str) -> tuple[Any, ...]:
+        if at < 0 or at + layout.size > self.size:
+            raise self._outside(at, layout.size, what)
+        return layout.unpack_from(self.buffer, self.start + at)
+
+    def table(self, layout: Struct, at: int, count: int, what: str) -> Iterator[tuple[Any, ...]]:
+        """`count` records, whose extent is checked before the first is read."""
+        return layout.iter_unpack(self.read(at, count * layout.size, what))
+
+    def string(self, at: int, what: str) -> str:
+        """Text that ends in a NUL."""
+        if not 0 <= at < self.size:
+            raise self._outside(at, 1, what)
+        start = self.start + at
+        end = self.buffer.find(b"\0", start, min(self.end, start + LONGEST_NAME))
+        if end >= 0:
+            return decode(self.buffer[start:end])
+        if self.end - start > LONGEST_NAME:
+            raise OverLimit(f"{what} is longer than {LONGEST_NAME:,} bytes")
+        raise Truncated(f"{what} has no end")
+
+    def strings(self, offsets: Sequence[int], what: str) -> list[str]:
+        """`string` for a whole table, in bulk."""
+        if not offsets:
+            return []
+        first, last = min(offsets), max(offsets)
+        self.string(first, what)
+        self.string(last, what)  # so every name has an end
+        end = self.buffer.find(b"\0", self.start + last, self.end) + 1
+        if end - self.start - first > 4096 * len(offsets):  # scattered: do not copy what is between
+            return [self.string(at, what) for at in offsets]
+        # Latin-1 keeps the offsets valid; the rare name that is not ASCII is decoded again.
+        text = self.buffer[self.start + first : end].decode("latin-1")
+        find, names, room = text.find, [], 16 * len(text) + 256 * len(offsets)
+        for batch in range(0, len(offsets), 256):
+            found = [text[(i := at - first) : find("\0", i)] for at in offsets[batch : batch + 256]]
+            size = sum(map(len, found))
+            room -= size
+            if room < 0:
+                raise OverLimit(f"{what}s overlap far more than a linker would make them")
+            if size > LONGEST_NAME and max(map(len, found)) > LONGEST_NAME:
+                raise OverLimit(f"{what} is longer than {LONGEST_NAME:,} bytes")
+            names += found
+        if text.isascii():
+            return names
+        return [name if name.isascii() else decode(name.encode("latin-1")) for name in names]
+
+    def find(self, needle: bytes, at: int = 0) -> int:
+        found = self.buffer.find(needle, self.start + at, self.end)
+        return found - self.start if found >= 0 else -1
+
+    def skip_zeros(self, at: int) -> int:
+        """Where the padding that starts at `at` ends."""
+        found = _NOT_ZERO.search(self.buffer, min(self.start + at, self.end), self.end)
+        return found.start() - self.start if found else self.size
+
+    def copy(self) -> bytes:
+        return self.buffer[self.start : self.end]
+
+    def view(self) -> memoryview:
+        return memoryview(self.buffer)[self.start : self.end]
+
+    def chunks(self, size: int = 1 << 22) -> Iterator[bytes]:
+        """The bytes in order, without keeping a large mapped file resident."""
+        for at in range(self.start, self.end, size):
+            end = min(at + size, self.end)
+            yield self.buffer[at:end]
+            if isinstance(self.buffer, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+                page = at - at % mmap.PAGESIZE
+                self.buffer.madvise(mmap.MADV_DONTNEED, page, end - page)
