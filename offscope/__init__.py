@@ -1,3 +1,34 @@
-"""What changed between two builds of a GPU or OpenCL library, and whom it will hurt."""
+"""What changed between two builds of a GPU or OpenCL library, and whom it will hurt.
 
+`load` and `compare`, and the records that they return, are the whole public interface.
+"""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False  # importing `typing` would slow every command down
+if TYPE_CHECKING:
+    from offscope.diff.engine import Comparison
+    from offscope.model import Build
+
+__all__ = ["compare", "load"]
 __version__ = "0.1.0"
+
+
+def load(path: str | os.PathLike[str]) -> Build:
+    """Read a binary, container, log, snapshot, directory or package.
+
+    Bad input raises nothing: it shows as `gaps` on the build's files.
+    """
+    from offscope.inputs import read
+
+    return read(os.fspath(path))
+
+
+def compare(old: Build | str | os.PathLike[str], new: Build | str | os.PathLike[str]) -> Comparison:
+    """Compare two builds, or the builds at two paths. No policy file is read."""
+    from offscope.diff.engine import analyse
+
+    before, after = (load(x) if isinstance(x, str | os.PathLike) else x for x in (old, new))
+    return analyse(before, after)[0]

@@ -1,6 +1,11 @@
 """Names without the parts that change although the code did not."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _UID = re.compile(r"^(?:uid[0-9a-f]{16})?___(?=_Z)|^uid[0-9a-f]{16}___")
 _VOLATILE = re.compile(
@@ -36,3 +41,13 @@ def stable(name: str) -> str:
             scope = f"_GLOBAL__N_{source}"
             name = f"{name[: found.start()]}{len(scope)}{scope}{name[end:]}"
     return _VOLATILE.sub("", name)
+
+
+def stable_keys(items: Mapping[str, T]) -> dict[str, T]:
+    """Two source files can yield the same name; the later one, by value, becomes `name #2`."""
+    found: dict[str, T] = {}
+    repeats: Counter[str] = Counter()
+    for name, _, value in sorted(((stable(k), repr(v), v) for k, v in items.items()), key=lambda r: r[:2]):
+        repeats[name] += 1
+        found[name if repeats[name] == 1 else f"{name} #{repeats[name]}"] = value
+    return found

@@ -149,7 +149,7 @@ class Loader:
                     self._count()
                     path = posixpath.join(folder, entry.name)
                     if entry.is_dir(follow_symlinks=False):
-                        if entry.name not in _VERSION_CONTROL:
+                        if entry.name not in _VERSION_CONTROL and not entry.name.startswith(".offscope-"):
                             pending.append(path)
                         continue
                     with self._guard(label := path_text(path)):

@@ -77,8 +77,8 @@ def _seen(run: Run, log: Log, problems: Problems) -> OptionSet:
     problem: tuple[Reason, str] | None = None
     if responses:
         problem = "unknown", f"the response file {responses[0]} is not in the log"
-    elif not inputs or (not outputs and log.plumbing):
-        problem = "truncated", "the tool's line is cut short or wrapped"
+    elif not inputs or (log.plumbing and not (outputs and inputs[-1].endswith((".bc", ".txt", ".ll")))):
+        problem = "truncated", "the tool's line is cut short, wrapped or mixed with another"
     elif log.plumbing and not run.output:
         problems["truncated", "the log ends before the link does"].append(output)
     if problem:

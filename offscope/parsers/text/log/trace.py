@@ -20,10 +20,9 @@ _LINKERS = ("ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold", "lld-link", "link", 
 _OTHERS = ("sycl-post-link", "clang-linker-wrapper", "clang-offload-wrapper", "llvm-link", "ocloc")
 _OTHERS += ("llvm-foreach", "spirv-to-ir-wrapper", "file-table-tform", "llvm-spirv", "llc")
 _OTHERS += ("clang-offload-bundler", "ptxas", "lld")
+_NAMES = "|".join(map(re.escape, _DRIVERS + _LINKERS + _OTHERS))
 _PROGRAM = re.compile(
-    r'(?:^|[\s"/\\])(?:\w+-\w+-\w+-)??('
-    + "|".join(map(re.escape, _DRIVERS + _LINKERS + _OTHERS))
-    + r')(?:-\d+)?(?:\.exe|\.EXE)?"?\s+(?=["@/-]|\S*[./\\]\w)'
+    rf'(?:^|[\s"/\\])(?:\w+-\w+-\w+-)??({_NAMES})(?:-\d+)?(?:\.exe|\.EXE)?"?\s+(?=["@/-]|\S*[./\\]\w)'
 )
 _TEMPORARY = re.compile(r"-[0-9a-f]{6}\.[a-z]+")
 _FOLDER = re.compile(r"-[0-9a-f]{10}[/\\]")
@@ -35,7 +34,9 @@ _TRIPLE = r"(spirv?(?:32|64)?(?:_\w+)?|nvptx64|amdgcn|native_cpu)"
 _EXTRACTED = rf"-{_TRIPLE}-(?:unknown-unknown|nvidia-cuda|amd-amdhsa|unknown-linux-gnu)-([\w:+.]*)"
 _DEVICE_INPUT = re.compile(rf"{_EXTRACTED}-[0-9a-f]{{6}}\.")
 _LIBRARY_SUFFIX = re.compile(rf"(?:\.new)?(?:(?:{_EXTRACTED})?(?:-[0-9a-f]{{6}})+)?\.\w+$")
-_ARCH = re.compile(r'-(?:device|-gpu-name|target-cpu)"? "?([\w.,:+*-]+)')
+_ARCH = re.compile(r'[" ]-(?:device|-gpu-name|target-cpu)"? "?([\w.,:+*-]+)')
+_SECOND_COMMAND = re.compile(rf'(?<! --)(?<!"--") "(?:/|\w:)[^"]*[/\\](?:{_NAMES})(?:\.exe)?" ')
+_TIME_STAMP = re.compile(r"^\d{4}-\S+Z ")
 _UNDEFINED = re.compile(r"Undefined function (\S+) found in")
 _WRAPPED = re.compile(r"offload-wrapper: input: .*, output: (.*)\.sycl\.image\.wrapper")
 _WRAPPED_OPTIONS = re.compile(r"offload-wrapper: compile-opts: ?(.*), link-opts: ?(.*)")
@@ -89,6 +90,7 @@ def trace(data: Window) -> Log:
     tracer = _Tracer()
     for line in lines(data):
         tracer.line(line)
+    tracer.finish()
     return tracer.log
 
 
@@ -100,6 +102,12 @@ def output_of(argv: list[str]) -> str | None:
         elif word[1:5].lower() == "out:" or word[1:3] == "Fe":
             found = word[5:] if word[1] != "F" else word[3:].lstrip(":") or following
     return found
+
+
+def _folder(line: str) -> str:
+    """The old driver gives each link a folder, which tells equal file names apart."""
+    found = _FOLDER.search(line)
+    return found[0][1:-1] if found else ""
 
 
 def _output_stem(text: str) -> str | None:
@@ -126,16 +134,38 @@ class _Tracer:
         self._read_by: dict[str, Run] = {}
         self._latest: dict[str, Run] = {}  # the new driver's last run for each output
         self._wrapping: Run | None = None
+        self._torn: list[tuple[str, bool]] = []  # starts of lines, and whether each was acted on
 
     def line(self, line: str) -> None:
         if line.startswith("version "):
             self._version = line[8:]
             return
-        folder = found[0][1:-1] if (found := _FOLDER.search(line)) else ""
         if "Undefined function" in line or "offload-wrapper: " in line:
-            self._message(line, folder)
+            self._message(line, _folder(line))
             return
         found = _PROGRAM.search(line)
+        # Under `make -j` one command can break into another's line, whose rest comes later.
+        while found and (second := _SECOND_COMMAND.search(line, found.end())):
+            start, line = line[: second.start()], line[second.start() :]
+            done = found[1] != "sycl-post-link" or len(_TEMPORARY.findall(start)) > 1
+            if done:
+                self._command(start, found)
+            self._torn.append((start, done))
+            found = _PROGRAM.search(line)
+        if not found and self._torn and _TEMPORARY.search(line):
+            start, done = self._torn.pop()
+            if not done or "sycl-post-link" not in start:
+                line = start + _TIME_STAMP.sub("", line)
+                found = _PROGRAM.search(line)
+        self._command(line, found)
+
+    def finish(self) -> None:
+        for start, done in self._torn:
+            if not done:
+                self._command(start, _PROGRAM.search(start))
+
+    def _command(self, line: str, found: re.Match[str] | None) -> None:
+        folder = _folder(line)
         nested = bool(found and found[1] == "llvm-foreach")
         if nested:
             found = _PROGRAM.search(line, max(line.find(" -- "), line.find('"--"'), 0) + 3)

@@ -1,0 +1,5 @@
+import sys
+
+from offscope.cli import main
+
+sys.exit(main())

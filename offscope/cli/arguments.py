@@ -1,0 +1,102 @@
+"""Commands and flags."""
+
+import argparse
+import os
+import re
+
+from offscope import __version__
+
+_PATHS = "A PATH is a binary, container, device image, build log, snapshot, directory or package; - is standard input."
+_STATUS = "Exit status: 0 passed, 1 failed the gate, 2 incomplete (a gap, or a wrong call)."
+_COMMANDS = {
+    "view": "open the TUI on one input, or two side by side (the default command)",
+    "demo": "open the TUI on a small pair of builds that ships with offscope",
+    "inspect": "say what is in a build",
+    "diff": "compare two builds",
+    "check": "run the rules that need only one build",
+    "snapshot": "write a baseline that stands for a build",
+    "accept": "add policy entries for the findings that fail the gate",
+    "extract": "write the device images, unpacked, as files",
+    "explain": "say why a rule matters and what to do",
+}
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d+) ?([KMGT]?)(?:I?B)?", text.upper())
+    if not found or not int(found[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 8G")
+    return int(found[1]) << 10 * " KMGT".index(found[2] or " ")
+
+
+def _path(text: str) -> str:
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return text
+
+
+def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    if name == "explain":
+        add("rule", nargs="?", metavar="RULE", help="a rule id; with none, the list")
+        return
+    if name == "demo":
+        return
+    if name == "view":
+        add("paths", nargs="*", type=_path, metavar="PATH", help="none for a file picker")
+    elif name in ("diff", "accept"):
+        add("old", type=_path, metavar="OLD", nargs="?" if name == "accept" else None)
+        add("new", type=_path, metavar="NEW")
+    else:
+        add("new", type=_path, metavar="PATH")
+    if name in ("inspect", "diff", "check"):
+        formats = parser.add_mutually_exclusive_group()
+        formats.add_argument("--json", dest="format", action="store_const", const="json", help="print JSON")
+        if name != "inspect":
+            formats.add_argument("--format", choices=("text", "json", "markdown", "sarif", "junit"), help="default: text")
+            add("-o", "--output", type=_path, metavar="FILE", help="write the report there, not to stdout")
+        add("--all", action="store_true", help="list everything, not a first screen")
+    if name in ("view", "diff", "check", "accept"):
+        add("--fail-on", choices=("breaking", "warning", "info", "never"), help="the gate; default: the policy's, else breaking")
+        add("--policy", type=_path, metavar="FILE", help="default: offscope.toml, else [tool.offscope] in pyproject.toml")
+        add("--consumer", action="append", type=_path, metavar="PATH", help="modules that must still load; repeatable")
+    if name in ("view", "diff", "accept"):
+        add("--old-log", type=_path, metavar="FILE", help="the old side's build log")
+        add("--new-log", type=_path, metavar="FILE", help="the new side's build log")
+    if name == "accept":
+        add("--reason", required=True, help="why these changes are fine")
+    if name == "snapshot":
+        add("-o", "--output", type=_path, required=True, metavar="FILE", help="gzipped if it ends in .gz")
+        add("--log", dest="new_log", type=_path, metavar="FILE", help="a build log to keep with it")
+    if name == "extract":
+        add("-o", "--output", type=_path, required=True, metavar="DIR")
+        add("--force", action="store_true", help="overwrite files that are there")
+    add("--max-size", type=_size, metavar="SIZE", help="the most that one image or package member may unpack to, such as 8G")
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="offscope",
+        usage="offscope [PATH [PATH]]\n       offscope COMMAND ...",
+        description=f"What changed between two builds of a GPU or OpenCL library, and whom it will hurt. {_PATHS}",
+        epilog=_STATUS,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"offscope {__version__}")
+    if not argv or argv[0] not in (*_COMMANDS, "-h", "--help", "--version"):
+        if argv and argv[0].isalpha() and not os.path.exists(argv[0]):
+            from difflib import get_close_matches
+
+            for close in get_close_matches(argv[0], _COMMANDS, n=1, cutoff=0.7):
+                parser.error(f'there is no file or command "{argv[0]}". Did you mean "{close}"?')
+        argv = ["view", *argv]
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="offscope")
+    for name, summary in _COMMANDS.items():
+        if argv[0] == name or argv[0] not in _COMMANDS:
+            text = f"{summary[0].upper()}{summary[1:]}."
+            command = commands.add_parser(name, help=summary, description=text, epilog=_STATUS, allow_abbrev=False)
+            _add_arguments(name, command)
+    absent = "old output format all fail_on policy consumer old_log new_log max_size"
+    arguments = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(absent.split())))
+    if arguments.command == "view" and len(arguments.paths) > 2:
+        parser.error("give at most two paths")
+    return arguments

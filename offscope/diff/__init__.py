@@ -1,0 +1,1 @@
+"""Two builds to a `Comparison`: pairing, analysis, rules, and the policy last."""

@@ -1,0 +1,141 @@
+"""What an export table suggests of how it was made. The model itself is recorded nowhere."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from offscope.model import Export, File
+from offscope.names.cxx import group, namespace
+from offscope.names.demangle import readable
+
+ORDINAL_LIMIT = 65_535
+AUTO, MARKED, EXPLICIT = "auto-export", "marked", "explicit ordinals"
+
+GENERATED = re.compile(
+    r"(?:_init|_fini|_*(?:edata|end|etext)_*|_*(?:bss|data)_(?:start|end)_*|_f(?:bss|data|text)|_gp"
+    r"|_DYNAMIC|_GLOBAL_OFFSET_TABLE_|_PROCEDURE_LINKAGE_TABLE_|__TMC_END__|__dso_handle)$"
+    r"|__(?:start|stop)_\w*offload|__hip_(?:cuid|fatbin|gpubin_handle)|\.?__omp_offloading_"
+    r"|\.(?:omp_|sycl_)?offloading\.|__fatbinwrap_|__cudaRegisterLinkedBinary_"
+    r"|__odr_asan|\.refptr\.|\.weak\."
+)
+# What the linkers leave out of an automatic export table.
+_NEVER_AUTOMATIC = re.compile(
+    r"__imp_|__nm_|_?_head_|__IMPORT_DESCRIPTOR_|__rtti_|__builtin_|\.|__prof[cdv]|_?DllMain|.*_iname$"
+)
+
+
+class Dependency(NamedTuple):
+    name: str
+    owners: str  # a pattern for the names of libraries whose own interface this is
+    scopes: tuple[str, ...]
+    prefix: str = "(?!)"  # a pattern for its C names
+
+
+DEPENDENCIES = (
+    Dependency("LLVM", "llvm(?!lite)|clang|lto|mlir|lld|remarks", ("llvm", "lld", "polly", "mlir"), "LLVM[A-Z][a-z]"),
+    Dependency("Clang", "clang", ("clang",), "clang_"),
+    Dependency("the C++ library", r"c\+\+|stdcxx|msvc[pr]|vcruntime", ("std", "__gnu_cxx", "__cxxabiv1"), "__cxa_(?:throw|rethrow|begin_catch)"),
+    Dependency("the SPIR-V translator", "spirv", ("SPIRV", "OCLUtil")),
+    Dependency("SPIRV-Tools", "spirv|shaderc", ("spvtools",)),
+    Dependency("Boost", "boost", ("boost",)),
+    Dependency("Abseil", "abs(?:ei)?l", ("absl",)),
+    Dependency("Protocol Buffers", "proto", ("google",)),
+    Dependency("fmt", "fmt", ("fmt",)),
+    Dependency("spdlog", "spdlog", ("spdlog",)),
+    Dependency("oneTBB", "tbb", ("tbb",)),
+    Dependency("hwloc", "hwloc", (), "hwloc_"),
+    Dependency("zlib", r"^(?:lib)?z(?:lib|[-.\d]|$)", (), "(?:in|de)flate(?:Init2?_|End|Reset)?$|zlibVersion$"),
+    Dependency("zstd", "zstd", (), "ZSTD_"),
+    Dependency("libxml2", "xml", (), "xml[A-Z]"),
+    Dependency("OpenSSL", "ssl|crypto", (), "(?:OPENSSL|EVP|SSL)_"),
+)  # fmt: skip
+_BY_SCOPE = {scope: row for row in DEPENDENCIES for scope in row.scopes}
+_BY_PREFIX = re.compile("|".join(f"({row.prefix})" for row in DEPENDENCIES))
+
+
+class Model(NamedTuple):
+    name: str
+    evidence: str
+
+
+def is_instance(export: Export) -> bool:
+    """A weak copy of C++ inline or template code, which its users normally have too."""
+    return export.binding in ("weak", "unique") and export.bare.startswith("_Z")
+
+
+def leaks(file: File, exports: Iterable[Export]) -> dict[str, list[Export]]:
+    """Those of `exports` that belong to a dependency which was linked in, by its name."""
+    own = file.facts.soname or file.facts.dll_name or ""
+    # What a library links to dynamically cannot have leaked from an archive.
+    names = [name.lower() for name in (file.name, own, *file.needed)]
+    exempt = {row for row in DEPENDENCIES if any(re.search(row.owners, name) for name in names)}
+    found = defaultdict(list)
+    for export in exports:
+        scope = namespace(export.bare)
+        if scope is None:
+            match = _BY_PREFIX.match(export.bare)
+            row = DEPENDENCIES[match.lastindex - 1] if match and match.lastindex else None
+        else:
+            row = _BY_SCOPE.get(scope)
+        if row and row not in exempt:
+            found[row.name].append(export)
+    # Any user of a header has its instances. Only code from the archive itself shows a leak.
+    return {name: items for name, items in found.items() if not all(map(_from_header, items))}
+
+
+def _from_header(export: Export) -> bool:
+    if export.binding:
+        return is_instance(export)
+    return "<" in readable(export.bare).partition("(")[0] or export.bare.startswith(("_ZTI", "_ZTS"))
+
+
+def explicit_ordinals(exports: tuple[Export, ...]) -> str | None:
+    """Why the ordinals look chosen, if they do. Left alone, they follow name order from 1."""
+    numbered = sorted((e.ordinal, e.name or "") for e in exports if e.ordinal is not None)
+    if not numbered:
+        return None
+    if unnamed := sum(not name for _, name in numbered):
+        return f"{unnamed:,} have no name"
+    if numbered[0][0] != 1 or numbered[-1][0] > len({ordinal for ordinal, _ in numbered}):
+        return "the ordinals have gaps"
+    # A few are out of order where decoration was stripped after sorting.
+    disorder = sum(a[1] > b[1] for a, b in pairwise(numbered))
+    return "the ordinals do not follow name order" if 10 * disorder > len(numbered) else None
+
+
+def model_of(file: File) -> Model | None:
+    if file.format != "pe" or not file.exports:
+        return None
+    if why := explicit_ordinals(file.exports):
+        return Model(EXPLICIT, why)
+    if file.facts.linker == "Microsoft" or any(e.bare.startswith("?") for e in file.exports):
+        return Model(MARKED, "the MSVC tool chain exports nothing unasked")
+    if leaked := leaks(file, file.exports):
+        return Model(AUTO, f"it exports symbols of {' and '.join(leaked)}")
+    groups = group_counts(file.exports)
+    if len(groups) > 2 and any(export.kind == "data" for export in file.exports):
+        return Model(AUTO, f"variables and {len(groups)} families of names, not only an API")
+    return Model(MARKED, f"only {', '.join(groups)}") if len(groups) <= 2 else None
+
+
+def group_counts(exports: Iterable[Export]) -> dict[str, int]:
+    counts = Counter(group(export.bare) for export in exports)
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def ordinals_used(file: File) -> int:
+    return max(len({export.ordinal for export in table}) for table in (file.exports, file.ec_exports))
+
+
+def automatic_exports(files: Iterable[File]) -> set[str]:
+    """What a MinGW link of all these objects and archives would export if nothing were marked."""
+    return {
+        export.bare
+        for file in files
+        for export in file.exports
+        if export.visibility != "hidden"
+        and export.kind != "absolute"
+        and not _NEVER_AUTOMATIC.match(export.bare)
+    }

@@ -1,0 +1,103 @@
+"""Two export tables, aligned."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from operator import attrgetter
+
+from offscope.diff.export_model import leaks
+from offscope.diff.renames import Hint, export_hints
+from offscope.model import Export, File
+
+Row = tuple[Export | None, Export | None]
+
+_NAME = attrgetter("name")
+_TRAITS = attrgetter("kind", "binding", "default", "visibility", "ordinal", "forwarder")
+
+
+class ExportTable:
+    """Each old export is kept, moved to another version, or removed."""
+
+    def __init__(self, old: File, new: File, ec: bool = False) -> None:
+        self.scope = "arm64ec" if ec else None
+        self._file = new
+        self.old = old.ec_exports if ec else old.exports
+        self.new = new.ec_exports if ec else new.exports
+        # Versions and the rest mean something only between files of one kind.
+        self.alike = _kind(old) == _kind(new)
+        self.kept: list[tuple[Export, Export]] = []
+        self.moved: dict[str, list[tuple[Export, Export]]] = defaultdict(list)  # by the old version
+        before, after = _by_version(self.old, self.alike), _by_version(self.new, self.alike)
+        for version in before.keys() & after.keys():
+            self._match(before[version], after[version], self.kept)
+        surviving = {a.version for a, _ in self.kept}
+        for version, names in sorted(before.items()):
+            # A name that leaves a version which lives on is a removal, not a wholesale move.
+            if not version or version not in surviving:
+                for _, others in sorted(after.items()):
+                    self._match(names, others, self.moved[version] if version else self.kept)
+        self.moved = {version: pairs for version, pairs in self.moved.items() if pairs}
+        self._removed = [export for names in before.values() for export in names.values()]
+        self._added = [export for names in after.values() for export in names.values()]
+        # What was not read may well be there.
+        self.removed = self._removed if new.whole("exports") else []
+        self.added = self._added if old.whole("exports") else []
+
+    @staticmethod
+    def _match(
+        old: dict[str, Export], new: dict[str, Export], pairs: list[tuple[Export, Export]]
+    ) -> None:
+        both = [name for name in old if name in new] if len(old) < len(new) else [n for n in new if n in old]
+        pairs += zip(map(old.pop, both), map(new.pop, both), strict=True)
+
+    def subject(self, export: Export) -> str:
+        return export.key if self.alike else export.bare
+
+    @cached_property
+    def changed(self) -> list[tuple[Export, Export]]:
+        """Kept or moved, and different in something other than a moved version or code size."""
+        if not self.alike:
+            return []
+        versioned = [(a, b) for a, b in self.kept if a.version != b.version]
+        return versioned + [
+            (a, b)
+            for pairs in (self.kept, *self.moved.values())
+            for a, b in pairs
+            if (_TRAITS(a) != _TRAITS(b) or (a.size != b.size and a.kind in ("data", "tls")))
+            and (a.version or not b.version)
+        ]
+
+    @cached_property
+    def hints(self) -> dict[str, Hint]:
+        """By the bare name of a removed export."""
+        return export_hints([e.name for e in self.removed if e.name], [e.name for e in self.added if e.name])
+
+    @cached_property
+    def leaked(self) -> dict[str, list[Export]]:
+        """The added exports that belong to a dependency, by its name."""
+        if self.scope or self._file.facts.type not in ("shared library", "import library"):
+            return {}
+        return leaks(self._file, self.added)
+
+    def rows(self) -> Iterator[Row]:
+        yield from self.kept
+        for pairs in self.moved.values():
+            yield from pairs
+        yield from ((export, None) for export in self._removed)
+        yield from ((None, export) for export in self._added)
+
+
+def _kind(file: File) -> tuple[str, bool]:
+    return file.format, file.facts.type == "import library"
+
+
+def _by_version(exports: tuple[Export, ...], versions: bool) -> dict[str, dict[str, Export]]:
+    tags = {export.version for export in exports} if versions else {None}
+    if len(tags) == 1:
+        names = dict(zip(map(_NAME, exports), exports, strict=True))
+        if None not in names:
+            return {tags.pop() or "": names}
+    found: dict[str, dict[str, Export]] = defaultdict(dict)
+    for export in exports:
+        found[(versions and export.version) or ""][export.bare] = export
+    return found

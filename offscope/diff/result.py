@@ -1,0 +1,82 @@
+"""The outcome of a comparison, as data. Field names are the JSON field names."""
+
+from typing import Literal
+
+from offscope.model import Evidence, Part, Reason, Record, Value
+
+Severity = Literal["breaking", "warning", "info"]
+Gate = Literal["breaking", "warning", "info", "never"]
+Outcome = Literal["passed", "failed", "incomplete"]
+Confidence = Literal["likely", "possible"]
+
+SEVERITIES: tuple[Severity, ...] = ("breaking", "warning", "info")
+GATES: tuple[Gate, ...] = (*SEVERITIES, "never")
+
+
+class Change(Record, frozen=True):
+    """One difference. `old` is None for an addition and `new` for a removal."""
+
+    file: str
+    subject: str
+    old: Value
+    new: Value
+    scope: str | None = None  # a link run, or targets joined by ", "
+    display: str | None = None  # the readable subject, where it differs
+    hint: str | None = None  # what it may have been renamed to
+    confidence: Confidence | None = None
+    count: int | None = None  # how many names or images it stands for
+    detail: str | None = None
+
+
+class Finding(Record, frozen=True):
+    """One cause, however many changes it made."""
+
+    rule: str
+    severity: Severity
+    message: str
+    changes: tuple[Change, ...]
+    evidence: Evidence | None = None  # set where it was not seen directly
+    remedy: str | None = None
+    accepted: str | None = None  # the policy's reason
+
+    def fails(self, gate: Gate) -> bool:
+        if gate == "never" or self.accepted is not None:
+            return False
+        # What was only inferred of the options is too weak to stop a release.
+        if self.evidence == "inferred" and self.rule.startswith("postlink."):
+            return False
+        return SEVERITIES.index(self.severity) <= SEVERITIES.index(gate)
+
+
+class Unread(Record, frozen=True):
+    """A gap, and whose it is."""
+
+    side: Literal["old", "new", "consumer"]
+    file: str
+    part: Part
+    reason: Reason
+    detail: str
+
+
+class FilePair(Record, frozen=True):
+    old: str | None
+    new: str | None
+    paired_by: str | None = None  # given where the paths differ
+
+
+class Summary(Record, frozen=True):
+    """Numbers of findings."""
+
+    breaking: int
+    warning: int
+    info: int
+    accepted: int
+
+
+class ConsumerStatus(Record, frozen=True):
+    """How many imports of one module the new build is known to supply, or to lack."""
+
+    file: str
+    resolved: int
+    missing: int
+    unknown: int

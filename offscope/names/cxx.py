@@ -1,0 +1,155 @@
+"""The structure of a name: its scope, its parameters, and the group that it belongs to."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from offscope.names.demangle import readable
+
+# Text whose brackets or spaces are part of one word.
+_ATOM = re.compile(
+    r"\(anonymous namespace\)|`[^`']*'|\boperator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?| [^(]+)"
+)
+_BRACKET = re.compile(r"[<>(){}]")
+_SPECIAL = re.compile(r"(?:[A-Za-z-]+ ){1,3}(?:for|to) ")  # `vtable for `, `non-virtual thunk to `
+_ITANIUM_SCOPE = re.compile(
+    r"__?Z(?:T[VISTCHW]|G[VR]|T[hv](?:n?\d+_)+|GT[tn]|Z)*[PK]*(?:(N)[rVKRO]*)?(?:(S[tabsiod])|(\d{1,4}))"
+)
+_MSVC_SCOPE = re.compile(r"\?(?:\?_?[0-9A-Z]|\w+@)(?:\w+@)*?([A-Za-z_]\w*)@@")
+_PREFIX = re.compile(r"_*(?:[A-Za-z0-9]+_|[A-Z]{2,}(?=[A-Z][a-z])|[A-Z]*[a-z]+(?=[A-Z]))")
+_WRAPPER = re.compile(
+    r"(?:[\w:]*::)?(?:RoundedRangeKernel(?:WithKH)?|__pf_kernel_wrapper)<"
+)
+
+
+class Parts(NamedTuple):
+    scope: str  # `llvm::Module`
+    base: str  # `dump`, with any template arguments
+    parameters: str  # `(int) const`; empty for data and C names
+    special: str = ""  # `vtable for `
+
+
+def outline(text: str) -> str:
+    """`text` with all that is inside brackets blanked, so that what is left can be searched."""
+    if "operator" in text or "(anon" in text or "`" in text:
+        text = _ATOM.sub(lambda found: "_" * len(found[0]), text)
+    pieces, depth, start = [], 0, 0
+    for found in _BRACKET.finditer(text):
+        if found[0] in "<({":
+            depth += 1
+            if depth == 1:
+                pieces.append(text[start : (start := found.end())])
+        elif depth:
+            depth -= 1
+            if not depth:
+                pieces.append("_" * (found.start() - start))
+                start = found.start()
+    return "".join(pieces) + ("_" * (len(text) - start) if depth else text[start:])
+
+
+def parts(text: str) -> Parts:
+    """Of a readable name. A return type is dropped."""
+    special = ""
+    name, bracket, rest = text.partition("(")
+    if " " not in name and "<" not in name and name[-2:] != "::" and name and ")::" not in rest and "operator" not in name:
+        scope, _, base = name.rpartition("::")
+        return Parts(scope, base, bracket + rest)
+    if found := _SPECIAL.match(text):
+        special, text = found[0], text[found.end() :]
+    shape = outline(text)
+    end = shape.rfind("(")
+    if end < 0 or "::" in shape[end:]:
+        end = len(text)
+    start = max(shape.rfind(" ", 0, end), shape.rfind("*", 0, end - 2), shape.rfind("&", 0, end - 2)) + 1
+    split = shape.rfind("::", start, end)
+    if split < 0:
+        return Parts("", text[start:end], text[end:], special)
+    return Parts(text[start:split], text[split + 2 : end], text[end:], special)
+
+
+def arguments(text: str) -> list[str]:
+    """What is between the first brackets of `text`, split at its own commas."""
+    shape = outline(text)
+    opened = _BRACKET.search(shape)
+    closed = opened and _BRACKET.search(shape, opened.end())
+    if not opened or not closed:
+        return []
+    inner = text[opened.end() : closed.start()]
+    commas = [-1, *(m.start() for m in re.finditer(",", outline(inner))), len(inner)]
+    found = [inner[a + 1 : b].strip() for a, b in zip(commas, commas[1:], strict=False)]
+    return [item for item in found if item not in ("", "void")]
+
+
+def namespace(name: str) -> str | None:
+    """The outermost scope of a raw name, never that of a parameter. None for a C name."""
+    if found := _ITANIUM_SCOPE.match(name):
+        if found[2]:
+            return "std"
+        first = name[found.end() : found.end() + int(found[3])]
+        return first if found[1] or name.startswith(("_ZTV", "_ZTI", "_ZTS")) else ""
+    if not name.startswith(("?", "_Z", "__Z")):
+        return None
+    if "$" not in name and (found := _MSVC_SCOPE.match(name)):
+        return found[1]
+    return re.split(r"::|<", parts(readable(name)).scope, maxsplit=1)[0]
+
+
+def group(name: str) -> str:
+    """`llvm::`, `pocl_*` or `cl*`."""
+    scope = namespace(name)
+    if scope is not None:
+        return f"{scope}::" if scope else "(global C++)"
+    if name.startswith("#"):
+        return "(ordinal only)"
+    found = _PREFIX.match(name)
+    return f"{found[0]}*" if found else "(other)"
+
+
+def unwrapped(text: str) -> str:
+    """The kernel that a SYCL range-rounding wrapper stands for; any other name as it is."""
+    if not _WRAPPER.match(text) or not (inner := arguments(text)):
+        return text
+    return inner[-1]
+
+
+@lru_cache(maxsize=1 << 16)
+def template(text: str) -> str:
+    """`scale<>` for `void ns::scale<double>(double*)`."""
+    scope, base, _, _ = parts(unwrapped(text))
+    if scope and base.startswith(("'lambda", "{lambda", "operator()")):
+        return f"{template(scope)} lambda"
+    return f"{base.partition('<')[0]}<>" if base.endswith(">") else base
+
+
+def shortened(text: str, width: int) -> str:
+    """Drop what says least first: inner qualifiers, then nested and outer template arguments."""
+    if len(text) <= width:
+        return text
+    if "::" in text or "<" in text or "(" in text:
+        scope, base, parameters, special = parts(text)
+        bare = re.compile(r"(?:\b\w+|\(anonymous namespace\))::")
+        owner, member = (scope + "::" if scope else ""), bare.sub("", base + parameters)
+        last = f"{_folded(parts(scope).base)}::" if scope else ""
+        for attempt in (
+            special + owner + base + parameters,
+            special + _folded(owner) + member,
+            special + last + member,
+            special + member if base.endswith(">") and not parameters else text,
+            special + last + _folded(member, "<"),
+            special + last + _folded(member),
+        ):
+            if len(attempt) <= width and not (attempt.endswith("<…>") and not parameters):
+                return attempt
+        text = special + (member if base.endswith(">") and not parameters else last + _folded(member))
+        if len(text) <= width:
+            return text
+    head = max(width - 1, 0) * 2 // 3
+    return f"{text[:head]}…{text[len(text) - (width - 1 - head) :]}"[: max(width, 0)]
+
+
+def _folded(text: str, brackets: str = "<(") -> str:
+    pieces, at = [], 0
+    for found in re.finditer(rf"[{brackets}](_{{4,}})[>)]", outline(text)):
+        pieces += [text[at : found.start(1)], "…"]
+        at = found.end(1)
+    return "".join(pieces) + text[at:]

@@ -1,0 +1,182 @@
+"""The inspect document, and the snapshot: the same without what a rebuild moves."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from offscope.model import Build, Export, File, Gap, Image, Import, OptionSet, Reason, Record
+from offscope.names.stable import stable, stable_keys
+from offscope.names.text import natural
+
+SCHEMA = "offscope.inspect/1"
+_SCHEMA = re.compile(rb'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
+_NOT_ASCII = re.compile(r"[^\0-~]+")
+# Always present, so that a script can loop over them without asking first.
+_FILE_LISTS = ("needed", "sections", "exports", "imports", "images", "option_sets", "gaps")
+_IMAGE_FIELDS = {"target": "", "size": 0, "compile_options": "", "link_options": ""}
+
+
+class Document(Record, frozen=True, kw_only=True):
+    """What `offscope inspect --json` prints and `offscope snapshot` writes."""
+
+    schema: str
+    single: bool = False
+    formats: tuple[str, ...] = ()
+    files: tuple[File, ...]
+    logs: tuple[File, ...] = ()
+
+
+def to_json(value: object) -> bytes:
+    """In ASCII, so that no console can mangle it and no terminal obey it."""
+    raw = msgspec.json.encode(value)
+    if raw.isascii() and b"\x7f" not in raw:
+        return raw
+
+    def escaped(found: re.Match[str]) -> str:
+        units = found[0].encode("utf-16-be").hex()
+        return "".join(f"\\u{units[i : i + 4]}" for i in range(0, len(units), 4))
+
+    return _NOT_ASCII.sub(escaped, raw.decode()).encode()
+
+
+def _symbol_order(row: Export | Import) -> tuple[str, str, int, str]:
+    return row.name or "", row.version or "", row.ordinal or 0, getattr(row, "library", "") or ""
+
+
+def _sorted(file: File) -> File:
+    images = (replace(i, kernels=tuple(sorted(i.kernels, key=lambda k: k.name))) for i in file.images)
+    return replace(
+        file,
+        exports=tuple(sorted(file.exports, key=_symbol_order)),
+        ec_exports=tuple(sorted(file.ec_exports, key=_symbol_order)),
+        imports=tuple(sorted(file.imports, key=_symbol_order)),
+        images=tuple(images),
+    )
+
+
+def _document(build: Build, files: list[File]) -> dict[str, Any]:
+    whole = Document(schema=SCHEMA, single=build.single, formats=build.formats, files=tuple(files), logs=build.logs)
+    document: dict[str, Any] = msgspec.to_builtins(whole)
+    return document
+
+
+def describe(build: Build) -> dict[str, Any]:
+    document = _document(build, [_sorted(file) for file in build.files])
+    for file in document["files"]:
+        for key, empty in {"facts": {}, **dict.fromkeys(_FILE_LISTS, ())}.items():
+            file.setdefault(key, empty)
+        for image in file["images"]:
+            for key, blank in {**_IMAGE_FIELDS, "requires": (), "kernels": (), "properties": {}, "facts": {}}.items():
+                image.setdefault(key, blank)
+    return document
+
+
+def _settled_image(image: Image) -> Image:
+    return replace(
+        image,
+        location="",
+        defined=tuple(sorted(map(stable, image.defined))),
+        undefined=tuple(sorted(map(stable, image.undefined))),
+        properties={
+            name: stable_keys(items) if "kernel" not in name else dict(sorted(items.items()))
+            for name, items in sorted(image.properties.items())
+        },
+        facts=dict(sorted(image.facts.items())),
+    )
+
+
+def _settled(file: File) -> File:
+    """Without positions, build ids, random prefixes and sizes of code, none of which is compared."""
+    file = _sorted(file)
+
+    def order(image: Image) -> tuple[object, ...]:
+        return natural(image.target), [stable(k.name) for k in image.kernels], image.relocatable, image.sha256
+
+    def settled_set(found: OptionSet) -> OptionSet:
+        return replace(found, basis=dict(sorted(found.basis.items())))
+
+    return replace(
+        file,
+        size=None,
+        facts=replace(file.facts, build_id=None),
+        sections=tuple(replace(section, offset=None) for section in file.sections),
+        exports=tuple(e if e.kind in ("data", "tls") else replace(e, size=None) for e in file.exports),
+        images=tuple(sorted(map(_settled_image, file.images), key=order)),
+        option_sets=tuple(map(settled_set, file.option_sets)),
+    )
+
+
+def dump(build: Build) -> bytes:
+    """JSON with one row per line."""
+    lines: list[bytes] = []
+    _write(_document(build, [_settled(file) for file in build.files]), b"", b"", lines, 0)
+    return b"\n".join(lines) + b"\n"
+
+
+def _line(value: object) -> bytes:
+    return msgspec.json.format(to_json(value), indent=0)
+
+
+def _write(row: dict[str, Any], indent: bytes, comma: bytes, lines: list[bytes], depth: int) -> None:
+    tables = {
+        key: value
+        for key, value in row.items()
+        if isinstance(value, tuple | list)
+        and ((value and isinstance(value[0], dict) and (depth < 2 or len(value) > 1)) or (key in ("defined", "undefined") and len(value) > 8))
+    }
+    head = _line({key: value for key, value in row.items() if key not in tables})
+    if not tables:
+        lines.append(indent + head + comma)
+        return
+    lines.append(indent + head[:-1] + b",")
+    for number, (key, rows) in enumerate(tables.items(), 1):
+        lines.append(b'%s "%s": [' % (indent, key.encode()))
+        for index, item in enumerate(rows, 1):
+            more = b"," * (index < len(rows))
+            if key in ("files", "logs", "images"):
+                _write(item, indent + b"  ", more, lines, depth + 1)
+            else:
+                lines.append(indent + b"  " + _line(item) + more)
+        lines.append(indent + (b" ]," if number < len(tables) else b" ]}" + comma))
+
+
+def _as_utf8(raw: bytes) -> bytes:
+    """PowerShell redirects to UTF-16, and Windows editors add a byte order mark."""
+    if raw[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return raw.decode("utf-16", "replace").encode()
+    return raw.removeprefix(b"\xef\xbb\xbf")
+
+
+def is_snapshot(head: bytes, tail: bytes) -> bool:
+    """From a file's first and last bytes: a formatter may have sorted the keys."""
+    start = _as_utf8(head).lstrip()
+    return start.startswith((b"{", b"<<<<<<<")) and bool(_SCHEMA.search(start) or _SCHEMA.search(tail))
+
+
+def parse(path: str, raw: bytes) -> Build:
+    """A snapshot that cannot be read is a build with one gap."""
+
+    def failed(reason: Reason, detail: str) -> Build:
+        name = re.split(r"[/\\]", path)[-1]
+        file = File(path=name, format="snapshot", gaps=(Gap("file", reason, detail),))
+        return Build(path=path, files=(file,), single=True)
+
+    raw = _as_utf8(raw)
+    schema = found[1].decode("ascii", "replace") if (found := _SCHEMA.search(raw)) else ""
+    if schema.startswith("offscope.diff/"):
+        return failed("unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one")
+    if schema != SCHEMA:
+        return failed("unsupported", f"a snapshot from a newer offscope ({schema}); upgrade to read it")
+    try:
+        document = msgspec.json.decode(raw, type=Document)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        if conflict := re.search(rb"^<{7} ", raw, re.M):
+            line = raw.count(b"\n", 0, conflict.start()) + 1
+            return failed("malformed", f"the snapshot has a merge conflict at line {line}; take a new one")
+        place = re.sub(r"byte (\d+)", lambda n: f"line {raw.count(10, 0, int(n[1])) + 1}", str(error))
+        return failed("truncated" if "truncated" in place else "malformed", f"the snapshot is damaged: {place}")
+    if not document.files or (document.single and len(document.files) > 1):
+        return failed("malformed", "the snapshot is damaged: its list of files is not what it says")
+    return Build(path=path, files=document.files, single=document.single, logs=document.logs, formats=document.formats)

@@ -1,0 +1,28 @@
+"""The two JSON documents. Their schemas are in `offscope/schemas`."""
+
+import msgspec
+
+from offscope import snapshot
+from offscope.model import Build, Value
+from offscope.names.demangle import readable, readable_kernel
+
+
+def render(document: Value) -> bytes:
+    return msgspec.json.format(snapshot.to_json(document), indent=2) + b"\n"
+
+
+def inspection(build: Build) -> bytes:
+    from offscope.diff import export_model
+
+    document = snapshot.describe(build)
+    for row, file in zip(document["files"], build.files, strict=True):
+        kernels = (kernel for image in row["images"] for kernel in image["kernels"])
+        for items, read in ((row["exports"], readable), (kernels, readable_kernel)):
+            for item in items:
+                if "name" in item and (text := read(item["name"])) != item["name"]:
+                    item["display"] = text
+        if file.exports:
+            row["export_groups"] = export_model.group_counts(file.exports)
+        if model := export_model.model_of(file):
+            row["export_model"] = {"model": model.name, "evidence": "inferred", "basis": model.evidence}
+    return render(document)

@@ -1,0 +1,29 @@
+"""How text is laid out for the terminal that it goes to."""
+
+from typing import NamedTuple
+
+from offscope.names.text import printable
+
+_COLOURS = {"breaking": "1;31", "failed": "1;31", "warning": "33", "incomplete": "1;33", "gap": "1;33"}
+_COLOURS |= {"passed": "1;32", "info": "36", "accepted": "32", "dim": "2", "bold": "1"}
+
+
+class Style(NamedTuple):
+    width: int = 100
+    colour: bool = False
+    everything: bool = False
+
+    def paint(self, text: str, kind: str) -> str:
+        return f"\x1b[{_COLOURS[kind]}m{text}\x1b[0m" if self.colour and text else text
+
+    def cut(self, text: str, used: int = 0) -> str:
+        """Printable, and short enough to follow `used` columns."""
+        text, room = printable(text).replace("…", ".."), self.width - used
+        return text if self.everything or len(text) <= room else f"{text[: room - 3]}..."
+
+    def wrapped(self, text: str, indent: str = "") -> list[str]:
+        import textwrap
+
+        room = self.width - len(indent)
+        lines = textwrap.wrap(printable(text), room, break_long_words=False, break_on_hyphens=False)
+        return [indent + line for line in lines]
