@@ -44,7 +44,9 @@ class _Writer(Watcher):
         self.written.append(Extracted(name, path, image))
 
 
-def extract(path: str, folder: str, force: bool, max_size: int | None) -> tuple[Build, list[Extracted]]:
+def extract(
+    path: str, folder: str, force: bool, max_size: int | None
+) -> tuple[Build, list[Extracted]]:
     """Either all images arrive in `folder`, or none does."""
     existed = os.path.isdir(folder)
     os.makedirs(folder, exist_ok=True)

@@ -50,7 +50,12 @@ class _Reporter(Watcher):
             self._progress(f"file {self._files:,}, {self._images:,} images: {path}")
 
 
-def read(path: str, max_size: int | None = None, watcher: Watcher | None = None, known: Known | None = None) -> Build:
+def read(
+    path: str,
+    max_size: int | None = None,
+    watcher: Watcher | None = None,
+    known: Known | None = None,
+) -> Build:
     def as_snapshot(data: Window) -> Build | None:
         if snapshot.is_snapshot(data.peek(4096), data.peek(256, max(data.size - 256, 0))):
             return snapshot.parse(path_text(path), data.copy())
@@ -71,19 +76,33 @@ def read_side(
     if log is None:
         return build
     source = read(log, max_size, progress and _Reporter(progress))
-    logs = tuple(f for f in (*source.files, *source.logs) if f.format == "log" or not f.whole("file"))
+    logs = tuple(
+        f for f in (*source.files, *source.logs) if f.format == "log" or not f.whole("file")
+    )
     if not logs:
         gap = Gap("options", "unrecognised", "it was given as a build log, but is none")
-        logs = (File(path=source.files[0].path if source.single else source.path, format="log", gaps=(gap,)),)
+        logs = (
+            File(
+                path=source.files[0].path if source.single else source.path,
+                format="log",
+                gaps=(gap,),
+            ),
+        )
     return replace(build, logs=logs)
 
 
-def evaluate(request: Request, policy: "Policy", progress: Progress | None = None) -> "tuple[Comparison, Analysis]":
+def evaluate(
+    request: Request, policy: "Policy", progress: Progress | None = None
+) -> "tuple[Comparison, Analysis]":
     from offscope.diff.engine import analyse
 
     size = request.max_size
     known: Known | None = {} if request.old else None
-    old = read_side(request.old, request.old_log, size, progress, known) if request.old is not None else None
+    old = (
+        read_side(request.old, request.old_log, size, progress, known)
+        if request.old is not None
+        else None
+    )
     new = read_side(request.new, request.new_log, size, progress, known)
     consumers = [read_side(path, None, size, progress) for path in dict.fromkeys(request.consumers)]
     if progress:
@@ -108,7 +127,9 @@ class _Finder(Watcher):
             self.found = data
 
 
-def content(path: str, file: File, image: Image | None, max_size: int | None = None) -> Window | None:
+def content(
+    path: str, file: File, image: Image | None, max_size: int | None = None
+) -> Window | None:
     """The bytes of a file or an image, read again. None for a snapshot, or if they have changed."""
     finder = _Finder(file, image)
     if os.path.isfile(path) or os.path.isdir(path):

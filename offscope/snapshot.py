@@ -46,7 +46,9 @@ def _symbol_order(row: Export | Import) -> tuple[str, str, int, str]:
 
 
 def _sorted(file: File) -> File:
-    images = (replace(i, kernels=tuple(sorted(i.kernels, key=lambda k: k.name))) for i in file.images)
+    images = (
+        replace(i, kernels=tuple(sorted(i.kernels, key=lambda k: k.name))) for i in file.images
+    )
     return replace(
         file,
         exports=tuple(sorted(file.exports, key=_symbol_order)),
@@ -57,7 +59,13 @@ def _sorted(file: File) -> File:
 
 
 def _document(build: Build, files: list[File]) -> dict[str, Any]:
-    whole = Document(schema=SCHEMA, single=build.single, formats=build.formats, files=tuple(files), logs=build.logs)
+    whole = Document(
+        schema=SCHEMA,
+        single=build.single,
+        formats=build.formats,
+        files=tuple(files),
+        logs=build.logs,
+    )
     document: dict[str, Any] = msgspec.to_builtins(whole)
     return document
 
@@ -68,7 +76,13 @@ def describe(build: Build) -> dict[str, Any]:
         for key, empty in {"facts": {}, **dict.fromkeys(_FILE_LISTS, ())}.items():
             file.setdefault(key, empty)
         for image in file["images"]:
-            for key, blank in {**_IMAGE_FIELDS, "requires": (), "kernels": (), "properties": {}, "facts": {}}.items():
+            for key, blank in {
+                **_IMAGE_FIELDS,
+                "requires": (),
+                "kernels": (),
+                "properties": {},
+                "facts": {},
+            }.items():
                 image.setdefault(key, blank)
     return document
 
@@ -92,7 +106,12 @@ def _settled(file: File) -> File:
     file = _sorted(file)
 
     def order(image: Image) -> tuple[object, ...]:
-        return natural(image.target), [stable(k.name) for k in image.kernels], image.relocatable, image.sha256
+        return (
+            natural(image.target),
+            [stable(k.name) for k in image.kernels],
+            image.relocatable,
+            image.sha256,
+        )
 
     def settled_set(found: OptionSet) -> OptionSet:
         return replace(found, basis=dict(sorted(found.basis.items())))
@@ -102,7 +121,9 @@ def _settled(file: File) -> File:
         size=None,
         facts=replace(file.facts, build_id=None),
         sections=tuple(replace(section, offset=None) for section in file.sections),
-        exports=tuple(e if e.kind in ("data", "tls") else replace(e, size=None) for e in file.exports),
+        exports=tuple(
+            e if e.kind in ("data", "tls") else replace(e, size=None) for e in file.exports
+        ),
         images=tuple(sorted(map(_settled_image, file.images), key=order)),
         option_sets=tuple(map(settled_set, file.option_sets)),
     )
@@ -119,12 +140,17 @@ def _line(value: object) -> bytes:
     return msgspec.json.format(to_json(value), indent=0)
 
 
-def _write(row: dict[str, Any], indent: bytes, comma: bytes, lines: list[bytes], depth: int) -> None:
+def _write(
+    row: dict[str, Any], indent: bytes, comma: bytes, lines: list[bytes], depth: int
+) -> None:
     tables = {
         key: value
         for key, value in row.items()
         if isinstance(value, tuple | list)
-        and ((value and isinstance(value[0], dict) and (depth < 2 or len(value) > 1)) or (key in ("defined", "undefined") and len(value) > 8))
+        and (
+            (value and isinstance(value[0], dict) and (depth < 2 or len(value) > 1))
+            or (key in ("defined", "undefined") and len(value) > 8)
+        )
     }
     head = _line({key: value for key, value in row.items() if key not in tables})
     if not tables:
@@ -152,7 +178,9 @@ def _as_utf8(raw: bytes) -> bytes:
 def is_snapshot(head: bytes, tail: bytes) -> bool:
     """From a file's first and last bytes: a formatter may have sorted the keys."""
     start = _as_utf8(head).lstrip()
-    return start.startswith((b"{", b"<<<<<<<")) and bool(_SCHEMA.search(start) or _SCHEMA.search(tail))
+    return start.startswith((b"{", b"<<<<<<<")) and bool(
+        _SCHEMA.search(start) or _SCHEMA.search(tail)
+    )
 
 
 def parse(path: str, raw: bytes) -> Build:
@@ -166,17 +194,34 @@ def parse(path: str, raw: bytes) -> Build:
     raw = _as_utf8(raw)
     schema = found[1].decode("ascii", "replace") if (found := _SCHEMA.search(raw)) else ""
     if schema.startswith("offscope.diff/"):
-        return failed("unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one")
+        return failed(
+            "unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one"
+        )
     if schema != SCHEMA:
-        return failed("unsupported", f"a snapshot from a newer offscope ({schema}); upgrade to read it")
+        return failed(
+            "unsupported", f"a snapshot from a newer offscope ({schema}); upgrade to read it"
+        )
     try:
         document = msgspec.json.decode(raw, type=Document)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         if conflict := re.search(rb"^<{7} ", raw, re.M):
             line = raw.count(b"\n", 0, conflict.start()) + 1
-            return failed("malformed", f"the snapshot has a merge conflict at line {line}; take a new one")
-        place = re.sub(r"byte (\d+)", lambda n: f"line {raw.count(10, 0, int(n[1])) + 1}", str(error))
-        return failed("truncated" if "truncated" in place else "malformed", f"the snapshot is damaged: {place}")
+            return failed(
+                "malformed", f"the snapshot has a merge conflict at line {line}; take a new one"
+            )
+        place = re.sub(
+            r"byte (\d+)", lambda n: f"line {raw.count(10, 0, int(n[1])) + 1}", str(error)
+        )
+        return failed(
+            "truncated" if "truncated" in place else "malformed",
+            f"the snapshot is damaged: {place}",
+        )
     if not document.files or (document.single and len(document.files) > 1):
         return failed("malformed", "the snapshot is damaged: its list of files is not what it says")
-    return Build(path=path, files=document.files, single=document.single, logs=document.logs, formats=document.formats)
+    return Build(
+        path=path,
+        files=document.files,
+        single=document.single,
+        logs=document.logs,
+        formats=document.formats,
+    )

@@ -19,7 +19,8 @@ def main(headers: Path) -> None:
         tables[kind] = {row["value"]: row["enumerant"] for row in kinds[kind]}
     ids = ElementTree.parse(headers / "spir-v.xml").findall("ids[@type='vendor']/id")
     tables["Generator"] = {
-        row.get("value"): " ".join(filter(None, (row.get("vendor"), row.get("tool")))) for row in ids
+        row.get("value"): " ".join(filter(None, (row.get("vendor"), row.get("tool"))))
+        for row in ids
     }
     # Snapshots hold these names, so one that was published is never respelled.
     if TARGET.exists():

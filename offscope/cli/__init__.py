@@ -41,5 +41,7 @@ def _run(argv: list[str]) -> int:
         # Python's own status for this is 1, which a CI job would read as a verdict.
         if os.environ.get("OFFSCOPE_DEBUG"):
             raise
-        console.complain(f"internal error: {sys.exc_info()[1]!r}. This is a bug; OFFSCOPE_DEBUG=1 shows where.")
+        console.complain(
+            f"internal error: {sys.exc_info()[1]!r}. This is a bug; OFFSCOPE_DEBUG=1 shows where."
+        )
     return INCOMPLETE

@@ -50,27 +50,66 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
         add("new", type=_path, metavar="PATH")
     if name in ("inspect", "diff", "check"):
         formats = parser.add_mutually_exclusive_group()
-        formats.add_argument("--json", dest="format", action="store_const", const="json", help="print JSON")
+        formats.add_argument(
+            "--json", dest="format", action="store_const", const="json", help="print JSON"
+        )
         if name != "inspect":
-            formats.add_argument("--format", choices=("text", "json", "markdown", "sarif", "junit"), help="default: text")
-            add("-o", "--output", type=_path, metavar="FILE", help="write the report there, not to stdout")
+            formats.add_argument(
+                "--format",
+                choices=("text", "json", "markdown", "sarif", "junit"),
+                help="default: text",
+            )
+            add(
+                "-o",
+                "--output",
+                type=_path,
+                metavar="FILE",
+                help="write the report there, not to stdout",
+            )
         add("--all", action="store_true", help="list everything, not a first screen")
     if name in ("view", "diff", "check", "accept"):
-        add("--fail-on", choices=("breaking", "warning", "info", "never"), help="the gate; default: the policy's, else breaking")
-        add("--policy", type=_path, metavar="FILE", help="default: offscope.toml, else [tool.offscope] in pyproject.toml")
-        add("--consumer", action="append", type=_path, metavar="PATH", help="modules that must still load; repeatable")
+        add(
+            "--fail-on",
+            choices=("breaking", "warning", "info", "never"),
+            help="the gate; default: the policy's, else breaking",
+        )
+        add(
+            "--policy",
+            type=_path,
+            metavar="FILE",
+            help="default: offscope.toml, else [tool.offscope] in pyproject.toml",
+        )
+        add(
+            "--consumer",
+            action="append",
+            type=_path,
+            metavar="PATH",
+            help="modules that must still load; repeatable",
+        )
     if name in ("view", "diff", "accept"):
         add("--old-log", type=_path, metavar="FILE", help="the old side's build log")
         add("--new-log", type=_path, metavar="FILE", help="the new side's build log")
     if name == "accept":
         add("--reason", required=True, help="why these changes are fine")
     if name == "snapshot":
-        add("-o", "--output", type=_path, required=True, metavar="FILE", help="gzipped if it ends in .gz")
+        add(
+            "-o",
+            "--output",
+            type=_path,
+            required=True,
+            metavar="FILE",
+            help="gzipped if it ends in .gz",
+        )
         add("--log", dest="new_log", type=_path, metavar="FILE", help="a build log to keep with it")
     if name == "extract":
         add("-o", "--output", type=_path, required=True, metavar="DIR")
         add("--force", action="store_true", help="overwrite files that are there")
-    add("--max-size", type=_size, metavar="SIZE", help="the most that one image or package member may unpack to, such as 8G")
+    add(
+        "--max-size",
+        type=_size,
+        metavar="SIZE",
+        help="the most that one image or package member may unpack to, such as 8G",
+    )
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -93,7 +132,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     for name, summary in _COMMANDS.items():
         if argv[0] == name or argv[0] not in _COMMANDS:
             text = f"{summary[0].upper()}{summary[1:]}."
-            command = commands.add_parser(name, help=summary, description=text, epilog=_STATUS, allow_abbrev=False)
+            command = commands.add_parser(
+                name, help=summary, description=text, epilog=_STATUS, allow_abbrev=False
+            )
             _add_arguments(name, command)
     absent = "old output format all fail_on policy consumer old_log new_log max_size"
     arguments = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(absent.split())))

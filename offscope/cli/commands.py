@@ -25,7 +25,14 @@ def _request(arguments: Namespace) -> "Request":
     from offscope.inputs import Request
 
     consumers = tuple(arguments.consumer or ())
-    request = Request(arguments.old, arguments.new, arguments.old_log, arguments.new_log, consumers, arguments.max_size)
+    request = Request(
+        arguments.old,
+        arguments.new,
+        arguments.old_log,
+        arguments.new_log,
+        consumers,
+        arguments.max_size,
+    )
     paths = [path for path in (*request[:4], *consumers) if path]
     if paths.count("-") > 1:
         raise UsageError("standard input can stand for only one input")
@@ -79,7 +86,11 @@ def _report_gaps(texts: list[str]) -> int:
 def _gaps_of(build: "Build") -> list[str]:
     from offscope.views.wording import where
 
-    return [f"{where(build, f.path)}: {gap.detail}" for f in (*build.files, *build.logs) for gap in f.gaps]
+    return [
+        f"{where(build, f.path)}: {gap.detail}"
+        for f in (*build.files, *build.logs)
+        for gap in f.gaps
+    ]
 
 
 def _gaps_in(comparison: "Comparison", analysis: "Analysis") -> list[str]:
@@ -92,7 +103,12 @@ def _gaps_in(comparison: "Comparison", analysis: "Analysis") -> list[str]:
 
 def _both_on_screen(arguments: Namespace) -> bool:
     """Whether a gap that the report shows would only be said twice."""
-    return not arguments.format and not arguments.output and sys.stdout.isatty() and sys.stderr.isatty()
+    return (
+        not arguments.format
+        and not arguments.output
+        and sys.stdout.isatty()
+        and sys.stderr.isatty()
+    )
 
 
 def diff(arguments: Namespace) -> int:
@@ -140,13 +156,18 @@ def snapshot(arguments: Namespace) -> int:
     # A part that offscope cannot read is worth recording. A damaged input is no baseline.
     tolerable = ("unsupported", "unrecognised", "external", "unknown")
     gaps = [gap for file in (*build.files, *build.logs) for gap in file.gaps]
-    if any(gap.reason not in tolerable for gap in gaps) or not any(f.whole("file") for f in build.files):
+    if any(gap.reason not in tolerable for gap in gaps) or not any(
+        f.whole("file") for f in build.files
+    ):
         raise UsageError(f"{arguments.output} was not written")
     content = dump(build)
     if arguments.output == "-":
         console.emit(content)
     else:
-        write_whole(arguments.output, gzip.compress(content, 6, mtime=0) if arguments.output.endswith(".gz") else content)
+        write_whole(
+            arguments.output,
+            gzip.compress(content, 6, mtime=0) if arguments.output.endswith(".gz") else content,
+        )
     return status
 
 
@@ -160,7 +181,11 @@ def accept(arguments: Namespace) -> int:
     path = arguments.policy or policy.path or policy_file.DEFAULT
     if _report_gaps(_gaps_in(comparison, analysis)):
         raise UsageError(f"the comparison is incomplete, so {path} was not changed")
-    failing = [f for f in comparison.findings if f.fails(policy.fail_on) and not f.rule.startswith("policy.")]
+    failing = [
+        f
+        for f in comparison.findings
+        if f.fails(policy.fail_on) and not f.rule.startswith("policy.")
+    ]
     entries = [
         policy_file.entry_for(finding.rule, change, arguments.reason, not analysis.new.single)
         for finding in failing
@@ -170,7 +195,11 @@ def accept(arguments: Namespace) -> int:
         added = policy_file.add_entries(path, entries)
     except policy_file.PolicyError as error:
         raise UsageError(str(error)) from None
-    console.emit(f"Added {counted(added, 'entry')} to {printable(path)}.\n" if added else "Nothing to accept.\n")
+    console.emit(
+        f"Added {counted(added, 'entry')} to {printable(path)}.\n"
+        if added
+        else "Nothing to accept.\n"
+    )
     return 0
 
 
@@ -179,11 +208,18 @@ def extract(arguments: Namespace) -> int:
     from offscope.names.demangle import readable_kernel
     from offscope.views.wording import kernel_groups
 
-    build, written = extraction.extract(arguments.new, arguments.output, arguments.force, arguments.max_size)
+    build, written = extraction.extract(
+        arguments.new, arguments.output, arguments.force, arguments.max_size
+    )
     if not written and any(file.images for file in build.files):
         raise UsageError(f"{arguments.new} lists images, but does not hold their bytes")
     lines = (
-        (name, source, image.location, kernel_groups((readable_kernel(k.name) for k in image.kernels), 60))
+        (
+            name,
+            source,
+            image.location,
+            kernel_groups((readable_kernel(k.name) for k in image.kernels), 60),
+        )
         for name, source, image in written
     )
     console.emit("".join("\t".join(map(printable, line)) + "\n" for line in lines))
@@ -200,7 +236,9 @@ def explain(arguments: Namespace) -> int:
 
     name, style = arguments.rule, console.style_for()
     if name is not None and name not in RULES:
-        raise UsageError(f'there is no rule "{name}".{suggestion(name, RULES)} `offscope explain` lists them.')
+        raise UsageError(
+            f'there is no rule "{name}".{suggestion(name, RULES)} `offscope explain` lists them.'
+        )
     console.emit(explain.explanation(name, style) if name else explain.listing(style))
     return 0
 
@@ -213,7 +251,9 @@ def view(arguments: Namespace) -> int:
     arguments.old, arguments.new = [None, None, *arguments.paths][-2:]
     if not _interactive() or "-" in (*arguments.paths, arguments.old_log, arguments.new_log):
         if not arguments.paths:
-            raise UsageError("give one or two paths, or try `offscope demo`. `offscope --help` lists the commands.")
+            raise UsageError(
+                "give one or two paths, or try `offscope demo`. `offscope --help` lists the commands."
+            )
         return diff(arguments) if arguments.old or arguments.consumer else inspect(arguments)
     return _open_tui(arguments)
 
@@ -223,7 +263,9 @@ def demo(arguments: Namespace) -> int:
     from offscope.views.reports import text
 
     folder = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
-    arguments.old, arguments.new = (os.path.join(folder, name) for name in ("tinycl-1.0", "tinycl-2.0"))
+    arguments.old, arguments.new = (
+        os.path.join(folder, name) for name in ("tinycl-1.0", "tinycl-2.0")
+    )
     if _interactive():
         return _open_tui(arguments, use_policy=False)
     console.emit(text.render(*_evaluate(arguments, Policy()), console.style_for()))
@@ -235,8 +277,19 @@ def _open_tui(arguments: Namespace, use_policy: bool = True) -> int:
     from offscope.views.tui.session import Options
 
     paths = tuple(path for path in (arguments.old, arguments.new) if path)
-    logs = {path: log for path, log in ((arguments.old, arguments.old_log), (arguments.new, arguments.new_log)) if path and log}
-    options = Options(logs, tuple(arguments.consumer or ()), arguments.policy, use_policy, arguments.fail_on, arguments.max_size)
+    logs = {
+        path: log
+        for path, log in ((arguments.old, arguments.old_log), (arguments.new, arguments.new_log))
+        if path and log
+    }
+    options = Options(
+        logs,
+        tuple(arguments.consumer or ()),
+        arguments.policy,
+        use_policy,
+        arguments.fail_on,
+        arguments.max_size,
+    )
     gc.freeze()  # Textual does make cycles, but the modules need not be scanned for them
     gc.enable()
     app = OffscopeApp(paths, options)

@@ -90,7 +90,9 @@ class Analysis:
 
     def device_tables(self) -> Iterator[tuple[Pair, DeviceTable]]:
         for pair in self.changed:
-            if "log" not in (pair.old.format, pair.new.format) and (pair.old.images or pair.new.images):
+            if "log" not in (pair.old.format, pair.new.format) and (
+                pair.old.images or pair.new.images
+            ):
                 yield pair, pair.device
 
     @cached_property
@@ -110,7 +112,9 @@ class Analysis:
     def given_consumers(self) -> list[File]:
         """Under the paths that the user knows them by."""
         return [
-            replace(file, path=build.path if build.single else f"{build.path.rstrip('/')}/{file.path}")
+            replace(
+                file, path=build.path if build.single else f"{build.path.rstrip('/')}/{file.path}"
+            )
             for build in self.consumer_builds
             for file in build.files
         ]
@@ -138,7 +142,9 @@ class Analysis:
         if not self.old or not self.imports:
             return {}
         before = self.libraries(self.old)
-        return {path: (f, linkage.resolve(f, before, None)) for path, (f, _) in self.imports.items()}
+        return {
+            path: (f, linkage.resolve(f, before, None)) for path, (f, _) in self.imports.items()
+        }
 
     @cached_property
     def consumers(self) -> list[str]:

@@ -24,7 +24,9 @@ _GENERIC = {
 
 def is_fallback(target: str) -> bool:
     """Whether a driver can compile it for GPUs that do not exist yet."""
-    return target in (*_SPIRV, "spir", "spirv32", "amdgcnspirv") or bool(re.fullmatch(r"compute_\d+", target))
+    return target in (*_SPIRV, "spir", "spirv32", "amdgcnspirv") or bool(
+        re.fullmatch(r"compute_\d+", target)
+    )
 
 
 def servers(target: str, available: Collection[str]) -> list[tuple[str, ...]]:
@@ -41,7 +43,11 @@ def servers(target: str, available: Collection[str]) -> list[tuple[str, ...]]:
         return [way for way in (together, ("amdgcnspirv",) * ("amdgcnspirv" in available)) if way]
     if target.startswith(("spir64", "spirv64")):
         return [(name,) for name in _SPIRV if name in available]
-    return [(name,) for name in ("spir", "spirv32") if name in available and target in ("spir", "spirv32")]
+    return [
+        (name,)
+        for name in ("spir", "spirv32")
+        if name in available and target in ("spir", "spirv32")
+    ]
 
 
 def _runs_on(target: str, gpu: tuple[int, int]) -> bool:

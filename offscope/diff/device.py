@@ -109,7 +109,9 @@ class DeviceTable:
             found = defaultdict(list)
             for key in keys:
                 places = (p for t in self.targets for p in side.kernels[t].get(key, ()))
-                if code := frozenset((p.image.target, p.kernel.code) for p in places if p.kernel.code):
+                if code := frozenset(
+                    (p.image.target, p.kernel.code) for p in places if p.kernel.code
+                ):
                     found[code].append(key)
             return dict(found)  # type: ignore[arg-type]
 
@@ -155,7 +157,11 @@ class DeviceTable:
         linked = [{key[side] for key in found} for side in (0, 1)]
         for target in self.targets:
             olds, news = (
-                [i for i in side.images[target] if id(i) not in seen and (i.relocatable or not i.kernels)]
+                [
+                    i
+                    for i in side.images[target]
+                    if id(i) not in seen and (i.relocatable or not i.kernels)
+                ]
                 for side, seen in zip((self.old, self.new), linked, strict=True)
             )
             pairs, _, _ = match(olds, news, *_IMAGE_KEYS)
@@ -171,7 +177,7 @@ class DeviceTable:
             yield from ((None, image) for image in images if id(image) not in news)
 
 
-def _names(image: Image) -> frozenset[str]:
+def kernel_keys(image: Image) -> frozenset[str]:
     return frozenset(stable(kernel.name) for kernel in image.kernels)
 
 
@@ -183,6 +189,6 @@ _PLACE_KEYS: tuple[Callable[[Placed], Hashable], ...] = (
 )
 _IMAGE_KEYS: tuple[Callable[[Image], Hashable], ...] = (
     lambda image: image.sha256,
-    lambda image: (_names(image), image.defined),
-    _names,
+    lambda image: (kernel_keys(image), image.defined),
+    kernel_keys,
 )

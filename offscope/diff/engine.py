@@ -72,7 +72,9 @@ def analyse(
         fail_on=policy.fail_on,
         policy=policy.path,
         summary=Summary(*(counts[key] for key in (*SEVERITIES, "accepted"))),
-        files=tuple(FilePair(p.old.path or None, p.new.path or None, p.why) for p in analysis.pairs),
+        files=tuple(
+            FilePair(p.old.path or None, p.new.path or None, p.why) for p in analysis.pairs
+        ),
         consumers=tuple(_status(analysis, path) for path in analysis.consumers),
         findings=tuple(findings),
         gaps=tuple(gaps),
@@ -90,10 +92,15 @@ def _findings(rule: Rule, analysis: Analysis) -> Iterator[Finding]:
     policy, acceptor = analysis.policy, analysis.acceptor
     groups: dict[tuple[Cause, str | None], list[Hit]] = defaultdict(list)
     for hit in list(rule.check(analysis)):
-        groups[hit.cause, acceptor.reason(rule.id, hit.change) if policy.accept else None].append(hit)
+        groups[hit.cause, acceptor.reason(rule.id, hit.change) if policy.accept else None].append(
+            hit
+        )
     for (cause, reason), members in groups.items():
         severity = policy.severity.get(rule.id) or cause.severity or rule.severity
-        changes = sorted((hit.change for hit in members), key=lambda c: (c.file, c.subject, c.scope or "", c.detail or ""))
+        changes = sorted(
+            (hit.change for hit in members),
+            key=lambda c: (c.file, c.subject, c.scope or "", c.detail or ""),
+        )
         yield Finding(
             rule.id,
             severity,

@@ -88,7 +88,9 @@ def leaks(file: File, exports: Iterable[Export]) -> dict[str, list[Export]]:
 def _from_header(export: Export) -> bool:
     if export.binding:
         return is_instance(export)
-    return "<" in readable(export.bare).partition("(")[0] or export.bare.startswith(("_ZTI", "_ZTS"))
+    return "<" in readable(export.bare).partition("(")[0] or export.bare.startswith(
+        ("_ZTI", "_ZTS")
+    )
 
 
 def explicit_ordinals(exports: tuple[Export, ...]) -> str | None:
@@ -126,7 +128,9 @@ def group_counts(exports: Iterable[Export]) -> dict[str, int]:
 
 
 def ordinals_used(file: File) -> int:
-    return max(len({export.ordinal for export in table}) for table in (file.exports, file.ec_exports))
+    return max(
+        len({export.ordinal for export in table}) for table in (file.exports, file.ec_exports)
+    )
 
 
 def automatic_exports(files: Iterable[File]) -> set[str]:

@@ -47,7 +47,11 @@ class ExportTable:
     def _match(
         old: dict[str, Export], new: dict[str, Export], pairs: list[tuple[Export, Export]]
     ) -> None:
-        both = [name for name in old if name in new] if len(old) < len(new) else [n for n in new if n in old]
+        both = (
+            [name for name in old if name in new]
+            if len(old) < len(new)
+            else [n for n in new if n in old]
+        )
         pairs += zip(map(old.pop, both), map(new.pop, both), strict=True)
 
     def subject(self, export: Export) -> str:
@@ -70,7 +74,9 @@ class ExportTable:
     @cached_property
     def hints(self) -> dict[str, Hint]:
         """By the bare name of a removed export."""
-        return export_hints([e.name for e in self.removed if e.name], [e.name for e in self.added if e.name])
+        return export_hints(
+            [e.name for e in self.removed if e.name], [e.name for e in self.added if e.name]
+        )
 
     @cached_property
     def leaked(self) -> dict[str, list[Export]]:

@@ -40,8 +40,14 @@ def gaps_and_notes(analysis: Analysis) -> tuple[list[Unread], list[str]]:
                 notes += [f"{pair.path}: the snapshot {_NEWER}" for _ in found]
             else:
                 gaps += found
-            if pair.old.images and pair.new.images and bool(pair.old.facts.type) != bool(pair.new.facts.type):
-                notes.append(f"{pair.path}: only device code was compared; one side has no host code")
+            if (
+                pair.old.images
+                and pair.new.images
+                and bool(pair.old.facts.type) != bool(pair.new.facts.type)
+            ):
+                notes.append(
+                    f"{pair.path}: only device code was compared; one side has no host code"
+                )
     if analysis.old:
         gaps += _unproven_runs(analysis, notes)
     return gaps, notes
@@ -67,28 +73,42 @@ def _mismatch(pair: Pair) -> Iterator[Unread]:
     if {old.format, new.format} == {"log", "other"}:
         return
     hostless = [file for file in (old, new) if not file.facts.type]
-    no_device_code = len(hostless) == 1 and not (old.images and new.images) and "log" not in (old.format, new.format)
+    no_device_code = (
+        len(hostless) == 1
+        and not (old.images and new.images)
+        and "log" not in (old.format, new.format)
+    )
     if no_device_code or not _contents(old) & _contents(new):
-        side: Literal["old", "new"] = "old" if old.opaque or (not old.facts.type and new.facts.type) else "new"
+        side: Literal["old", "new"] = (
+            "old" if old.opaque or (not old.facts.type and new.facts.type) else "new"
+        )
         why = f"the old file is {_described(old)} and the new one {_described(new)}: nothing to compare"
         yield Unread(side, (old if side == "old" else new).path, "file", "unrecognised", why)
 
 
 def _described(file: File) -> str:
-    return {"other": "not a binary", "special": "not a regular file"}.get(file.format, f"`{file.format}`")
+    return {"other": "not a binary", "special": "not a regular file"}.get(
+        file.format, f"`{file.format}`"
+    )
 
 
 def only_from_wrapper(run: Run, others: list[Run]) -> bool:
     """Whether the other log cannot show that it lacks `run`: a wrapper line may hide targets."""
     same = [other for other in others if other.first.output == run.first.output]
-    return run.first.evidence == "seen" and bool(same) and all(o.first.evidence == "derived" for o in same)
+    return (
+        run.first.evidence == "seen"
+        and bool(same)
+        and all(o.first.evidence == "derived" for o in same)
+    )
 
 
 def _unproven_runs(analysis: Analysis, notes: list[str]) -> Iterator[Unread]:
     old_logs, new_logs = analysis.logs
     if bool(old_logs) != bool(new_logs):
         side = "old" if old_logs else "new"
-        notes.append(f"Only the {side} build has a build log, so only what the binaries prove was compared.")
+        notes.append(
+            f"Only the {side} build has a build log, so only what the binaries prove was compared."
+        )
         return
     lone = [(old, new) for old, new in analysis.runs if not (old and new)]
     if not any(s.evidence == "derived" for log in (*old_logs, *new_logs) for s in log.option_sets):

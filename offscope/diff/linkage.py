@@ -66,7 +66,11 @@ class Libraries:
         folder = user.path.rpartition("/")[0]
         return min(
             (file for file in found if (file.format == "elf") == elf),
-            key=lambda f: (not runs_with(user, f), not is_module(f), f.path.rpartition("/")[0] != folder),
+            key=lambda f: (
+                not runs_with(user, f),
+                not is_module(f),
+                f.path.rpartition("/")[0] != folder,
+            ),
             default=None,
         )
 
@@ -106,7 +110,9 @@ def runs_with(user: File, library: File) -> bool:
     return mine in theirs.split(", ") or theirs in _RUNS.get(mine, ())
 
 
-def resolve(user: File, now: Libraries, before: Libraries | None) -> list[tuple[Import, Resolution]]:
+def resolve(
+    user: File, now: Libraries, before: Libraries | None
+) -> list[tuple[Import, Resolution]]:
     if user.format == "pe":
         return [(item, _windows(user, item, now, before)) for item in user.imports]
     return _Elf(user, now, before).resolve()
@@ -135,7 +141,9 @@ def _follow(user: File, item: Import, now: Libraries, before: Libraries | None) 
                 return Resolution("missing", provider, why=f"{via}{name} is not in the new build")
             return Resolution("unknown", provider, first.export if first else None, f"{via}{name}")
         if not runs_with(user, library):
-            return Resolution("missing", provider, why=f"{via}{name} is for {library.facts.machine}")
+            return Resolution(
+                "missing", provider, why=f"{via}{name} is for {library.facts.machine}"
+            )
         export = now.table(library, user.facts.machine in ("x86_64", "arm64ec")).get(key)
         if export is None:
             if not library.whole("exports"):
@@ -147,7 +155,9 @@ def _follow(user: File, item: Import, now: Libraries, before: Libraries | None) 
         name, _, key = export.forwarder.rpartition(".")
         name = name if name.lower().endswith((".dll", ".exe", ".drv", ".sys")) else f"{name}.dll"
         via = f"forwarded to {export.forwarder}: "
-    return Resolution("missing", first.provider if first else None, why="its forwarders form a loop")
+    return Resolution(
+        "missing", first.provider if first else None, why="its forwarders form a loop"
+    )
 
 
 class _Elf:
@@ -168,7 +178,9 @@ class _Elf:
 
     def _unloadable(self, name: str) -> str | None:
         if library := self.inside.get(name):
-            return None if runs_with(self.user, library) else f"{name} is for {library.facts.machine}"
+            return (
+                None if runs_with(self.user, library) else f"{name} is for {library.facts.machine}"
+            )
         if name in self.was_inside and self.now.complete:
             return f"{name} is not in the new build"
         return None
@@ -181,7 +193,10 @@ class _Elf:
             and (
                 export.version in (None, item.version)
                 # Without a version, the loader takes the oldest definition or the default one.
-                or (not item.version and (export.default or export.version in file.facts.versions[:1]))
+                or (
+                    not item.version
+                    and (export.default or export.version in file.facts.versions[:1])
+                )
             )
         ]
 
@@ -195,7 +210,9 @@ class _Elf:
                 return Resolution("missing", self.inside.get(name), why=why)
         if named and named.whole("exports") and item.version not in named.facts.versions:
             if named.facts.versions:
-                return Resolution("missing", named, why=f"{item.library} has no version {item.version}")
+                return Resolution(
+                    "missing", named, why=f"{item.library} has no version {item.version}"
+                )
             if not named.facts.version_table:
                 return Resolution("missing", named, why=f"{item.library} has no symbol versions")
         suppliers = self._suppliers(item, self.now)
@@ -210,7 +227,9 @@ class _Elf:
             return _UNKNOWN
         for name, library in self.was_inside.items():
             if any(file is library for file, _ in was):
-                return Resolution("missing", self.inside.get(name), why=f"no longer exported by {name}")
+                return Resolution(
+                    "missing", self.inside.get(name), why=f"no longer exported by {name}"
+                )
         if strong := next((file for file, export in was if not is_instance(export)), None):
             return Resolution("missing", why=f"no longer exported by {strong.name}")
         if named:
@@ -220,10 +239,14 @@ class _Elf:
     def _without_history(self, item: Import) -> Resolution:
         if self.inside and not self.outside:
             first = self.inside.get(self.user.needed[0])
-            return Resolution("missing", first, why="none of the libraries that it needs exports it")
+            return Resolution(
+                "missing", first, why="none of the libraries that it needs exports it"
+            )
         for name, library in self.inside.items():
             if group(item.key).strip("_*:").lower() == library_stem(name):
-                return Resolution("missing", library, why=f"named like {name}, which lacks it", guessed=True)
+                return Resolution(
+                    "missing", library, why=f"named like {name}, which lacks it", guessed=True
+                )
         if item.key.startswith("_Z") and (library := self._overloads.get(_qualified(item.key))):
             why = f"{library.name} has it only with other parameters"
             return Resolution("missing", library, why=why, guessed=True)

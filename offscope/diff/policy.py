@@ -45,7 +45,10 @@ def matches(text: str, pattern: str) -> bool:
 
 def matches_file(path: str, pattern: str) -> bool:
     name = path.rpartition("/")[2]
-    return any(matches(text, pattern) for text in (path, name, without_version(path), without_version(name)))
+    return any(
+        matches(text, pattern)
+        for text in (path, name, without_version(path), without_version(name))
+    )
 
 
 def matches_name(name: str, pattern: str) -> bool:
@@ -69,7 +72,9 @@ class Acceptor:
     def reason(self, rule: str, change: Change) -> str | None:
         names = {change.subject, change.display or change.subject}
         # A version may be left off; in PE, `@` is part of the name.
-        names |= {re.sub(r"(?<=.)@[A-Za-z_][\w.+-]*$", "", name) for name in names if name[:1] != "?"}
+        names |= {
+            re.sub(r"(?<=.)@[A-Za-z_][\w.+-]*$", "", name) for name in names if name[:1] != "?"
+        }
         found = [entry for name in sorted(names) for entry in self._literal.get((rule, name), ())]
         found += [e for e in self._globs.get(rule, ()) if any(matches(n, e.subject) for n in names)]
         scope = change.scope or ""
@@ -77,7 +82,10 @@ class Acceptor:
             entry
             for entry in found
             if (entry.file == "*" or matches_file(change.file, entry.file))
-            and (scope == entry.scope or all(matches(part, entry.scope) for part in scope.split(", ")))
+            and (
+                scope == entry.scope
+                or all(matches(part, entry.scope) for part in scope.split(", "))
+            )
         ]
         for entry in found:
             self.unused.pop(entry, None)

@@ -26,7 +26,10 @@ def find_policy(path: str | None) -> Policy:
     """`path`, else `offscope.toml`, else `[tool.offscope]` in `pyproject.toml`, else none."""
     if path is None:
         path = next((name for name in (DEFAULT, _PROJECT) if os.path.exists(name)), None)
-        if path is None or (path == _PROJECT and not re.search(r"\btool\b[^=]*offscope|^\[tool\]", _read(path), re.M)):
+        if path is None or (
+            path == _PROJECT
+            and not re.search(r"\btool\b[^=]*offscope|^\[tool\]", _read(path), re.M)
+        ):
             return Policy()
         return _parse(path, _read(path), required=path != _PROJECT)
     return _parse(path, _read(path))
@@ -115,7 +118,9 @@ def _explained(error: str) -> tuple[str, str]:
         return f'unknown value "{found[1]}"{where}.{hint}', found[1]
     if found := re.search(r"required field `(.*)`", problem):
         return f'{place} has no "{found[1]}"', ""
-    problem = problem.replace("`object`", "a table").replace("`array`", "a list").replace("`str`", "text")
+    problem = (
+        problem.replace("`object`", "a table").replace("`array`", "a list").replace("`str`", "text")
+    )
     return f"{problem.lower()}{where}", place.rpartition(" ")[2] if "entry" not in place else ""
 
 

@@ -69,7 +69,9 @@ def _parts(raw: str, read: Callable[[str], str]) -> Parts:
     return parts(text)
 
 
-def _buckets(old: list[_Name], new: list[_Name], key: Callable[[Parts], Hashable]) -> Iterator[Bucket]:
+def _buckets(
+    old: list[_Name], new: list[_Name], key: Callable[[Parts], Hashable]
+) -> Iterator[Bucket]:
     buckets: dict[Hashable, Bucket] = defaultdict(lambda: ([], []))
     for name in old:
         buckets[key(name.parts)][0].append(name)
@@ -166,11 +168,15 @@ def _similar(old: list[_Name], new: list[_Name]) -> Found:
         return name.base[:2], name.base.partition("<")[2]
 
     for olds, news in _buckets(old, new, key):
-        before, after = (_distinct(side, lambda p: p.base.partition("<")[0]) for side in (olds, news))
+        before, after = (
+            _distinct(side, lambda p: p.base.partition("<")[0]) for side in (olds, news)
+        )
         plain = not (olds[0].parts.scope or olds[0].parts.parameters)
         # C names share a long prefix, which alone scores over 70.
         for was, now, score in _mutual_best([*before], [*after], 85 if plain else 70):
-            fewer, more = sorted((Counter(_WORD.findall(text)) for text in (was, now)), key=Counter.total)
+            fewer, more = sorted(
+                (Counter(_WORD.findall(text)) for text in (was, now)), key=Counter.total
+            )
             if re.sub(r"\d+", "", was) == re.sub(r"\d+", "", now) and not fewer <= more:
                 continue  # `add_i32` is not `add_i64`
             likely = fewer <= more or (score >= 90 and not plain)

@@ -76,7 +76,9 @@ def runs_of(files: list[File]) -> list[Run]:
     for file in files:
         for found in file.option_sets:
             if found.evidence != "inferred":
-                grouped[found.output, found.kind, found.target, found.arch].append((file.path, found))
+                grouped[found.output, found.kind, found.target, found.arch].append(
+                    (file.path, found)
+                )
     return [Run(items[0][0], tuple(found for _, found in items)) for items in grouped.values()]
 
 
@@ -96,7 +98,9 @@ def pair_runs(old: list[Run], new: list[Run]) -> list[tuple[Run | None, Run | No
         groups: dict[object, tuple[list[Run], list[Run]]] = defaultdict(lambda: ([], []))
         for side, runs in enumerate((old, new)):
             for run in runs:
-                groups[library_stem(run.first.output), *(getattr(run.first, f) for f in fields)][side].append(run)
+                groups[library_stem(run.first.output), *(getattr(run.first, f) for f in fields)][
+                    side
+                ].append(run)
         for olds, news in groups.values():
             if len(olds) == len(news) == 1 and any(_vague(r, len(fields) > 1) for r in olds + news):
                 pairs.append((olds[0], news[0]))
@@ -130,7 +134,9 @@ def option_changes(old: Run, new: Run) -> Iterator[tuple[str, Value, Value]]:
             was, now = was or None, now or None
         if partial and "not kernel" in (was, now) and "kernel" not in (was, now):
             continue
-        if was != now and not (name == "O" and all(level in ("2", "s", "z") for level in (was, now))):
+        if was != now and not (
+            name == "O" and all(level in ("2", "s", "z") for level in (was, now))
+        ):
             yield name, was, now
 
 
@@ -139,7 +145,10 @@ def origin(option: str, old: OptionSet, new: OptionSet) -> str | None:
     meaning = MEANINGS.get(option, Meaning(""))
     if old.flags is not None and new.flags is not None:
         starts = tuple(meaning.flags.split())
-        for flags, others, verb in ((new.flags, old.flags, "adding"), (old.flags, new.flags, "dropping")):
+        for flags, others, verb in (
+            (new.flags, old.flags, "adding"),
+            (old.flags, new.flags, "dropping"),
+        ):
             for flag in flags:
                 direct = flag.startswith("-Xdevice-post-link") and f"-{option}" in flag
                 if flag not in others and (direct or flag.startswith(starts)):

@@ -10,16 +10,20 @@ from offscope.names.demangle import readable_kernel
 _PART = r"(?:\(anonymous namespace\)|\w+)"
 _QUALIFIED = re.compile(rf"({_PART}(?:::{_PART})*)")
 _QUALIFIER = re.compile(rf"(?<!\w){_PART}::")
-_LONG = re.compile(r"\blong(?: long)?\b")
+_LONG = re.compile(r"(?<=\blong) long\b|(?<=\dl)l\b|(?<=\dul)l\b")
 # A kernel for `double` is no new name for the kernel for `float`.
-_TYPE = re.compile(r"\d\w*|true|false|bool|char|short|int|long|float|double|_*half|_*\w*(?:float|int|fp|bf)\d+\w*")
+_TYPE = re.compile(
+    r"\d\w*|true|false|bool|char|short|int|long|float|double|_*half|_*\w*(?:float|int|fp|bf)\d+\w*"
+)
 _ATTEMPTS = 24
 _NEIGHBOURS = 300
 
 Rename = tuple[str, str, str]  # old, new, the substitution in words
 
 
-def substitutions(removed: Iterable[str], added: Iterable[str], kept: Iterable[str]) -> Iterator[Rename]:
+def substitutions(
+    removed: Iterable[str], added: Iterable[str], kept: Iterable[str]
+) -> Iterator[Rename]:
     """Names are raw, and `kept` is in both builds."""
     removed, added = sorted(removed), sorted(added)
     if not removed or not added:
@@ -43,7 +47,11 @@ def substitutions(removed: Iterable[str], added: Iterable[str], kept: Iterable[s
         alike = [other for other in shapes.get(_QUALIFIER.sub("", text), ()) if other in new]
         for other in alike[:4] or _nearest(text, new):
             edit = _edit(text, other)
-            if edit and (alike or _is_rename(*edit, survivors)) and (found := _apply(*edit, old, new)):
+            if (
+                edit
+                and (alike or _is_rename(*edit, survivors))
+                and (found := _apply(*edit, old, new))
+            ):
                 yield from found
                 break
         else:
@@ -53,9 +61,9 @@ def substitutions(removed: Iterable[str], added: Iterable[str], kept: Iterable[s
 
 def _data_model(old: dict[str, str], new: dict[str, str]) -> Iterator[Rename]:
     """`int64_t` is `long` on Linux and `long long` on Windows."""
-    after = {_LONG.sub("long", text): text for text in new if "long" in text}
-    for text in [text for text in old if "long" in text]:
-        if other := after.pop(_LONG.sub("long", text), None):
+    after = {_LONG.sub("", text): text for text in new}
+    for text in list(old):
+        if other := after.pop(_LONG.sub("", text), None):
             way = "long -> long long" if len(other) >= len(text) else "long long -> long"
             yield old.pop(text), new.pop(other), way
 
@@ -65,7 +73,9 @@ def _nearest(text: str, new: dict[str, str]) -> list[str]:
 
     # With one word replaced, the template arguments are mostly the same.
     tail = text.partition("<")[2][-40:]
-    choices = [other for other in new if other.endswith(tail)][:_NEIGHBOURS] or list(new)[:_NEIGHBOURS]
+    choices = [other for other in new if other.endswith(tail)][:_NEIGHBOURS] or list(new)[
+        :_NEIGHBOURS
+    ]
     return [row[0] for row in process.extract(text, choices, scorer=fuzz.ratio, limit=3)]
 
 

@@ -17,9 +17,7 @@ _ITANIUM_SCOPE = re.compile(
 )
 _MSVC_SCOPE = re.compile(r"\?(?:\?_?[0-9A-Z]|\w+@)(?:\w+@)*?([A-Za-z_]\w*)@@")
 _PREFIX = re.compile(r"_*(?:[A-Za-z0-9]+_|[A-Z]{2,}(?=[A-Z][a-z])|[A-Z]*[a-z]+(?=[A-Z]))")
-_WRAPPER = re.compile(
-    r"(?:[\w:]*::)?(?:RoundedRangeKernel(?:WithKH)?|__pf_kernel_wrapper)<"
-)
+_WRAPPER = re.compile(r"(?:[\w:]*::)?(?:RoundedRangeKernel(?:WithKH)?|__pf_kernel_wrapper)<")
 
 
 class Parts(NamedTuple):
@@ -51,7 +49,14 @@ def parts(text: str) -> Parts:
     """Of a readable name. A return type is dropped."""
     special = ""
     name, bracket, rest = text.partition("(")
-    if " " not in name and "<" not in name and name[-2:] != "::" and name and ")::" not in rest and "operator" not in name:
+    if (
+        " " not in name
+        and "<" not in name
+        and name[-2:] != "::"
+        and name
+        and ")::" not in rest
+        and "operator" not in name
+    ):
         scope, _, base = name.rpartition("::")
         return Parts(scope, base, bracket + rest)
     if found := _SPECIAL.match(text):
@@ -60,7 +65,10 @@ def parts(text: str) -> Parts:
     end = shape.rfind("(")
     if end < 0 or "::" in shape[end:]:
         end = len(text)
-    start = max(shape.rfind(" ", 0, end), shape.rfind("*", 0, end - 2), shape.rfind("&", 0, end - 2)) + 1
+    start = (
+        max(shape.rfind(" ", 0, end), shape.rfind("*", 0, end - 2), shape.rfind("&", 0, end - 2))
+        + 1
+    )
     split = shape.rfind("::", start, end)
     if split < 0:
         return Parts("", text[start:end], text[end:], special)
@@ -140,7 +148,9 @@ def shortened(text: str, width: int) -> str:
         ):
             if len(attempt) <= width and not (attempt.endswith("<…>") and not parameters):
                 return attempt
-        text = special + (member if base.endswith(">") and not parameters else last + _folded(member))
+        text = special + (
+            member if base.endswith(">") and not parameters else last + _folded(member)
+        )
         if len(text) <= width:
             return text
     head = max(width - 1, 0) * 2 // 3

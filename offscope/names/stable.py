@@ -18,7 +18,9 @@ _VOLATILE = re.compile(
     r"|(?<=\.static\.)[0-9a-f]{8,}|(?<=\.intern\.)[0-9a-f]{8,}"
     r"|(?<=__static__)[0-9a-f]{8,}|(?<=__intern__)[0-9a-f]{8,}"
 )
-_MARKS = re.compile(r"__omp_off|__hip_|_GLOBAL__N__|_INTERNAL_|\.static\.|\.intern\.|__static__|__intern__")
+_MARKS = re.compile(
+    r"__omp_off|__hip_|_GLOBAL__N__|_INTERNAL_|\.static\.|\.intern\.|__static__|__intern__"
+)
 # nvcc ends a file's anonymous namespace with a second hash and, in some releases, a process id.
 _NVCC_SCOPE = re.compile(r"(\d+)((?:_GLOBAL__N_|_INTERNAL)_[0-9a-f]{8}_(\d+)_)")
 
@@ -47,7 +49,9 @@ def stable_keys(items: Mapping[str, T]) -> dict[str, T]:
     """Two source files can yield the same name; the later one, by value, becomes `name #2`."""
     found: dict[str, T] = {}
     repeats: Counter[str] = Counter()
-    for name, _, value in sorted(((stable(k), repr(v), v) for k, v in items.items()), key=lambda r: r[:2]):
+    for name, _, value in sorted(
+        ((stable(k), repr(v), v) for k, v in items.items()), key=lambda r: r[:2]
+    ):
         repeats[name] += 1
         found[name if repeats[name] == 1 else f"{name} #{repeats[name]}"] = value
     return found

@@ -109,7 +109,8 @@ class Collector:
         """Images that were packed as one stream each get their share of it."""
         total = sum(image.size for image in self.images[first:]) or 1
         self.images[first:] = [
-            replace(image, stored_size=stored * image.size // total) for image in self.images[first:]
+            replace(image, stored_size=stored * image.size // total)
+            for image in self.images[first:]
         ]
 
     def _describe(self, found: formats.Format, data: Window, depth: int) -> Code:
@@ -191,7 +192,9 @@ def _worst(one: Kernel, other: Kernel) -> Kernel:
     resources = one.resources or other.resources
     if one.resources and other.resources:
         pairs = zip(asdict(one.resources).values(), asdict(other.resources).values(), strict=True)
-        resources = Resources(*(max(a or 0, b or 0) if (a, b) != (None, None) else None for a, b in pairs))
+        resources = Resources(
+            *(max(a or 0, b or 0) if (a, b) != (None, None) else None for a, b in pairs)
+        )
     return replace(
         one,
         resources=resources,

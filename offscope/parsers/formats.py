@@ -97,7 +97,12 @@ SCANNERS = (
         libraries=("libsycl", "sycl", "libLLVMSYCL", "LLVMSYCL"),
         imports=("__sycl_register_lib",),
     ),
-    Scanner("offload-binary", "containers.offload_binary", (".llvm.of", ".sycl_fa"), imports=("__tgt_register_lib",)),
+    Scanner(
+        "offload-binary",
+        "containers.offload_binary",
+        (".llvm.of", ".sycl_fa"),
+        imports=("__tgt_register_lib",),
+    ),
     Scanner(
         "offload-bundle",
         "containers.bundle",

@@ -25,7 +25,11 @@ def infer(file: File) -> list[OptionSet]:
     by_target = defaultdict(list)
     for image in file.images:
         # Without property sets, nothing shows that the tool ran at all.
-        if image.model == "sycl" and image.properties and "SYCL/devicelib metadata" not in image.properties:
+        if (
+            image.model == "sycl"
+            and image.properties
+            and "SYCL/devicelib metadata" not in image.properties
+        ):
             by_target[image.target].append(image)
     found = []
     for target, images in sorted(by_target.items()):
@@ -58,9 +62,19 @@ def _proofs(images: list[Image]) -> dict[str, tuple[Value, str]]:
         proofs[_ONLY_KERNELS] = False, "an entry is not a kernel"
     elif any(image.properties.get("SYCL/exported symbols") for image in images):
         proofs[_ONLY_KERNELS] = False, "functions are exported"
-    if any("specConstsReplacedWithDefault" in i.properties.get("SYCL/misc properties", ()) for i in images):
-        proofs["generate-device-image-default-spec-consts"] = True, "an image has defaults folded in"
-    users = [i for i in images if i.format == "spirv" and i.properties.get("SYCL/specialization constants")]
+    if any(
+        "specConstsReplacedWithDefault" in i.properties.get("SYCL/misc properties", ())
+        for i in images
+    ):
+        proofs["generate-device-image-default-spec-consts"] = (
+            True,
+            "an image has defaults folded in",
+        )
+    users = [
+        i
+        for i in images
+        if i.format == "spirv" and i.properties.get("SYCL/specialization constants")
+    ]
     if users:
         native = any("specialization constants" in image.facts for image in users)
         why = f"the SPIR-V has {'a' if native else 'no'} SpecId"

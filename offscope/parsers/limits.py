@@ -44,7 +44,9 @@ class Budget:
     @staticmethod
     def fits(size: int, most: int, what: str) -> None:
         if size > most:
-            raise OverLimit(f"{what} unpacks to more than {size_text(most)}; --max-size raises that")
+            raise OverLimit(
+                f"{what} unpacks to more than {size_text(most)}; --max-size raises that"
+            )
 
     def check(self, size: int, most: int, what: str) -> None:
         """Refuse a stated size ahead of the work, if it passes `most` or the total."""

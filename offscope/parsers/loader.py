@@ -149,7 +149,9 @@ class Loader:
                     self._count()
                     path = posixpath.join(folder, entry.name)
                     if entry.is_dir(follow_symlinks=False):
-                        if entry.name not in _VERSION_CONTROL and not entry.name.startswith(".offscope-"):
+                        if entry.name not in _VERSION_CONTROL and not entry.name.startswith(
+                            ".offscope-"
+                        ):
                             pending.append(path)
                         continue
                     with self._guard(label := path_text(path)):
@@ -172,7 +174,11 @@ class Loader:
         if _PACKAGE.search(path) and self._package(path, f"{path}/", data, depth + 1):
             return
         inner = _COMPRESSED.sub("", path)
-        if compression_of(data) and inner != path and (looks_binary(inner) or inner.endswith(".log")):
+        if (
+            compression_of(data)
+            and inner != path
+            and (looks_binary(inner) or inner.endswith(".log"))
+        ):
             data = spool(unpacked(data), self._budget, "the file")
         self._file(path, data, sibling, named=False)
 
@@ -184,7 +190,9 @@ class Loader:
                 head = unpacked(data)(512)
             except ReadError:
                 return False
-            found = next((row for row in formats.candidates(Window(head)) if row.name == "tar"), None)
+            found = next(
+                (row for row in formats.candidates(Window(head)) if row.name == "tar"), None
+            )
         if not found or found.role != "package":
             return False
         self._single = False
@@ -197,11 +205,15 @@ class Loader:
                 self._packed(prefix, posixpath.normpath(name), content, depth)
         return True
 
-    def _packed(self, prefix: str, name: str, content: Window | str | ReadError, depth: int) -> None:
+    def _packed(
+        self, prefix: str, name: str, content: Window | str | ReadError, depth: int
+    ) -> None:
         path = prefix + name
         with self._guard(path):
             if name.startswith(("/", "../")) or name == "..":
-                self._gap(path, "unknown", "malformed", "the member's name leads out of the package")
+                self._gap(
+                    path, "unknown", "malformed", "the member's name leads out of the package"
+                )
             elif path in self._files and not self._files[path].opaque:
                 self._gap(path, "unknown", "malformed", "the package has two members of this name")
             elif isinstance(content, ReadError):
@@ -222,7 +234,9 @@ class Loader:
         self._watcher.file(path, data)
         name = posixpath.basename(path)
         # Files on disk are not hashed: that would cost more than reading their tables.
-        key = None if sibling or self._known is None else (name, hashlib.sha256(data.view()).digest())
+        key = (
+            None if sibling or self._known is None else (name, hashlib.sha256(data.view()).digest())
+        )
         if key and self._known and key in self._known:
             self._files[path] = replace(self._known[key], path=path)
             return
@@ -240,7 +254,9 @@ class Loader:
             for _ in range(_LONGEST_CHAIN):
                 if path not in self._links:
                     break
-                path = posixpath.normpath(posixpath.join(posixpath.dirname(path), self._links[path]))
+                path = posixpath.normpath(
+                    posixpath.join(posixpath.dirname(path), self._links[path])
+                )
             if file := self._files.get(path):
                 self._files[path] = replace(file, links=(*file.links, link))
             else:

@@ -117,7 +117,11 @@ def _archive(
             if file:
                 files.append(file)
                 gaps += [
-                    Gap("members" if g.part == "file" else g.part, g.reason, f"{member.name}: {g.detail}")
+                    Gap(
+                        "members" if g.part == "file" else g.part,
+                        g.reason,
+                        f"{member.name}: {g.detail}",
+                    )
                     for g in file.gaps
                 ]
             elif looks_binary(member.name):

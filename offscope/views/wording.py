@@ -1,14 +1,16 @@
 """A comparison in words, for every view. Nothing here is escaped yet."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import sub
 from os.path import commonprefix
 
 from msgspec.structs import asdict
 
 from offscope.diff.analysis import Analysis
 from offscope.diff.engine import Comparison
-from offscope.diff.result import SEVERITIES, Change, Finding, Unread
+from offscope.diff.result import Change, Finding, Unread
 from offscope.diff.rules.common import words
 from offscope.model import Build, File, Image, Kernel
 from offscope.names.cxx import group, shortened, template, unwrapped
@@ -16,11 +18,18 @@ from offscope.names.demangle import readable, readable_kernel
 from offscope.names.paths import without_tags
 from offscope.names.text import counted, listed, natural, size_text
 
-_PRESENCE = ("export.removed", "export.removed-weak", "export.added", "export.leaked", "export.generated")
+_PRESENCE = (
+    "export.removed",
+    "export.removed-weak",
+    "export.added",
+    "export.leaked",
+    "export.generated",
+)
 _BY_TEMPLATE = ("kernel.removed", "kernel.added", "kernel.renamed", "kernel.target-lost")
 _BY_TEMPLATE += ("kernel.requirement-added", "kernel.requirement-removed")
 _IN_MESSAGE = ("file.identity", "export.version-moved", "export.model", "export.ordinal-limit")
 _IN_MESSAGE += ("postlink.changed", "postlink.flag-ignored", "image.regrouped", "image.options")
+_VERSION = re.compile(r"@[A-Za-z_][\w.+-]*$")
 _FEW = 4  # changes that are listed one by one
 _FIGURES = {"registers": "regs", "shared": "shared", "scratch": "scratch", "spills": "spills"}
 
@@ -33,10 +42,15 @@ def title(analysis: Analysis) -> str:
     """The shortest ends of the two paths that tell them apart."""
     if not analysis.old:
         return label(analysis.new)
-    old, new = (b.path.replace("\\", "/").rstrip("/").split("/") for b in (analysis.old, analysis.new))
+    old, new = (
+        b.path.replace("\\", "/").rstrip("/").split("/") for b in (analysis.old, analysis.new)
+    )
     depth = next((n for n in range(1, max(len(old), len(new)) + 1) if old[-n:] != new[-n:]), 1)
     ends = (side[-depth:] for side in (old, new))
-    return " -> ".join("/".join(end if len(end) < 3 else [end[0], "...", end[-1]]) for end in ends)
+    names = ["/".join(end if len(end) < 3 else [end[0], "...", end[-1]]) for end in ends]
+    return " -> ".join(
+        map(without_tags, names) if sum(map(len, names)) > 70 and depth > 1 else names
+    )
 
 
 def tally(comparison: Comparison) -> str:
@@ -61,7 +75,9 @@ def targets_text(files: Iterable[File], most: int = 6) -> str:
 def overview(comparison: Comparison, analysis: Analysis) -> list[str]:
     """The totals: a line each for files, exports, device code and logs, where there are any."""
     builds = [build for build in (analysis.old, analysis.new) if build]
-    if not all(any(file.whole("file") and file.format != "package" for file in b.files) for b in builds):
+    if not all(
+        any(file.whole("file") and file.format != "package" for file in b.files) for b in builds
+    ):
         return []
 
     def arrow(numbers: Iterable[int]) -> str:
@@ -70,7 +86,9 @@ def overview(comparison: Comparison, analysis: Analysis) -> list[str]:
     lines = []
     if not all(build.single for build in builds):
         binaries = arrow(sum(not file.opaque for file in build.files) for build in builds)
-        lines.append(f"files {arrow(len(build.files) for build in builds)}   binaries and logs {binaries}")
+        lines.append(
+            f"files {arrow(len(build.files) for build in builds)}   binaries and logs {binaries}"
+        )
     if all(any(file.facts.type for file in build.files) for build in builds):
         moves: Counter[str] = Counter()
         for _, table in analysis.export_tables():
@@ -83,16 +101,28 @@ def overview(comparison: Comparison, analysis: Analysis) -> list[str]:
             said.append("and the SONAME is unchanged")
         lines.append("   ".join(said))
     if any(file.images for build in builds for file in build.files):
-        totals = arrow(sum(len(file.images) for file in build.files) for build in builds)
-        sizes = " -> ".join(size_text(sum(i.size for f in b.files for i in f.images)) for b in builds)
-        targets = [{image.target for file in build.files for image in file.images} for build in builds]
+        bare = [
+            sum(i.container == "file" for f in build.files for i in f.images) for build in builds
+        ]
+        counts = [sum(len(file.images) for file in build.files) for build in builds]
+        totals = arrow(counts)
+        if 0 < max(bare) < min(counts):
+            totals = f"{arrow(map(sub, counts, bare))}, and {arrow(bare)} as files"
+        sizes = " -> ".join(
+            size_text(sum(i.size for f in b.files for i in f.images)) for b in builds
+        )
+        targets = [
+            {image.target for file in build.files for image in file.images} for build in builds
+        ]
         where = f"targets {arrow(map(len, targets))}"
         if targets[0] == targets[-1]:
             where = targets_text(analysis.new.files, 3) + " on both sides" * (len(builds) > 1)
         lines.append(f"images {totals}   {sizes} unpacked   {where}")
     if analysis.runs:
         sides = (0, 1) if analysis.old else (1,)
-        lines.append(f"device links in the logs {arrow(sum(bool(r[s]) for r in analysis.runs) for s in sides)}")
+        lines.append(
+            f"device links in the logs {arrow(sum(bool(r[s]) for r in analysis.runs) for s in sides)}"
+        )
     if any(file.compilers for build in builds for file in build.files):
         lines.append(f"compilers {arrow(sum(len(f.compilers) for f in b.files) for b in builds)}")
     return lines
@@ -100,9 +130,16 @@ def overview(comparison: Comparison, analysis: Analysis) -> list[str]:
 
 def _soname_kept(comparison: Comparison, analysis: Analysis) -> bool:
     rules = ("export.removed", "export.version-moved")
-    broken = {c.file for f in comparison.findings if f.rule in rules and f.fails("breaking") for c in f.changes}
+    broken = {
+        c.file
+        for f in comparison.findings
+        if f.rule in rules and f.fails("breaking")
+        for c in f.changes
+    }
     pairs = [pair for pair in analysis.changed if pair.path in broken]
-    return bool(pairs) and all(p.old.facts.soname and p.old.facts.soname == p.new.facts.soname for p in pairs)
+    return bool(pairs) and all(
+        p.old.facts.soname and p.old.facts.soname == p.new.facts.soname for p in pairs
+    )
 
 
 def limits(comparison: Comparison, analysis: Analysis) -> list[str]:
@@ -112,13 +149,20 @@ def limits(comparison: Comparison, analysis: Analysis) -> list[str]:
     if consumers := comparison.consumers:
         loading = sum(not consumer.missing for consumer in consumers)
         if loading == len(consumers):
-            resolved, unknown = sum(c.resolved for c in consumers), sum(c.unknown for c in consumers)
-            lines.append(f"{counted(loading, 'consumer')} checked: {counted(resolved, 'import')} resolved, {unknown:,} unknown (from outside the build).")
+            resolved, unknown = (
+                sum(c.resolved for c in consumers),
+                sum(c.unknown for c in consumers),
+            )
+            lines.append(
+                f"{counted(loading, 'consumer')} checked: {counted(resolved, 'import')} resolved, {unknown:,} unknown (from outside the build)."
+            )
     if comparison.policy:
         lines.append(f"Policy: {comparison.policy}, failing on {comparison.fail_on}.")
     if any(file.facts.type for file in files):
         none = not any(file.images or not file.whole("images") for file in files)
-        lines.append("Device code: none.   " * none + "Not checked: host code, types and struct layouts.")
+        lines.append(
+            "Device code: none.   " * none + "Not checked: host code, types and struct layouts."
+        )
     return lines
 
 
@@ -140,6 +184,14 @@ def name_of(change: Change) -> str:
     return change.display or change.subject
 
 
+def short_name(change: Change, width: int) -> str:
+    """Where names are folded, a symbol version that most of them share is only noise."""
+    name = name_of(change)
+    if len(name) > width or change.display:
+        name = _VERSION.sub("", name) if change.subject[:1] != "?" else name
+    return shortened(name, width)
+
+
 def short_file(path: str) -> str:
     return without_tags(path.rpartition("/")[2])
 
@@ -148,7 +200,9 @@ def _values(change: Change) -> str:
     old, new = change.old, change.new
     if isinstance(old, dict) and isinstance(new, dict):
         keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
-        return ", ".join(f"{key} {_number(old.get(key))} -> {_number(new.get(key))}" for key in keys)
+        return ", ".join(
+            f"{key} {_number(old.get(key))} -> {_number(new.get(key))}" for key in keys
+        )
     return f"{_number(old)} -> {_number(new)}"
 
 
@@ -158,12 +212,16 @@ def _number(value: object) -> str:
 
 def change_text(rule: str, change: Change, width: int = 1 << 16) -> str:
     """One change in full. `width` is the most that a name may take."""
-    name = shortened(name_of(change), width)
+    name = name_of(change) if width >= 1 << 16 else short_name(change, width)
     notes = []
     if rule == "kernel.renamed":
         return f"{name} -> {shortened(readable_kernel(change.new), width)}"
     if rule == "dependency.changed":
-        return f"{change.old} -> {change.new}" if change.old and change.new else f"{'+' if change.new else '-'}{name}"
+        return (
+            f"{change.old} -> {change.new}"
+            if change.old and change.new
+            else f"{'+' if change.new else '-'}{name}"
+        )
     if rule == "compiler.changed":
         return f"{name}   {_values(change)}"
     if rule.startswith("target.") and isinstance(totals := change.old or change.new, dict):
@@ -173,7 +231,9 @@ def change_text(rule: str, change: Change, width: int = 1 << 16) -> str:
     elif rule in ("image.property", "image.fp-mode", "postlink.changed") or "requirement" in rule:
         notes.append(_values(change))
     if change.scope and change.scope != change.subject:
-        notes.append(f"[{listed(change.scope.split(', '), 4) if width < 1 << 16 else change.scope}]")
+        notes.append(
+            f"[{listed(change.scope.split(', '), 4) if width < 1 << 16 else change.scope}]"
+        )
     if change.count:
         notes.append(f"x{change.count:,}")
     if change.detail and change.detail != "bytes":
@@ -199,11 +259,17 @@ def fitted(items: Sequence[str], width: int, counts: Sequence[int] | None = None
 def _counted_groups(groups: Counter[str], width: int, times: str = "") -> str:
     ranked = sorted(groups.items(), key=lambda item: (item[0] == "wrappers", -item[1], item[0]))
     items = [
-        counted(count, "wrapper") if name == "wrappers" else f"{name} {times}{count:,}" if count > 1 else name
+        counted(count, "wrapper")
+        if name == "wrappers"
+        else f"{name} {times}{count:,}"
+        if count > 1
+        else name
         for name, count in ranked[:64]
     ]
     counts = [count for _, count in ranked]
-    return fitted(items, width, [*counts[:63], sum(counts[63:])][: len(items)] if len(counts) > 64 else counts)
+    return fitted(
+        items, width, [*counts[:63], sum(counts[63:])][: len(items)] if len(counts) > 64 else counts
+    )
 
 
 def export_groups(names: Sequence[str], width: int) -> str:
@@ -228,7 +294,9 @@ def export_groups(names: Sequence[str], width: int) -> str:
 
 def kernel_groups(names: Iterable[str], width: int) -> str:
     """By template, of readable names. Wrappers are counted apart."""
-    groups = Counter("wrappers" if unwrapped(name) != name else template(name) for name in set(names))
+    groups = Counter(
+        "wrappers" if unwrapped(name) != name else template(name) for name in set(names)
+    )
     return _counted_groups(groups, width, "x")
 
 
@@ -244,7 +312,11 @@ def _consumer_lines(finding: Finding, width: int) -> Iterator[str]:
         reasons = {(change.detail or "").rpartition("; ")[2] for change in changes}
         why = reasons.pop() if len(reasons) == 1 else ""
         why = "" if why.startswith(("no longer exported", "not exported by")) else why
-        text = fitted([shortened(name_of(c), max(room - len(why) - 2, 24)) for c in changes[:64]] + [""] * (len(changes) - 64), room - len(why) - 2)
+        text = fitted(
+            [short_name(c, max(room - len(why) - 2, 20)) for c in changes[:64]]
+            + [""] * (len(changes) - 64),
+            room - len(why) - 2,
+        )
         yield head + text + (f": {why}" if why else "")
 
 
@@ -266,7 +338,11 @@ def folded(finding: Finding, width: int, several_files: bool) -> list[str]:
         return list(_consumer_lines(finding, width))
     files = sorted({short_file(change.file) for change in finding.changes})
     place = ""
-    if several_files and not rule.startswith(("file.", "policy.stale", "postlink.", "link.")) or (several_files and rule == "file.identity"):
+    if (
+        (several_files
+        and not rule.startswith(("file.", "policy.stale", "postlink.", "link.")))
+        or (several_files and rule == "file.identity")
+    ):
         place = files[0] if len(files) == 1 else counted(len(files), "file")
     changes = list({(c.subject, c.scope, repr(c.new)): c for c in finding.changes}.values())
     lines = _lines(finding, changes, width - (len(place) + 2 if place else 0))
@@ -277,59 +353,95 @@ def folded(finding: Finding, width: int, several_files: bool) -> list[str]:
 
 def _lines(finding: Finding, changes: list[Change], width: int) -> list[str]:
     rule, first = finding.rule, changes[0]
-    names = [shortened(name_of(change), width // 2) for change in changes[:64]] + [""] * (len(changes) - 64)
+    names = [short_name(change, width // min(len(changes), 2)) for change in changes[:64]] + [
+        ""
+    ] * (len(changes) - 64)
     if rule.startswith("postlink.") and rule in _IN_MESSAGE:
-        return [fitted([c.scope or "" for c in changes], width), *(first.detail or "").split("; ")][: None if first.detail else 1]
-    if rule in _IN_MESSAGE or (rule.startswith("image.") and (first.count or first.subject == "compiler")):
+        notes = first.detail.split("; ") if first.detail else []
+        lead = f": {notes.pop(0)}" if notes and notes[0][0].isdigit() else ""
+        return [fitted([c.scope or "" for c in changes], width - len(lead)) + lead, *notes]
+    if rule == "image.producer" and first.count:
+        return list(dict.fromkeys(_values(change) for change in changes))
+    if rule in _IN_MESSAGE or (
+        rule.startswith("image.") and (first.count or first.subject == "compiler")
+    ):
         return [first.detail] if first.detail else []
     if rule in ("target.removed", "target.added"):
         reasons = defaultdict(list)
         for change in sorted(changes, key=lambda change: natural(change.subject)):
             reasons[change.detail].append(change.subject)
-        return [", ".join(targets) + (f": {why}" if why and "no code" not in why else "") for why, targets in reasons.items()]
+        return [
+            ", ".join(targets) + (f": {why}" if why and "no code" not in why else "")
+            for why, targets in reasons.items()
+        ]
     if rule == "dependency.changed":
-        return [fitted([change_text(rule, change) for change in changes], width)] if first.subject != "platform" else []
+        return (
+            [fitted([change_text(rule, change) for change in changes], width)]
+            if first.subject != "platform"
+            else []
+        )
     if rule.startswith("file."):
         return [fitted([short_file(change.subject) for change in changes], width)]
     hinted = sorted((c for c in changes if c.hint), key=lambda c: c.confidence != "likely")
     if rule in _PRESENCE or rule == "export.ordinals-shifted":
-        lines = [fitted(names, width) if len(changes) <= 12 else export_groups([c.subject for c in changes], width)]
+        lines = [
+            fitted(names, width)
+            if len(changes) <= 12
+            else export_groups([c.subject for c in changes], width)
+        ]
     elif rule in _BY_TEMPLATE:
-        lines = [fitted(names, width) if len(changes) <= 2 else kernel_groups(map(name_of, changes), width)]
+        lines = [
+            fitted(names, width)
+            if len(changes) <= 2
+            else kernel_groups(map(name_of, changes), width)
+        ]
         if rule == "kernel.renamed" and len(changes) == 1:
             return [change_text(rule, first, width // 2)]
         if rule == "kernel.added" and (partial := [c.detail for c in changes if c.detail]):
-            lines.append(f"{len(partial):,} of them {partial[0] if len(set(partial)) == 1 else 'for only some targets'}")
+            lines.append(
+                f"{len(partial):,} of them {partial[0] if len(set(partial)) == 1 else 'for only some targets'}"
+            )
     elif len(changes) <= _FEW or rule.startswith("compiler.link"):
         return [change_text(rule, change, width // 2) for change in changes]
     elif rule == "kernel.resources":
         worst = max(changes, key=lambda c: max((c.new[k] + 8) / (c.old[k] + 8) for k in c.new))
-        return [kernel_groups(map(name_of, changes), width), f"most: {change_text(rule, worst, width // 3)}"]
+        return [
+            kernel_groups(map(name_of, changes), width),
+            f"most: {change_text(rule, worst, width // 3)}",
+        ]
     elif rule.startswith("image.") and first.display:
         return [kernel_groups(map(name_of, changes), width)]
     else:
         return [fitted(names, width)]
     if len(hinted) > _FEW:
-        lines.append(f"{len(hinted):,} have a hint of a rename or a new signature, such as")
-    return lines + [_hint_line(rule, change, width) for change in hinted[: _FEW if len(hinted) <= _FEW else 1]]
+        reasons = Counter(
+            re.sub(r"^(new|lost) param.*", "signature changed", _why(c)) for c in hinted
+        )
+        kinds = [
+            f"{why.partition(' explains')[0]} ({count:,})" for why, count in reasons.most_common()
+        ]
+        return [*lines, f"hints: {fitted(kinds, width - 7, [n for _, n in reasons.most_common()])}"]
+    return lines + list(dict.fromkeys(_hint_line(rule, change, width) for change in hinted))
+
+
+def _why(change: Change) -> str:
+    return (change.detail or "").rpartition("; ")[2]
 
 
 def _hint_line(rule: str, change: Change, width: int) -> str:
-    why = (change.detail or "").rpartition("; ")[2]
-    hint = (readable_kernel if rule.startswith("kernel.") else readable)(change.hint or "")
-    if why.startswith(("new param", "lost param")):
-        return f"{shortened(name_of(change), max(width - len(why) - 12, 24))}: {why} ({change.confidence})"
-    room = (width - 16) // 2
-    return f"{shortened(name_of(change), room)} -> {shortened(hint, room)} ({change.confidence})"
-
-
-def worst_severity(findings: Iterable[Finding]) -> str | None:
-    present = {finding.severity for finding in findings if finding.accepted is None}
-    return next((severity for severity in SEVERITIES if severity in present), None)
+    why, room = _why(change), (width - 16) // 2
+    hint = shortened(
+        (readable_kernel if rule.startswith("kernel.") else readable)(change.hint or ""), room
+    )
+    if why.startswith(("new param", "lost param")) or hint == short_name(change, room):
+        return f"{short_name(change, max(width - len(why) - 12, 24))}: {why} ({change.confidence})"
+    return f"{short_name(change, room)} -> {hint} ({change.confidence})"
 
 
 def kernel_text(kernel: Kernel, image: Image) -> str:
     """Its figures and requirements."""
     figures = asdict(kernel.resources) if kernel.resources else {}
-    notes = [f"{_FIGURES[key]} {value:,}" for key, value in figures.items() if value and key in _FIGURES]
+    notes = [
+        f"{_FIGURES[key]} {value:,}" for key, value in figures.items() if value and key in _FIGURES
+    ]
     return ", ".join([*notes, *image.requires, *kernel.requires])

@@ -67,7 +67,11 @@ def link_broken(analysis: Analysis) -> Iterator[Hit]:
                 continue
             sure = lists.answers.get(owner.id)
             heir = sure or _likely(owner, lists)
-            line = f"compiler.{heir.id}.alias={':'.join([*heir.aliases, name])}" if heir else f"compiler.NEW_ID.alias={name}"
+            line = (
+                f"compiler.{heir.id}.alias={':'.join([*heir.aliases, name])}"
+                if heir
+                else f"compiler.NEW_ID.alias={name}"
+            )
             change = Change(
                 lists.pair.path,
                 name,
@@ -91,7 +95,10 @@ def renamed(analysis: Analysis) -> Iterator[Hit]:
     for lists in _lists(analysis):
         for old, new in lists.kept:
             if old.id != new.id:
-                yield Hit(Cause("compiler", "renamed, with an alias"), Change(lists.pair.path, old.id, old.id, new.id))
+                yield Hit(
+                    Cause("compiler", "renamed, with an alias"),
+                    Change(lists.pair.path, old.id, old.id, new.id),
+                )
 
 
 @rule(
@@ -122,4 +129,6 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
 def added(analysis: Analysis) -> Iterator[Hit]:
     for lists in _lists(analysis):
         for compiler in lists.added if lists.pair.old.whole("compilers") else ():
-            yield Hit(Cause("compiler", "added"), Change(lists.pair.path, compiler.id, None, "compiler"))
+            yield Hit(
+                Cause("compiler", "added"), Change(lists.pair.path, compiler.id, None, "compiler")
+            )

@@ -54,7 +54,11 @@ def broken(analysis: Analysis) -> Iterator[Hit]:
 
 def _broken_before(analysis: Analysis) -> set[tuple[str, str]]:
     """A module of the build that lacked an import in the old build too shows no change."""
-    suspects = {p for p, (_, found) in analysis.imports.items() if any(r.state == "missing" for _, r in found)}
+    suspects = {
+        p
+        for p, (_, found) in analysis.imports.items()
+        if any(r.state == "missing" for _, r in found)
+    }
     if not analysis.old or not suspects:
         return set()
     before = analysis.libraries(analysis.old)

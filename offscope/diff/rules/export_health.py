@@ -38,7 +38,14 @@ def leaked(analysis: Analysis) -> Iterator[Hit]:
         for dependency, exports in found.items():
             for export in exports:
                 shown = display(export.key, export.name)
-                change = Change(pair.path, export.key, None, kind_of(export), display=shown, detail=f"of {dependency}")
+                change = Change(
+                    pair.path,
+                    export.key,
+                    None,
+                    kind_of(export),
+                    display=shown,
+                    detail=f"of {dependency}",
+                )
                 yield Hit(Cause("symbol", f"leaked from {' and '.join(sorted(found))}"), change)
 
 
@@ -78,7 +85,13 @@ def ordinal_limit(analysis: Analysis) -> Iterator[Hit]:
         message = f"auto-export would produce {now:,} symbols, {'over' if over else 'against'} the limit of {limit}"
         if requests := {name for file in files for name in file.export_requests}:
             message += f"; the {len(requests):,} marked dllexport turn it off"
-            over, now, was = len(requests) > em.ORDINAL_LIMIT, len(requests), None if was is None else len({n for f in before[machine] for n in f.export_requests})
+            over, now, was = (
+                len(requests) > em.ORDINAL_LIMIT,
+                len(requests),
+                None
+                if was is None
+                else len({n for f in before[machine] for n in f.export_requests}),
+            )
         if now >= _NEAR and now > (was or 0):
             largest = max(files, key=lambda file: len(file.exports))
             cause = Cause(before=message, severity="breaking" if over else None)
@@ -101,7 +114,9 @@ def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
         return None
     what = f"all of {listed(list(others))}"
     if table.removed:
-        if len(em.leaks(pair.old, moved)) and sum(map(len, em.leaks(pair.old, moved).values())) == len(moved):
+        if len(em.leaks(pair.old, moved)) and sum(
+            map(len, em.leaks(pair.old, moved).values())
+        ) == len(moved):
             return None  # a leak was stopped, which any model can do
         return em.AUTO, em.MARKED, f"{what} went, and all of {listed(list(stayed))} stayed"
     if sum(map(len, table.leaked.values())) == len(moved):
@@ -124,7 +139,10 @@ def model(analysis: Analysis) -> Iterator[Hit]:
         if not table.alike or table.scope or old.type != "shared library":
             continue
         if old.linker and new.linker and old.linker != new.linker:
-            yield Hit(Cause(before=f"linker {old.linker} -> {new.linker}"), Change(pair.path, "linker", old.linker, new.linker))
+            yield Hit(
+                Cause(before=f"linker {old.linker} -> {new.linker}"),
+                Change(pair.path, "linker", old.linker, new.linker),
+            )
         switch = _switch(pair, table)
         if not switch and pair.old.format == "pe":
             was, now = em.model_of(pair.old), em.model_of(pair.new)
@@ -132,4 +150,6 @@ def model(analysis: Analysis) -> Iterator[Hit]:
                 switch = was.name, now.name, now.evidence
         if switch:
             cause = Cause(before=f"export model {switch[0]} -> {switch[1]}", evidence="inferred")
-            yield Hit(cause, Change(pair.path, "export model", switch[0], switch[1], detail=switch[2]))
+            yield Hit(
+                cause, Change(pair.path, "export model", switch[0], switch[1], detail=switch[2])
+            )

@@ -15,9 +15,18 @@ from offscope.names.text import listed
 _CODE = ("function", "ifunc")
 
 
-def change_of(pair: Pair, table: ExportTable, export: Export, old: Value, new: Value, detail: str | None = None) -> Change:
+def change_of(
+    pair: Pair,
+    table: ExportTable,
+    export: Export,
+    old: Value,
+    new: Value,
+    detail: str | None = None,
+) -> Change:
     subject = table.subject(export)
-    return Change(pair.path, subject, old, new, table.scope, display(subject, export.name), detail=detail)
+    return Change(
+        pair.path, subject, old, new, table.scope, display(subject, export.name), detail=detail
+    )
 
 
 def kind_of(export: Export) -> str:
@@ -28,7 +37,9 @@ def _removals(analysis: Analysis, weak: bool) -> Iterator[Hit]:
     noun = "weak C++ instance" if weak else "export"
     plain, unused = Cause(noun, "removed"), Cause(noun, "removed, used by none of the consumers")
     used = Cause(noun, "removed that consumers use")
-    named = Cause("ordinal-only export", "named now; imports by number still work", severity="warning")
+    named = Cause(
+        "ordinal-only export", "named now; imports by number still work", severity="warning"
+    )
     for pair, table in analysis.export_tables():
         users = analysis.users(old=True).get(pair.old.path)
         ordinals = {export.ordinal for export in table.added}
@@ -85,7 +96,11 @@ def version_moved(analysis: Analysis) -> Iterator[Hit]:
         for tag, pairs in table.moved.items():
             [(now, _)] = Counter(new.version for _, new in pairs).most_common(1)
             # The loader accepts a name without a version, if it can check the version at all.
-            loads = now is None and facts.version_table and (not facts.versions or tag in facts.versions)
+            loads = (
+                now is None
+                and facts.version_table
+                and (not facts.versions or tag in facts.versions)
+            )
             after = f"moved from {tag} to {now or 'no version'}"
             cause = Cause("name", after, severity="warning" if loads else None)
             yield Hit(cause, Change(pair.path, tag, tag, now, count=len(pairs)))
@@ -103,26 +118,47 @@ def removed_weak(analysis: Analysis) -> Iterator[Hit]:
     return _removals(analysis, weak=True)
 
 
-def _differences(old: Export, new: Export, pe: bool, fixed: bool, copied: bool) -> Iterator[tuple[str, Severity, Value, Value]]:
+def _differences(
+    old: Export, new: Export, pe: bool, fixed: bool, copied: bool
+) -> Iterator[tuple[str, Severity, Value, Value]]:
     """(what happened, how much it matters, old, new)."""
     if old.kind != new.kind and old.kind and new.kind:
         harmless = {old.kind, new.kind} <= {*_CODE} or "other" in (old.kind, new.kind)
         # PE records no kind: it is a guess from the section.
-        yield "changed kind", "info" if harmless else "warning" if pe else "breaking", old.kind, new.kind
+        yield (
+            "changed kind",
+            "info" if harmless else "warning" if pe else "breaking",
+            old.kind,
+            new.kind,
+        )
     elif old.size != new.size and old.kind in ("data", "tls"):
         shrank = (new.size or 0) < (old.size or 0) and not is_instance(old)
         if copied:
             yield "resized that a program copies at start-up", "breaking", old.size, new.size
         else:
-            yield "shrunk" if shrank else "resized", "breaking" if shrank else "warning", old.size, new.size
+            yield (
+                "shrunk" if shrank else "resized",
+                "breaking" if shrank else "warning",
+                old.size,
+                new.size,
+            )
     if old.forwarder != new.forwarder:
-        yield "forwarded elsewhere", "warning" if new.forwarder else "info", old.forwarder, new.forwarder
+        yield (
+            "forwarded elsewhere",
+            "warning" if new.forwarder else "info",
+            old.forwarder,
+            new.forwarder,
+        )
     if old.ordinal != new.ordinal and fixed:
         yield "moved from a fixed ordinal", "breaking", old.ordinal, new.ordinal
     if not old.version and new.version:
         yield "given a version", "info", old.key, new.key
     elif old.default != new.default:
-        yield "changed default version", "info", *("default" if e.default else "not default" for e in (old, new))  # type: ignore[misc]
+        yield (
+            "changed default version",
+            "info",
+            *("default" if e.default else "not default" for e in (old, new)),
+        )  # type: ignore[misc]
     if old.binding != new.binding:
         yield "changed binding", "info", old.binding, new.binding
     if old.visibility != new.visibility:
@@ -155,7 +191,11 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
         if table.alike and pair.old.whole("exports") and pair.new.whole("exports"):
             for name in sorted(before ^ after):
                 lost = name in before
-                cause = Cause("symbol", f"{'no longer' if lost else 'now'} marked dllexport", severity=None if lost else "info")
+                cause = Cause(
+                    "symbol",
+                    f"{'no longer' if lost else 'now'} marked dllexport",
+                    severity=None if lost else "info",
+                )
                 states = ("marked", "not marked") if lost else ("not marked", "marked")
                 yield Hit(cause, Change(pair.path, name, *states, display=display(name, name)))
         for version in sorted(set(pair.old.facts.versions) - set(pair.new.facts.versions)):
@@ -177,7 +217,10 @@ def added(analysis: Analysis) -> Iterator[Hit]:
         leaked = {id(export) for exports in table.leaked.values() for export in exports}
         for export in table.added:
             if id(export) not in leaked and not GENERATED.match(export.bare):
-                yield Hit(weak if is_instance(export) else plain, change_of(pair, table, export, None, kind_of(export)))
+                yield Hit(
+                    weak if is_instance(export) else plain,
+                    change_of(pair, table, export, None, kind_of(export)),
+                )
 
 
 @rule(
@@ -212,4 +255,7 @@ def ordinals_shifted(analysis: Analysis) -> Iterator[Hit]:
         shifted = [(old, new) for old, new in table.changed if old.ordinal != new.ordinal]
         if shifted and not explicit_ordinals(table.old):
             for old, new in shifted:
-                yield Hit(Cause("ordinal", "shifted"), change_of(pair, table, old, old.ordinal, new.ordinal))
+                yield Hit(
+                    Cause("ordinal", "shifted"),
+                    change_of(pair, table, old, old.ordinal, new.ordinal),
+                )

@@ -35,11 +35,17 @@ def removed(analysis: Analysis) -> Iterator[Hit]:
     for pair in analysis.pairs:
         old = pair.old
         if not pair.new.path and old.whole("file") and old.format not in ("package", "directory"):
-            copy = old.path in paths or (old.facts.soname and (old.facts.soname, old.facts.machine) in paired)
+            copy = old.path in paths or (
+                old.facts.soname and (old.facts.soname, old.facts.machine) in paired
+            )
             kind = "second name of a library" if copy else _kind(old)
             minor = copy or kind == "other file"
-            cause = Cause("other file" if minor else kind, "removed", severity="info" if minor else None)
-            yield Hit(cause, Change(old.path, old.path, old.format, None, detail=kind if copy else None))
+            cause = Cause(
+                "other file" if minor else kind, "removed", severity="info" if minor else None
+            )
+            yield Hit(
+                cause, Change(old.path, old.path, old.format, None, detail=kind if copy else None)
+            )
         # The link that carries the SONAME is the one that the loader opens.
         name = pair.new.facts.soname
         if pair.both and name and name == old.facts.soname and not analysis.new.single:
@@ -73,7 +79,10 @@ def identity(analysis: Analysis) -> Iterator[Hit]:
             # A repair tool renames a bundled library along with all that uses it.
             private = what != "machine" and was and now and without_tags(was) == without_tags(now)
             harmless = private or was is None or (was, now) == ("arm64", "arm64x")
-            cause = Cause(before=f"{what} {was or 'none'} -> {now or 'none'}", severity="info" if harmless else None)
+            cause = Cause(
+                before=f"{what} {was or 'none'} -> {now or 'none'}",
+                severity="info" if harmless else None,
+            )
             yield Hit(cause, Change(pair.path, what, was, now))
 
 
@@ -100,7 +109,9 @@ def dependency(analysis: Analysis) -> Iterator[Hit]:
             continue
         if old.format != new.format:
             if old.needed and new.needed:
-                cause = Cause(before="another platform, so other libraries are needed", severity="info")
+                cause = Cause(
+                    before="another platform, so other libraries are needed", severity="info"
+                )
                 yield Hit(cause, Change(pair.path, "platform", old.format, new.format))
             continue
         fold = str.lower if old.format == "pe" else str
@@ -129,8 +140,15 @@ def added(analysis: Analysis) -> Iterator[Hit]:
     old = analysis.old
     if old and old.whole and not (old.single and not old.files[0].whole("file")):
         for pair in analysis.pairs:
-            if not pair.old.path and pair.new.whole("file") and pair.new.format not in ("package", "directory"):
-                yield Hit(Cause(_kind(pair.new), "added"), Change(pair.path, pair.path, None, pair.new.format))
+            if (
+                not pair.old.path
+                and pair.new.whole("file")
+                and pair.new.format not in ("package", "directory")
+            ):
+                yield Hit(
+                    Cause(_kind(pair.new), "added"),
+                    Change(pair.path, pair.path, None, pair.new.format),
+                )
 
 
 @rule(

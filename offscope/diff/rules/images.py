@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from offscope.diff.analysis import Analysis, Pair
 from offscope.diff.builtins import is_builtin
-from offscope.diff.device import DeviceTable, ImageLink
+from offscope.diff.device import DeviceTable, ImageLink, kernel_keys
 from offscope.diff.result import Change
 from offscope.diff.rule import Cause, Hit, rule
 from offscope.diff.rules import postlink
-from offscope.diff.rules.common import across_targets, kernel_display, words
+from offscope.diff.rules.common import across_targets, words
 from offscope.diff.rules.kernels import kernel_change
 from offscope.model import Image, Value
 from offscope.names.demangle import readable_kernel
@@ -23,8 +23,23 @@ _CONSTANTS = "SYCL/specialization constants"
 _BY_KERNEL = ("SYCL/kernel param opt", "SYCL/assert used", "SYCL/implicit local arg")
 _BY_SYMBOL = (_CONSTANTS, "SYCL/device globals", "SYCL/exported symbols", "SYCL/imported symbols")
 _BY_SYMBOL += ("SYCL/program metadata", "SYCL/host pipes", *_BY_KERNEL)
-_SAID_ELSEWHERE = ("SYCL/kernel names", "aspects", "fixed_target", "reqd_", "work_group_num", "joint_")
-_PACKAGING = ("record version", "offload kind", "sycl-image-format", "sycl-target", "triple", "arch", "target")
+_SAID_ELSEWHERE = (
+    "SYCL/kernel names",
+    "aspects",
+    "fixed_target",
+    "reqd_",
+    "work_group_num",
+    "joint_",
+)
+_PACKAGING = (
+    "record version",
+    "offload kind",
+    "sycl-image-format",
+    "sycl-target",
+    "triple",
+    "arch",
+    "target",
+)
 
 
 def _per_image(
@@ -42,8 +57,16 @@ def _per_image(
         for difference, images in found.values():
             targets = {image.target for image in images.values()}
             scope = ", ".join(target for target in table.targets if target in targets) or None
-            names = sorted({k.name for i in images.values() for k in i.kernels}) if len(images) < min(total, 9) else []
-            detail = f"in {listed([readable_kernel(name) for name in names])}" if 0 < len(names) < 9 else None
+            names = (
+                sorted({k.name for i in images.values() for k in i.kernels})
+                if len(images) < min(total, 9)
+                else []
+            )
+            detail = (
+                f"in {listed([readable_kernel(name) for name in names])}"
+                if 0 < len(names) < 9
+                else None
+            )
             change = Change(pair.path, *difference, scope, count=len(images), detail=detail)
             yield Hit(say(difference), change, total)
 
@@ -64,14 +87,21 @@ def _plainly(difference: Difference) -> Cause:
 def options(analysis: Analysis) -> Iterator[Hit]:
     def differences(link: ImageLink) -> Iterator[Difference]:
         # A bare image has nowhere to keep the options of a container.
-        if link.old.container == link.new.container or "file" not in (link.old.container, link.new.container):
+        if link.old.container == link.new.container or "file" not in (
+            link.old.container,
+            link.new.container,
+        ):
             for field in ("compile_options", "link_options"):
                 old, new = getattr(link.old, field), getattr(link.new, field)
                 if old != new and old.split() != new.split():
                     yield field, old, new
 
     def say(difference: Difference) -> Cause:
-        subject, old, new = difference[0].replace("_", " "), difference[1].split(), difference[2].split()
+        subject, old, new = (
+            difference[0].replace("_", " "),
+            difference[1].split(),
+            difference[2].split(),
+        )
         gained, lost = (" ".join(w for w in a if w not in b) for a, b in ((new, old), (old, new)))
         if gained and lost:
             return Cause("image", before=f"{subject} {lost} -> {gained} in")
@@ -96,7 +126,9 @@ def _comparable(link: ImageLink) -> bool:
 )
 def fp_mode(analysis: Analysis) -> Iterator[Hit]:
     def delta(old: tuple[str, ...], new: tuple[str, ...]) -> str:
-        signed = [f"+{word}" for word in new if word not in old] + [f"-{word}" for word in old if word not in new]
+        signed = [f"+{word}" for word in new if word not in old] + [
+            f"-{word}" for word in old if word not in new
+        ]
         return f"floating-point mode {' '.join(signed)} in"
 
     def differences(link: ImageLink) -> Iterator[Difference]:
@@ -151,7 +183,10 @@ def _unresolved(images: list[Image]) -> dict[str, Value]:
 )
 def unresolved(analysis: Analysis) -> Iterator[Hit]:
     yield from across_targets(
-        Hit(Cause("device function", "newly undefined"), kernel_change(pair, name, None, new, [target]))
+        Hit(
+            Cause("device function", "newly undefined"),
+            kernel_change(pair, name, None, new, [target]),
+        )
         for pair, _, target, name, _, new in _pooled(analysis, _unresolved)
         if new and not is_builtin(name)
     )
@@ -170,7 +205,9 @@ def regrouped(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
         if not (pair.old.whole("kernels") and pair.new.whole("kernels")):
             continue
-        uses = Counter((link.target, side, id(link[side])) for link in table.image_links for side in (1, 2))
+        uses = Counter(
+            (link.target, side, id(link[side])) for link in table.image_links for side in (1, 2)
+        )
         shuffled = {target for (target, _, _), count in uses.items() if count > 1}
         for target in table.targets:
             old, new = table.old.images[target], table.new.images[target]
@@ -182,17 +219,25 @@ def regrouped(analysis: Analysis) -> Iterator[Hit]:
                 for image in images
             )
             if target in shuffled or any(spare):
-                cause = Cause(before=f"kernels regrouped: {counted(len(old), 'image')} -> {len(new):,}")
+                cause = Cause(
+                    before=f"kernels regrouped: {counted(len(old), 'image')} -> {len(new):,}"
+                )
                 yield Hit(cause, Change(pair.path, target, len(old), len(new), target))
 
 
 def _own_properties(image: Image) -> dict[str, Value]:
     """Those that describe the image as a whole."""
-    shared = any("default" in c for c in image.properties.get(_CONSTANTS, {}).values() if isinstance(c, dict))
+    shared = any(
+        "default" in c for c in image.properties.get(_CONSTANTS, {}).values() if isinstance(c, dict)
+    )
     return {
-        key if name in ("SYCL/misc properties", "SYCL/devicelib req mask") else f"{name}: {key}": value
+        key
+        if name in ("SYCL/misc properties", "SYCL/devicelib req mask")
+        else f"{name}: {key}": value
         for name, items in image.properties.items()
-        if name not in _BY_SYMBOL and name not in _SAID_ELSEWHERE and not (shared and name.startswith(_CONSTANTS))
+        if name not in _BY_SYMBOL
+        and name not in _SAID_ELSEWHERE
+        and not (shared and name.startswith(_CONSTANTS))
         for key, value in items.items()
         if not key.startswith(_SAID_ELSEWHERE) and (key, value) != ("DeviceLibReqMask", 0)
     }
@@ -206,7 +251,9 @@ def _symbol_properties(images: list[Image]) -> dict[str, Value]:
                 for key, value in stable_keys(items).items():
                     if name == _CONSTANTS and isinstance(value, dict):
                         # Ids are handed out anew in each image.
-                        value = value | {"members": [member.get("size") for member in value["members"]]}
+                        value = value | {
+                            "members": [member.get("size") for member in value["members"]]
+                        }
                     found[f"{name}: {key}"][repr(value)] = value
     merged = {key: [values[text] for text in sorted(values)] for key, values in found.items()}
     return {key: values[0] if len(values) == 1 else values for key, values in merged.items()}
@@ -231,7 +278,9 @@ def _metadata(link: ImageLink) -> Iterator[Difference]:
     old, new = link.old, link.new
     before: dict[str, Value] = {}
     after: dict[str, Value] = {}
-    if old.properties != new.properties and ((old.properties and new.properties) or old.container == new.container):
+    if old.properties != new.properties and (
+        (old.properties and new.properties) or old.container == new.container
+    ):
         before, after = _own_properties(old), _own_properties(new)
     if old.facts != new.facts and _comparable(link):
         skipped = ("capabilities", "extensions", "command", *_PACKAGING)
@@ -257,7 +306,10 @@ def _kernel_metadata(analysis: Analysis) -> Iterator[Hit]:
                         change = kernel_change(pair, new.name, was, now, [target], key)
                         yield Hit(Cause("kernel", before=f"{key} changed in"), change)
             for name in _BY_KERNEL if a.properties and b.properties else ():
-                was, now = a.properties.get(name, {}).get(old.name), b.properties.get(name, {}).get(new.name)
+                was, now = (
+                    a.properties.get(name, {}).get(old.name),
+                    b.properties.get(name, {}).get(new.name),
+                )
                 if was != now:
                     change = kernel_change(pair, new.name, was, now, [target], name)
                     yield Hit(Cause("kernel", before=f"{name} changed in"), change)
@@ -274,19 +326,34 @@ def _kernel_metadata(analysis: Analysis) -> Iterator[Hit]:
 def properties(analysis: Analysis) -> Iterator[Hit]:
     def pooled() -> Iterator[Hit]:
         for pair, table, target, key, old, new in _pooled(analysis, _symbol_properties):
-            if all(any(i.properties for i in side.images[target]) for side in (table.old, table.new)):
+            if all(
+                any(i.properties for i in side.images[target]) for side in (table.old, table.new)
+            ):
                 name, _, symbol = key.partition(": ")
-                yield Hit(Cause("entry", f"of {name} changed"), kernel_change(pair, symbol, old, new, [target]))
+                yield Hit(
+                    Cause("entry", f"of {name} changed"),
+                    kernel_change(pair, symbol, old, new, [target]),
+                )
         for pair, _, target, key, old, new in _pooled(analysis, _listed_facts):
-            yield Hit(Cause("SPIR-V feature", "came or went"), Change(pair.path, key, old, new, target))
+            yield Hit(
+                Cause("SPIR-V feature", "came or went"), Change(pair.path, key, old, new, target)
+            )
         for pair, _, target, name, old, new in _pooled(analysis, _defined):
-            cause = Cause("device symbol", "now defined (linked in)" if new else "no longer defined")
+            cause = Cause(
+                "device symbol", "now defined (linked in)" if new else "no longer defined"
+            )
             yield Hit(cause, kernel_change(pair, name, old, new, [target]))
         for pair, _, target, name, old, new in _pooled(analysis, _unresolved):
             if is_builtin(name):
-                yield Hit(Cause("imported builtin", "came or went"), kernel_change(pair, name, old, new, [target]))
+                yield Hit(
+                    Cause("imported builtin", "came or went"),
+                    kernel_change(pair, name, old, new, [target]),
+                )
             elif old:
-                yield Hit(Cause("device function", "no longer undefined"), kernel_change(pair, name, old, new, [target]))
+                yield Hit(
+                    Cause("device function", "no longer undefined"),
+                    kernel_change(pair, name, old, new, [target]),
+                )
 
     yield from _per_image(analysis, _metadata, _plainly)
     yield from across_targets(_kernel_metadata(analysis))
@@ -303,17 +370,30 @@ def properties(analysis: Analysis) -> Iterator[Hit]:
 def producer(analysis: Analysis) -> Iterator[Hit]:
     def differences(link: ImageLink) -> Iterator[Difference]:
         old, new = link.old, link.new
-        if old.producer != new.producer and old.producer and new.producer and old.format == new.format:
+        if (
+            old.producer != new.producer
+            and old.producer
+            and new.producer
+            and old.format == new.format
+        ):
             yield "producer", old.producer, new.producer
 
-    yield from _per_image(analysis, differences, _plainly)
+    yield from _per_image(
+        analysis, differences, lambda _: Cause("image", before="another producer for")
+    )
     # SPIR-V does not name the compiler's release, but the host file does.
     for pair, table in analysis.device_tables():
         old, new = ([c for c in f.facts.compilers if "DPC++" in c] for f in (pair.old, pair.new))
         if table.targets and old and new and old != new:
-            was, now = (", ".join(c.partition("Compiler ")[2].partition(" ")[0] or c for c in side) for side in (old, new))
+            was, now = (
+                ", ".join(c.partition("Compiler ")[2].partition(" ")[0] or c for c in side)
+                for side in (old, new)
+            )
             if was != now:
-                yield Hit(Cause(before=f"compiler DPC++ {was} -> {now}"), Change(pair.path, "compiler", was, now))
+                yield Hit(
+                    Cause(before=f"compiler DPC++ {was} -> {now}"),
+                    Change(pair.path, "compiler", was, now),
+                )
 
 
 @rule(
@@ -326,10 +406,18 @@ def producer(analysis: Analysis) -> Iterator[Hit]:
 )
 def code(analysis: Analysis) -> Iterator[Hit]:
     def differences(link: ImageLink) -> Iterator[Difference]:
-        if link.old.sha256 != link.new.sha256 and _comparable(link) and link.old.format != "properties":
+        # A renamed kernel's image differs by that name alone, if by nothing else.
+        same_names = kernel_keys(link.old) == kernel_keys(link.new)
+        if (
+            link.old.sha256 != link.new.sha256
+            and same_names
+            and link.old.format == link.new.format != "properties"
+        ):
             yield "code", "old bytes", "new bytes"
 
-    return _per_image(analysis, differences, lambda _: Cause("paired image", before="code differs in"))
+    return _per_image(
+        analysis, differences, lambda _: Cause("paired image", before="code differs in")
+    )
 
 
 @rule(

@@ -15,7 +15,9 @@ from offscope.model import Resources, Value
 _BEFORE_LINKING = ("bitcode", "llvm-ir", "symbols")
 
 
-def kernel_change(pair: Pair, name: str, old: Value, new: Value, targets: list[str], detail: str | None = None) -> Change:
+def kernel_change(
+    pair: Pair, name: str, old: Value, new: Value, targets: list[str], detail: str | None = None
+) -> Change:
     scope = ", ".join(filter(None, targets)) or None
     return Change(pair.path, name, old, new, scope, kernel_display(name), detail=detail)
 
@@ -76,18 +78,27 @@ def _requirements(place: Placed) -> set[str]:
 
 def _subject(requirement: str) -> str:
     """`work-group size` for `work-group size 64x1x1`."""
-    return requirement if requirement.startswith("aspect ") else re.sub(r" \S*\d\S*$", "", requirement)
+    return (
+        requirement if requirement.startswith("aspect ") else re.sub(r" \S*\d\S*$", "", requirement)
+    )
 
 
-def _requirement_changes(analysis: Analysis) -> Iterator[tuple[Pair, KernelLink, str | None, str | None]]:
+def _requirement_changes(
+    analysis: Analysis,
+) -> Iterator[tuple[Pair, KernelLink, str | None, str | None]]:
     for pair, table in analysis.device_tables():
         for link in table.kernel_links:
             old, new = link.old, link.new
-            if old.image.requires == new.image.requires and old.kernel.requires == new.kernel.requires:
+            if (
+                old.image.requires == new.image.requires
+                and old.kernel.requires == new.kernel.requires
+            ):
                 continue
             before, after = _requirements(old), _requirements(new)
             formats = {old.image.format, new.image.format}
-            if len(formats) > 1 and any(p.image.format in _BEFORE_LINKING and not p.image.properties for p in (old, new)):
+            if len(formats) > 1 and any(
+                p.image.format in _BEFORE_LINKING and not p.image.properties for p in (old, new)
+            ):
                 continue  # requirements are worked out by the link
             numbered = [{r for r in side if r.startswith("aspect ")} for side in (before, after)]
             if numbered[0] != numbered[1]:
@@ -112,7 +123,10 @@ def _requirement_changes(analysis: Analysis) -> Iterator[tuple[Pair, KernelLink,
 def requirement_added(analysis: Analysis) -> Iterator[Hit]:
     return across_targets(
         Hit(
-            Cause("kernel", f"now with {now}, not {was.rpartition(' ')[2]}" if was else f"now needing {now}"),
+            Cause(
+                "kernel",
+                f"now with {now}, not {was.rpartition(' ')[2]}" if was else f"now needing {now}",
+            ),
             kernel_change(pair, link.new.kernel.name, was, now, [link.target]),
         )
         for pair, link, was, now in _requirement_changes(analysis)
@@ -149,10 +163,16 @@ def resources(analysis: Analysis) -> Iterator[Hit]:
                 if not old.resources or not new.resources or old.resources == new.resources:
                     continue
                 before, after = asdict(old.resources), asdict(new.resources)
-                keys = [k for k in before if before[k] != after[k] and None not in (before[k], after[k])]
+                keys = [
+                    k for k in before if before[k] != after[k] and None not in (before[k], after[k])
+                ]
                 if keys:
                     grown = growth(old.resources, new.resources)
-                    cause = Cause("kernel", grown or "with small changes in resources", severity=None if grown else "info")
+                    cause = Cause(
+                        "kernel",
+                        grown or "with small changes in resources",
+                        severity=None if grown else "info",
+                    )
                     was, now = ({key: side[key] for key in keys} for side in (before, after))
                     yield Hit(cause, kernel_change(pair, new.name, was, now, [target]))
 
@@ -170,7 +190,11 @@ def added(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
         for key in table.added if table.old.names or table.targets else ():
             targets = table.new.targets_of(key)
-            partial = f"for only {', '.join(targets)}" if len(targets) < len([*filter(None, table.new.targets)]) else None
+            partial = (
+                f"for only {', '.join(targets)}"
+                if len(targets) < len([*filter(None, table.new.targets)])
+                else None
+            )
             change = kernel_change(pair, table.new.names[key], None, "kernel", targets, partial)
             yield Hit(Cause("kernel", "added"), change)
         for name, targets in _moved_targets(table, lost=False) if pair.old.whole("kernels") else ():

@@ -11,7 +11,8 @@ from offscope.model import File
 
 def _exports(file: File, pattern: str) -> bool:
     return not file.whole("exports") or any(
-        matches(export.key, pattern) or matches_name(export.bare, pattern) for export in file.exports
+        matches(export.key, pattern) or matches_name(export.bare, pattern)
+        for export in file.exports
     )
 
 
@@ -39,15 +40,31 @@ def required(analysis: Analysis) -> Iterator[Hit]:
             groups = [
                 (file.path, [file])
                 for file in files
-                if any(matches_file(name, entry.file) for name in (file.path, *file.links, file.facts.soname or file.facts.dll_name or ""))
+                if any(
+                    matches_file(name, entry.file)
+                    for name in (
+                        file.path,
+                        *file.links,
+                        file.facts.soname or file.facts.dll_name or "",
+                    )
+                )
             ]
             if not groups and all(file.whole("file") for file in files):
-                yield Hit(Cause("required file", "absent"), Change(entry.file, entry.file, "required", None))
+                yield Hit(
+                    Cause("required file", "absent"),
+                    Change(entry.file, entry.file, "required", None),
+                )
         for path, members in groups:
-            for noun, has, names in (("export", _exports, entry.exports), ("target", _has_target, entry.targets)):
+            for noun, has, names in (
+                ("export", _exports, entry.exports),
+                ("target", _has_target, entry.targets),
+            ):
                 for name in names:
                     if not any(has(file, name) for file in members):
-                        yield Hit(Cause(f"required {noun}", "absent"), Change(path, name, "required", None))
+                        yield Hit(
+                            Cause(f"required {noun}", "absent"),
+                            Change(path, name, "required", None),
+                        )
 
 
 @rule(

@@ -35,9 +35,13 @@ def inferred_runs(analysis: Analysis) -> Iterator[tuple[Run, Run, str]]:
             continue
         sides = []
         for side, file in enumerate((pair.old, pair.new)):
-            best = {s.target: Run(file.path, (s,)) for s in file.option_sets if s.evidence == "inferred"}
+            best = {
+                s.target: Run(file.path, (s,)) for s in file.option_sets if s.evidence == "inferred"
+            }
             for run in filter(None, (runs[side] for runs in analysis.runs)):
-                mine = analysis.new.single or library_stem(run.first.output) == library_stem(file.name)
+                mine = analysis.new.single or library_stem(run.first.output) == library_stem(
+                    file.name
+                )
                 if mine and run.first.kind == "sycl" and run.first.evidence != "unknown":
                     best[run.first.target] = run
             sides.append(best)
@@ -73,16 +77,26 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
         evidence = _evidence(old, new)
         for name, was, now in option_changes(old, new):
             meaning = MEANINGS.get(name)
-            notes = [f"-{name} {meaning.effect}" if meaning else "an option that offscope does not know"]
+            notes = [
+                f"-{name} {meaning.effect}" if meaning else "an option that offscope does not know"
+            ]
             if name in ("split", "generate-device-image-default-spec-consts"):
                 stem = "" if analysis.new.single else library_stem(new.first.output)
                 notes.insert(0, counts.get((stem, new.first.target), ""))
             notes.append(origin(name, old.first, new.first) or "")
             notes.append(new.first.basis.get(name) or old.first.basis.get(name, ""))
-            was_text, now_text = ("off" if v is None else "=false" if v is False else words(v) for v in (was, now))
+            was_text, now_text = (
+                "off" if v is None else "=false" if v is False else words(v) for v in (was, now)
+            )
             minor = evidence == "inferred" or (meaning and meaning.minor)
-            cause = Cause(before=f"{name} {was_text} -> {now_text}", severity="info" if minor else None, evidence=evidence)
-            yield Hit(cause, Change(new.log, name, was, now, scope, detail="; ".join(filter(None, notes))))
+            cause = Cause(
+                before=f"{name} {was_text} -> {now_text}",
+                severity="info" if minor else None,
+                evidence=evidence,
+            )
+            yield Hit(
+                cause, Change(new.log, name, was, now, scope, detail="; ".join(filter(None, notes)))
+            )
 
 
 def _lone_runs(analysis: Analysis, side: int) -> Iterator[Run]:
@@ -90,8 +104,14 @@ def _lone_runs(analysis: Analysis, side: int) -> Iterator[Run]:
     logs = analysis.logs[1 - side]
     build = (analysis.new, analysis.old)[side]
     # A log with no device link in it is an ordinary file, paired with this side's log.
-    emptied = any(p.both and {p.old.format, p.new.format} == {"log", "other"} for p in analysis.pairs)
-    if not build or not (logs or emptied) or not all(log.whole("options") for log in (*logs, *build.logs)):
+    emptied = any(
+        p.both and {p.old.format, p.new.format} == {"log", "other"} for p in analysis.pairs
+    )
+    if (
+        not build
+        or not (logs or emptied)
+        or not all(log.whole("options") for log in (*logs, *build.logs))
+    ):
         return
     others = defaultdict(list)
     for pair in analysis.runs:
@@ -145,7 +165,11 @@ def flag_ignored(analysis: Analysis) -> Iterator[Hit]:
 )
 def libraries(analysis: Analysis) -> Iterator[Hit]:
     for old, new, scope in _both(analysis):
-        if old.first.libraries is None or new.first.libraries is None or old.first.libraries == new.first.libraries:
+        if (
+            old.first.libraries is None
+            or new.first.libraries is None
+            or old.first.libraries == new.first.libraries
+        ):
             continue
         before, after = set(old.first.libraries), set(new.first.libraries)
         for name in sorted(before ^ after):
@@ -153,8 +177,18 @@ def libraries(analysis: Analysis) -> Iterator[Hit]:
             if _evidence(old, new) and (not name.startswith("libsycl-") or "bfloat16" in name):
                 continue
             lost = name in before
-            cause = Cause("builtin library", "no longer linked in" if lost else "now linked in", severity=None if lost else "info", evidence=_evidence(old, new))
-            yield Hit(cause, Change(new.log, name, "linked" if lost else None, None if lost else "linked", scope))
+            cause = Cause(
+                "builtin library",
+                "no longer linked in" if lost else "now linked in",
+                severity=None if lost else "info",
+                evidence=_evidence(old, new),
+            )
+            yield Hit(
+                cause,
+                Change(
+                    new.log, name, "linked" if lost else None, None if lost else "linked", scope
+                ),
+            )
 
 
 @rule(
@@ -176,10 +210,16 @@ def fp_options(analysis: Analysis) -> Iterator[Hit]:
         for field in ("compile_options", "link_options"):
             given = [getattr(run.first, field) for run in (old, new)]
             if None not in given and given[0] != given[1]:
-                was, now = ([w.lstrip("=") for w in text.split() if _FLOATING_POINT.search(w)] for text in given)
+                was, now = (
+                    [w.lstrip("=") for w in text.split() if _FLOATING_POINT.search(w)]
+                    for text in given
+                )
                 if was != now:
                     what = f"floating-point {field.replace('_', ' ')} {words(was)} -> {words(now)}"
-                    yield Hit(Cause(before=what), Change(new.log, field, " ".join(was) or None, " ".join(now) or None, scope))
+                    yield Hit(
+                        Cause(before=what),
+                        Change(new.log, field, " ".join(was) or None, " ".join(now) or None, scope),
+                    )
 
 
 def undefined_functions(analysis: Analysis) -> Iterator[Hit]:
@@ -188,6 +228,15 @@ def undefined_functions(analysis: Analysis) -> Iterator[Hit]:
         return
     for old, new in analysis.runs:
         known = {name for found in old.sets for name in found.undefined} if old else set()
-        for name in sorted({n for found in new.sets for n in found.undefined} - known) if new else ():
-            change = Change(new.log if new else "", name, None, "undefined", scope_of(old, new), kernel_display(name))
+        for name in (
+            sorted({n for found in new.sets for n in found.undefined} - known) if new else ()
+        ):
+            change = Change(
+                new.log if new else "",
+                name,
+                None,
+                "undefined",
+                scope_of(old, new),
+                kernel_display(name),
+            )
             yield Hit(Cause("device function", "undefined at the link"), change)

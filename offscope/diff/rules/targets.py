@@ -25,7 +25,12 @@ def _served(table: DeviceTable, target: str, ways: list[tuple[str, ...]]) -> tup
     for way in ways:
         has = {key for key in left if all(key in table.new.kernels[name] for name in way)}
         if has or not needed:
-            used += [f"{name} (JIT)" if name.startswith("compute_") or coverage.is_fallback(name) else name for name in way]
+            used += [
+                f"{name} (JIT)"
+                if name.startswith("compute_") or coverage.is_fallback(name)
+                else name
+                for name in way
+            ]
             left -= has
             if not left:
                 return True, f"still served by {', '.join(used)}"
@@ -82,7 +87,10 @@ def fallback_lost(analysis: Analysis) -> Iterator[Hit]:
         for target in table.old.targets:
             if coverage.is_fallback(target) and target[:4] not in left:
                 form = "PTX" if target.startswith("compute_") else "SPIR-V"
-                yield Hit(Cause(before=f"no {form} is left for future GPUs"), Change(pair.path, target, form, None))
+                yield Hit(
+                    Cause(before=f"no {form} is left for future GPUs"),
+                    Change(pair.path, target, form, None),
+                )
 
 
 def _untargeted(side: Side) -> dict[str, str]:
@@ -107,7 +115,9 @@ def empty(analysis: Analysis) -> Iterator[Hit]:
                 if name not in before:
                     was = ", ".join(pair.device.old.targets_of(name)) or None
                     change = Change(pair.path, name, was, "", display=kernel_display(name))
-                    yield Hit(Cause(noun, "with no sycl-target, which no runtime will load"), change)
+                    yield Hit(
+                        Cause(noun, "with no sycl-target, which no runtime will load"), change
+                    )
 
 
 @rule(
@@ -127,7 +137,9 @@ def added(analysis: Analysis) -> Iterator[Hit]:
             if target not in old.images and target not in ("", "unknown"):
                 has, total = len(new.kernels[target]), len(new.names)
                 partial = f"for only {has:,} of {counted(total, 'kernel')}" if has < total else None
-                yield Hit(cause, Change(pair.path, target, None, _totals(new, target), detail=partial))
+                yield Hit(
+                    cause, Change(pair.path, target, None, _totals(new, target), detail=partial)
+                )
             elif old.devices(target):
                 for device in sorted(new.devices(target) - old.devices(target), key=natural):
                     yield Hit(cause, Change(pair.path, device, None, "device", target))

@@ -41,7 +41,9 @@ def image_for(entry_id: str, location: str) -> Image | None:
 def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
     fat = host.sections_named(".hip_fat")
     hollow = [s for s in fat if not s.data or s.data.skip_zeros(0) == s.data.size]
-    split = any(s.data and s.data.peek(4) in (b"KPIH", b"HIPK") for s in host.sections_named(".hipFatB"))
+    split = any(
+        s.data and s.data.peek(4) in (b"KPIH", b"HIPK") for s in host.sections_named(".hipFatB")
+    )
     if hollow or split or host.sections_named(".rocm_kpack", ".kpackrf"):
         yield Gap("images", "external", "its device code is stored outside this file (ROCm kpack)")
     for section in fat:
@@ -57,7 +59,9 @@ def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
         end = 0
         for number, found in enumerate(_START.finditer(data.buffer, data.start, data.end)):
             if (at := found.start() - data.start) >= end:
-                entries, size = _bundle(data.window(at, None, "a bundle"), context, f"bundle {number}")
+                entries, size = _bundle(
+                    data.window(at, None, "a bundle"), context, f"bundle {number}"
+                )
                 end = at + size
                 yield from entries
 
@@ -65,7 +69,9 @@ def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
 def read(data: Window, context: Context, place: str = "") -> Iterator[Entry | Gap]:
     at = number = 0
     while (at := data.skip_zeros(at)) < data.size:
-        entries, size = _bundle(data.window(at, None, "a bundle"), context, f"{place}bundle {number}")
+        entries, size = _bundle(
+            data.window(at, None, "a bundle"), context, f"{place}bundle {number}"
+        )
         yield from entries
         at, number = at + size, number + 1
 
@@ -97,6 +103,8 @@ def _compressed(data: Window, context: Context, where: str) -> tuple[list[Entry]
     *total, size = data.unpack(header, 0, "the compressed bundle's header")
     stream = data.window(header.size, total[0] - header.size if total else None, where)
     if not total:  # only the decompressor knows where it ends
-        stream = stream.window(0, context.budget.inflate(_METHODS[method], stream, size, where).consumed, where)
+        stream = stream.window(
+            0, context.budget.inflate(_METHODS[method], stream, size, where).consumed, where
+        )
     entry = Entry(stream, Image(location=f"compressed {where}"), _METHODS[method], size)
     return [entry], header.size + stream.size

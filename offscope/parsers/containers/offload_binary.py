@@ -56,7 +56,9 @@ def _entries(binary: Window, version: int, at: int, count: int, where: str) -> I
     for index, row in enumerate(binary.table(_ENTRY, at, count, "the entry table")):
         _, kind, _, strings_at, strings, image_at, image_size = row
         keys = {}
-        for key_at, value_at, *size in binary.table(_STRINGS[version], strings_at, strings, "strings"):
+        for key_at, value_at, *size in binary.table(
+            _STRINGS[version], strings_at, strings, "strings"
+        ):
             key = binary.string(key_at, "a key")
             length = size[0] if size else binary.find(b"\0", min(value_at, binary.size)) - value_at
             keys[key] = binary.read(value_at, length, f"the value of {key}")

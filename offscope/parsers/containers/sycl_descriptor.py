@@ -53,7 +53,9 @@ def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
         yield Gap("images", "malformed", why)
     elif not found and any(item.name == "__sycl_register_lib" for item in host.file.imports):
         if not host.sections_named(".llvm.of", ".sycl_fa"):
-            yield Gap("images", "malformed", "it registers SYCL images, but has no valid descriptor")
+            yield Gap(
+                "images", "malformed", "it registers SYCL images, but has no valid descriptor"
+            )
 
 
 class _Reader:
@@ -122,7 +124,8 @@ class _Reader:
             format="host-code" if host_code else "",
             compile_options=compile_options,
             link_options=link_options,
-            facts=facts | ({"triple": target} if "-" in target else {} if target else {"sycl-target": ""}),
+            facts=facts
+            | ({"triple": target} if "-" in target else {} if target else {"sycl-target": ""}),
         )
         if host_code or begin == end:
             return Entry(Window(b""), image, opaque=host_code)

@@ -57,7 +57,9 @@ def parse_text(raw: bytes) -> RawSets:
         elif found and current is not None and re.fullmatch(r"[0-9]{1,10}", found[3]):
             current[found[1]] = int(found[3])
         elif line.strip():
-            raise Malformed(f"line {number} of the property sets is neither `[set]` nor `key=type|value`")
+            raise Malformed(
+                f"line {number} of the property sets is neither `[set]` nor `key=type|value`"
+            )
     return sets
 
 

@@ -149,7 +149,9 @@ def _exports(dynamic: Dynamic) -> tuple[Export, ...]:
     if unknown := set(indexes) - versions.keys():
         raise Malformed(f"a symbol has version index {min(unknown)}, which is not defined")
     markers = set(dynamic.defined_versions.values())  # GNU ld adds a symbol for each version
-    rows = zip(table.names, table.info, table.other, table.section, table.size, indexes, strict=True)
+    rows = zip(
+        table.names, table.info, table.other, table.section, table.size, indexes, strict=True
+    )
     return tuple(
         [
             Export(

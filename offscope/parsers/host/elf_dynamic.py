@@ -39,7 +39,9 @@ class Dynamic:
             if segment.type == "PT_DYNAMIC":
                 layout = elf.layout("PP")
                 count = segment.size // layout.size
-                for tag, value in elf.data.table(layout, segment.offset, count, "the dynamic table"):
+                for tag, value in elf.data.table(
+                    layout, segment.offset, count, "the dynamic table"
+                ):
                     if not tag:
                         break
                     self.entries.append((tag, value))

@@ -25,7 +25,9 @@ def read(data: Window, context: Context) -> Host:
     strings = None
     try:
         if header.PointerToSymbolTable:
-            strings = coff.string_table(data, header.PointerToSymbolTable + 18 * header.NumberOfSymbols)
+            strings = coff.string_table(
+                data, header.PointerToSymbolTable + 18 * header.NumberOfSymbols
+            )
         for section in pe.sections:
             if section.SizeOfRawData:
                 what = f"section {decode(section.Name.rstrip(bytes(1)))}"
@@ -37,7 +39,9 @@ def read(data: Window, context: Context) -> Host:
 
     sections, raw, ranges = [], [], []
     for section in pe.sections:
-        name = coff.long_name(section.Name, strings) if strings else decode(section.Name.rstrip(b"\0"))
+        name = (
+            coff.long_name(section.Name, strings) if strings else decode(section.Name.rstrip(b"\0"))
+        )
         size = section.Misc_VirtualSize or section.SizeOfRawData
         at = section.get_PointerToRawData_adj()
         stored = min(size, section.SizeOfRawData, data.size - at)

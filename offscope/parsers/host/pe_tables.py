@@ -125,7 +125,9 @@ class Tables:
         names = self._strings([t - bias + 2 for t in thunks if t < by_ordinal], "an import name")
         self._room -= sum(map(len, names)) // 64  # descriptors can share one list of long names
         return [Import(name, library, delay=delay) for name in names] + [
-            Import(None, library, ordinal=t & 0xFFFF, delay=delay) for t in thunks if t >= by_ordinal
+            Import(None, library, ordinal=t & 0xFFFF, delay=delay)
+            for t in thunks
+            if t >= by_ordinal
         ]
 
     def ec_view(

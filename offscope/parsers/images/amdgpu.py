@@ -61,9 +61,15 @@ def read(data: Window) -> Code:
     return Code(
         Image(
             model="hip",
-            target=target_name("amdgcn", stated[stated.find("gfx") :] if stated else _from_flags(elf)),
+            target=target_name(
+                "amdgcn", stated[stated.find("gfx") :] if stated else _from_flags(elf)
+            ),
             producer=next((line for line in lines if "clang" in line), None),
-            undefined=tuple(sorted({n for n, s in zip(symbols.names, symbols.section, strict=True) if n and not s})),
+            undefined=tuple(
+                sorted(
+                    {n for n, s in zip(symbols.names, symbols.section, strict=True) if n and not s}
+                )
+            ),
             kernels=tuple(kernels),
             facts={"code object version": elf.abi_version + 2},
         )
@@ -85,7 +91,9 @@ def _from_flags(elf: ElfFile) -> str:
         return name + ":xnack+" * bool(elf.flags & 0x100)
     sign = {2: "-", 3: "+"}
     features = (("sramecc", elf.flags >> 10 & 3), ("xnack", elf.flags >> 8 & 3))
-    return name + "".join(f":{feature}{sign[value]}" for feature, value in features if value in sign)
+    return name + "".join(
+        f":{feature}{sign[value]}" for feature, value in features if value in sign
+    )
 
 
 def _code(elf: ElfFile) -> dict[str, str]:
@@ -95,7 +103,9 @@ def _code(elf: ElfFile) -> dict[str, str]:
             if (room := room - size) < 0:
                 raise OverLimit("its functions overlap")
             section = elf.sections[index]
-            digests[name] = code_digest(elf.content(section).window(value - section.address, size, name))
+            digests[name] = code_digest(
+                elf.content(section).window(value - section.address, size, name)
+            )
     return digests
 
 

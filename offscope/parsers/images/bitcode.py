@@ -11,7 +11,15 @@ from offscope.parsers.images.llvm_module import Symbol, describe
 from offscope.parsers.window import Malformed, OverLimit, Truncated, Window
 
 _WRAPPER = Struct("<8xII")
-MODULE, ATTRIBUTE_LISTS, ATTRIBUTE_GROUPS, IDENTIFICATION, NAMES, TYPES, STRINGS = 8, 9, 10, 13, 14, 17, 23
+MODULE, ATTRIBUTE_LISTS, ATTRIBUTE_GROUPS, IDENTIFICATION, NAMES, TYPES, STRINGS = (
+    8,
+    9,
+    10,
+    13,
+    14,
+    17,
+    23,
+)
 _VERSION, _TRIPLE, _VARIABLE, _FUNCTION, _OLD_ALIAS, _ALIAS = 1, 2, 7, 8, 9, 14
 _KERNEL_CONVENTIONS = (71, 76, 91)  # PTX, SPIR, AMDGPU
 _LOCAL_LINKAGES = (2, 3, 9, 13, 14)
@@ -72,8 +80,13 @@ def read(data: Window) -> Code:
     attributes = [next((groups[g] for g in ids if g in groups), _NO_ATTRIBUTES) for ids in lists]
     symbols = [_symbol(n, record, attributes) for n, record in zip(names, declared, strict=True)]
     gaps = []
-    if any(name.startswith(("llvm.embedded.object", "__hip_fatbin", "__cuda_fatbin_wrapper")) for name in names):
-        why = "host bitcode (-flto) with device code packed into it; compare the linked file instead"
+    if any(
+        name.startswith(("llvm.embedded.object", "__hip_fatbin", "__cuda_fatbin_wrapper"))
+        for name in names
+    ):
+        why = (
+            "host bitcode (-flto) with device code packed into it; compare the linked file instead"
+        )
         gaps.append(Gap("images", "unsupported", why))
     return Code(describe(triple, symbols, producer, facts), gaps=gaps)
 
@@ -101,4 +114,6 @@ def _symbol(name: str, record: Record, attributes: list[dict[str, str]]) -> Symb
         defined = not values[2] and linkage != _AVAILABLE_EXTERNALLY
         own = attributes[values[4]] if values[4] < len(attributes) else _NO_ATTRIBUTES
         return Symbol(name, defined, external, values[1] in _KERNEL_CONVENTIONS, own)
-    return Symbol(name, record.code != _VARIABLE or bool(values[2]), external, False, _NO_ATTRIBUTES)
+    return Symbol(
+        name, record.code != _VARIABLE or bool(values[2]), external, False, _NO_ATTRIBUTES
+    )

@@ -84,7 +84,9 @@ class Bitstream:
             width = self._vbr(5) if kind in (_FIXED, _VBR) else 0
             if not _FIXED <= kind <= _BLOB or width > 64 or (kind, width) == (_VBR, 1):
                 raise Malformed("an abbreviation in the bitcode is not valid")
-            operands.append((_LITERAL, 0) if kind in (_FIXED, _VBR) and not width else (kind, width))
+            operands.append(
+                (_LITERAL, 0) if kind in (_FIXED, _VBR) and not width else (kind, width)
+            )
         return operands
 
     def _scalars(self, kind: int, width: int, count: int) -> list[int]:

@@ -45,7 +45,9 @@ def read(data: Window) -> Code:
         if not section:
             undefined.add(name)
         elif other & _ENTRY and name not in kernels:
-            kernels[name] = _kernel(elf, name, figures.get((_REGISTERS, index)), figures.get((_STACK, index), 0))
+            kernels[name] = _kernel(
+                elf, name, figures.get((_REGISTERS, index)), figures.get((_STACK, index), 0)
+            )
         elif info >> 4 == 1:
             defined.add(name)
     target, producer, facts = _identity(elf)
@@ -63,11 +65,17 @@ def read(data: Window) -> Code:
 
 
 def _kernel(elf: ElfFile, name: str, registers: int | None, stack: int) -> Kernel:
-    text, shared, constant = (elf.section(f"{kind}.{name}") for kind in (".text", ".nv.shared", ".nv.constant0"))
+    text, shared, constant = (
+        elf.section(f"{kind}.{name}") for kind in (".text", ".nv.shared", ".nv.constant0")
+    )
     requires, facts = [], {}
-    for attribute, value, record in _records(elf, f".nv.info.{name}", (_LAUNCH_BOUND, _PARAMETER_BYTES)):
+    for attribute, value, record in _records(
+        elf, f".nv.info.{name}", (_LAUNCH_BOUND, _PARAMETER_BYTES)
+    ):
         if attribute == _LAUNCH_BOUND:
-            requires.append(f"launch bound {dimensions(record.unpack(_BOUND, 0, 'a launch bound'))}")
+            requires.append(
+                f"launch bound {dimensions(record.unpack(_BOUND, 0, 'a launch bound'))}"
+            )
         else:
             facts["parameter bytes"] = value
     resources = Resources(
@@ -88,9 +96,17 @@ def _identity(elf: ElfFile) -> tuple[str, str | None, dict[str, Value]]:
     section = elf.section(".note.nv.tkinfo")
     if section and (note := next(elf.notes(section), None)):
         offsets = note.data.unpack(_TOOL_NOTE, 0, "the toolkit note")
-        tool, version, _, command = (note.data.string(24 + at, "the toolkit note") for at in offsets)
+        tool, version, _, command = (
+            note.data.string(24 + at, "the toolkit note") for at in offsets
+        )
         producer = f"{tool} {version.rpartition(', V')[2]}"
-    suffix = "a" if any(v == 1 for _, v, _ in _records(elf, ".nv.compat", (_ARCH_SPECIFIC,))) else ""
+    suffix = (
+        "a" if any(v == 1 for _, v, _ in _records(elf, ".nv.compat", (_ARCH_SPECIFIC,))) else ""
+    )
     if found := re.search(rf"sm_{number}([af])\b", command):
         suffix = found[1]
-    return f"sm_{number}{suffix}", producer, {"command": " ".join(command.split())} if command else {}
+    return (
+        f"sm_{number}{suffix}",
+        producer,
+        {"command": " ".join(command.split())} if command else {},
+    )

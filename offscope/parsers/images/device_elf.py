@@ -13,7 +13,11 @@ def open_elf(data: Window) -> ElfFile:
         raise Truncated("the image has no section headers")
     header = elf.header
     data.window(header.e_phoff, header.e_phnum * header.e_phentsize, "the program header table")
-    read = (s for s in elf.sections if s.type != SHT_NOBITS and s.name.startswith((".text", ".nv.info", ".note")))
+    read = (
+        s
+        for s in elf.sections
+        if s.type != SHT_NOBITS and s.name.startswith((".text", ".nv.info", ".note"))
+    )
     if sum(section.size for section in read) > data.size:
         raise OverLimit("its sections overlap")
     return elf

@@ -12,4 +12,6 @@ def read(data: Window) -> Code:
     devices = sorted((part.name for part in parts if part.name != "generic_ir"), key=natural)
     # With the IR, the driver can still compile it for a GPU that is not listed.
     facts = {"generic IR": True} if len(devices) < len(parts) else {}
-    return Code(Image(model="opencl", target="spir64_gen", devices=tuple(devices), facts=facts), parts)
+    return Code(
+        Image(model="opencl", target="spir64_gen", devices=tuple(devices), facts=facts), parts
+    )

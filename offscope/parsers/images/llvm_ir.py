@@ -23,6 +23,8 @@ def read(data: Window) -> Code:
             raise Truncated(f"the module ends before its attributes {group[1]}")
         external = not before.startswith(("internal", "private"))
         attributes = groups[group[1]] if group else {}
-        symbols.append(Symbol(quoted or plain, verb == "define", external, "_kernel " in before, attributes))
+        symbols.append(
+            Symbol(quoted or plain, verb == "define", external, "_kernel " in before, attributes)
+        )
     triple = _TRIPLE.search(text)
     return Code(describe(triple[1] if triple else "", symbols, None, {}))

@@ -21,13 +21,21 @@ class Symbol(NamedTuple):
 
 def _fp_mode(attributes: dict[str, str]) -> tuple[str, ...]:
     words = [key for key in _FP_FLAGS if attributes.get(key) == "true"]
-    words += [f"{k}={attributes[k]}" for k in _FP_VALUES if attributes.get(k, "ieee") not in ("ieee", "ieee,ieee")]
+    words += [
+        f"{k}={attributes[k]}"
+        for k in _FP_VALUES
+        if attributes.get(k, "ieee") not in ("ieee", "ieee,ieee")
+    ]
     return tuple(sorted(words))
 
 
-def describe(triple: str, symbols: list[Symbol], producer: str | None, facts: dict[str, Value]) -> Image:
+def describe(
+    triple: str, symbols: list[Symbol], producer: str | None, facts: dict[str, Value]
+) -> Image:
     symbols = [s for s in symbols if s.name and not s.name.startswith("llvm.")]
-    kernels = [Kernel(s.name, fp_mode=_fp_mode(s.attributes)) for s in symbols if s.kernel and s.defined]
+    kernels = [
+        Kernel(s.name, fp_mode=_fp_mode(s.attributes)) for s in symbols if s.kernel and s.defined
+    ]
     # Thousands of functions share a few attribute sets.
     sets = {id(s.attributes): s.attributes for s in symbols if s.defined}.values()
     cpus = Counter(s.attributes.get("target-cpu") for s in symbols if s.defined)
@@ -38,7 +46,9 @@ def describe(triple: str, symbols: list[Symbol], producer: str | None, facts: di
         producer=producer,
         # A library has no kernels to carry its mode.
         fp_mode=() if kernels else tuple(sorted({word for a in sets for word in _fp_mode(a)})),
-        defined=tuple(sorted({s.name for s in symbols if s.defined and s.external and not s.kernel})),
+        defined=tuple(
+            sorted({s.name for s in symbols if s.defined and s.external and not s.kernel})
+        ),
         undefined=tuple(sorted({s.name for s in symbols if not s.defined})),
         kernels=tuple(kernels),
         facts={"triple": triple} | ({"target-cpu": cpu} if cpu else {}) | facts,

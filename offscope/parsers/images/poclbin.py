@@ -78,7 +78,9 @@ def _kernel(record: Window) -> Kernel:
     requires = [f"sub-group size {cursor.unpack(_U32)[0]}"] if flags & _HAS_SUBGROUP_SIZE else []
     requires += [f"work-group size {dimensions(group)}"] if any(group) else []
     # Counting back from the end survives fields that a later version adds.
-    cursor = _Cursor(record.window(record.size - files_size - arguments_size, arguments_size, "arguments"))
+    cursor = _Cursor(
+        record.window(record.size - files_size - arguments_size, arguments_size, "arguments")
+    )
     arguments = []
     for _ in range(count):
         (qualifiers,) = cursor.unpack(_ARGUMENT)

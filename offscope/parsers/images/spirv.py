@@ -38,12 +38,16 @@ _FUNCTION_START, _LAST_WORD = _WORD.pack(FUNCTION, 5), _WORD.pack(FUNCTION_END, 
 def _skipper(wanted: tuple[int, ...]) -> re.Pattern[bytes]:
     """Steps over instructions until one is wanted or long: ten times faster than Python."""
     stops = b"".join(b"\\x%02x" % opcode for opcode in wanted if opcode != DECORATE)
-    rest = b"|".join(b"\\x%02x\\0.{%d}" % (n, 4 * n - 4) for n in (4, 3, 5, 6, 2, 7, *range(8, 48), 1))
+    rest = b"|".join(
+        b"\\x%02x\\0.{%d}" % (n, 4 * n - 4) for n in (4, 3, 5, 6, 2, 7, *range(8, 48), 1)
+    )
     other = rb"(?:[^%s\x47].|.[^\0]|\x47\0(?!......[\x01\x29]\0\0\0))" % stops
     return re.compile(rb"(?:%s(?:%s))*+" % (other, rest), re.DOTALL)
 
 
-def _instructions(code: bytes, wanted: tuple[int, ...], at: int) -> Iterator[tuple[int, int, bytes]]:
+def _instructions(
+    code: bytes, wanted: tuple[int, ...], at: int
+) -> Iterator[tuple[int, int, bytes]]:
     """(position, opcode, operands). Of the decorations, only SpecId and LinkageAttributes."""
     skip, size = _skipper(wanted).match, len(code)
     while (found := skip(code, at)) and (at := found.end()) < size:

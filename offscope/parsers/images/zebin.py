@@ -68,7 +68,9 @@ def read(data: Window) -> Code:
         model="opencl",
         target="spir64_gen",
         devices=devices,
-        compile_options=decode(elf.content(options).copy().rstrip(b"\0")).strip() if options else "",
+        compile_options=decode(elf.content(options).copy().rstrip(b"\0")).strip()
+        if options
+        else "",
         kernels=tuple(_kernel(elf, kernel) for kernel in kernels if kernel.name != _NOT_A_KERNEL),
         facts=facts,
     )

@@ -10,7 +10,12 @@ from offscope.parsers.window import Malformed, ReadError, Truncated, Window
 
 _IN_MEMORY = 32 << 20
 _STEP = 1 << 20
-_MAGICS = {b"\x1f\x8b\x08": "gzip", b"BZh": "bzip2", b"\xfd7zXZ\0": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
+_MAGICS = {
+    b"\x1f\x8b\x08": "gzip",
+    b"BZh": "bzip2",
+    b"\xfd7zXZ\0": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+}
 
 
 class Packed(NamedTuple):
@@ -93,7 +98,9 @@ def unpacked(data: Window) -> Callable[[int], bytes]:
     method = compression_of(data)
     if method is None:
         return Stream(data).read
-    opener: Callable[..., IO[bytes]] = {"gzip": gzip, "bzip2": bz2, "xz": lzma, "zstd": zstd}[method].open
+    opener: Callable[..., IO[bytes]] = {"gzip": gzip, "bzip2": bz2, "xz": lzma, "zstd": zstd}[
+        method
+    ].open
     file = opener(Stream(data))
 
     def read(size: int) -> bytes:

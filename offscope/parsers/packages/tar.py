@@ -57,7 +57,9 @@ def read(data: Window, budget: Budget) -> Iterator[Packed]:
             else:
                 budget.spend(max(member.size, 0) + tarfile.BLOCKSIZE)
     except tarfile.TarError as error:
-        problem = Truncated if "end of data" in str(error) or "truncated" in str(error) else Malformed
+        problem = (
+            Truncated if "end of data" in str(error) or "truncated" in str(error) else Malformed
+        )
         raise problem(f"the tar archive is cut short or damaged ({error})") from None
     except (ValueError, IndexError, RecursionError) as error:  # tarfile's, on bad extended headers
         raise Malformed(f"a tar header is damaged ({error})") from None

@@ -23,7 +23,9 @@ def read(data: Window, context: Context) -> File | None:
     if not context.name.endswith(".properties") and data.find(b"compilers") < 0:
         return None
     raw = data.copy()
-    text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "backslashreplace")
+    text = raw.decode(
+        "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "backslashreplace"
+    )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not _LIST.search(text):
         return None
@@ -64,7 +66,11 @@ def _parse(text: str) -> dict[str, dict[str, str]]:
 
 
 def _reached(
-    scopes: dict[str, dict[str, str]], items: str, groups: tuple[str, ...], gaps: list[Gap], seen: set[str]
+    scopes: dict[str, dict[str, str]],
+    items: str,
+    groups: tuple[str, ...],
+    gaps: list[Gap],
+    seen: set[str],
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each id that a list leads to, with its groups from the outermost in."""
     if len(groups) > _DEEPEST:

@@ -26,23 +26,45 @@ def render(build: Build, style: Style) -> str:
             lines = [f"{style.paint(printable(file.path), 'bold')}   {printable(summary(file))}"]
             for label, text in _rows(file, style, style.everything or build.single):
                 wrap = label in ("gap", "note", "options")
-                for line in style.wrapped(text, " " * _LABEL) if wrap else [" " * _LABEL + style.cut(text, _LABEL)]:
+                for line in (
+                    style.wrapped(text, " " * _LABEL)
+                    if wrap
+                    else [" " * _LABEL + style.cut(text, _LABEL)]
+                ):
                     shown = "" if label == "options" else label
-                    lines.append(style.paint(shown, "gap" if label == "gap" else "dim") + line[len(shown) :])
+                    lines.append(
+                        style.paint(shown, "gap" if label == "gap" else "dim") + line[len(shown) :]
+                    )
                     label = ""
             blocks.append("\n".join(lines))
     if others:
         names = [file.path for file in others]
-        listing = "\n  ".join(["", *map(printable, names)]) if style.everything else f" {printable(wording.fitted(names, style.width - 24))}"
+        listing = (
+            "\n  ".join(["", *map(printable, names)])
+            if style.everything
+            else f" {printable(wording.fitted(names, style.width - 24))}"
+        )
         blocks.append(f"{counted(len(others), 'other file')}:{listing}")
     return "\n\n".join(blocks) + "\n"
 
 
 def summary(file: File) -> str:
     facts = file.facts
-    kind = " ".join(filter(None, (file.format.upper() if file.format in ("elf", "pe", "coff") else file.format, facts.type)))
-    linker = facts.linker and " ".join(filter(None, ("linked by", facts.linker, facts.linker_version)))
-    return ", ".join(filter(None, (kind, facts.machine, linker, file.size and size_text(file.size))))
+    kind = " ".join(
+        filter(
+            None,
+            (
+                file.format.upper() if file.format in ("elf", "pe", "coff") else file.format,
+                facts.type,
+            ),
+        )
+    )
+    linker = facts.linker and " ".join(
+        filter(None, ("linked by", facts.linker, facts.linker_version))
+    )
+    return ", ".join(
+        filter(None, (kind, facts.machine, linker, file.size and size_text(file.size)))
+    )
 
 
 def option_text(found: OptionSet) -> str:
@@ -70,18 +92,27 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
     if file.imports:
         yield "imports", f"{len(file.imports):,}"
         for item in file.imports if style.everything else ():
-            yield "", f"  {readable(item.name) if item.name else item.key}   {item.library or ''} {item.version or ''}".rstrip()
+            yield (
+                "",
+                f"  {readable(item.name) if item.name else item.key}   {item.library or ''} {item.version or ''}".rstrip(),
+            )
     if file.images:
         yield from _images(file, style, detailed)
     for found in file.option_sets:
         yield "post-link", f"{Run('', (found,)).key}   {found.evidence}"
-        yield from [("options", option_text(found))] * bool(found.options and (detailed or found.evidence != "inferred"))
+        yield from [("options", option_text(found))] * bool(
+            found.options and (detailed or found.evidence != "inferred")
+        )
         yield from (("", f"ignored by the new driver: {flag}") for flag in found.ignored_flags)
         yield from (("", f"undefined: {readable(name)}") for name in found.undefined)
     if file.compilers:
         yield "compilers", f"{len(file.compilers):,}"
         for compiler in file.compilers[: None if style.everything else _FEW]:
-            yield "", f"  {compiler.id}" + (f"   also {', '.join(compiler.aliases)}" if compiler.aliases else "")
+            yield (
+                "",
+                f"  {compiler.id}"
+                + (f"   also {', '.join(compiler.aliases)}" if compiler.aliases else ""),
+            )
     yield from (("note", note) for note in file.notes)
 
 
@@ -93,15 +124,26 @@ def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, st
     if style.everything or (detailed and len(file.exports) <= _FEW):
         for export in sorted(file.exports, key=lambda export: export.key):
             name = readable(export.bare) + export.key[len(export.bare) :]
-            notes = (export.kind, export.binding != "global" and export.binding, export.ordinal and f"@{export.ordinal}", export.forwarder and f"-> {export.forwarder}")
-            yield "", f"  {name if style.everything else shortened(name, width - 26)}   {' '.join(str(n) for n in notes if n)}"
+            notes = (
+                export.kind,
+                export.binding != "global" and export.binding,
+                export.ordinal and f"@{export.ordinal}",
+                export.forwarder and f"-> {export.forwarder}",
+            )
+            yield (
+                "",
+                f"  {name if style.everything else shortened(name, width - 26)}   {' '.join(str(n) for n in notes if n)}",
+            )
     if file.ec_exports:
         yield "ARM64EC", counted(len(file.ec_exports), "export")
     if file.export_requests:
         yield "dllexport", wording.fitted([readable(name) for name in file.export_requests], width)
     if file.format == "pe" and file.exports:
         used = export_model.ordinals_used(file)
-        yield "ordinals", f"{used:,} of {export_model.ORDINAL_LIMIT:,} ({100 * used / export_model.ORDINAL_LIMIT:.1f}%)"
+        yield (
+            "ordinals",
+            f"{used:,} of {export_model.ORDINAL_LIMIT:,} ({100 * used / export_model.ORDINAL_LIMIT:.1f}%)",
+        )
     if model := export_model.model_of(file):
         yield "model", f"{model.name} (inferred: {model.evidence})"
 
@@ -114,9 +156,14 @@ def _images(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str
     for target in side.targets:
         yield "", f"  {target or '(empty)':{column}}  {_target_text(side, target)}"
     if needs := Counter(name for image in file.images for name in image.requires):
-        yield "requires", ", ".join(f"{name} in {counted(n, 'image')}" for name, n in sorted(needs.items()))
+        yield (
+            "requires",
+            ", ".join(f"{name} in {counted(n, 'image')}" for name, n in sorted(needs.items())),
+        )
     for label, field in (("compile", "compile_options"), ("link", "link_options")):
-        for text, count in Counter(getattr(image, field) for image in file.images).most_common(None if style.everything else 3):
+        for text, count in Counter(getattr(image, field) for image in file.images).most_common(
+            None if style.everything else 3
+        ):
             if text:
                 yield label, f"{counted(count, 'image')}: {text}"
     names = sorted(readable_kernel(name) for name in side.names.values())
@@ -132,8 +179,11 @@ def _target_text(side: Side, target: str) -> str:
     size, stored = sum(i.size for i in images), sum(i.stored_size or i.size for i in images)
     kernels = len(side.kernels[target])
     notes = [
-        counted(len(linked), "image") + (f" + {len(images) - len(linked):,} relocatable" if len(linked) < len(images) else ""),
-        counted(kernels, "kernel") if kernels == len(side.names) else f"only {kernels:,} of {len(side.names):,} kernels",
+        counted(len(linked), "image")
+        + (f" + {len(images) - len(linked):,} relocatable" if len(linked) < len(images) else ""),
+        counted(kernels, "kernel")
+        if kernels == len(side.names)
+        else f"only {kernels:,} of {len(side.names):,} kernels",
         size_text(size) + (f" ({size_text(stored)} packed)" if stored != size else ""),
         "/".join(sorted({image.format for image in images})),
         " ".join(sorted(side.devices(target))),
@@ -142,8 +192,14 @@ def _target_text(side: Side, target: str) -> str:
 
 
 def _image(image: Image) -> Iterator[tuple[str, str]]:
-    yield "image", f"{image.target} {image.format}, {image.size:,} bytes, {image.sha256[:12]}   {image.location}"
+    yield (
+        "image",
+        f"{image.target} {image.format}, {image.size:,} bytes, {image.sha256[:12]}   {image.location}",
+    )
     for kernel in image.kernels:
-        yield "", f"  {readable_kernel(kernel.name)}   {wording.kernel_text(kernel, image)}".rstrip()
+        yield (
+            "",
+            f"  {readable_kernel(kernel.name)}   {wording.kernel_text(kernel, image)}".rstrip(),
+        )
     for name, items in {**image.properties, "facts": image.facts}.items():
         yield from (("", f"  {name}: {key} = {words(value)}") for key, value in items.items())

@@ -24,5 +24,9 @@ def inspection(build: Build) -> bytes:
         if file.exports:
             row["export_groups"] = export_model.group_counts(file.exports)
         if model := export_model.model_of(file):
-            row["export_model"] = {"model": model.name, "evidence": "inferred", "basis": model.evidence}
+            row["export_model"] = {
+                "model": model.name,
+                "evidence": "inferred",
+                "basis": model.evidence,
+            }
     return render(document)

@@ -10,7 +10,9 @@ from offscope.names.text import counted, printable
 from offscope.views import wording
 
 LIMIT = 60_000  # bytes; GitHub refuses a comment of 65,536 characters
-_PLAIN = re.compile(r"\(?(?:[A-Za-z]+(?:[-'][a-z]+)*|C\+\+|SPIR-V|\d[\d,.]*%?|[A-Za-z]+\d+)\)?[,;:.]?")
+_PLAIN = re.compile(
+    r"\(?(?:[A-Za-z]+(?:[-'][a-z]+)*|C\+\+|SPIR-V|\d[\d,.]*%?|[A-Za-z]+\d+)\)?[,;:.]?"
+)
 _NAME = 300
 
 
@@ -29,9 +31,17 @@ def prose(text: str) -> str:
 
 def render(comparison: Comparison, analysis: Analysis) -> str:
     top = [f"## offscope: {wording.verdict(comparison)}", ""]
-    top += [" → ".join(code(path) for path in (comparison.old, comparison.new) if path is not None), ""]
-    top += [f"- {prose(line.replace('   ', ', '))}" for line in wording.overview(comparison, analysis)]
-    bottom = [f"- {prose(line)}" for line in (*comparison.notes[:5], *wording.limits(comparison, analysis))]
+    top += [
+        " → ".join(code(path) for path in (comparison.old, comparison.new) if path is not None),
+        "",
+    ]
+    top += [
+        f"- {prose(line.replace('   ', ', '))}" for line in wording.overview(comparison, analysis)
+    ]
+    bottom = [
+        f"- {prose(line)}"
+        for line in (*comparison.notes[:5], *wording.limits(comparison, analysis))
+    ]
     room = LIMIT - _size(top + bottom)
 
     gaps = [f"- **gap**: {prose(wording.gap_text(gap, analysis))}" for gap in comparison.gaps[:10]]
@@ -51,13 +61,34 @@ def render(comparison: Comparison, analysis: Analysis) -> str:
         room -= _size(rows)
         omitted += left
         if rows:
-            fence = "`" * max(3, 1 + max(len(run) for row in rows for run in [*re.findall(r"`+", row), ""]))
+            fence = "`" * max(
+                3, 1 + max(len(run) for row in rows for run in [*re.findall(r"`+", row), ""])
+            )
             rows += [f"... and {left:,} more"] * bool(left)
-            lines += ["", f"<details><summary>{counted(len(finding.changes), 'change')}</summary>", "", f"{fence}text", *rows, fence, "", "</details>"]
-    left_out = {"gap": len(comparison.gaps) - len(gaps), "finding": len(comparison.findings) - len(sections), "change": omitted, "note": len(comparison.notes[5:])}
+            lines += [
+                "",
+                f"<details><summary>{counted(len(finding.changes), 'change')}</summary>",
+                "",
+                f"{fence}text",
+                *rows,
+                fence,
+                "",
+                "</details>",
+            ]
+    left_out = {
+        "gap": len(comparison.gaps) - len(gaps),
+        "finding": len(comparison.findings) - len(sections),
+        "change": omitted,
+        "note": len(comparison.notes[5:]),
+    }
     if said := ", ".join(counted(count, noun) for noun, count in left_out.items() if count):
-        bottom.append(f"- **Left out to fit a comment:** {said}. `offscope diff --all` lists everything.")
-    return "\n\n".join("\n".join(block) for block in (top, gaps, *sections, ["---"], bottom) if block) + "\n"
+        bottom.append(
+            f"- **Left out to fit a comment:** {said}. `offscope diff --all` lists everything."
+        )
+    return (
+        "\n\n".join("\n".join(block) for block in (top, gaps, *sections, ["---"], bottom) if block)
+        + "\n"
+    )
 
 
 def _size(lines: list[str]) -> int:
@@ -67,7 +98,9 @@ def _size(lines: list[str]) -> int:
 def _summary(finding: Finding, comparison: Comparison, several: bool) -> Iterator[str]:
     level = finding.severity if finding.accepted is None else "accepted"
     yield f"**{level}**: {prose(wording.heading(finding, comparison))} (`{finding.rule}`)"
-    lines = [f"- {code(' '.join(line.split()))}" for line in wording.folded(finding, 110, several)[:6]]
+    lines = [
+        f"- {code(' '.join(line.split()))}" for line in wording.folded(finding, 110, several)[:6]
+    ]
     if finding.accepted is not None:
         lines.append(f"- Reason: {prose(finding.accepted)}")
     elif finding.remedy and finding.fails(comparison.fail_on):
@@ -79,7 +112,9 @@ def _changes(finding: Finding, several: bool, room: int) -> tuple[list[str], int
     rows = []
     for change in finding.changes:
         named = (several or finding.rule == "consumer.broken") and change.file != change.subject
-        text = f"{wording.short_file(change.file)}: " * named + wording.change_text(finding.rule, change, _NAME)
+        text = f"{wording.short_file(change.file)}: " * named + wording.change_text(
+            finding.rule, change, _NAME
+        )
         row = re.sub(r"`{9,}", "`" * 8, printable(text[: 4 * _NAME]))
         if (room := room - _size([row])) < 0:
             break

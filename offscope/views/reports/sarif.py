@@ -35,23 +35,37 @@ def _result(finding: Finding, change: Change, seen: Counter[str]) -> Value:
     result = {
         "ruleId": finding.rule,
         "level": _LEVELS[finding.severity],
-        "message": _message(f"{RULES[finding.rule].title}: {wording.change_text(finding.rule, change)}"),
+        "message": _message(
+            f"{RULES[finding.rule].title}: {wording.change_text(finding.rule, change)}"
+        ),
         "locations": [
             {
-                "physicalLocation": {"artifactLocation": {"uri": quote(change.file)}, "region": {"startLine": 1}},
-                "logicalLocations": [{"name": wording.name_of(change), "decoratedName": change.subject}],
+                "physicalLocation": {
+                    "artifactLocation": {"uri": quote(change.file)},
+                    "region": {"startLine": 1},
+                },
+                "logicalLocations": [
+                    {"name": wording.name_of(change), "decoratedName": change.subject}
+                ],
             }
         ],
-        "partialFingerprints": {"offscope/v1": f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"},
-        "properties": {"finding": finding.message} | ({"evidence": finding.evidence} if finding.evidence else {}),
+        "partialFingerprints": {
+            "offscope/v1": f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
+        },
+        "properties": {"finding": finding.message}
+        | ({"evidence": finding.evidence} if finding.evidence else {}),
     }
     if finding.accepted is not None:
-        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": finding.accepted}]
+        result["suppressions"] = [
+            {"kind": "external", "status": "accepted", "justification": finding.accepted}
+        ]
     return result
 
 
 def document(comparison: Comparison, analysis: Analysis) -> Value:
-    rules = [RULES[rule_id] for rule_id in sorted({finding.rule for finding in comparison.findings})]
+    rules = [
+        RULES[rule_id] for rule_id in sorted({finding.rule for finding in comparison.findings})
+    ]
     driver = {
         "name": "offscope",
         "version": __version__,
@@ -74,10 +88,17 @@ def document(comparison: Comparison, analysis: Analysis) -> Value:
         "invocations": [
             {
                 "executionSuccessful": not comparison.gaps,
-                "toolExecutionNotifications": [{"level": level, "message": _message(text)} for level, text in notices],
+                "toolExecutionNotifications": [
+                    {"level": level, "message": _message(text)} for level, text in notices
+                ],
             }
         ],
         "results": [_result(f, change, seen) for f in comparison.findings for change in f.changes],
-        "properties": {"outcome": comparison.outcome} | ({"policy": comparison.policy} if comparison.policy else {}),
+        "properties": {"outcome": comparison.outcome}
+        | ({"policy": comparison.policy} if comparison.policy else {}),
     }
-    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [run],
+    }

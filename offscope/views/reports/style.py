@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 from offscope.names.text import printable
 
-_COLOURS = {"breaking": "1;31", "failed": "1;31", "warning": "33", "incomplete": "1;33", "gap": "1;33"}
+_COLOURS = {
+    "breaking": "1;31",
+    "failed": "1;31",
+    "warning": "33",
+    "incomplete": "1;33",
+    "gap": "1;33",
+}
 _COLOURS |= {"passed": "1;32", "info": "36", "accepted": "32", "dim": "2", "bold": "1"}
 
 

@@ -11,10 +11,12 @@ from offscope.views.reports.style import Style
 
 SCREEN = 30  # lines, unless everything is asked for
 _INDENT = " " * 10
+_ROUTINE = ("export.generated", "export.ordinals-shifted", "dependency.changed", "image.code")
+_LINE_EACH = ("consumer.broken", "compiler.link-broken")
 
 
 def render(comparison: Comparison, analysis: Analysis, style: Style) -> str:
-    title, verdict = printable(wording.title(analysis)), wording.verdict(comparison)
+    title, verdict = style.cut(wording.title(analysis)), wording.verdict(comparison)
     painted = style.paint(verdict, comparison.outcome)
     if (space := style.width - len(title) - len(verdict)) >= 2:
         top = [style.paint(title, "bold") + " " * space + painted]
@@ -27,11 +29,19 @@ def render(comparison: Comparison, analysis: Analysis, style: Style) -> str:
     if hidden := len(comparison.notes) - len(notes):
         bottom.append(f"{counted(hidden, 'more note')}; --all shows them.")
     if style.everything:
-        bottom += [printable(f"Paired {p.old} with {p.new}: {p.paired_by}.") for p in comparison.files if p.paired_by and not analysis.new.single]
+        bottom += [
+            printable(f"Paired {p.old} with {p.new}: {p.paired_by}.")
+            for p in comparison.files
+            if p.paired_by and not analysis.new.single
+        ]
     bottom += [style.cut(line) for line in wording.limits(comparison, analysis)]
     room = SCREEN - len(top) - len(gaps) - len(bottom) - 2
     several = not (analysis.new.single and (analysis.old or analysis.new).single)
-    body = _all(comparison, several, style) if style.everything else _first_screen(comparison, several, style, room)
+    body = (
+        _all(comparison, several, style)
+        if style.everything
+        else _first_screen(comparison, several, style, room)
+    )
     blocks = (top, gaps + body, [style.paint(line, "dim") for line in bottom])
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -65,46 +75,87 @@ def _all(comparison: Comparison, several: bool, style: Style) -> list[str]:
             named = (several or finding.rule == "consumer.broken") and change.subject != change.file
             if named and change.file != file:
                 lines.append(f"{_INDENT}{printable(file := change.file)}")
-            lines.append(_INDENT + "  " * (1 + named) + printable(wording.change_text(finding.rule, change)))
+            lines.append(
+                _INDENT + "  " * (1 + named) + printable(wording.change_text(finding.rule, change))
+            )
         if finding.accepted or finding.remedy:
-            lines += style.wrapped(f"Reason: {finding.accepted}" if finding.accepted else f"Remedy: {finding.remedy}", _INDENT)
+            lines += style.wrapped(
+                f"Reason: {finding.accepted}" if finding.accepted else f"Remedy: {finding.remedy}",
+                _INDENT,
+            )
     return lines
 
 
+def _interest(finding: Finding) -> int:
+    """What gives way first when the screen is full."""
+    if finding.accepted is None and finding.severity != "info":
+        return 3
+    if finding.rule in _ROUTINE or "weak" in finding.message or "other file" in finding.message:
+        return 0
+    return 2 if finding.rule.startswith(("kernel.", "target.", "postlink.", "export.model")) else 1
+
+
 def _first_screen(comparison: Comparison, several: bool, style: Style, room: int) -> list[str]:
-    """Every finding gets a heading if it can; the lines that are left go to the worst."""
     findings, indent = comparison.findings, _INDENT + "  "
-    headings = [_heading(finding, comparison, style) for finding in findings[:SCREEN]]
-    # The last findings give way to one line of detail for each that is serious.
-    shown, room = 0, room - 1
-    for finding, heading in zip(findings, headings, strict=False):
-        cost = len(heading) + (finding.severity != "info" and finding.accepted is None)
-        if cost > room - 2 and shown:
-            break
-        shown, room = shown + 1, room - cost
-    details = [
-        [f"because: {f.accepted}"] if f.accepted is not None else wording.folded(f, style.width - len(indent), several)
-        for f in findings[:shown]
-    ]
-    allowed = [int(f.severity != "info" and f.accepted is None) for f in findings[:shown]]
-    room += sum(1 for lines, most in zip(details, allowed, strict=True) if most and not lines)
-    remedy = style.wrapped(f"Remedy: {findings[0].remedy}", indent) if findings and findings[0].fails(comparison.fail_on) and findings[0].remedy else []
-    room -= len(remedy)
-    for serious, most in ((True, 4), (False, 1), (True, 8), (False, 3)):
-        for index, lines in enumerate(details):
-            if (findings[index].severity != "info") == serious:
-                extra = max(min(min(len(lines), most) - allowed[index], room), 0)
-                allowed[index], room = allowed[index] + extra, room - extra
+    ranked = sorted(range(len(findings)), key=lambda index: -_interest(findings[index]))[:SCREEN]
+    headings = {index: _heading(findings[index], comparison, style) for index in ranked}
+    details = {
+        index: wording.folded(findings[index], style.width - len(indent), several)
+        if findings[index].accepted is None
+        else [f"because: {findings[index].accepted}"]
+        for index in ranked
+    }
+    remedy = []
+    if findings and findings[0].fails(comparison.fail_on) and findings[0].remedy:
+        remedy = style.wrapped(f"Remedy: {findings[0].remedy}", indent)
+    # Each finding that is shown gets its heading and one line; those who break get four.
+    allowed = {
+        i: min(len(details[i]), 4 if findings[i].rule == "consumer.broken" else 1) for i in ranked
+    }
+    room -= len(remedy) + 1
+    shown = ranked
+    while (
+        sum(len(headings[i]) + allowed[i] for i in shown)
+        > room - _also_lines(len(findings) - len(shown))
+        and len(shown) > 1
+    ):
+        shown = shown[:-1]
+    rest = sorted(
+        set(range(len(findings))) - set(shown),
+        key=lambda index: (-_interest(findings[index]), index),
+    )
+    also = _also([findings[index] for index in rest], comparison, style)
+    room -= sum(len(headings[i]) + allowed[i] for i in shown) + len(also)
+    for most in (3, 8):
+        for index in shown:
+            extra = max(min(min(len(details[index]), most) - allowed[index], room), 0)
+            allowed[index], room = allowed[index] + extra, room - extra
     body = []
-    for index, lines in enumerate(details):
-        kept = lines[: allowed[index]]
-        if findings[index].rule in ("consumer.broken", "compiler.link-broken") and 1 < len(kept) < len(lines):
-            kept[-1] = f"and {len(lines) - len(kept) + 1:,} more"
-        body += headings[index] + [indent + style.cut(line, len(indent)) for line in kept]
+    for index in sorted(shown):
+        lines = details[index][: allowed[index]]
+        if findings[index].rule in _LINE_EACH and 1 < len(lines) < len(details[index]):
+            lines[-1] = f"and {len(details[index]) - len(lines) + 1:,} more"
+        body += headings[index] + [indent + style.cut(line, len(indent)) for line in lines]
         body += remedy if index == 0 else []
-    if rest := findings[shown:]:
-        rules = wording.fitted(list(dict.fromkeys(finding.rule for finding in rest)), style.width - 46)
-        body.append(style.paint(f"{counted(len(rest), 'more finding')} ({rules}); --all lists them", "dim"))
-    elif any(len(finding.changes) > 4 for finding in findings):
-        body.append(style.paint("--all lists every change; `offscope explain RULE` says why it matters", "dim"))
-    return body
+    if also or any(len(finding.changes) > 4 for finding in findings):
+        also.append(
+            style.paint(
+                "--all lists every change; `offscope explain RULE` says why it matters", "dim"
+            )
+        )
+    return body + also
+
+
+def _also_lines(findings: int) -> int:
+    return min((findings + 1) // 2, 4)
+
+
+def _also(findings: list[Finding], comparison: Comparison, style: Style) -> list[str]:
+    """The findings that got no place of their own, by their messages alone."""
+    messages = [wording.heading(finding, comparison) for finding in findings[:SCREEN]]
+    for count in range(len(messages), -1, -1):
+        more = [counted(len(findings) - count, "more finding")] * (count < len(findings))
+        lines = style.wrapped("; ".join(messages[:count] + more), _INDENT)
+        if len(lines) <= _also_lines(len(findings)):
+            break
+    return [style.paint("also", "dim") + lines[0][4:], *lines[1:]] if lines else []

@@ -6,7 +6,9 @@ checked by running that release; any other release is unknown.
 
 from offscope.parsers.text.log.trace import WrapperLine
 
-_ALWAYS = "-properties -split=auto -symbols -emit-exported-symbols -emit-imported-symbols -lower-esimd"
+_ALWAYS = (
+    "-properties -split=auto -symbols -emit-exported-symbols -emit-imported-symbols -lower-esimd"
+)
 _ONLY_KERNELS = "-emit-only-kernels-as-entry-points"
 _JIT = f"-spec-const=native    {_ONLY_KERNELS} -emit-param-info -split-esimd"
 _AOT = f"-spec-const=emulation {_ONLY_KERNELS} -emit-param-info -split-esimd"
@@ -53,7 +55,9 @@ def targets(line: WrapperLine) -> list[str]:
     """Those that the line names. The objects may hold more."""
     named = [value.partition("=")[0] for value in values(line, "device-compiler") if "=" in value]
     named += values(line, "triple")
-    named += [v.partition("=")[0] for v in values(line, "sycl-post-link-options") if v[:5] == "sycl:"]
+    named += [
+        v.partition("=")[0] for v in values(line, "sycl-post-link-options") if v[:5] == "sycl:"
+    ]
     return sorted({name.removeprefix("sycl:").partition("-")[0] for name in named} - {""})
 
 

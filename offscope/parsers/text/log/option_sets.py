@@ -77,7 +77,9 @@ def _seen(run: Run, log: Log, problems: Problems) -> OptionSet:
     problem: tuple[Reason, str] | None = None
     if responses:
         problem = "unknown", f"the response file {responses[0]} is not in the log"
-    elif not inputs or (log.plumbing and not (outputs and inputs[-1].endswith((".bc", ".txt", ".ll")))):
+    elif not inputs or (
+        log.plumbing and not (outputs and inputs[-1].endswith((".bc", ".txt", ".ll")))
+    ):
         problem = "truncated", "the tool's line is cut short, wrapped or mixed with another"
     elif log.plumbing and not run.output:
         problems["truncated", "the log ends before the link does"].append(output)
@@ -127,14 +129,16 @@ def _derived(line: WrapperLine, problems: Problems) -> Iterator[OptionSet]:
         doubt = why
         if argv is None and era not in derivation.ERAS:
             release = f"release {era}" if era else "a release that the log does not name"
-            doubt = f"the log shows only the wrapper's line, and the rules of {release} are not known"
+            doubt = (
+                f"the log shows only the wrapper's line, and the rules of {release} are not known"
+            )
         elif argv is None or parsed.response_files:
             doubt = why or f"the log shows only the wrapper's line, which does not settle {target}"
         if doubt:
             problems["unknown", doubt].append(line.output)
         options: dict[str, Value] = parsed.options if argv and not response else {}
         stated = {word.lstrip("-").partition("=")[0] for word in derivation.option_words(line)}
-        basis = {name: f"the {era} wrapper's rule for {target}" for name in options.keys() - stated - {"O"}}
+        basis = dict.fromkeys(options.keys() - stated - {"O"}, f"the {era} wrapper's rule for {target}")
         if "device-lib-dir" in basis:
             basis["device-lib-dir"] += ", if the bfloat16 libraries are installed"
         yield OptionSet(
@@ -176,7 +180,11 @@ def _ignored(found: OptionSet, flags: tuple[str, ...]) -> Iterator[str]:
             applies = present or found.options.get("spec-const") == "emulation"
             if applies and (option in found.options) == present:
                 yield flag
-        elif aimed := re.fullmatch(rf"-Xdevice-post-link={re.escape(found.target)}(?:-\S*)? (.*)", flag):
+        elif aimed := re.fullmatch(
+            rf"-Xdevice-post-link={re.escape(found.target)}(?:-\S*)? (.*)", flag
+        ):
             wanted = arguments.parse(aimed[1].split()).options
-            if any(found.options.get(k) != v for k, v in wanted.items() if k != "O" or "-O" in aimed[1]):
+            if any(
+                found.options.get(k) != v for k, v in wanted.items() if k != "O" or "-O" in aimed[1]
+            ):
                 yield flag

@@ -41,7 +41,9 @@ _UNDEFINED = re.compile(r"Undefined function (\S+) found in")
 _WRAPPED = re.compile(r"offload-wrapper: input: .*, output: (.*)\.sycl\.image\.wrapper")
 _WRAPPED_OPTIONS = re.compile(r"offload-wrapper: compile-opts: ?(.*), link-opts: ?(.*)")
 _NOT_LINKING = {"-c", "/c", "-E", "-S", "-cc1", "-fsyntax-only", "-fsycl-device-only", "-M", "-MM"}
-_FLAG = re.compile(r"[-/](f(no-)?sycl|fi?openmp|foffload|-offload|X(s|device)|O[\dszgf]|g\d?$|Wl,--?sycl)")
+_FLAG = re.compile(
+    r"[-/](f(no-)?sycl|fi?openmp|foffload|-offload|X(s|device)|O[\dszgf]|g\d?$|Wl,--?sycl)"
+)
 _REMEMBERED = 100_000  # temporary files; each is used soon after it is made
 
 
@@ -174,10 +176,16 @@ class _Tracer:
             self._post_link(rest, folder)
         elif program == "clang-linker-wrapper":
             self._wrapper(rest)
-        elif program in _DRIVERS and "-cc1" not in rest[:8] and re.search(r"[-/]fsycl|-fopenmp-targets", rest):
+        elif (
+            program in _DRIVERS
+            and "-cc1" not in rest[:8]
+            and re.search(r"[-/]fsycl|-fopenmp-targets", rest)
+        ):
             self._driver(rest)
         else:
-            self._step(program, line if nested else rest, folder, program in _LINKERS and not nested)
+            self._step(
+                program, line if nested else rest, folder, program in _LINKERS and not nested
+            )
 
     def _inputs(self, text: str, folder: str, outputs: list[str]) -> list[_Flow]:
         names = (name for name in dict.fromkeys(_TEMPORARY.findall(text)) if name not in outputs)
@@ -199,7 +207,9 @@ class _Tracer:
         parsed = arguments.parse(words(rest))
         table = _output_stem(rest) or base_name(next(iter(parsed.outputs), "")).partition(".")[0]
         run = Run(parsed, self._version, table)
-        run.libraries = next((flow.libraries for flow in inputs if flow.libraries is not None), None)
+        run.libraries = next(
+            (flow.libraries for flow in inputs if flow.libraries is not None), None
+        )
         if device := next((flow.device for flow in inputs if flow.device), None):
             run.driver, run.output, run.target = "new", table, device[0]
             run.arch = device[1] if device[1] not in ("", "generic") else None
@@ -229,7 +239,9 @@ class _Tracer:
         # The new driver's later steps share no file with the table, only the output's name.
         if program == "ocloc" and (latest := self._latest.get(_output_stem(text) or "")):
             self._describe((latest,), program, text)
-        found = _DEVICE_INPUT.search(text) if program in ("spirv-to-ir-wrapper", "llvm-link") else None
+        found = (
+            _DEVICE_INPUT.search(text) if program in ("spirv-to-ir-wrapper", "llvm-link") else None
+        )
         device = next((flow.device for flow in inputs if flow.device), None)
         flow = _Flow(
             device=device or ((found[1], found[2]) if found else None),
@@ -242,7 +254,11 @@ class _Tracer:
     def _linked(self, flow: _Flow, text: str, inputs: list[_Flow]) -> _Flow:
         argv = words(text[text.rfind("llvm-link") + 1 :] if "-out-file-list" in text else text)
         argv = argv[: argv.index("-o")] if "-o" in argv else argv
-        files = [base_name(w) for w in argv if w[:1] != "-" and w.endswith((".bc", ".o", ".obj", ".cubin", ".txt"))]
+        files = [
+            base_name(w)
+            for w in argv
+            if w[:1] != "-" and w.endswith((".bc", ".o", ".obj", ".cubin", ".txt"))
+        ]
         if "-only-needed" in argv or "--only-needed" in argv:
             names = {library_name(name) for name in files[1:]}
             names.update(flow.libraries or (), *(source.merged for source in inputs))
@@ -254,7 +270,9 @@ class _Tracer:
     @staticmethod
     def _describe(runs: tuple[Run, ...], program: str, text: str) -> None:
         if program == "clang-offload-wrapper":
-            given = dict(word.lstrip("-").partition("=")[::2] for word in words(text) if "=" in word)
+            given = dict(
+                word.lstrip("-").partition("=")[::2] for word in words(text) if "=" in word
+            )
             for run in runs:
                 if run.target is None:
                     run.driver, run.kind, run.target = "old", given.get("kind"), given.get("target")
@@ -262,13 +280,17 @@ class _Tracer:
                     run.link_options = given.get("link-opts", "")
         elif program in ("ocloc", "ptxas", "clang") and (arch := _ARCH.search(text)):
             for run in runs:
-                if program == "ocloc" or (run.target is None and arch[1].startswith(("sm_", "gfx"))):
+                if program == "ocloc" or (
+                    run.target is None and arch[1].startswith(("sm_", "gfx"))
+                ):
                     run.arch = run.arch or arch[1]
 
     def _message(self, line: str, folder: str) -> None:
         if found := _UNDEFINED.search(line):
             for name in _TEMPORARY.findall(line, found.end())[-1:]:
-                if (run := self._read_by.get(folder + name)) and found[1] not in run.undefined[-64:]:
+                if (run := self._read_by.get(folder + name)) and found[1] not in run.undefined[
+                    -64:
+                ]:
                     run.undefined += (found[1],)
         elif found := _WRAPPED.search(line):
             self._wrapping = self._latest.get(base_name(found[1]))

@@ -1,0 +1,40 @@
+"""The application: the main screen, its theme and the command palette."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from offscope.views.tui import keys
+from offscope.views.tui.screens.main import MainScreen
+from offscope.views.tui.session import Options, Session
+
+
+class OffscopeApp(App[None]):
+    TITLE = "offscope"
+    CSS_PATH = "offscope.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+
+    def __init__(self, paths: tuple[str, ...] = (), options: Options | None = None) -> None:
+        super().__init__()
+        self.main = MainScreen(Session(paths, options or Options()))
+
+    def get_default_screen(self) -> MainScreen:
+        return self.main
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if screen is self.main:
+            for number, tab in enumerate(keys.TABS):
+                yield SystemCommand(
+                    f"Tab: {tab}", f"Key {(number + 1) % 10}", partial(self.main.action_tab, number)
+                )
+            for section, commands in keys.COMMANDS.items():
+                for command in commands:
+                    run = partial(screen.run_action, command.action)
+                    yield SystemCommand(
+                        f"{section}: {command.title}", f"{command.help} ({command.shown})", run
+                    )
+        yield SystemCommand("View: Theme", "Choose among all themes", self.action_change_theme)

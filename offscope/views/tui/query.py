@@ -1,0 +1,78 @@
+"""The filter: a substring, a glob, `/regex` or `~fuzzy`, all without regard to case."""
+
+import re
+from collections.abc import Sequence
+
+HELP = "text, a glob with *, /regex or ~fuzzy"
+_FUZZY_CUTOFF = 75
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.error = ""
+        self.fuzzy = text[1:].lower() if text.startswith("~") else ""
+        self._pieces: list[str] = []
+        self._pattern: re.Pattern[str] | None = None
+        if text.startswith("/"):
+            try:
+                # The names are in lower case already, and IGNORECASE is several times slower.
+                self._pattern = re.compile(re.sub(r"\\.|\(\?P|[A-Z]", _lowered, text[1:]), re.M)
+            except (re.error, OverflowError) as error:
+                self.error = f"The regular expression is not finished: {error}."
+        elif text and not text.startswith("~"):
+            self._pieces = [piece for piece in text.lower().split("*") if piece]
+
+    def select(self, names: Sequence[str], stems: Sequence[str]) -> Sequence[int]:
+        """The matching indexes. `names` hold a row's raw and readable names, a line each."""
+        if self.fuzzy:
+            from rapidfuzz import fuzz, process
+
+            # A stem shorter than the query would match on its few letters alone.
+            found = process.extract(
+                self.fuzzy, stems, scorer=fuzz.partial_ratio, score_cutoff=_FUZZY_CUTOFF, limit=None
+            )
+            return [index for stem, _, index in found if 4 * len(stem) >= 3 * len(self.fuzzy)]
+        if self._pattern:
+            search = self._pattern.search
+            return [index for index, name in enumerate(names) if search(name)]
+        if self.error or not self._pieces:
+            return () if self.error else range(len(names))
+        longest = max(self._pieces, key=len)
+        found_in = [index for index, name in enumerate(names) if longest in name]
+        if "*" not in self.text:
+            return found_in
+        # A glob covers the whole name. `char*` may also be meant as it stands.
+        literal, first = self.text.lower(), re.escape(self._pieces[0])
+        start = first if self.text[0] == "*" else rf"(?:\A|\n){first}"
+        middle = "".join(f"(?>.*?{re.escape(piece)})" for piece in self._pieces[1:])
+        if self.text[-1] != "*":
+            middle = (
+                "".join(f"(?>.*?{re.escape(p)})" for p in self._pieces[1:-1])
+                + (f".*?{re.escape(self._pieces[-1])}" if len(self._pieces) > 1 else "")
+                + r"(?:@\S*)?$"
+            )
+        glob = re.compile(start + middle, re.M).search
+        return [index for index in found_in if literal in names[index] or glob(names[index])]
+
+    def hits(self, text: str) -> list[tuple[int, int]]:
+        """What to mark in a name on screen."""
+        lower = text.lower()
+        if len(lower) != len(text):
+            return []
+        if self.fuzzy:
+            from rapidfuzz import fuzz
+
+            place = fuzz.partial_ratio_alignment(self.fuzzy, lower, score_cutoff=_FUZZY_CUTOFF)
+            return [(place.dest_start, place.dest_end)] if place else []
+        if self._pattern:
+            return [found.span() for found in self._pattern.finditer(lower)]
+        spans, at = [], 0
+        for piece in self._pieces:
+            if (start := lower.find(piece, at)) >= 0:
+                spans.append((start, at := start + len(piece)))
+        return spans
+
+
+def _lowered(found: re.Match[str]) -> str:
+    return found[0].lower() if len(found[0]) == 1 else found[0]

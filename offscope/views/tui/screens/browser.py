@@ -1,0 +1,457 @@
+"""The main screen: loading, the tabs, and moving between their rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import islice
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.widgets import Input
+
+from offscope.names.text import path_text, printable
+from offscope.views.tui import keys, query
+from offscope.views.tui.listing import Group, Listing
+from offscope.views.tui.session import Cancelled, Session, in_thread
+from offscope.views.tui.sheets.sheet import Line, Row, Scope
+from offscope.views.tui.widgets.lines import KeyBar, Lines, TabBar, TitleBar
+from offscope.views.tui.widgets.table import Table
+
+if TYPE_CHECKING:
+    from textual.widgets import Tree
+
+    from offscope.views.tui.sheets.catalog import Catalog
+    from offscope.views.tui.widgets.file_tree import FileTree, Place
+
+_TREE_FROM = 140  # columns
+_HELP, _QUIT = ("?", "Help", "screen.help"), ("q", "Quit", "app.quit")
+
+
+class Browser(Screen[None]):
+    AUTO_FOCUS = "Table"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(command.keys, command.action) for command in keys.ALL),
+        *(Binding(str((number + 1) % 10), f"tab({number})") for number in range(len(keys.TABS))),
+        Binding("down", "move(1)"),
+        Binding("up", "move(-1)"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.catalog: Catalog | None = None
+        self.table = Table()
+        self._tab, self._scope = keys.TABS[0], Scope()
+        self._listings: dict[tuple[str, Scope], Listing] = {}
+        self._history: list[Listing] = []
+        self._tree: FileTree | None = None
+        self._tree_wanted: bool | None = None
+        self._load_number = 0
+        self._progress: str | None = None
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar([[(" offscope", "key")], []])
+        yield TabBar()
+        with Horizontal(id="body"), Vertical(id="pane"):
+            yield Lines(id="banner")
+            yield self.table
+            yield Lines(id="message")
+        yield Lines(id="details")
+        yield KeyBar(_HELP, _QUIT)
+
+    def on_mount(self) -> None:
+        self.set_interval(0.2, self._show_progress)
+        self._say(
+            "Reading…" if self.session.sides else "Nothing is open.",
+            "" if self.session.sides else "o opens a file or folder.",
+        )
+
+    # Loading
+
+    def load(self, keep_place: bool = False) -> None:
+        self._load_number += 1
+        self.run_worker(self._load(self._load_number, keep_place), group="load", exclusive=True)
+
+    async def _load(self, number: int, keep_place: bool) -> None:
+        def progress(text: str) -> None:
+            if number != self._load_number:
+                raise Cancelled
+            self._progress = text
+
+        def work() -> Catalog | str:
+            from offscope.diff.policy_file import PolicyError
+            from offscope.views.tui.sheets.catalog import Catalog
+
+            try:
+                return Catalog(self.session.load(progress))
+            except PolicyError as error:
+                return str(error)
+
+        self.workers.cancel_group(self, "rows")
+        before = self.table.listing if keep_place and not self._history else None
+        self.catalog, self._listings, self._history, self._scope, self._progress = (
+            None,
+            {},
+            [],
+            Scope(),
+            "",
+        )
+        names = " → ".join(
+            path_text(source.member or source.path).rstrip("/").rpartition("/")[2]
+            for source in self.session.sides
+        )
+        self.query_one(TitleBar).show([[(" offscope  ", "key"), (names, "bold")], []])
+        self._show_progress()
+        loaded = await in_thread(work)
+        self._progress = None
+        if isinstance(loaded, str):
+            self._say(
+                "The policy file cannot be read",
+                loaded,
+                "Mend it, then r reads it again.",
+                role="breaking",
+            )
+            return
+        view = loaded.view
+        verdict = [(f"{view.verdict} ", view.comparison.outcome)]
+        self.query_one(TitleBar).show(
+            [[(" offscope  ", "key"), (view.title.replace(" -> ", " → "), "bold")], verdict]
+        )
+        if view.unreadable:
+            self._say(
+                "This cannot be read",
+                *view.unreadable[:4],
+                "o opens something else; r tries again.",
+                role="breaking",
+            )
+            return
+        self.catalog, self.table.paired = loaded, not view.alone
+        self._open_tab(self._tab if keep_place else view.first_tab, before)
+        if self._tree:
+            self._tree.fill(view)
+        await self._place_tree()
+
+    def _show_progress(self) -> None:
+        if self._progress is not None:
+            self._say("Reading…", self._progress[-self.size.width + 8 :], "q quits.")
+
+    def _say(self, headline: str, *more: str, role: str = "bold") -> None:
+        """A message in place of the table."""
+        self.table.show(None)
+        self._show_message([[(headline, role)], [], *([(line, "")] for line in more)])
+        self.query_one("#pane").border_title = self.query_one("#pane").border_subtitle = ""
+        self.query_one("#banner", Lines).show([])
+        self.query_one("#details", Lines).show([], layout=False)
+        self._offer_keys()
+
+    def _show_message(self, lines: list[Line]) -> None:
+        self.query_one("#message", Lines).show(lines)
+        self.query_one("#pane").set_class(bool(lines), "message")
+
+    # Showing rows
+
+    def _open_tab(self, tab: str, like: Listing | None = None) -> None:
+        if not (catalog := self.catalog):
+            return
+        self._tab, self._history, key = tab, [], (tab, self._scope)
+        self.query_one(TabBar).choose(tab)
+        if key in self._listings:
+            self.workers.cancel_group(self, "rows")
+            self._show(self._listings[key])
+            return
+        listings = self._listings
+
+        def make() -> Listing:
+            listings[key] = listing = catalog.listing(*key)
+            if like:
+                listing.query, listing.changes_only = like.query, like.changes_only
+                listing.arrange()
+                listing.cursor = like.cursor
+            return listing
+
+        self.table.show(None)
+        self._prepare(make)
+
+    def _prepare(self, make: Callable[[], Listing]) -> None:
+        """Rows are made off the event loop: there can be 65,000 to demangle."""
+
+        async def work() -> None:
+            waiting = self.set_timer(0.15, lambda: self._say("Arranging the rows…"))
+            try:
+                listing = await in_thread(make)
+            finally:
+                waiting.stop()
+            self._show(listing)
+            await in_thread(listing.prepare)
+
+        self.run_worker(work, group="rows", exclusive=True)
+
+    def _show(self, listing: Listing) -> None:
+        self.query_one(TabBar).choose(listing.tab)
+        self.query_one("#banner", Lines).show(listing.sheet.banner())
+        self.query_one("#pane").border_title = Text(printable(listing.title()))
+        self._show_message(
+            []
+            if listing.entries
+            else [
+                [(line, "dim" if n else "")]
+                for n, line in enumerate(listing.why_empty().split("\n"))
+            ]
+        )
+        self.table.show(listing)
+
+    @property
+    def row(self) -> Row | None:
+        current = self.table.listing and self.table.listing.current
+        return current if isinstance(current, Row) else None
+
+    def on_table_moved(self) -> None:
+        listing, row = self.table.listing, self.row
+        if not listing:
+            return
+        # A name of thousands of characters would push all else out; `i` shows it whole.
+        lines = islice(listing.sheet.details(row), 8) if row else ()
+        most = self.size.width * (1 if self.size.height < 32 else 2) - 8
+        clipped = (
+            [(t if len(t) <= most or r != "bold" else f"{t[: most - 1]}…", r) for t, r in line]
+            for line in lines
+        )
+        self.query_one("#details", Lines).show(
+            ([(t[:1000], r) for t, r in line] for line in clipped), layout=False
+        )
+        position = (
+            f"{listing.cursor + 1:,}/{len(listing.entries):,}"
+            if listing.entries and listing.sheet.noun != "finding"
+            else ""
+        )
+        self.query_one("#pane").border_subtitle = position
+        self._offer_keys()
+
+    def on_descendant_focus(self) -> None:
+        self._offer_keys()
+
+    def _offer_keys(self) -> None:
+        listing, row = self.table.listing, self.row
+        if isinstance(self.focused, Input):
+            offered = [
+                ("F1", "Help", "screen.help"),
+                ("Enter", "Keep", ""),
+                ("↑↓", "Move", ""),
+                ("Esc", "Clear", "screen.back"),
+            ]
+        elif self._tree and self.focused is self._tree:
+            offered = [
+                _HELP,
+                ("Enter", "Show", ""),
+                ("←→", "Fold", ""),
+                ("Tab", "Table", ""),
+                ("t", "Hide", "screen.tree"),
+                _QUIT,
+            ]
+        elif not listing:
+            offered = [_HELP, ("o", "Open", "screen.open"), ("r", "Reload", "screen.reload"), _QUIT]
+        else:
+            sheet = listing.sheet
+            enter = "Fold" if isinstance(listing.current, Group) else sheet.enter if row else ""
+            findings = sheet.noun == "finding"
+            wanted = (
+                (enter, "Enter", enter, ""),
+                (self._history or listing.query.text or self._scope.label, "Esc", "Back", "back"),
+                (True, "←→", "Tabs", "step_tab(1)"),
+                (True, "/", "Filter", "filter"),
+                (
+                    self.table.paired and not findings,
+                    "c",
+                    "All" if listing.changes_only else "Changes",
+                    "changes_only",
+                ),
+                (sheet.groupings, "g", "Group", "group"),
+                (findings and row, "a", "Accept", "accept"),
+                (listing.tab.startswith("Option"), "m", "Matrix", "matrix"),
+                (not self.table.paired or findings, "o", "Open", "open"),
+                (len(sheet.sortings) > 1, "s", "Sort", "sort"),
+                (self.table.paired and not findings, "n", "Next", "next_change(1)"),
+                (row, "i", "Details", "details"),
+                (True, "t", "Tree", "tree"),
+                (not findings, "d", "Raw" if self.table.demangle else "Demangle", "demangle"),
+                (row and sheet.payloads(row), "x", "Bytes", "bytes"),
+                (findings, "w", "Save", "save_report"),
+            )
+            offered = [
+                _HELP,
+                *(
+                    (key, label, action and f"screen.{action}")
+                    for on, key, label, action in wanted
+                    if on
+                ),
+                _QUIT,
+            ]
+        self.query_one(KeyBar).offer(offered)
+
+    # Moving
+
+    def action_tab(self, number: int) -> None:
+        self._open_tab(keys.TABS[number])
+
+    def action_step_tab(self, step: int) -> None:
+        self.action_tab((keys.TABS.index(self.query_one(TabBar).chosen) + step) % len(keys.TABS))
+
+    def action_matrix(self) -> None:
+        self._open_tab(
+            {"Options": "Option matrix", "Option matrix": "Options", "Matrix": "Kernels"}.get(
+                self._tab, "Matrix"
+            )
+        )
+
+    def action_move(self, step: int) -> None:
+        self.table.action_move(step)
+
+    def action_next_change(self, step: int) -> None:
+        if self.table.listing and (index := self.table.listing.next_change(step)) is not None:
+            self.table.place(index)
+
+    async def on_table_chosen(self) -> None:
+        listing, row, catalog = self.table.listing, self.row, self.catalog
+        if not listing or not catalog:
+            return
+        if isinstance(listing.current, Group):
+            listing.fold(listing.current)
+            self._show(listing)
+        elif row and (jump := listing.sheet.jump(row)):
+            self._history.append(listing)
+            self.table.show(None)
+            self._prepare(lambda: catalog.follow(jump))
+        elif row:
+            await self.run_action("bytes" if listing.sheet.enter == "Bytes" else "details")
+
+    async def action_back(self) -> None:
+        listing = self.table.listing
+        if isinstance(self.focused, Input) or (listing and listing.query.text):
+            await self._close_filter()
+            self._set_query("")
+        elif self._tree and self.focused is self._tree:
+            self.table.focus()
+        elif self._history:
+            self.workers.cancel_group(self, "rows")
+            self._show(self._history.pop())
+        elif self._scope.label:
+            self._scope = Scope()
+            self._open_tab(self._tab)
+
+    # Arranging
+
+    def _rearrange(self, change: Callable[[Listing], None]) -> None:
+        if listing := self.table.listing:
+            self.table.show(None)
+
+            def make() -> Listing:
+                change(listing)
+                return listing
+
+            self._prepare(make)
+
+    async def action_filter(self) -> None:
+        if self.table.listing and not self.query(Input):
+            field = Input(
+                self.table.listing.query.text,
+                placeholder=query.HELP,
+                compact=True,
+                select_on_focus=False,
+                id="filter",
+            )
+            await self.mount(field, before=self.query_one(KeyBar))
+            self.set_focus(field)
+
+    async def _close_filter(self) -> None:
+        self.set_focus(self.table)
+        await self.query(Input).remove()
+
+    def _set_query(self, text: str) -> None:
+        if (listing := self.table.listing) and text != listing.query.text:
+            listing.query = query.Query(text)
+            listing.cursor = len(listing.entries) if text else listing.cursor
+            listing.arrange()
+            if isinstance(listing.current, Group) and text:
+                listing.cursor = min(1, len(listing.entries) - 1)
+            self._show(listing)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.input.is_attached and event.value == event.input.value:
+            self._set_query(event.value)
+
+    async def on_input_submitted(self) -> None:
+        await self._close_filter()
+
+    async def on_input_blurred(self) -> None:
+        if self.is_active and self.focused and not isinstance(self.focused, Input):
+            await self.query(Input).remove()
+
+    def action_changes_only(self) -> None:
+        if listing := self.table.listing:
+            listing.changes_only = not listing.changes_only
+            listing.arrange()
+            self._show(listing)
+
+    def action_demangle(self) -> None:
+        self.table.demangle = not self.table.demangle
+        self.table.redraw()
+
+    def action_group(self) -> None:
+        self._rearrange(
+            lambda listing: listing.group_by(
+                _after(listing.grouping, (None, *listing.sheet.groupings))
+            )
+        )
+
+    def action_sort(self) -> None:
+        def sort(listing: Listing) -> None:
+            listing.sort_by(_after(listing.sorting, listing.sheet.sortings) or "order")
+            listing.cursor = 0
+
+        self._rearrange(sort)
+
+    def action_fold_all(self) -> None:
+        self._rearrange(lambda listing: listing.fold(None))
+
+    # The tree
+
+    async def on_resize(self) -> None:
+        self.set_class(self.size.height < 32, "short")
+        await self._place_tree()
+
+    async def _place_tree(self) -> None:
+        view = self.catalog and self.catalog.view
+        roomy = self.size.width >= _TREE_FROM and bool(view and len(view.by_path) > 1)
+        wanted = roomy if self._tree_wanted is None else self._tree_wanted
+        if wanted and view and not self._tree:
+            from offscope.views.tui.widgets.file_tree import FileTree
+
+            self._tree = FileTree()
+            self._tree.border_title = "Files"
+            await self.query_one("#body").mount(self._tree, before=0)
+            self._tree.fill(view)
+        if self._tree:
+            self._tree.display = bool(wanted and view)
+
+    async def action_tree(self) -> None:
+        self._tree_wanted = not (self._tree and self.focused is self._tree)
+        await self._place_tree()
+        self.set_focus(self._tree if self._tree_wanted and self._tree else self.table)
+
+    async def on_tree_node_selected(self, event: Tree.NodeSelected[Place]) -> None:
+        if place := event.node.data:
+            self._scope = place.scope
+            device = place.scope.container and self._tab not in ("Kernels", "Matrix")
+            self._open_tab("Images" if device else self._tab)
+            if self.size.width < _TREE_FROM:  # it was in the way of the rows
+                await self.action_tree()
+
+
+def _after(current: str | None, choices: tuple[str | None, ...]) -> str | None:
+    return (
+        choices[(choices.index(current) + 1) % len(choices)] if current in choices else choices[0]
+    )

@@ -1,0 +1,1 @@
+"""What each tab shows, as plain rows. Nothing here knows of widgets."""

@@ -1,0 +1,179 @@
+"""Files, containers, targets and images, with their changes rolled up."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.widgets import Tree
+from textual.widgets.tree import TreeNode
+
+from offscope.names.text import counted, natural, printable
+from offscope.views.tui.painter import ROLES
+from offscope.views.tui.sheets.sheet import Scope
+from offscope.views.tui.widgets.roles import Painted
+
+if TYPE_CHECKING:
+    from offscope.diff.alignment import Aligned
+    from offscope.diff.analysis import Pair
+    from offscope.model import Image
+    from offscope.views.tui.sheets.view import View
+
+_IMAGES_LISTED = 200
+
+
+class Place(NamedTuple):
+    scope: Scope
+    mark: str
+    name: str
+    changes: int
+    pair: Pair | None = None  # if it has device code below it
+
+
+class FileTree(Tree[Place], Painted):
+    COMPONENT_CLASSES: ClassVar[set[str]] = Tree.COMPONENT_CLASSES | Painted.COMPONENT_CLASSES
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "cursor_down"),
+        Binding("k", "cursor_up"),
+        Binding("right,l", "unfold(True)"),
+        Binding("left,h", "unfold(False)"),
+    ]
+    ICON_NODE, ICON_NODE_EXPANDED = "▸ ", "▾ "
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.auto_expand, self.guide_depth, self.show_guides = False, 2, False
+        self._alone = True
+
+    def render_label(self, node: TreeNode[Place], base_style: object, style: object) -> Text:
+        if not (place := node.data):
+            return Text()
+        icon = (
+            "  "
+            if not node.allow_expand
+            else self.ICON_NODE_EXPANDED
+            if node.is_expanded
+            else self.ICON_NODE
+        )
+        count = f" {place.changes:,}" if place.changes else ""
+        mark = f"{place.mark} " if place.mark != " " else ""
+        depth, parent = 0, node.parent
+        while parent:
+            depth, parent = depth + 1, parent.parent
+        name = Text(printable(place.name))
+        name.truncate(
+            max(self.size.width - 2 * depth - len(icon + mark + count) - 1, 6), overflow="ellipsis"
+        )
+        label = Text.assemble((mark, self.role(ROLES[place.mark])), name, (count, self.role("dim")))
+        label.stylize_before(style)  # type: ignore[arg-type]
+        from textual.widgets._tree import TOGGLE_STYLE
+
+        return Text.assemble((icon, base_style + TOGGLE_STYLE), label)  # type: ignore[operator]
+
+    def fill(self, view: View) -> None:
+        self.clear()
+        self._alone = view.alone
+        counts = Counter(
+            change.file for finding in view.comparison.findings for change in finding.changes
+        )
+        self.root.data = Place(
+            Scope(), "~" if counts and not view.alone else " ", "everything", counts.total()
+        )
+        binaries = [p for p in view.analysis.pairs if not (p.old.opaque or p.new.opaque)]
+        others = [p for p in view.analysis.pairs if p.old.opaque or p.new.opaque]
+        self._add(self.root, [(pair.path.split("/"), pair) for pair in binaries], counts)
+        if view.consumers:
+            named = [(["consumers", pair.new.name], pair) for pair in view.consumers]
+            self._add(self.root, named, counts)
+        if others:
+            self.root.add_leaf("", self._place(counted(len(others), "other file"), others, counts))
+        self.root.expand()
+
+    def _place(self, name: str, pairs: list[Pair], counts: Counter[str]) -> Place:
+        count = sum(counts[pair.path] for pair in pairs)
+        marks = {"+" if not p.old.path else "-" if not p.new.path else "~" for p in pairs}
+        mark = marks.pop() if len(marks) == 1 else "~"
+        mark = ("!" if self._alone else mark) if count else " "
+        return Place(Scope(name, frozenset(pair.path for pair in pairs)), mark, name, count)
+
+    def _add(
+        self, node: TreeNode[Place], items: list[tuple[list[str], Pair]], counts: Counter[str]
+    ) -> None:
+        from offscope.names.paths import without_tags
+
+        folders = defaultdict(list)
+        for path, pair in items:
+            if len(path) > 1:
+                folders[path[0]].append((path[1:], pair))
+        for name, inner in sorted(folders.items()):
+            while len({path[0] for path, _ in inner}) == 1 and all(
+                len(path) > 1 for path, _ in inner
+            ):
+                name, inner = f"{name}/{inner[0][0][0]}", [(path[1:], pair) for path, pair in inner]
+            place = self._place(f"{name}/", [pair for _, pair in inner], counts)
+            self._add(
+                node.add("", place, expand=bool(place.changes) or len(inner) < 12), inner, counts
+            )
+        for path, pair in items:
+            if len(path) == 1:
+                device = pair if pair.old.images or pair.new.images else None
+                place = self._place(without_tags(path[0]), [pair], counts)._replace(pair=device)
+                node.add("", place, allow_expand=bool(device))
+
+    def on_tree_node_expanded(self, event: Tree.NodeExpanded[Place]) -> None:
+        """Device code is listed only when it is asked for: a file can hold thousands of images."""
+        from offscope.diff import alignment
+        from offscope.names.cxx import template
+        from offscope.names.demangle import readable_kernel
+
+        node, place = event.node, event.node.data
+        if not place or not place.pair or node.children:
+            return
+        scope = place.scope
+        level = (
+            "container"
+            if scope.container is None
+            else "target"
+            if scope.target is None
+            else "sha256"
+        )
+        groups: dict[str, list[tuple[Aligned[Image], Image]]] = defaultdict(list)
+        for row in alignment.images(place.pair):
+            if (image := row.new or row.old) and scope.holds(image):
+                groups[getattr(image, level)].append((row, image))
+        keys = sorted(groups, key=natural) if level != "sha256" else list(groups)[:_IMAGES_LISTED]
+        for key in keys:
+            marks = [" " if self._alone else row.mark for row, _ in groups[key]]
+            kernels = groups[key][0][1].kernels
+            name = (
+                key or "(empty)"
+                if level != "sha256"
+                else template(readable_kernel(kernels[0].name))
+                if kernels
+                else key[:12]
+            )
+            inner = scope._replace(
+                label=f"{scope.label} › {name}", **{level.replace("sha256", "image"): key}
+            )  # type: ignore[arg-type]
+            changed = len(marks) - marks.count(" ")
+            child = Place(
+                inner,
+                marks[0] if len(set(marks)) == 1 else "~",
+                name,
+                changed * (level != "sha256"),
+                place.pair,
+            )
+            node.add("", child, allow_expand=level != "sha256")
+        if rest := len(groups) - len(keys):
+            node.add_leaf("", Place(scope, " ", f"{rest:,} more", 0))
+
+    def action_unfold(self, expand: bool) -> None:
+        if node := self.cursor_node:
+            if expand:
+                node.expand()
+            elif node.is_expanded and node.allow_expand:
+                node.collapse()
+            else:
+                self.action_cursor_parent()

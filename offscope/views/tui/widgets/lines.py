@@ -1,0 +1,91 @@
+"""A few lines of spans: the title, a banner, the details, a message, the tabs, the footer."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+
+from offscope.views.tui.keys import TABS
+from offscope.views.tui.sheets.sheet import Line
+from offscope.views.tui.widgets.roles import Painted
+
+
+class Lines(Painted):
+    ALLOW_SELECT: ClassVar[bool] = False
+
+    def __init__(self, lines: Iterable[Line] = (), id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.lines = list(lines)
+
+    def show(self, lines: Iterable[Line], layout: bool = True) -> None:
+        lines = list(lines)
+        if lines != self.lines:
+            self.lines = lines
+            self.refresh(layout=layout)
+
+    def render(self) -> Text:
+        return Text("\n").join(map(self.text, self.lines))
+
+
+class TitleBar(Lines):
+    """The inputs on the left and the verdict on the right, which is never cut."""
+
+    def render(self) -> Text:
+        title, verdict = map(self.text, self.lines or ([], []))
+        title.truncate(
+            max(self.size.width - verdict.cell_len - 1, 0), overflow="ellipsis", pad=True
+        )
+        return title + " " + verdict
+
+
+class TabBar(Lines):
+    chosen = TABS[0]
+
+    def choose(self, tab: str) -> None:
+        self.chosen = "Options" if tab.startswith("Option") else tab
+        self.refresh()
+
+    def render(self) -> Text:
+        roomy = self.size.width >= sum(map(len, TABS)) + 2 * len(TABS)
+        text = Text(no_wrap=True)
+        for number, tab in enumerate(TABS):
+            label = (
+                f" {tab} "
+                if roomy or tab == self.chosen
+                else tab
+                if self.chosen in TABS[number - 1 : number] or not number
+                else f" {tab}"
+            )
+            style = self.role("chosen" if tab == self.chosen else "dim")
+            text.append(label, style + Style(meta={"@click": f"screen.tab({number})"}))
+        # In a narrow terminal the chosen tab stays in sight.
+        end = text.plain.index(self.chosen) + len(self.chosen) + 1
+        return text[max(end - self.size.width, 0) :]
+
+
+class KeyBar(Lines):
+    """The keys that matter where the focus is, as many as fit. Help and Quit always do."""
+
+    keys: list[tuple[str, str, str]]  # key, label, action
+
+    def __init__(self, *keys: tuple[str, str, str]) -> None:
+        super().__init__()
+        self.keys = list(keys)
+
+    def offer(self, keys: list[tuple[str, str, str]]) -> None:
+        self.keys = keys
+        self.refresh()
+
+    def render(self) -> Text:
+        keys = list(self.keys)
+        while (
+            len(keys) > 2
+            and sum(len(key) + len(label) + 3 for key, label, _ in keys) > self.size.width
+        ):
+            del keys[-2]
+        text = Text(no_wrap=True)
+        for key, label, action in keys:
+            click = Style(meta={"@click": action} if action else None)
+            text.append(f" {key}", self.role("key") + click).append(f" {label} ", click)
+        return text
