@@ -15,7 +15,16 @@ _FAMILIES = re.compile(
     r"|bitfield|ndrange)_|v(?:load|store)|(?:read|write)_image|_cl_|dot_"
 )
 _OPENCL = frozenset(
-    ["abs", "abs_diff", "acos", "acosh", "acospi", "add_sat", "all", "any", "asin", "asinh", "asinpi", "atan", "atan2", "atan2pi", "atanh", "atanpi", "barrier", "bit_reverse", "bitselect", "cbrt", "ceil", "clamp", "clz", "copysign", "cos", "cosh", "cospi", "cross", "ctz", "degrees", "distance", "dot", "erf", "erfc", "exp", "exp10", "exp2", "expm1", "fabs", "fdim", "floor", "fma", "fmax", "fmin", "fmod", "fract", "frexp", "hadd", "hypot", "ilogb", "isequal", "isfinite", "isgreater", "isgreaterequal", "isinf", "isless", "islessequal", "islessgreater", "isnan", "isnormal", "isnotequal", "isordered", "isunordered", "ldexp", "length", "lgamma", "lgamma_r", "log", "log10", "log1p", "log2", "logb", "mad", "mad24", "mad_hi", "mad_sat", "max", "maxmag", "mem_fence", "min", "minmag", "mix", "modf", "mul24", "mul_hi", "nan", "nextafter", "normalize", "popcount", "pow", "pown", "powr", "prefetch", "printf", "radians", "read_mem_fence", "remainder", "remquo", "rhadd", "rint", "rootn", "rotate", "round", "rsqrt", "select", "shuffle", "shuffle2", "sign", "signbit", "sin", "sincos", "sinh", "sinpi", "smoothstep", "sqrt", "step", "sub_sat", "tan", "tanh", "tanpi", "tgamma", "trunc", "upsample", "wait_group_events", "write_mem_fence"]
+    """abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi atan atan2 atan2pi atanh
+    atanpi barrier bit_reverse bitselect cbrt ceil clamp clz copysign cos cosh cospi cross
+    ctz degrees distance dot erf erfc exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin
+    fmod fract frexp hadd hypot ilogb isequal isfinite isgreater isgreaterequal isinf isless
+    islessequal islessgreater isnan isnormal isnotequal isordered isunordered ldexp length
+    lgamma lgamma_r log log10 log1p log2 logb mad mad24 mad_hi mad_sat max maxmag mem_fence
+    min minmag mix modf mul24 mul_hi nan nextafter normalize popcount pow pown powr prefetch
+    printf radians read_mem_fence remainder remquo rhadd rint rootn rotate round rsqrt
+    select shuffle shuffle2 sign signbit sin sincos sinh sinpi smoothstep sqrt step sub_sat
+    tan tanh tanpi tgamma trunc upsample wait_group_events write_mem_fence""".split()
 )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from offscope.names.demangle import readable
@@ -17,6 +18,7 @@ _ITANIUM_SCOPE = re.compile(
 )
 _MSVC_SCOPE = re.compile(r"\?(?:\?_?[0-9A-Z]|\w+@)(?:\w+@)*?([A-Za-z_]\w*)@@")
 _PREFIX = re.compile(r"_*(?:[A-Za-z0-9]+_|[A-Z]{2,}(?=[A-Z][a-z])|[A-Z]*[a-z]+(?=[A-Z]))")
+_QUALIFIER = re.compile(r"(?:\b\w+|\(anonymous namespace\))::")
 _WRAPPER = re.compile(r"(?:[\w:]*::)?(?:RoundedRangeKernel(?:WithKH)?|__pf_kernel_wrapper)<")
 
 
@@ -61,7 +63,8 @@ def parts(text: str) -> Parts:
         return Parts(scope, base, bracket + rest)
     if found := _SPECIAL.match(text):
         special, text = found[0], text[found.end() :]
-    shape = outline(text)
+    # What is local to a const member function has a space in its scope.
+    shape = outline(text).replace(") const::", ")______::")
     end = shape.rfind("(")
     if end < 0 or "::" in shape[end:]:
         end = len(text)
@@ -84,7 +87,7 @@ def arguments(text: str) -> list[str]:
         return []
     inner = text[opened.end() : closed.start()]
     commas = [-1, *(m.start() for m in re.finditer(",", outline(inner))), len(inner)]
-    found = [inner[a + 1 : b].strip() for a, b in zip(commas, commas[1:], strict=False)]
+    found = [inner[a + 1 : b].strip() for a, b in pairwise(commas)]
     return [item for item in found if item not in ("", "void")]
 
 
@@ -130,31 +133,22 @@ def template(text: str) -> str:
 
 
 def shortened(text: str, width: int) -> str:
-    """Drop what says least first: inner qualifiers, then nested and outer template arguments."""
+    """Drop what says least first: inner qualifiers, parameters, outer scopes, template arguments."""
     if len(text) <= width:
         return text
     if "::" in text or "<" in text or "(" in text:
         scope, base, parameters, special = parts(text)
-        bare = re.compile(r"(?:\b\w+|\(anonymous namespace\))::")
-        owner, member = (scope + "::" if scope else ""), bare.sub("", base + parameters)
+        owner = f"{scope}::" if scope else ""
         last = f"{_folded(parts(scope).base)}::" if scope else ""
-        for attempt in (
-            special + owner + base + parameters,
-            special + _folded(owner) + member,
-            special + last + member,
-            special + member if base.endswith(">") and not parameters else text,
-            special + last + _folded(member, "<"),
-            special + last + _folded(member),
-        ):
-            if len(attempt) <= width and not (attempt.endswith("<…>") and not parameters):
-                return attempt
-        text = special + (
-            member if base.endswith(">") and not parameters else last + _folded(member)
-        )
-        if len(text) <= width:
-            return text
-    head = max(width - 1, 0) * 2 // 3
-    return f"{text[:head]}…{text[len(text) - (width - 1 - head) :]}"[: max(width, 0)]
+        plain, given = _QUALIFIER.sub("", base), _QUALIFIER.sub("", parameters)
+        brief = _folded(given)
+        attempts = [owner + base + parameters, _folded(owner) + plain + given, last + plain + given]
+        attempts += [last + plain + brief, plain + brief]
+        # A kernel's template arguments are all that tells it from its neighbours.
+        if len(_folded(plain)) + len(special) + 8 > width or last.endswith(">::"):
+            attempts[4:] = [last + _folded(plain) + brief, _folded(plain) + brief]
+        text = next((special + a for a in attempts if len(special + a) <= width), special + attempts[-1])
+    return text if len(text) <= width else f"{text[: max(width - 1, 0)]}…"
 
 
 def _folded(text: str, brackets: str = "<(") -> str:

@@ -7,6 +7,6 @@ from offscope.diff.rule import RULES
 __all__ = ["RULES"]
 
 for _subject in (
-    ["consumers", "targets", "files", "exports", "export_health", "kernels", "images", "postlink", "compilers", "policy"]
+    "consumers targets files exports export_health kernels images postlink compilers policy".split()
 ):
     import_module(f"{__name__}.{_subject}")

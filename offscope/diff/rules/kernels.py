@@ -141,9 +141,9 @@ def growth(old: Resources, new: Resources) -> str | None:
         return was is not None and now is not None and now - was >= max(least, was / 2)
 
     if jumped(old.spills, new.spills, 1) or jumped(old.scratch, new.scratch, 1):
-        return "with new or much more spills or scratch"
+        return "with new or larger spills or scratch"
     if jumped(old.registers, new.registers, 16) or jumped(old.shared, new.shared, 4096):
-        return "with half as many registers or as much shared memory again"
+        return "with a jump in registers or shared memory"
     return None
 
 

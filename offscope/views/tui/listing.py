@@ -54,7 +54,7 @@ class Listing:
         self.sorting = sorting
         rows = self._given
         if sorting != "order":
-            rows = sorted(rows, key=lambda row: row.text.lower())
+            rows = sorted(rows, key=lambda row: row.text.lower().removeprefix("void "))
         if sorting == "size":
             rows.sort(key=lambda row: -size(row.item))
         elif sorting == "growth":

@@ -1,9 +1,11 @@
 """Entries of a listing to lines of spans: two aligned panes, or one when there is little room."""
 
+from itertools import pairwise
 from os.path import commonprefix
 
 from rich.cells import cell_len, set_cell_size
 
+from offscope.names.cxx import shortened
 from offscope.names.text import printable
 from offscope.views.tui.listing import Entry, Group, Listing
 from offscope.views.tui.sheets.sheet import Column, Line, Row, Span
@@ -59,8 +61,7 @@ class Painter:
         columns = []
         for index, column in enumerate(self.sheet.columns):
             width = column.width if column.width > 0 else room // -column.width
-            # In one pane, a number is followed by what it became.
-            width = min(2 * width + 1, 19) if self.merged and column.right else width
+            width = max(width, column.both) if self.merged else width
             columns.append((index, column._replace(width=width)))
 
         def left() -> int:
@@ -132,7 +133,7 @@ class Painter:
             if other is not None and row.mark != " "
             else text
         )
-        line = [(_cell(f" {mark}", self.lead), role)]
+        line = [(_cell(f" {mark}".rstrip(), self.lead), role)]
         line += self._name(text, against, "" if self.levels or mark in " ~" else role)
         cells = self.sheet.side_cells(row, item, side)
         others = (
@@ -150,8 +151,6 @@ class Painter:
         return [*line, (" ", "")]
 
     def _name(self, text: str, against: str, role: str) -> list[Span]:
-        from offscope.names.cxx import shortened
-
         width, shorten = self.name_width, self.demangle and not self.levels
         if len(text) > width and shorten and "@" in text and "@" in against:
             text, against = (name.rpartition("@")[0] or name for name in (text, against))
@@ -172,4 +171,4 @@ class Painter:
             end = min(end, len(cell.rstrip()))
             roles[start:end] = [mark] * max(end - start, 0)
         edges = [i for i in range(len(cell) + 1) if i in (0, len(cell)) or roles[i] != roles[i - 1]]
-        return [(cell[a:b], roles[a]) for a, b in zip(edges, edges[1:], strict=False)]
+        return [(cell[a:b], roles[a]) for a, b in pairwise(edges)]

@@ -8,7 +8,11 @@ from offscope.model import Value
 
 _VALUED = ("o", "out-dir", "split", "spec-const", "device-lib-dir")
 _SWITCHES = frozenset(
-    ["emit-only-kernels-as-entry-points", "allow-device-image-dependencies", "properties", "symbols", "emit-param-info", "device-globals", "emit-exported-symbols", "emit-imported-symbols", "emit-program-metadata", "generate-device-image-default-spec-consts", "split-esimd", "lower-esimd", "lower-esimd-force-stateless-mem", "emit-kernel-names", "ir-output-only", "ompoffload-sort-entries", "ompoffload-make-globals-static", "ompoffload-explicit-simd", "S", "f", "O0", "O1", "O2", "O3", "Os", "Oz"]
+    """emit-only-kernels-as-entry-points allow-device-image-dependencies properties symbols
+    emit-param-info device-globals emit-exported-symbols emit-imported-symbols
+    emit-program-metadata generate-device-image-default-spec-consts split-esimd lower-esimd
+    lower-esimd-force-stateless-mem emit-kernel-names ir-output-only ompoffload-sort-entries
+    ompoffload-make-globals-static ompoffload-explicit-simd S f O0 O1 O2 O3 Os Oz""".split()
 )
 _LEVELS = ("O3", "O2", "Os", "Oz", "O1", "O0")  # the highest wins, not the last
 _OFF = ("0", "false", "False", "FALSE")

@@ -18,7 +18,7 @@ from offscope.views.tui import keys, query
 from offscope.views.tui.listing import Group, Listing
 from offscope.views.tui.session import Cancelled, Session, in_thread
 from offscope.views.tui.sheets.sheet import Line, Row, Scope
-from offscope.views.tui.widgets.lines import KeyBar, Lines, TabBar, TitleBar
+from offscope.views.tui.widgets.lines import Banner, KeyBar, Lines, TabBar, TitleBar
 from offscope.views.tui.widgets.table import Table
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Browser(Screen[None]):
         yield TitleBar([[(" offscope", "key")], []])
         yield TabBar()
         with Horizontal(id="body"), Vertical(id="pane"):
-            yield Lines(id="banner")
+            yield Banner()
             yield self.table
             yield Lines(id="message")
         yield Lines(id="details")
@@ -144,7 +144,7 @@ class Browser(Screen[None]):
         self.table.show(None)
         self._show_message([[(headline, role)], [], *([(line, "")] for line in more)])
         self.query_one("#pane").border_title = self.query_one("#pane").border_subtitle = ""
-        self.query_one("#banner", Lines).show([])
+        self.query_one(Banner).show([])
         self.query_one("#details", Lines).show([], layout=False)
         self._offer_keys()
 
@@ -192,7 +192,7 @@ class Browser(Screen[None]):
 
     def _show(self, listing: Listing) -> None:
         self.query_one(TabBar).choose(listing.tab)
-        self.query_one("#banner", Lines).show(listing.sheet.banner())
+        self.query_one(Banner).show(listing.sheet.banner())
         self.query_one("#pane").border_title = Text(printable(listing.title()))
         self._show_message(
             []

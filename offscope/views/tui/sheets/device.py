@@ -61,7 +61,7 @@ def _metadata(image: Image) -> dict[str, str]:
     flat: dict[str, Value] = {
         k.replace("_", " "): list(v) if isinstance(v, tuple) else v for k, v in fields.items() if v
     }
-    flat |= {"kernels": [readable_kernel(kernel.name) for kernel in kernels]} | facts
+    flat |= {"kernels": len(kernels)} | facts
     flat |= {
         f"{name}: {key}": v for name, items in sets.items() for key, v in stable_keys(items).items()
     }
@@ -88,15 +88,16 @@ class Images(DeviceSheet):
         self.columns = (
             Column("target", max(width, 6)),
             Column("format", 7, spare=True),
-            Column("size", 9, right=True),
+            Column("size", 9, right=True, both=19),
         )
 
     def label(self, item: Any) -> tuple[str, str]:
         if not item.kernels:
             return (text := f"(no kernels) {item.location}"), text
         first = min(kernel.name for kernel in item.kernels)
-        more = f"  +{len(item.kernels) - 1}" * (len(item.kernels) > 1)
-        return first, readable_kernel(first) + more
+        if len(item.kernels) == 1:
+            return first, readable_kernel(first)
+        return first, f"{template(readable_kernel(first)).removesuffix('<>')} and {len(item.kernels) - 1:,} more"
 
     def cells(self, row: Row, item: Any) -> list[Span]:
         return [(item.target or "(empty)", ""), (item.format, "dim"), (size_text(item.size), "")]
@@ -147,9 +148,9 @@ class Kernels(DeviceSheet):
         self._measured = any(row.item.kernel.resources for row in self.rows)
         if self._measured:
             self.columns += (
-                Column("regs", 4, True),
-                Column("shared", 6, True, spare=True),
-                Column("scratch", 7, True),
+                Column("regs", 4, True, both=7),
+                Column("shared", 6, True, spare=True, both=11),
+                Column("scratch", 7, True, both=9),
             )
         if any(
             p and (p.image.requires or (not self._measured and p.kernel.requires))
@@ -218,7 +219,7 @@ class Targets(PairSheet):
     columns = (
         Column("kernels", 7, True),
         Column("packed", 9, True, spare=True),
-        Column("unpacked", 9, True),
+        Column("unpacked", 9, True, both=19),
         Column("", 14),
     )
     sortings = ("order", "size", "growth", "change")

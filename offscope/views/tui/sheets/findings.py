@@ -15,7 +15,7 @@ _TABS |= dict.fromkeys(("target.removed", "target.added", "target.fallback-lost"
 _TABS |= {rule: "Kernels" for rule in RULES if rule.startswith("kernel.")}
 _TABS |= {
     f"export.{name}": "Exports"
-    for name in ["removed", "removed-weak", "added", "changed", "leaked", "generated", "ordinals-shifted"]
+    for name in "removed removed-weak added changed leaked generated ordinals-shifted".split()
 }
 _BY_IMAGE: dict[str, Callable[[Row], bool]] = {
     "image.code": lambda row: row.mark == "~" and row.old.sha256 != row.new.sha256,
@@ -69,7 +69,7 @@ class Findings(Sheet):
         return [(item.rule if isinstance(item, Finding) else "", "dim")]
 
     def banner(self) -> list[Line]:
-        return [[(line, "")] for line in self._overview]
+        return [[(line.replace(" -> ", " → "), "")] for line in self._overview]
 
     def below(self, row: Row, width: int) -> list[str]:
         if not isinstance(row.new, Finding):

@@ -39,7 +39,7 @@ class Exports(PairSheet):
         self._ordinals = any(file.format == "pe" for file in files)
         self.columns = (
             Column("kind", 9),
-            Column("ord/size" if self._ordinals else "size", 8, right=True),
+            Column("ord/size" if self._ordinals else "size", 8, right=True, both=13),
         )
         if self._used:
             self.columns += (Column("used by", 7, right=True),)
@@ -89,7 +89,7 @@ class Exports(PairSheet):
                 [
                     ("ordinals ", "dim"),
                     (filled, role),
-                    ("░" * (20 - len(filled)), "dim"),
+                    ("─" * (20 - len(filled)), "dim"),
                     (f" {used:,} of {limit:,} ({used / limit:.0%})", ""),
                     (f" in {name}" * self.several, "dim"),
                 ]
@@ -186,7 +186,7 @@ class Imports(PairSheet):
         super().__init__(view, view.pairs(scope, consumers=True), alignment.imports)
         self.columns = (Column("from", 18, spare=self.several), Column("", 8))
         if self.several:
-            self.columns = (Column("module", 22), *self.columns)
+            self.columns = (Column("module", 26), *self.columns)
 
     def row(self, file: str, found: alignment.Aligned[Any]) -> Row:
         row = super().row(file, found)
@@ -221,7 +221,7 @@ class Imports(PairSheet):
             if state == "resolved"
             else ("weak" if item.weak else "delay" if item.delay else "", "dim")
         )
-        return [(short_file(row.file)[-22:], "dim")] * self.several + [
+        return [(short_file(row.file), "dim")] * self.several + [
             (self.group(row, "library"), "dim"),
             note,
         ]
@@ -259,7 +259,7 @@ class Sections(PairSheet):
     noun = "section"
     part = "sections"
     empty = "Nothing here has sections."
-    columns = (Column("", 3, spare=True), Column("size", 10, right=True), Column("", 14))
+    columns = (Column("", 3, spare=True), Column("size", 10, right=True, both=19), Column("", 14))
     sortings = ("size", "growth", "name", "change")
     enter = "Bytes"
 

@@ -31,6 +31,7 @@ class Column(NamedTuple):
     width: int  # if negative, that share of the pane: -2 is half
     right: bool = False
     spare: bool = False  # left out when the pane is narrow
+    both: int = 0  # its width where one pane shows old and new: `28→46`
     above: str = ""  # a second line of heading
 
 
@@ -118,5 +119,5 @@ class Sheet:
 
 
 def bar(value: int, largest: int, width: int) -> str:
-    eighths = max(round(8 * width * value / largest), value > 0) if largest else 0
-    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
+    halves = max(round(2 * width * value / largest), value > 0) if largest else 0
+    return "━" * (halves // 2) + "╸" * (halves % 2)

@@ -113,7 +113,7 @@ class PairSheet(Sheet):
             yield [(level, level), (f" {finding.rule}  ", "dim"), (said, "")]
         yield from self.about(row)
         if self.several:
-            yield [("in ", "dim"), (row.file, "")]
+            yield [("in ", "dim"), ("/".join(row.file.split("/")[-4:]), "")]
         yield from ([("raw ", "dim"), (raw, "")] for raw, text in labels if raw != text)
 
     def about(self, row: Row) -> Iterator[Line]:

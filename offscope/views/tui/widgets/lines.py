@@ -28,11 +28,21 @@ class Lines(Painted):
         return Text("\n").join(map(self.text, self.lines))
 
 
+class Banner(Lines):
+    """Takes no room when it is empty."""
+
+    def show(self, lines: Iterable[Line], layout: bool = True) -> None:
+        super().show(lines, layout)
+        self.set_class(bool(self.lines), "filled")
+
+
 class TitleBar(Lines):
     """The inputs on the left and the verdict on the right, which is never cut."""
 
     def render(self) -> Text:
         title, verdict = map(self.text, self.lines or ([], []))
+        if title.cell_len + verdict.cell_len >= self.size.width and len(self.lines[0]) > 1:
+            title = self.text([(" ", ""), *self.lines[0][1:]])
         title.truncate(
             max(self.size.width - verdict.cell_len - 1, 0), overflow="ellipsis", pad=True
         )

@@ -1,0 +1,182 @@
+"""Measure offscope beside the tools that it replaces, as ratios within one run.
+
+Usage: python scripts/benchmark.py [--runs N] [GROUP ...]
+
+Times are whole-process CPU time, children included: the least of N runs. The corpus group needs
+`python tests/corpus/fetch.py --tier all`. It runs where `os.wait4` exists, so not on Windows.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(ROOT))
+from tests import builders  # noqa: E402
+
+CORPUS = Path(os.environ.get("OFFSCOPE_CORPUS") or Path.home() / ".cache/offscope-corpus")
+TRUTH = json.loads((ROOT / "tests/corpus/truth.json").read_text())
+OFFSCOPE = [sys.executable, "-m", "offscope"]
+TIME_OUT = 60
+NM = 'nm -D --defined-only --without-symbol-versions "$1" | cut -c20- | sort'
+INFLATE = """import hashlib, sys, zipfile
+for path in sys.argv[1:]:
+    with zipfile.ZipFile(path) as wheel:
+        for name in wheel.namelist():
+            hashlib.sha256(wheel.read(name)).digest()"""
+# A child starts with its parent's peak memory, so a small process in between does the measuring.
+LAUNCH = """import os, sys
+pid = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[
+    (os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)])
+_, status, used = os.wait4(pid, 0)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss, os.waitstatus_to_exitcode(status))"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+class Bench:
+    def __init__(self, runs: int, folder: Path) -> None:
+        self.runs, self.folder, self.missed = runs, folder, 0
+
+    def once(self, command: list[object]) -> Cost | None:
+        launch = [sys.executable, "-S", "-c", LAUNCH, *map(str, command)]
+        env = os.environ | {"LC_ALL": "C"}
+        with subprocess.Popen(launch, stdout=subprocess.PIPE, cwd=self.folder, env=env, start_new_session=True) as child:
+            timer = threading.Timer(TIME_OUT, os.killpg, (child.pid, 9))
+            timer.start()
+            words = child.communicate()[0].split()
+            timer.cancel()
+        if words and command[:3] == OFFSCOPE and int(words[2]) not in (0, 1):
+            sys.exit(f"offscope did not finish its work: {command}")
+        per_megabyte = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+        return Cost(float(words[0]), int(words[1]) / per_megabyte) if words else None
+
+    def measure(self, *commands: list[object]) -> list[Cost]:
+        """In turns, so that a busy moment hits all alike."""
+        rounds = [[self.once(command) or Cost(TIME_OUT, 0) for command in commands] for _ in range(self.runs)]
+        return [min(costs) for costs in zip(*rounds, strict=True)]
+
+    def row(self, work: str, figures: str, *held: bool) -> None:
+        self.missed += not all(held)
+        print(f"| {work} | {figures} | {'yes' if all(held) else 'NO'} |", flush=True)
+
+    def beside(self, work: str, ours: list[object], other: list[object], most: float, megabytes: float = 1e9) -> None:
+        mine, theirs = self.measure([*OFFSCOPE, *ours], other)
+        ratio = mine.seconds / theirs.seconds
+        figures = f"{mine.seconds:.2f} s / {theirs.seconds:.2f} s = {ratio:.2f} (at most {most}), {mine.megabytes:.0f} MB"
+        self.row(work, figures, ratio <= most, mine.megabytes <= megabytes)
+
+    def write(self, name: str, content: bytes) -> Path:
+        (path := self.folder / name).write_bytes(content)
+        return path
+
+
+def pair(name: str) -> list[Path]:
+    return [CORPUS / TRUTH["pairs"][name][side] for side in ("old", "new")]
+
+
+WHEELS = [CORPUS / f"dpctl-{version}-linux.whl" for version in ("0.20.2", "0.21.0")]
+
+
+def corpus(bench: Bench) -> None:
+    shell = f'names() {{ {NM}; }}; names "$1" > a; names "$2" > b; diff a b'
+    llvm, pocl = pair("llvm-19-22"), pair("pocl-6.0-7.1")
+    bench.beside("libLLVM 19 -> 22, beside nm, cut, sort and diff", ["diff", "--json", *llvm], ["sh", "-c", shell, "-", *llvm], 2)
+    importing = [sys.executable, "-c", "import elftools.elf.elffile"]
+    bench.beside("libpocl 6.0 -> 7.1, beside importing pyelftools", ["diff", "--json", *pocl], importing, 3)
+    inflating = [sys.executable, "-c", INFLATE, *WHEELS]
+    bench.beside("dpctl wheels, beside inflating and hashing", ["diff", "--json", *WHEELS], inflating, 4, 500)
+    blas = next(CORPUS / path for path in TRUTH["files"] if "sycl_blas" in path)
+    [cost] = bench.measure([*OFFSCOPE, "inspect", "--json", blas])
+    bench.row("oneMKL BLAS, inspect", f"{cost.seconds:.2f} s (at most 5), {cost.megabytes:.0f} MB", cost.seconds < 5, cost.megabytes < 500)
+
+
+def scaling(bench: Bench) -> None:
+    def exports(count: int, side: int) -> bytes:
+        return builders.dll(*(f"_ZN4llvm7f{n:06}Ev" for n in range(side * count // 10, count)))
+
+    def images(count: int, side: int) -> bytes:
+        keys = {"triple": "spir64-unknown-unknown"}
+        return builders.offload_binary(*((builders.spirv(f"k{n}", salt=side), keys) for n in range(count)))
+
+    def members(count: int, side: int) -> bytes:
+        return builders.zip_of({f"m{n}x.dll": builders.dll("f", f"g{side}") for n in range(count)})
+
+    def log_lines(count: int, side: int) -> bytes:
+        return "".join(builders.links(count)).replace("=auto", ("=auto", "=kernel")[side]).encode()
+
+    for make, count in ((exports, 6500), (images, 3000), (members, 200), (log_lines, 500)):
+        sizes = ([bench.write(f"{n}-{side}", make(n, side)) for side in (0, 1)] for n in (count, 10 * count))
+        small, large = bench.measure(*([*OFFSCOPE, "diff", "--json", *paths] for paths in sizes))
+        time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+        work = f"ten times the {make.__name__.replace('_', ' ')}" + f" ({count:,} {'links' if make is log_lines else 'at first'})"
+        bench.row(work, f"{time:.1f} times the time, {memory:.1f} times the memory (at most 10)", time <= 10, memory <= 10)
+
+    small, large = bench.write("small.dll", builders.dll("f")), bench.write("large.dll", builders.dll("f", padding=1 << 30))
+    os.truncate(large, large.stat().st_size + (1 << 30))
+    bench.beside("a 1 GB DLL, beside a small one", ["diff", "--json", large, large], [*OFFSCOPE, "diff", "--json", small, small], 2, 150)
+
+    with (log := bench.folder / "large.log").open("w") as file:
+        file.writelines(builders.links(200_000_000 // len(next(builders.links(1)))))
+    [cost] = bench.measure([*OFFSCOPE, "inspect", "--json", log])
+    bench.row("a 200 MB log, all of it device links", f"{cost.seconds:.1f} s (at most 10), {cost.megabytes:.0f} MB (at most 200)", cost.seconds < 10, cost.megabytes < 200)
+
+
+def tui(bench: Bench) -> None:
+    def probe(*arguments: object) -> dict[str, float]:
+        command = [sys.executable, ROOT / "scripts/benchmark_tui.py", *map(str, arguments)]
+        runs = [json.loads(subprocess.check_output(command, cwd=bench.folder)) for _ in range(bench.runs)]
+        return {key: min(run[key] for run in runs) for key in runs[0]}
+
+    names = (f"_ZN4llvm12SelectionDAG9get{n:06}ERKNS_5SDLocENS_3EVTE" for n in range(65_000))
+    bare, rows = probe("bare"), probe("rows", bench.write("many.dll", builders.dll(*names)))
+    ratio = rows["frame"] / bare["frame"]
+    bench.row("TUI: first frame, beside a bare Textual app", f"{rows['frame']:.2f} s / {bare['frame']:.2f} s = {ratio:.2f} (at most 1.5)", ratio <= 1.5)
+    bench.row("TUI: 65,000 exports on screen", f"{rows['rows']:.2f} s later (at most 1)", rows["rows"] <= 1)
+    for key in ("substring", "glob", "regex", "fuzzy", "page"):
+        bench.row(f"TUI: slowest keystroke, {key}", f"{1000 * rows[key]:.0f} ms (at most 100)", rows[key] < 0.1)
+    if WHEELS[0].exists():
+        busy = probe("busy", *WHEELS)
+        bench.row("TUI: while two wheels load", f"help opens in {busy['help']:.2f} s, quits in {busy['quit']:.2f} s", max(busy["help"], busy["quit"]) < 1)
+
+
+def others(bench: Bench) -> None:
+    tools = {"abidiff": ["abidiff"], "abicheck": ["abicheck", "compare"], "diffoscope": ["diffoscope"]}
+    for tool, command in tools.items():
+        for name, paths in (("libpocl", pair("pocl-6.0-7.1")), ("libLLVM", pair("llvm-19-22"))):
+            if not shutil.which(tool):
+                print(f"| {tool}, {name} | not installed | |")
+            else:
+                cost = bench.once([*command, *paths])
+                print(f"| {tool}, {name} | {f'{cost.seconds:.2f} s, {cost.megabytes:.0f} MB' if cost else f'stopped after {TIME_OUT} s'} | |", flush=True)
+
+
+def main() -> int:
+    groups = {group.__name__: group for group in (corpus, scaling, tui, others)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(groups))
+    parser.add_argument("--runs", type=int, default=5)
+    arguments = parser.parse_args()
+    print("| Work | Measured | Target met |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(arguments.runs, Path(folder))
+        for name in arguments.groups or groups:
+            if name in ("corpus", "others") and not pair("llvm-19-22")[0].exists():
+                print(f"| {name} | skipped: the corpus is not fetched | |")
+            else:
+                groups[name](bench)
+    return int(bench.missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
