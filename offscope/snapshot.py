@@ -71,8 +71,9 @@ def _document(build: Build, files: list[File]) -> dict[str, Any]:
 
 
 def describe(build: Build) -> dict[str, Any]:
-    document = _document(build, [_sorted(file) for file in build.files])
-    for file in document["files"]:
+    document = _document(build, [replace(_sorted(file), option_sets=()) for file in build.files])
+    for file, source in zip(document["files"], build.files, strict=True):
+        file["option_sets"] = source.option_sets  # as they are: a copy of a large log's is large
         for key, empty in {"facts": {}, **dict.fromkeys(_FILE_LISTS, ())}.items():
             file.setdefault(key, empty)
         for image in file["images"]:

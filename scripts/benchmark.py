@@ -7,6 +7,7 @@ Times are whole-process CPU time, children included: the least of N runs. The co
 """
 
 import argparse
+import compileall
 import json
 import os
 import shutil
@@ -51,7 +52,9 @@ class Bench:
     def once(self, command: list[object]) -> Cost | None:
         launch = [sys.executable, "-S", "-c", LAUNCH, *map(str, command)]
         env = os.environ | {"LC_ALL": "C"}
-        with subprocess.Popen(launch, stdout=subprocess.PIPE, cwd=self.folder, env=env, start_new_session=True) as child:
+        with subprocess.Popen(
+            launch, stdout=subprocess.PIPE, cwd=self.folder, env=env, start_new_session=True
+        ) as child:
             timer = threading.Timer(TIME_OUT, os.killpg, (child.pid, 9))
             timer.start()
             words = child.communicate()[0].split()
@@ -63,14 +66,24 @@ class Bench:
 
     def measure(self, *commands: list[object]) -> list[Cost]:
         """In turns, so that a busy moment hits all alike."""
-        rounds = [[self.once(command) or Cost(TIME_OUT, 0) for command in commands] for _ in range(self.runs)]
+        rounds = [
+            [self.once(command) or Cost(TIME_OUT, 0) for command in commands]
+            for _ in range(self.runs)
+        ]
         return [min(costs) for costs in zip(*rounds, strict=True)]
 
     def row(self, work: str, figures: str, *held: bool) -> None:
         self.missed += not all(held)
         print(f"| {work} | {figures} | {'yes' if all(held) else 'NO'} |", flush=True)
 
-    def beside(self, work: str, ours: list[object], other: list[object], most: float, megabytes: float = 1e9) -> None:
+    def beside(
+        self,
+        work: str,
+        ours: list[object],
+        other: list[object],
+        most: float,
+        megabytes: float = 1e9,
+    ) -> None:
         mine, theirs = self.measure([*OFFSCOPE, *ours], other)
         ratio = mine.seconds / theirs.seconds
         figures = f"{mine.seconds:.2f} s / {theirs.seconds:.2f} s = {ratio:.2f} (at most {most}), {mine.megabytes:.0f} MB"
@@ -91,14 +104,28 @@ WHEELS = [CORPUS / f"dpctl-{version}-linux.whl" for version in ("0.20.2", "0.21.
 def corpus(bench: Bench) -> None:
     shell = f'names() {{ {NM}; }}; names "$1" > a; names "$2" > b; diff a b'
     llvm, pocl = pair("llvm-19-22"), pair("pocl-6.0-7.1")
-    bench.beside("libLLVM 19 -> 22, beside nm, cut, sort and diff", ["diff", "--json", *llvm], ["sh", "-c", shell, "-", *llvm], 2)
+    bench.beside(
+        "libLLVM 19 -> 22, beside nm, cut, sort and diff",
+        ["diff", "--json", *llvm],
+        ["sh", "-c", shell, "-", *llvm],
+        2,
+    )
     importing = [sys.executable, "-c", "import elftools.elf.elffile"]
-    bench.beside("libpocl 6.0 -> 7.1, beside importing pyelftools", ["diff", "--json", *pocl], importing, 3)
+    bench.beside(
+        "libpocl 6.0 -> 7.1, beside importing pyelftools", ["diff", "--json", *pocl], importing, 3
+    )
     inflating = [sys.executable, "-c", INFLATE, *WHEELS]
-    bench.beside("dpctl wheels, beside inflating and hashing", ["diff", "--json", *WHEELS], inflating, 4, 500)
+    bench.beside(
+        "dpctl wheels, beside inflating and hashing", ["diff", "--json", *WHEELS], inflating, 4, 500
+    )
     blas = next(CORPUS / path for path in TRUTH["files"] if "sycl_blas" in path)
     [cost] = bench.measure([*OFFSCOPE, "inspect", "--json", blas])
-    bench.row("oneMKL BLAS, inspect", f"{cost.seconds:.2f} s (at most 5), {cost.megabytes:.0f} MB", cost.seconds < 5, cost.megabytes < 500)
+    bench.row(
+        "oneMKL BLAS, inspect",
+        f"{cost.seconds:.2f} s (at most 5), {cost.megabytes:.0f} MB",
+        cost.seconds < 5,
+        cost.megabytes < 500,
+    )
 
 
 def scaling(bench: Bench) -> None:
@@ -107,7 +134,9 @@ def scaling(bench: Bench) -> None:
 
     def images(count: int, side: int) -> bytes:
         keys = {"triple": "spir64-unknown-unknown"}
-        return builders.offload_binary(*((builders.spirv(f"k{n}", salt=side), keys) for n in range(count)))
+        return builders.offload_binary(
+            *((builders.spirv(f"k{n}", salt=side), keys) for n in range(count))
+        )
 
     def members(count: int, side: int) -> bytes:
         return builders.zip_of({f"m{n}x.dll": builders.dll("f", f"g{side}") for n in range(count)})
@@ -116,57 +145,111 @@ def scaling(bench: Bench) -> None:
         return "".join(builders.links(count)).replace("=auto", ("=auto", "=kernel")[side]).encode()
 
     for make, count in ((exports, 6500), (images, 3000), (members, 200), (log_lines, 500)):
-        sizes = ([bench.write(f"{n}-{side}", make(n, side)) for side in (0, 1)] for n in (count, 10 * count))
+        sizes = (
+            [bench.write(f"{n}-{side}", make(n, side)) for side in (0, 1)]
+            for n in (count, 10 * count)
+        )
         small, large = bench.measure(*([*OFFSCOPE, "diff", "--json", *paths] for paths in sizes))
         time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
-        work = f"ten times the {make.__name__.replace('_', ' ')}" + f" ({count:,} {'links' if make is log_lines else 'at first'})"
-        bench.row(work, f"{time:.1f} times the time, {memory:.1f} times the memory (at most 10)", time <= 10, memory <= 10)
+        work = (
+            f"ten times the {make.__name__.replace('_', ' ')}"
+            + f" ({count:,} {'links' if make is log_lines else 'at first'})"
+        )
+        bench.row(
+            work,
+            f"{time:.1f} times the time, {memory:.1f} times the memory (at most 10)",
+            time <= 10,
+            memory <= 10,
+        )
 
-    small, large = bench.write("small.dll", builders.dll("f")), bench.write("large.dll", builders.dll("f", padding=1 << 30))
+    small, large = (
+        bench.write("small.dll", builders.dll("f")),
+        bench.write("large.dll", builders.dll("f", padding=1 << 30)),
+    )
     os.truncate(large, large.stat().st_size + (1 << 30))
-    bench.beside("a 1 GB DLL, beside a small one", ["diff", "--json", large, large], [*OFFSCOPE, "diff", "--json", small, small], 2, 150)
+    bench.beside(
+        "a 1 GB DLL, beside a small one",
+        ["diff", "--json", large, large],
+        [*OFFSCOPE, "diff", "--json", small, small],
+        2,
+        150,
+    )
 
     with (log := bench.folder / "large.log").open("w") as file:
         file.writelines(builders.links(200_000_000 // len(next(builders.links(1)))))
     [cost] = bench.measure([*OFFSCOPE, "inspect", "--json", log])
-    bench.row("a 200 MB log, all of it device links", f"{cost.seconds:.1f} s (at most 10), {cost.megabytes:.0f} MB (at most 200)", cost.seconds < 10, cost.megabytes < 200)
+    bench.row(
+        "a 200 MB log, all of it device links",
+        f"{cost.seconds:.1f} s (at most 10), {cost.megabytes:.0f} MB (at most 200)",
+        cost.seconds < 10,
+        cost.megabytes < 200,
+    )
 
 
 def tui(bench: Bench) -> None:
     def probe(*arguments: object) -> dict[str, float]:
         command = [sys.executable, ROOT / "scripts/benchmark_tui.py", *map(str, arguments)]
-        runs = [json.loads(subprocess.check_output(command, cwd=bench.folder)) for _ in range(bench.runs)]
+        runs = [
+            json.loads(subprocess.check_output(command, cwd=bench.folder))
+            for _ in range(bench.runs)
+        ]
         return {key: min(run[key] for run in runs) for key in runs[0]}
 
     names = (f"_ZN4llvm12SelectionDAG9get{n:06}ERKNS_5SDLocENS_3EVTE" for n in range(65_000))
     bare, rows = probe("bare"), probe("rows", bench.write("many.dll", builders.dll(*names)))
     ratio = rows["frame"] / bare["frame"]
-    bench.row("TUI: first frame, beside a bare Textual app", f"{rows['frame']:.2f} s / {bare['frame']:.2f} s = {ratio:.2f} (at most 1.5)", ratio <= 1.5)
-    bench.row("TUI: 65,000 exports on screen", f"{rows['rows']:.2f} s later (at most 1)", rows["rows"] <= 1)
+    bench.row(
+        "TUI: first frame, beside a bare Textual app",
+        f"{rows['frame']:.2f} s / {bare['frame']:.2f} s = {ratio:.2f} (at most 1.5)",
+        ratio <= 1.5,
+    )
+    bench.row(
+        "TUI: 65,000 exports on screen",
+        f"{rows['rows']:.2f} s later (at most 1)",
+        rows["rows"] <= 1,
+    )
     for key in ("substring", "glob", "regex", "fuzzy", "page"):
-        bench.row(f"TUI: slowest keystroke, {key}", f"{1000 * rows[key]:.0f} ms (at most 100)", rows[key] < 0.1)
+        bench.row(
+            f"TUI: slowest keystroke, {key}",
+            f"{1000 * rows[key]:.0f} ms (at most 100)",
+            rows[key] < 0.1,
+        )
     if WHEELS[0].exists():
         busy = probe("busy", *WHEELS)
-        bench.row("TUI: while two wheels load", f"help opens in {busy['help']:.2f} s, quits in {busy['quit']:.2f} s", max(busy["help"], busy["quit"]) < 1)
+        bench.row(
+            "TUI: while two wheels load",
+            f"help opens in {busy['help']:.2f} s, quits in {busy['quit']:.2f} s",
+            max(busy["help"], busy["quit"]) < 1,
+        )
 
 
 def others(bench: Bench) -> None:
-    tools = {"abidiff": ["abidiff"], "abicheck": ["abicheck", "compare"], "diffoscope": ["diffoscope"]}
+    tools = {
+        "abidiff": ["abidiff"],
+        "abicheck": ["abicheck", "compare"],
+        "diffoscope": ["diffoscope"],
+    }
     for tool, command in tools.items():
         for name, paths in (("libpocl", pair("pocl-6.0-7.1")), ("libLLVM", pair("llvm-19-22"))):
             if not shutil.which(tool):
                 print(f"| {tool}, {name} | not installed | |")
             else:
                 cost = bench.once([*command, *paths])
-                print(f"| {tool}, {name} | {f'{cost.seconds:.2f} s, {cost.megabytes:.0f} MB' if cost else f'stopped after {TIME_OUT} s'} | |", flush=True)
+                print(
+                    f"| {tool}, {name} | {f'{cost.seconds:.2f} s, {cost.megabytes:.0f} MB' if cost else f'stopped after {TIME_OUT} s'} | |",
+                    flush=True,
+                )
 
 
 def main() -> int:
     groups = {group.__name__: group for group in (corpus, scaling, tui, others)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(groups))
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
+    compileall.compile_dir(ROOT / "offscope", quiet=1)  # as an installed copy is
     print("| Work | Measured | Target met |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.runs, Path(folder))

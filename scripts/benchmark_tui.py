@@ -38,16 +38,25 @@ async def rows(app, times):
     await painted(app)
     times["rows"] = time.perf_counter() - START - times["frame"]
     await app.workers.wait_for_complete()
-    queries = {"substring": "get0123", "glob": "llvm::*23*", "regex": r"/get\d+7\(", "fuzzy": "~gte01234"}
+    queries = {
+        "substring": "get0123",
+        "glob": "llvm::*23*",
+        "regex": r"/get\d+7\(",
+        "fuzzy": "~gte01234",
+    }
     for name, text in queries.items():
         await keystroke(app, "slash", lambda: app.focused is not table)
         typed = (text[:length] for length in range(1, len(text) + 1))
-        times[name] = max([await keystroke(app, t[-1], lambda t=t: table.listing.query.text == t) for t in typed])
+        times[name] = max(
+            [await keystroke(app, t[-1], lambda t=t: table.listing.query.text == t) for t in typed]
+        )
         await keystroke(app, "escape", lambda: not table.listing.query.text)
     times["page"] = 0
     for _ in range(20):
         before = table.listing.cursor
-        took = await keystroke(app, "pagedown", lambda before=before: table.listing.cursor != before)
+        took = await keystroke(
+            app, "pagedown", lambda before=before: table.listing.cursor != before
+        )
         times["page"] = max(times["page"], took)
 
 

@@ -44,7 +44,9 @@ def dll(*exports, name="libx.dll", imports=None, machine=X64, padding=0):
     word, top = ("I", 1 << 31) if machine == X86 else ("Q", 1 << 63)
     descriptors = b""
     for library, items in (imports or {}).items():
-        thunks = [top | i if isinstance(i, int) else put(b"\0\0" + i.encode() + b"\0") for i in items]
+        thunks = [
+            top | i if isinstance(i, int) else put(b"\0\0" + i.encode() + b"\0") for i in items
+        ]
         table = put(struct.pack(f"<{len(thunks) + 1}{word}", *thunks, 0))
         descriptors += struct.pack("<I8xII", table, text(library), table)
     directories += [put(descriptors + bytes(20)), len(descriptors) + 20]
@@ -69,7 +71,9 @@ def dll(*exports, name="libx.dll", imports=None, machine=X64, padding=0):
 def coff_object(*names):
     """An x64 object that defines these functions."""
     offsets = itertools.accumulate((len(name) + 1 for name in names), initial=4)
-    symbols = b"".join(struct.pack("<4xI4xHHBx", at, 1, 0x20, 2) for _, at in zip(names, offsets, strict=False))
+    symbols = b"".join(
+        struct.pack("<4xI4xHHBx", at, 1, 0x20, 2) for _, at in zip(names, offsets, strict=False)
+    )
     strings = "".join(f"{name}\0" for name in names).encode()
     header = struct.pack("<HH4xII4x", X64, 1, 61, len(names))
     section = struct.pack("<8s8xII12xI", b".text", 1, 60, 0x60000020)
@@ -88,13 +92,19 @@ def archive(members, bsd=False):
 def spirv(*kernels, imports=(), salt=0):
     def op(code, *operands):
         raw = b"".join(
-            struct.pack("<I", x) if isinstance(x, int) else x.encode().ljust(len(x) // 4 * 4 + 4, b"\0")
+            struct.pack("<I", x)
+            if isinstance(x, int)
+            else x.encode().ljust(len(x) // 4 * 4 + 4, b"\0")
             for x in operands
         )
         return struct.pack("<HH", code, len(raw) // 4 + 1) + raw
 
     ids = range(10, 10 + len(kernels))
-    parts = [struct.pack("<5I", 0x07230203, 0x10000, 6 << 16 | 14, 1000 + salt, 0), op(17, 6), op(14, 2, 2)]
+    parts = [
+        struct.pack("<5I", 0x07230203, 0x10000, 6 << 16 | 14, 1000 + salt, 0),
+        op(17, 6),
+        op(14, 2, 2),
+    ]
     parts += [op(15, 6, number, name) for number, name in zip(ids, kernels, strict=True)]
     parts += [op(71, 5, 41, name, 1) for name in imports]
     return b"".join(parts + [op(54, 1, number, 0, 2) + op(56) for number in ids])
@@ -116,17 +126,27 @@ def offload_binary(*entries, version=1, kind=8):
             raw = value if isinstance(value, bytes) else value.encode()
             records += struct.pack("<QQ", put(key.encode()), put(raw))
             records += struct.pack("<Q", len(raw)) * (version > 1)
-        table += struct.pack("<HHIQQQQ", 0, kind, 0, put(records), len(keys), put(image), len(image))
+        table += struct.pack(
+            "<HHIQQQQ", 0, kind, 0, put(records), len(keys), put(image), len(image)
+        )
     body.extend(bytes(-len(body) % 8))
     count = 40 if version == 1 else len(entries)
-    return struct.pack("<4sIQQQ", b"\x10\xff\x10\xad", version, start + len(body), 32, count) + table + body
+    return (
+        struct.pack("<4sIQQQ", b"\x10\xff\x10\xad", version, start + len(body), 32, count)
+        + table
+        + body
+    )
 
 
 def device_code(targets):
     """A container with one image per target, from {target: kernel names}."""
     entries = []
     for target, kernels in targets.items():
-        keys = {"triple": f"{target}-unknown-unknown"} if target.startswith("spir") else {"arch": target}
+        keys = (
+            {"triple": f"{target}-unknown-unknown"}
+            if target.startswith("spir")
+            else {"arch": target}
+        )
         entries.append((spirv(*kernels), keys))
     return offload_binary(*entries)
 

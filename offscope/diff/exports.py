@@ -12,7 +12,7 @@ from offscope.model import Export, File
 Row = tuple[Export | None, Export | None]
 
 _NAME = attrgetter("name")
-_TRAITS = attrgetter("kind", "binding", "default", "visibility", "ordinal", "forwarder")
+_VERSION = attrgetter("version")
 
 
 class ExportTable:
@@ -47,11 +47,7 @@ class ExportTable:
     def _match(
         old: dict[str, Export], new: dict[str, Export], pairs: list[tuple[Export, Export]]
     ) -> None:
-        both = (
-            [name for name in old if name in new]
-            if len(old) < len(new)
-            else [n for n in new if n in old]
-        )
+        both = list(filter(new.__contains__, old) if len(old) <= len(new) else filter(old.__contains__, new))
         pairs += zip(map(old.pop, both), map(new.pop, both), strict=True)
 
     def subject(self, export: Export) -> str:
@@ -62,13 +58,18 @@ class ExportTable:
         """Kept or moved, and different in something other than a moved version or code size."""
         if not self.alike:
             return []
-        versioned = [(a, b) for a, b in self.kept if a.version != b.version]
-        return versioned + [
+        return [
             (a, b)
             for pairs in (self.kept, *self.moved.values())
             for a, b in pairs
-            if (_TRAITS(a) != _TRAITS(b) or (a.size != b.size and a.kind in ("data", "tls")))
-            and (a.version or not b.version)
+            if a.kind != b.kind
+            or (a.size != b.size and a.kind in ("data", "tls"))
+            or a.ordinal != b.ordinal
+            or a.binding != b.binding
+            or a.default is not b.default
+            or a.visibility != b.visibility
+            or a.forwarder != b.forwarder
+            or (b.version and not a.version)
         ]
 
     @cached_property
@@ -98,7 +99,7 @@ def _kind(file: File) -> tuple[str, bool]:
 
 
 def _by_version(exports: tuple[Export, ...], versions: bool) -> dict[str, dict[str, Export]]:
-    tags = {export.version for export in exports} if versions else {None}
+    tags = set(map(_VERSION, exports)) if versions else {None}
     if len(tags) == 1:
         names = dict(zip(map(_NAME, exports), exports, strict=True))
         if None not in names:

@@ -7,6 +7,7 @@ So exact evidence goes first, and similarity is only asked inside small buckets.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from offscope.diff.result import Confidence
@@ -17,7 +18,8 @@ from offscope.names.text import counted
 MANY = 3  # names that one substitution must explain
 _LARGEST_BUCKET = 200
 _CALLING_CONVENTION = re.compile(r"^[_@](?=\w+@\d+$)|@@?\d+$")
-_DECORATION = re.compile(r"\[abi:\w+\]|(?<=::)(?:__cxx11|__1|__ndk1|_V\d|v\d+(?:_\d+)*)::")
+_ABI_TAG = re.compile(r"\[abi:\w+\]")
+_INLINE_NAMESPACE = re.compile(r"::(?:__cxx11|__1|__ndk1|_V\d|v\d+(?:_\d+)*)(?=::)")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
@@ -64,28 +66,27 @@ def _parts(raw: str, read: Callable[[str], str]) -> Parts:
     text = read(raw)
     if text == raw:
         return Parts("", _CALLING_CONVENTION.sub("", raw), "")
-    if "[abi:" in text or "::_" in text or "::v" in text:
-        text = _DECORATION.sub("", text)
-    return parts(text)
+    return parts(_INLINE_NAMESPACE.sub("", _ABI_TAG.sub("", text) if "[" in text else text))
 
 
 def _buckets(
     old: list[_Name], new: list[_Name], key: Callable[[Parts], Hashable]
 ) -> Iterator[Bucket]:
-    buckets: dict[Hashable, Bucket] = defaultdict(lambda: ([], []))
+    olds, news = defaultdict(list), defaultdict(list)
     for name in old:
-        buckets[key(name.parts)][0].append(name)
+        olds[key(name.parts)].append(name)
     for name in new:
-        if bucket := buckets.get(key(name.parts)):
-            bucket[1].append(name)
-    return (b for b in buckets.values() if b[1] and max(map(len, b)) <= _LARGEST_BUCKET)
+        if (found := key(name.parts)) in olds:
+            news[found].append(name)
+    buckets = ((olds[found], names) for found, names in news.items())
+    return (bucket for bucket in buckets if max(map(len, bucket)) <= _LARGEST_BUCKET)
 
 
 Found = Iterator[tuple[_Name, _Name, Confidence, str]]
 
 
 def _redecorated(old: list[_Name], new: list[_Name]) -> Found:
-    for olds, news in _buckets(old, new, lambda parts: parts):
+    for olds, news in _buckets(old, new, tuple):
         for a, b in zip(olds, news, strict=False):
             yield a, b, "likely", "the same name, decorated differently"
 
@@ -110,7 +111,7 @@ def _mutual_best(olds: list[str], news: list[str], cutoff: int) -> Iterator[tupl
 
 
 def _new_signature(old: list[_Name], new: list[_Name]) -> Found:
-    for olds, news in _buckets(old, new, lambda p: (p.special, p.scope, p.base)):
+    for olds, news in _buckets(old, new, attrgetter("special", "scope", "base")):
         before, after = (_distinct(side, lambda p: p.parameters) for side in (olds, news))
         only = len(before) == len(after) == 1
         chosen = [(*before, *after, 100)] if only else _mutual_best([*before], [*after], 60)

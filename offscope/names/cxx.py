@@ -1,7 +1,8 @@
 """The structure of a name: its scope, its parameters, and the group that it belongs to."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,20 +48,24 @@ def outline(text: str) -> str:
     return "".join(pieces) + ("_" * (len(text) - start) if depth else text[start:])
 
 
+@cache
+def _ordinary() -> Callable[[str], re.Match[str] | None]:
+    """Nine names in ten, at the speed of one regular expression."""
+    inside = "[^<>]*+"
+    for _ in range(6):
+        inside = f"[^<>]*+(?:<{inside}>[^<>]*+)*+"
+    word = rf"[\w~]++(?:<{inside}>)?+"
+    qualified = f"{word}(?:::{word})*+"
+    # Only a template's name has a return type, so most names never try the second way.
+    name = rf"((?:{word}::)*+)({word})(\(.*|)"
+    return re.compile(rf"((?:{_SPECIAL.pattern})?+)(?:{qualified}[*&]*+ )*?{name}").fullmatch
+
+
 def parts(text: str) -> Parts:
     """Of a readable name. A return type is dropped."""
+    if ")::" not in text and "operator" not in text and (found := _ordinary()(text)):
+        return Parts(found[2][:-2], found[3], found[4], found[1])
     special = ""
-    name, bracket, rest = text.partition("(")
-    if (
-        " " not in name
-        and "<" not in name
-        and name[-2:] != "::"
-        and name
-        and ")::" not in rest
-        and "operator" not in name
-    ):
-        scope, _, base = name.rpartition("::")
-        return Parts(scope, base, bracket + rest)
     if found := _SPECIAL.match(text):
         special, text = found[0], text[found.end() :]
     # What is local to a const member function has a space in its scope.
@@ -132,6 +137,7 @@ def template(text: str) -> str:
     return f"{base.partition('<')[0]}<>" if base.endswith(">") else base
 
 
+@lru_cache(maxsize=4096)
 def shortened(text: str, width: int) -> str:
     """Drop what says least first: inner qualifiers, parameters, outer scopes, template arguments."""
     if len(text) <= width:
@@ -147,7 +153,9 @@ def shortened(text: str, width: int) -> str:
         # A kernel's template arguments are all that tells it from its neighbours.
         if len(_folded(plain)) + len(special) + 8 > width or last.endswith(">::"):
             attempts[4:] = [last + _folded(plain) + brief, _folded(plain) + brief]
-        text = next((special + a for a in attempts if len(special + a) <= width), special + attempts[-1])
+        text = next(
+            (special + a for a in attempts if len(special + a) <= width), special + attempts[-1]
+        )
     return text if len(text) <= width else f"{text[: max(width - 1, 0)]}…"
 
 

@@ -34,7 +34,7 @@ def stable(name: str) -> str:
     """The key under which `name` is matched between builds."""
     if name.startswith(("uid", "___")):
         name = without_uid(name)
-    if not _MARKS.search(name):
+    if not ("__" in name or "." in name or "_INT" in name) or not _MARKS.search(name):
         return name
     for found in reversed(list(_NVCC_SCOPE.finditer(name))):
         end = found.start(2) + int(found[1][-6:])

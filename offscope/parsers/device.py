@@ -17,7 +17,7 @@ Sink = Callable[[Image, Window], None]
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _BLANK = asdict(Image())
-_VAGUE = ("nvptx64", "amdgcn", "llvm_nvptx64", "llvm_amdgcn", "unknown")
+_VAGUE = ("", "nvptx64", "amdgcn", "llvm_nvptx64", "llvm_amdgcn", "unknown")
 _UNITED = ("requires", "fp_mode", "defined", "undefined")
 _GAPS = 100
 
@@ -151,29 +151,35 @@ def _inherit(inner: Image, outer: Image) -> Image:
 
 def _merge(claimed: Image, own: Image) -> Image:
     """What the container claims wins; the payload fills in the rest."""
-    fields = _stated(own) | _stated(claimed)
-    fields["format"] = own.format
-    fields["facts"] = own.facts | claimed.facts
     # The runtime goes by the container's requirements, and by an empty `sycl-target`.
     listed = "SYCL/device requirements" in claimed.properties
-    if listed:
-        fields["requires"] = claimed.requires
-    if claimed.facts.get("sycl-target") == "":
-        fields["target"] = ""
-    elif own.target and (claimed.target in _VAGUE or own.format == "ptx"):
-        fields["target"] = own.target
-    if claimed.kernels:
-        details = {kernel.name: kernel for kernel in own.kernels}
-        functions = set(own.defined)
-        kernels = []
-        for kernel in claimed.kernels:
-            if detail := details.get(kernel.name):
-                kernel = replace(detail, requires=kernel.requires) if listed else detail
-            elif kernel.name in functions:
-                kernel = replace(kernel, facts={"device function": True})
-            kernels.append(kernel)
-        fields["kernels"] = tuple(kernels)
-    return Image(**fields)
+    target = claimed.target
+    if claimed.facts.get("sycl-target") != "" and own.target and (target in _VAGUE or own.format == "ptx"):
+        target = own.target
+    details = {kernel.name: kernel for kernel in own.kernels}
+    functions = set(own.defined)
+    kernels = []
+    for kernel in claimed.kernels:
+        if detail := details.get(kernel.name):
+            kernel = replace(detail, requires=kernel.requires) if listed else detail
+        elif kernel.name in functions:
+            kernel = replace(kernel, facts={"device function": True})
+        kernels.append(kernel)
+    return replace(
+        claimed,
+        model=claimed.model or own.model,
+        target=target,
+        devices=own.devices,
+        format=own.format,
+        producer=own.producer,
+        compile_options=claimed.compile_options or own.compile_options,
+        requires=claimed.requires if listed else own.requires,
+        fp_mode=own.fp_mode,
+        defined=own.defined,
+        undefined=own.undefined,
+        kernels=tuple(kernels) or own.kernels,
+        facts=own.facts | claimed.facts,
+    )
 
 
 def _absorb(whole: Image, part: Image) -> Image:

@@ -57,6 +57,7 @@ _COFF_MACHINE = rb"(?:\x4c\x01|\x64\x86|\x64\xaa|\xc4\x01|\x41\xa6|\x4e\xa6)"
 _TEXT = rb"\xff\xfe|\xfe\xff|[^\0]{1,64}"
 
 FORMATS = (
+    Format("spirv", "image", "images.spirv", rb"\x03\x02\x23\x07|\x07\x23\x02\x03", ".spv"),
     Format("cubin", "image", "images.cubin", _elf(b"..", rb"\xbe\0"), ".cubin"),
     Format("amdgpu", "image", "images.amdgpu", _elf(b"..", rb"\xe0\0"), ".hsaco"),
     Format("zebin", "image", "images.zebin", _elf(rb"(?:[\x11-\x13]\xff|..\xcd\0)", b""), ".zebin"),
@@ -70,7 +71,6 @@ FORMATS = (
     Format("syclbin", "container", "containers.syclbin", rb"IBYS"),
     Format("offload-bundle", "container", "containers.bundle", rb"__CLANG_OFFLOAD_BUNDLE__|CCOB"),
     Format("cuda-fatbin", "container", "containers.fatbin", rb"\x50\xed\x55\xba"),
-    Format("spirv", "image", "images.spirv", rb"\x03\x02\x23\x07|\x07\x23\x02\x03", ".spv"),
     Format("bitcode", "image", "images.bitcode", rb"BC\xc0\xde|\xde\xc0\x17\x0b", ".bc"),
     Format("poclbin", "image", "images.poclbin", rb"poclbin\0", ".poclbin"),
     Format("coff-import", "host", "host.coff_import", rb"\0\0\xff\xff\0\0" + _COFF_MACHINE),

@@ -338,10 +338,8 @@ def folded(finding: Finding, width: int, several_files: bool) -> list[str]:
         return list(_consumer_lines(finding, width))
     files = sorted({short_file(change.file) for change in finding.changes})
     place = ""
-    if (
-        (several_files
-        and not rule.startswith(("file.", "policy.stale", "postlink.", "link.")))
-        or (several_files and rule == "file.identity")
+    if (several_files and not rule.startswith(("file.", "policy.stale", "postlink.", "link."))) or (
+        several_files and rule == "file.identity"
     ):
         place = files[0] if len(files) == 1 else counted(len(files), "file")
     changes = list({(c.subject, c.scope, repr(c.new)): c for c in finding.changes}.values())

@@ -5,7 +5,7 @@ They are found by their shape, so neither symbols nor section headers are needed
 
 import re
 from collections.abc import Iterator
-from struct import Struct
+from struct import Struct, unpack
 
 from offscope.model import Gap
 from offscope.names.targets import target_name
@@ -17,9 +17,7 @@ from offscope.parsers.window import Malformed, OverLimit, ReadError, Unsupported
 # Version 1, a count, padding, a pointer to the records, two null pointers.
 _DESCRIPTOR = re.compile(rb"\x01\0(?!\0\0)(?=..\0{4}.{8}\0{16})", re.DOTALL)
 _RECORD_START = Struct("<HBBI")
-_RECORDS = {1: Struct("<12Q"), 2: Struct("<12Q"), 3: Struct("<10Q")}
-_SET, _PROPERTY = Struct("<3Q"), Struct("<QQI4xQ")
-_WORDS = Struct("<QQ")
+_RECORDS = {1: 96, 2: 96, 3: 80}  # bytes, by version
 _NEW_ENTRY = 0x0008_0001  # version 1, kind 8, where the old layout has its name pointer
 _INTEL, _UPSTREAM = 4, 8
 _TARGET_ROW = 16
@@ -42,7 +40,7 @@ def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
         for index in range(count):
             location = f"descriptor {number}, image {index}"
             try:
-                yield reader.image(records + index * _RECORDS[version].size, version, location)
+                yield reader.image(records + index * _RECORDS[version], version, location)
             except OverLimit:
                 raise
             except ReadError as error:
@@ -86,26 +84,28 @@ class _Reader:
         if self._room < 0:
             raise OverLimit("the SYCL descriptors overlap many times over")
 
-    def _pointers(self, layout: Struct, address: int, what: str) -> list[int]:
-        words, get = self.memory.unpack(layout, address, what), self.memory.relocated.get
-        return [get(address + 8 * i, word) for i, word in enumerate(words)]
-
     def _string(self, address: int) -> str:
         if (text := self._strings.get(address)) is None:
             text = self._strings[address] = self.memory.string(address, "a name")
             self._spend(len(text))
         return text
 
-    def _rows(self, begin: int, end: int, size: int, what: str) -> range:
-        if end < begin or (end - begin) % size:
+    def _bytes(self, address: int, size: int, what: str) -> bytes:
+        self._spend(size)
+        data, at = self.memory.locate(address, what)
+        return data.read(at, size, what)
+
+    def _words(self, begin: int, end: int, row: int, what: str) -> list[int]:
+        """A table as 64-bit words, with its pointers relocated."""
+        if end < begin or (end - begin) % row:
             raise Malformed(f"{what} is not a whole number of rows")
-        if end > begin:
-            self.memory.window(begin, end - begin, what)
-            self._spend(end - begin)
-        return range(begin, end, size)
+        if begin == end:
+            return []
+        words = unpack(f"<{(end - begin) // 8}Q", self._bytes(begin, end - begin, what))
+        return list(map(self.memory.relocated.get, range(begin, end, 8), words))
 
     def image(self, address: int, version: int, location: str) -> Entry:
-        words = self._pointers(_RECORDS[version], address, "an image record")
+        words = self._words(address, address + _RECORDS[version], 8, "an image record")
         target, compile_options, link_options = map(self._string, words[1:4])
         begin, end, entries, entries_end, sets, sets_end = words[-6:]
         numbering: Numbering | None = "2025"
@@ -132,27 +132,24 @@ class _Reader:
         return Entry(self.memory.window(begin, end - begin, "the image"), image)
 
     def _entries(self, begin: int, end: int) -> list[str]:
-        if begin == end:
-            return []
-        new = self._pointers(_WORDS, begin, "an entry")[1] == _NEW_ENTRY
-        size, name_at = (56, 24) if new else (32, 8)
-        rows = self._rows(begin, end, size, "the entry table")
-        return [self._string(self.memory.pointer(at + name_at, "an entry")) for at in rows]
+        words = self._words(begin, end, 8, "the entry table")
+        row, name = (7, 3) if words[1:2] == [_NEW_ENTRY] else (4, 1)
+        if len(words) % row:
+            raise Malformed("the entry table is not a whole number of rows")
+        return [self._string(address) for address in words[name::row]]
 
     def _sets(self, begin: int, end: int) -> RawSets:
         sets: RawSets = {}
-        get = self.memory.relocated.get
-        for at in self._rows(begin, end, _SET.size, "the property set table"):
-            name, first, last = self._pointers(_SET, at, "a property set")
+        table = iter(self._words(begin, end, 24, "the property set table"))
+        for name, first, last in zip(table, table, table, strict=True):
             items = sets.setdefault(self._string(name), {})
-            for row in self._rows(first, last, _PROPERTY.size, "a property set"):
-                key, value, kind, size = self.memory.unpack(_PROPERTY, row, "a property")
-                key, value = self._string(get(row, key)), get(row + 8, value)
+            rows = iter(self._words(first, last, 32, "a property set"))
+            for label, value, kind, size in zip(rows, rows, rows, rows, strict=True):
+                key, kind = self._string(label), kind & 0xFFFFFFFF
                 if kind == 1:
                     items[key] = size
                 elif kind == 2:
-                    self._spend(size)
-                    items[key] = byte_array(self.memory.window(value, size, "a property").copy())
+                    items[key] = byte_array(self._bytes(value, size, "a property"))
                 elif kind == 3:
                     items[key] = self._string(value)
                 else:

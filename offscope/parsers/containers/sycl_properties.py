@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from struct import unpack
 from typing import NamedTuple
 
@@ -78,6 +79,7 @@ def _text(bits: Bits) -> Value:
     return decode(bits.data.rstrip(b"\0"))
 
 
+@lru_cache(maxsize=4096)  # thousands of kernels have the same few
 def _arguments(bits: Bits) -> Value:
     removed = [i for i in range(min(bits.length, 1 << 16)) if bits.data[i >> 3] >> (i & 7) & 1]
     return {"arguments": bits.length, "removed": removed}
@@ -148,6 +150,8 @@ def _share_defaults(sets: dict[str, dict[str, Value]]) -> None:
 
 def _launch_requirements(needs: dict[str, Value]) -> tuple[str, ...]:
     found = []
+    if len(needs) == 1 and "aspects" in needs:
+        return ()
     size = needs.get("reqd_work_group_size_uint64_t") or needs.get("reqd_work_group_size")
     if isinstance(size, list):
         found.append(f"work-group size {dimensions(size[::-1])}")  # stored in reverse

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from offscope.model import Export, Facts, File, FileType, Gap, Import, Section
 from offscope.names.text import decode
 from offscope.parsers.base import Context, Host, Memory, RawSection
@@ -148,26 +150,26 @@ def _exports(dynamic: Dynamic) -> tuple[Export, ...]:
     versions |= {index | 0x8000: name for index, name in versions.items()}
     if unknown := set(indexes) - versions.keys():
         raise Malformed(f"a symbol has version index {min(unknown)}, which is not defined")
-    markers = set(dynamic.defined_versions.values())  # GNU ld adds a symbol for each version
-    rows = zip(
-        table.names, table.info, table.other, table.section, table.size, indexes, strict=True
+    # Built by columns: a loop in Python over 57,000 symbols would be much slower.
+    rows = map(
+        Export,
+        table.names,
+        map(versions.__getitem__, indexes),
+        map(_KIND.__getitem__, table.info),
+        map(_BINDING.__getitem__, table.info),
+        table.size,
+        map((0x8002).__gt__, indexes),
+        map(_VISIBILITY.__getitem__, table.other),
     )
+    markers = set(dynamic.defined_versions.values())  # GNU ld adds a symbol for each version
     return tuple(
         [
-            Export(
-                name,
-                versions[index],
-                "absolute" if section == ef.SHN_ABS else _KIND[info],
-                _BINDING[info],
-                size,
-                index < 0x8002,
-                _VISIBILITY[other],
-            )
-            for name, info, other, section, size, index in rows
+            export if section != ef.SHN_ABS else replace(export, kind="absolute")
+            for export, section in zip(rows, table.section, strict=True)
             if section
-            and _BINDING[info]
-            and _VISIBILITY[other] != "hidden"
-            and (section != ef.SHN_ABS or name not in markers)
+            and export.binding
+            and export.visibility != "hidden"
+            and (section != ef.SHN_ABS or export.name not in markers)
         ]
     )
 

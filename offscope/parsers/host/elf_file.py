@@ -4,7 +4,9 @@ pyelftools supplies the layouts of the headers. The long arrays are decoded in b
 walkers are 100 times slower and merge names that are not UTF-8.
 """
 
-from collections.abc import Iterator
+import sys
+from array import array
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from struct import Struct
 from typing import Any, NamedTuple
@@ -44,11 +46,11 @@ class Symbols(NamedTuple):
     """A symbol table by columns."""
 
     names: list[str]
-    info: tuple[int, ...]  # binding << 4 | type
-    other: tuple[int, ...]
-    section: tuple[int, ...]
-    value: tuple[int, ...]
-    size: tuple[int, ...]
+    info: Sequence[int]  # binding << 4 | type
+    other: Sequence[int]
+    section: Sequence[int]
+    value: Sequence[int]
+    size: Sequence[int]
 
 
 class Note(NamedTuple):
@@ -142,18 +144,24 @@ class ElfFile:
         return self.sections[section.link]
 
     def symbols(self, table: Window, strings: Window) -> Symbols:
-        layout = self.layout("IBBHQQ" if self.bits == 64 else "IIIBBH")
-        if table.size % layout.size:
+        wide = self.bits == 64
+        step = 24 if wide else 16
+        if table.size % step:
             raise Malformed("the symbol table does not hold a whole number of symbols")
-        count = table.size // layout.size
-        if not count:
-            return Symbols([], (), (), (), (), ())
-        columns = zip(*table.table(layout, 0, count, "the symbol table"), strict=True)
-        if self.bits == 64:
-            name, info, other, section, value, size = columns
-        else:
-            name, value, size, info, other, section = columns
-        return Symbols(strings.strings(name, "a symbol name"), info, other, section, value, size)
+        raw = table.copy()
+
+        def column(letter: str, at: int) -> Sequence[int]:
+            """A field of every symbol, as a slice with a stride."""
+            words = array(letter, raw)
+            found = words[at // words.itemsize :: step // words.itemsize]
+            if self.little != (sys.byteorder == "little"):
+                found.byteswap()
+            return found
+
+        names = strings.strings(list(column("I", 0)), "a symbol name")
+        if wide:
+            return Symbols(names, raw[4::24], raw[5::24], column("H", 6), column("Q", 8), column("Q", 16))
+        return Symbols(names, raw[12::16], raw[13::16], column("H", 14), column("I", 4), column("I", 8))
 
     @cached_property
     def symtab(self) -> Symbols:

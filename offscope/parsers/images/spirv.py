@@ -5,9 +5,11 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from struct import Struct, unpack
+
+from msgspec.structs import replace
 
 from offscope.model import Image, Kernel, Value
 from offscope.names.targets import dimensions
@@ -20,10 +22,8 @@ _HEADER, _WORD = Struct("<4xIHH8x"), Struct("<HH")
 SOURCE, NAME, EXTENSION, MEMORY_MODEL, ENTRY_POINT, MODE, CAPABILITY = 3, 5, 10, 14, 15, 16, 17
 TYPE_INT, TYPE_FLOAT, SPEC_TRUE, SPEC_FALSE, SPEC_VALUE = 21, 22, 48, 49, 50
 FUNCTION, FUNCTION_END, DECORATE = 54, 56, 71
-_SPEC_ID, _LINKAGE, _IMPORT = 1, 41, 1
-_FEWEST_WORDS = {SOURCE: 2, NAME: 2, MEMORY_MODEL: 2, ENTRY_POINT: 3, MODE: 2, DECORATE: 3}
-_FEWEST_WORDS |= {TYPE_INT: 3, TYPE_FLOAT: 2, SPEC_TRUE: 2, SPEC_FALSE: 2, SPEC_VALUE: 3}
-_FEWEST_WORDS |= {CAPABILITY: 1}
+_SPEC_ID, _LINKAGE, _IMPORT = b"\x01\0\0\0", b"\x29\0\0\0", 1
+_FEWEST_WORDS = {SOURCE: 3, NAME: 3, MEMORY_MODEL: 3, ENTRY_POINT: 4, MODE: 3, DECORATE: 3, CAPABILITY: 2}
 _PRODUCERS = {6: "llvm-spirv", 43: "LLVM SPIR-V back end"}
 _ASPECTS = {9: "fp16", 10: "fp64", 12: "atomic64"}
 _FP_MODES = (31, 4459, 4460, 4461, 4462, 4463)
@@ -52,7 +52,7 @@ def _instructions(
     skip, size = _skipper(wanted).match, len(code)
     while (found := skip(code, at)) and (at := found.end()) < size:
         opcode, words = _WORD.unpack_from(code, at)
-        if not words or words <= _FEWEST_WORDS.get(opcode, 0) - (opcode == DECORATE):
+        if words < _FEWEST_WORDS.get(opcode, 1):
             if not code[at:].strip(b"\0"):
                 return  # padding
             raise Malformed(f"the instruction at {at:#x} is too short")
@@ -75,6 +75,47 @@ def _name(table: str, number: int) -> str:
     return str(_NAMES[table].get(str(number), number))
 
 
+@lru_cache(maxsize=1024)
+def _preamble(code: bytes) -> Image:
+    """What comes before the entry points, which thousands of images share."""
+    version, tool_version, tool = _HEADER.unpack_from(code)
+    capabilities, extensions, bits = set(), set(), None
+    for _, opcode, operands in _instructions(code, (CAPABILITY, EXTENSION, MEMORY_MODEL), _HEADER.size):
+        if opcode == CAPABILITY:
+            capabilities.add(_word(operands, 0))
+        elif opcode == EXTENSION:
+            extensions.add(_text(operands))
+        else:
+            bits = 32 * _word(operands, 0)
+    if bits is None:
+        raise Truncated("the module has no memory model")
+    facts = {
+        "SPIR-V version": f"{version >> 16 & 255}.{version >> 8 & 255}",
+        "pointer width": bits in (32, 64) and bits,
+        "capabilities": sorted(_name("Capability", number) for number in capabilities),
+        "extensions": sorted(extensions),
+    }
+    return Image(
+        model="opencl",
+        target={32: "spir", 64: "spir64"}.get(bits, "spirv"),
+        producer=f"{_PRODUCERS.get(tool) or _name('Generator', tool)} (generator {tool}.{tool_version})",
+        requires=tuple(sorted(name for n, name in _ASPECTS.items() if n in capabilities)),
+        facts={key: value for key, value in facts.items() if value},
+    )
+
+
+@lru_cache(maxsize=64)
+def _source(operands: bytes) -> str:
+    number = _word(operands, 1)
+    release = f"{number // 100000}.{number // 1000 % 100}" if number >= 100000 else number
+    return f"{_name('SourceLanguage', _word(operands, 0))} {release}"
+
+
+@lru_cache(maxsize=64)
+def _fast_math(masks: frozenset[bytes]) -> tuple[str, ...]:
+    return tuple(sorted(name for bit, name in _FAST_FLAGS.items() if any(_word(m, 0) & bit for m in masks)))
+
+
 def read(data: Window) -> Code:
     code = data.copy()
     if len(code) % 4 or len(code) < _HEADER.size:
@@ -83,65 +124,43 @@ def read(data: Window) -> Code:
         words = array("I", code)
         words.byteswap()
         code = words.tobytes()
-    version, tool_version, tool = _HEADER.unpack_from(code)
-    facts: dict[str, Value] = {"SPIR-V version": f"{version >> 16 & 255}.{version >> 8 & 255}"}
-    capabilities, extensions, entries, spec_ids = set(), set(), {}, {}
+    start = next(_instructions(code, (MEMORY_MODEL,), _HEADER.size), (len(code),))[0] + 12
+    image = _preamble(code[:12] + bytes(8) + code[_HEADER.size : start])
+    facts = image.facts.copy()
+    entries, spec_ids, body = {}, {}, None
     modes: dict[int, list[tuple[int, ...]]] = defaultdict(list)
     defined: set[str] = set()
     undefined: set[str] = set()
-    bits = body = None
-    wanted = (SOURCE, EXTENSION, MEMORY_MODEL, ENTRY_POINT, MODE, CAPABILITY, FUNCTION, DECORATE)
-    for at, opcode, operands in _instructions(code, wanted, _HEADER.size):
+    for at, opcode, operands in _instructions(code, (SOURCE, ENTRY_POINT, MODE, FUNCTION, DECORATE), start):
         if opcode == DECORATE:
-            if (decoration := _word(operands, 1)) == _LINKAGE:
-                imported = operands[-4] == _IMPORT
-                (undefined if imported else defined).add(_text(operands[8:]))
-            elif decoration == _SPEC_ID:
+            if operands[4:8] == _LINKAGE:
+                (undefined if operands[-4] == _IMPORT else defined).add(_text(operands[8:]))
+            elif operands[4:8] == _SPEC_ID:
                 spec_ids[_word(operands, 0)] = _word(operands, 2)
-        elif opcode == CAPABILITY:
-            capabilities.add(_word(operands, 0))
         elif opcode == MODE:
             function, *mode = unpack(f"<{len(operands) // 4}I", operands)
             modes[function].append(tuple(mode))
         elif opcode == ENTRY_POINT:
             entries[_text(operands[8:])] = _word(operands, 1)
-        elif opcode == EXTENSION:
-            extensions.add(_text(operands))
-        elif opcode == MEMORY_MODEL:
-            bits = 32 * _word(operands, 0)
         elif opcode == SOURCE:
-            number = _word(operands, 1)
-            release = f"{number // 100000}.{number // 1000 % 100}" if number >= 100000 else number
-            facts["source"] = f"{_name('SourceLanguage', _word(operands, 0))} {release}"
+            facts["source"] = _source(operands[:8])
         else:
             body = at
             break
-    if bits is None:
-        raise Truncated("the module has no memory model")
     _check_end(code, body, max(entries.values(), default=None))
-
-    if bits in (32, 64):
-        facts["pointer width"] = bits
-    facts["capabilities"] = sorted(_name("Capability", number) for number in capabilities)
-    if extensions:
-        facts["extensions"] = sorted(extensions)
     if spec_ids:
         facts["specialization constants"] = _constants(code, spec_ids)
-    fast = 0
-    for mask in set(_FAST_MATH.findall(code, 0, body or len(code))):
-        fast |= _word(mask, 0)
-    image = Image(
-        model="opencl",
-        target={32: "spir", 64: "spir64"}.get(bits, "spirv"),
-        producer=f"{_PRODUCERS.get(tool) or _name('Generator', tool)} (generator {tool}.{tool_version})",
-        requires=tuple(sorted(name for n, name in _ASPECTS.items() if n in capabilities)),
-        fp_mode=tuple(sorted(name for bit, name in _FAST_FLAGS.items() if fast & bit)),
-        defined=tuple(sorted(defined - entries.keys())),
-        undefined=tuple(sorted(undefined)),
-        kernels=tuple(_kernel(name, modes.pop(id_, [])) for name, id_ in entries.items()),
-        facts=facts,
+    kernels = [Kernel(name, None, *_modes(tuple(modes.pop(id_, ())))) for name, id_ in entries.items()]
+    return Code(
+        replace(
+            image,
+            fp_mode=_fast_math(frozenset(_FAST_MATH.findall(code, 0, body or len(code)))),
+            defined=tuple(sorted(defined - entries.keys())),
+            undefined=tuple(sorted(undefined)),
+            kernels=tuple(kernels),
+            facts=facts,
+        )
     )
-    return Code(image)
 
 
 def _check_end(code: bytes, body: int | None, last_entry: int | None) -> None:
@@ -158,8 +177,12 @@ def _check_end(code: bytes, body: int | None, last_entry: int | None) -> None:
         raise Truncated("the module ends before the code of its last kernel")
 
 
-def _kernel(name: str, modes: list[tuple[int, ...]]) -> Kernel:
-    requires, fp_mode, others = [], [], []
+@lru_cache(maxsize=256)
+def _modes(modes: tuple[tuple[int, ...], ...]) -> tuple[tuple[str, ...], tuple[str, ...], None, Value]:
+    """The fields of a `Kernel` from `requires` on."""
+    requires: list[str] = []
+    fp_mode: list[str] = []
+    others: list[str] = []
     for mode, *operands in modes:
         if mode in _LAUNCH_MODES:
             requires.append(f"{_LAUNCH_MODES[mode]} {dimensions(operands)}")
@@ -167,7 +190,7 @@ def _kernel(name: str, modes: list[tuple[int, ...]]) -> Kernel:
             words = " ".join([_name("ExecutionMode", mode), *map(str, operands)])
             (fp_mode if mode in _FP_MODES else others).append(words)
     facts = {"execution modes": sorted(others)} if others else {}
-    return Kernel(name, None, tuple(sorted(requires)), tuple(sorted(fp_mode)), None, facts)
+    return tuple(sorted(requires)), tuple(sorted(fp_mode)), None, facts
 
 
 def _constants(code: bytes, spec_ids: dict[int, int]) -> dict[str, Value]:

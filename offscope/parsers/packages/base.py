@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 from offscope.parsers.limits import Budget, zstd
 from offscope.parsers.window import Malformed, ReadError, Truncated, Window
 
-_IN_MEMORY = 32 << 20
+_IN_MEMORY = 64 << 20
 _STEP = 1 << 20
 _MAGICS = {
     b"\x1f\x8b\x08": "gzip",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from offscope.model import Value
@@ -54,11 +55,14 @@ def parse(words: Iterable[str]) -> Arguments:
             else:
                 options[name] = value if equals else True
                 unknown = None if equals else name
+    options.pop("o", None)
     filters = sorted({found[1] for found in map(_FILTER.match, outputs) if found})
-    return Arguments(_effective(options), ",".join(filters) or None, outputs, inputs, responses)
+    return Arguments(_effective(tuple(options.items())), ",".join(filters) or None, outputs, inputs, responses)
 
 
-def _effective(options: dict[str, Value]) -> dict[str, Value]:
+@lru_cache(maxsize=256)  # so that thousands of links share one
+def _effective(given: tuple[tuple[str, Value], ...]) -> dict[str, Value]:
+    options = dict(given)
     options["O"] = next((level[1] for level in _LEVELS if options.get(level)), "2")
     if "spec-const" in options:
         options["spec-const"] = _RESPELLED.get(options["spec-const"], options["spec-const"])
@@ -69,6 +73,6 @@ def _effective(options: dict[str, Value]) -> dict[str, Value]:
     return {
         name: value
         for name, value in sorted(options.items())
-        if name not in ("o", "out-dir", "S", "f", *_LEVELS)
+        if name not in ("out-dir", "S", "f", *_LEVELS)
         and (value is not False or name == _FLIPPED_DEFAULT)
     }

@@ -138,7 +138,9 @@ def _derived(line: WrapperLine, problems: Problems) -> Iterator[OptionSet]:
             problems["unknown", doubt].append(line.output)
         options: dict[str, Value] = parsed.options if argv and not response else {}
         stated = {word.lstrip("-").partition("=")[0] for word in derivation.option_words(line)}
-        basis = dict.fromkeys(options.keys() - stated - {"O"}, f"the {era} wrapper's rule for {target}")
+        basis = dict.fromkeys(
+            options.keys() - stated - {"O"}, f"the {era} wrapper's rule for {target}"
+        )
         if "device-lib-dir" in basis:
             basis["device-lib-dir"] += ", if the bfloat16 libraries are installed"
         yield OptionSet(

@@ -35,7 +35,8 @@ _EXTRACTED = rf"-{_TRIPLE}-(?:unknown-unknown|nvidia-cuda|amd-amdhsa|unknown-lin
 _DEVICE_INPUT = re.compile(rf"{_EXTRACTED}-[0-9a-f]{{6}}\.")
 _LIBRARY_SUFFIX = re.compile(rf"(?:\.new)?(?:(?:{_EXTRACTED})?(?:-[0-9a-f]{{6}})+)?\.\w+$")
 _ARCH = re.compile(r'[" ]-(?:device|-gpu-name|target-cpu)"? "?([\w.,:+*-]+)')
-_SECOND_COMMAND = re.compile(rf'(?<! --)(?<!"--") "(?:/|\w:)[^"]*[/\\](?:{_NAMES})(?:\.exe)?" ')
+_SECOND_COMMAND = re.compile(rf' "(?<! -- ")(?<!"--" ")(?:/|\w:)[^"]*[/\\](?:{_NAMES})(?:\.exe)?" ')
+_LINKED_FILE = re.compile(r'\.(?:bc|o|obj|cubin|txt)(?=[" ]|$)')
 _TIME_STAMP = re.compile(r"^\d{4}-\S+Z ")
 _UNDEFINED = re.compile(r"Undefined function (\S+) found in")
 _WRAPPED = re.compile(r"offload-wrapper: input: .*, output: (.*)\.sycl\.image\.wrapper")
@@ -97,13 +98,22 @@ def trace(data: Window) -> Log:
 
 
 def output_of(argv: list[str]) -> str | None:
-    found = None
-    for word, following in zip(argv, [*argv[1:], ""], strict=True):
+    for index, word in enumerate(argv):
+        following = argv[index + 1] if index + 1 < len(argv) else ""
         if word == "-o":
-            found = following
-        elif word[1:5].lower() == "out:" or word[1:3] == "Fe":
-            found = word[5:] if word[1] != "F" else word[3:].lstrip(":") or following
-    return found
+            return following
+        if word[1:5].lower() == "out:":
+            return word[5:]
+        if word[:3] in ("-Fe", "/Fe"):
+            return word[3:].lstrip(":") or following
+    return None
+
+
+def _program(line: str) -> re.Match[str] | None:
+    """The drivers quote the program, which saves trying every word for it."""
+    quote = line.find('" ')
+    start = line.rfind("/", 0, quote) if line.find(' -', 0, quote) < 0 < quote else -1
+    return (start >= 0 and _PROGRAM.match(line, start)) or _PROGRAM.search(line)
 
 
 def _folder(line: str) -> str:
@@ -121,6 +131,12 @@ def _output_stem(text: str) -> str | None:
 @lru_cache(maxsize=4096)
 def library_name(name: str) -> str:
     return _LIBRARY_SUFFIX.sub("", name)
+
+
+@lru_cache(maxsize=256)
+def _libraries(text: str) -> tuple[str, ...]:
+    files = (word for word in text.replace('"', " ").split() if _LINKED_FILE.search(word[-8:]))
+    return _shared(tuple(sorted({library_name(base_name(name)) for name in files})))
 
 
 @lru_cache(maxsize=256)
@@ -145,7 +161,7 @@ class _Tracer:
         if "Undefined function" in line or "offload-wrapper: " in line:
             self._message(line, _folder(line))
             return
-        found = _PROGRAM.search(line)
+        found = _program(line)
         # Under `make -j` one command can break into another's line, whose rest comes later.
         while found and (second := _SECOND_COMMAND.search(line, found.end())):
             start, line = line[: second.start()], line[second.start() :]
@@ -153,18 +169,18 @@ class _Tracer:
             if done:
                 self._command(start, found)
             self._torn.append((start, done))
-            found = _PROGRAM.search(line)
+            found = _program(line)
         if not found and self._torn and _TEMPORARY.search(line):
             start, done = self._torn.pop()
             if not done or "sycl-post-link" not in start:
                 line = start + _TIME_STAMP.sub("", line)
-                found = _PROGRAM.search(line)
+                found = _program(line)
         self._command(line, found)
 
     def finish(self) -> None:
         for start, done in self._torn:
             if not done:
-                self._command(start, _PROGRAM.search(start))
+                self._command(start, _program(start))
 
     def _command(self, line: str, found: re.Match[str] | None) -> None:
         folder = _folder(line)
@@ -172,7 +188,9 @@ class _Tracer:
         if nested:
             found = _PROGRAM.search(line, max(line.find(" -- "), line.find('"--"'), 0) + 3)
         program, rest = (found[1], line[found.end() :]) if found else ("", line)
-        if program == "sycl-post-link":
+        if program == "clang-offload-bundler" and "-unbundle" in rest:
+            self.log.plumbing = True  # and nothing flows into it
+        elif program == "sycl-post-link":
             self._post_link(rest, folder)
         elif program == "clang-linker-wrapper":
             self._wrapper(rest)
@@ -252,19 +270,17 @@ class _Tracer:
         self._made(outputs, folder, flow)
 
     def _linked(self, flow: _Flow, text: str, inputs: list[_Flow]) -> _Flow:
-        argv = words(text[text.rfind("llvm-link") + 1 :] if "-out-file-list" in text else text)
-        argv = argv[: argv.index("-o")] if "-o" in argv else argv
-        files = [
-            base_name(w)
-            for w in argv
-            if w[:1] != "-" and w.endswith((".bc", ".o", ".obj", ".cubin", ".txt"))
-        ]
-        if "-only-needed" in argv or "--only-needed" in argv:
-            names = {library_name(name) for name in files[1:]}
-            names.update(flow.libraries or (), *(source.merged for source in inputs))
-            return flow._replace(libraries=_shared(tuple(sorted(names))))
-        if files and files[0].startswith(("libsycl-", "devicelib-")):
-            return flow._replace(merged=tuple(map(library_name, files)))
+        text = text[text.rfind("llvm-link") + 1 :] if "-out-file-list" in text else text
+        text = re.split(r' "?-o"? ', text, maxsplit=1)[0]
+        if "-only-needed" in text:
+            # The first file is the user's code, and has another name in every link.
+            first = _LINKED_FILE.search(text)
+            names = _libraries(text[first.end() :] if first else "")
+            if extra := [*(flow.libraries or ()), *(n for source in inputs for n in source.merged)]:
+                names = _shared(tuple(sorted({*names, *extra})))
+            return flow._replace(libraries=names)
+        if "/libsycl-" in text or "\\libsycl-" in text:
+            return flow._replace(merged=_libraries(text))
         return flow
 
     @staticmethod

@@ -97,7 +97,10 @@ class Images(DeviceSheet):
         first = min(kernel.name for kernel in item.kernels)
         if len(item.kernels) == 1:
             return first, readable_kernel(first)
-        return first, f"{template(readable_kernel(first)).removesuffix('<>')} and {len(item.kernels) - 1:,} more"
+        return (
+            first,
+            f"{template(readable_kernel(first)).removesuffix('<>')} and {len(item.kernels) - 1:,} more",
+        )
 
     def cells(self, row: Row, item: Any) -> list[Span]:
         return [(item.target or "(empty)", ""), (item.format, "dim"), (size_text(item.size), "")]

@@ -17,6 +17,7 @@ _ALIASES = {
     "failed": "breaking",
     "incomplete": "warning",
 }
+_WITH_BACKGROUND = ("hit", "differs", "cursor", "chosen")
 _ROLES = "dim bold added removed changed breaking warning info heading rule bar hit differs cursor key chosen"
 
 
@@ -25,14 +26,21 @@ class Painted(Widget):
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"role--{role}" for role in _ROLES.split()}
 
+    _roles: dict[str, Style] | None = None
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._roles = None
+
     def role(self, name: str) -> Style:
-        if not name:
-            return Style()
-        style = self.get_component_rich_style(f"role--{_ALIASES.get(name, name)}")
-        if name in ("hit", "differs", "cursor", "chosen"):
-            return style
-        # Without its background, so that the cursor's shows through.
-        return style.without_color + Style(color=style.color)
+        if self._roles is None:
+            self._roles = {"": Style()}
+        if name not in self._roles:
+            style = self.get_component_rich_style(f"role--{_ALIASES.get(name, name)}")
+            # Without its background, so that the cursor's shows through.
+            plain = style.without_color + Style(color=style.color)
+            self._roles[name] = style if name in _WITH_BACKGROUND else plain
+        return self._roles[name]
 
     def text(self, line: Line) -> Text:
         return Text.assemble(*((printable(text), self.role(role)) for text, role in line))
