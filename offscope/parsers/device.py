@@ -91,8 +91,10 @@ class Collector:
                 self._known[digest] = self._describe(found, data, depth)
             code = self._known[digest]
             image = _merge(image, code.image)
+            # Where only the payload could have named its targets, they are in doubt too.
+            lost = not code.image.target and (image.target in _VAGUE or image.target == "spir64_gen")
             for gap in code.gaps:
-                self._gap(gap, image.location)
+                self._gap(replace(gap, part="images") if lost else gap, image.location)
         elif found and found.role == "host":
             image = replace(image, format=found.name)
         elif not entry.opaque:

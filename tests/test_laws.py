@@ -1,0 +1,124 @@
+"""What holds for every input."""
+
+import json
+import random
+import struct
+from functools import cache
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+import offscope
+from offscope import snapshot
+from offscope.parsers.limits import zstd
+from tests import answers, builders
+from tests.exercise import exercise
+
+FAULTS = sorted((Path(__file__).parent / "fixtures/faults").glob("*"))
+every_input = pytest.mark.parametrize("path", answers.INPUTS, ids=answers.label)
+every_pair = pytest.mark.parametrize(("old", "new"), answers.PAIRS, ids=answers.label)
+# Text that is cut between lines is a shorter text, and a thin archive's members are elsewhere.
+BINARIES = [p for p in answers.INPUTS if b"\0" in p.read_bytes()[:64] and p.suffix not in (".log", ".xz")]
+BINARIES += [p for p in answers.INPUTS if p.suffix in (".a", ".lib", ".ar") and p not in BINARIES and p.name != "thin.a"]
+
+
+@cache
+def validator(name):
+    schema = json.loads((Path(offscope.__file__).parent / f"schemas/{name}.json").read_text())
+    return jsonschema.Draft202012Validator(schema)
+
+
+@every_input
+def test_a_file_equals_itself_and_its_snapshot(path):
+    build = offscope.load(path)
+    assert offscope.compare(build, offscope.load(path)).findings == ()
+    assert offscope.compare(snapshot.parse("s", snapshot.dump(build)), build).findings == ()
+
+
+@pytest.mark.parametrize("path", [p for p in answers.INPUTS if "9000" not in p.name and p.suffix != ".xz"], ids=answers.label)
+def test_inspect_fits_its_schema(run, path):
+    validator("inspect").validate(run("inspect", "--json", path).json)
+    assert path.name in run("inspect", "--all", path).out
+
+
+@every_pair
+def test_a_snapshot_finds_what_its_build_finds(diff, write, old, new):
+    live = diff(old, new).json
+    validator("diff").validate(live)
+    saved = write("old.json", snapshot.dump(offscope.load(old)))
+    validator("inspect").validate(json.loads(saved.read_text()))
+    assert diff(saved, new).json | {"old": live["old"]} == live
+
+
+@every_pair
+def test_swapping_the_sides_swaps_added_and_removed(diff, old, new):
+    def subjects(result, side):
+        rules = (*answers.PRESENCE, "kernel.added", "kernel.removed", "kernel.target-lost", "target.added", "target.removed", "postlink.run-added", "postlink.run-removed")
+        return sorted(change["subject"] for change in result.changes(*rules) if change[side] is None)
+
+    forward, backward = diff(old, new), diff(new, old)
+    assert (subjects(forward, "old"), subjects(forward, "new")) == (subjects(backward, "new"), subjects(backward, "old"))
+
+
+@pytest.mark.parametrize("path", BINARIES, ids=answers.label)
+def test_a_cut_binary_is_a_gap(write, path):
+    """Unless all that was cut off is padding, or a whole one of several concatenated containers."""
+    content, whole = path.read_bytes(), offscope.load(path)
+    for length in random.Random(path.name).sample(range(len(content)), 12):
+        result = offscope.compare(whole, write(path.name, content[:length]))
+        assert result.outcome == "incomplete" or not content[length:].strip(b"\0"), length
+        assert not [f.rule for f in result.findings if f.rule.endswith((".removed", "-lost"))], length
+
+
+@pytest.mark.parametrize("path", [p for p in answers.INPUTS if p.suffix != ".xz" and "9000" not in p.name], ids=answers.label)
+def test_damage_gives_gaps_not_tracebacks(write, path):
+    content, whole, chance = path.read_bytes(), offscope.load(path), random.Random(path.name)
+    fields = [0, 1, 0x7F, 0xFF, 0xFFFF, 0x7FFFFFFF, 0xFFFFFFFF, len(content), 2**64 - 1]
+    for _ in range(8):
+        damaged = bytearray(content)
+        for _ in range(chance.choice([1, 4, 32])):
+            width = chance.choice([1, 2, 4, 8])
+            at = chance.randrange(min(len(content), chance.choice([128, 1024, len(content)]))) // width * width
+            damaged[at : at + width] = struct.pack("<Q", chance.choice(fields))[:width]
+        assert exercise(write(path.name, bytes(damaged)), whole) in ("passed", "failed", "incomplete")
+
+
+@pytest.mark.parametrize("path", FAULTS, ids=lambda path: path.name)
+def test_what_the_fuzzer_found(path):
+    assert exercise(path, offscope.load(path)) in ("passed", "incomplete")
+
+
+def gaps(path):
+    return [(gap.reason, gap.detail) for file in offscope.load(path).files for gap in file.gaps]
+
+
+def test_nested_containers_end(write):
+    content = builders.spirv("k")
+    for _ in range(20):
+        content = builders.offload_binary((content, {}))
+    assert [reason for reason, _ in gaps(write("a", content))] == ["limit"]
+
+
+def test_a_compressed_image_that_states_a_huge_size(write):
+    frame = b"\x28\xb5\x2f\xfd\xc0\x00" + struct.pack("<Q", 1 << 40) + b"\x01\0\0"
+    [(reason, detail)] = gaps(write("a", builders.offload_binary((frame, {}))))
+    assert (reason, "--max-size" in detail) == ("limit", True)
+
+
+def test_a_compressed_image_that_states_no_size(run, write):
+    packer = zstd.ZstdCompressor()
+    frame = packer.compress(bytes(40 << 20)) + packer.flush()
+    assert "more than 1.0 MiB" in run("inspect", "--max-size", "1M", write("a", builders.offload_binary((frame, {})))).err
+
+
+def test_overlapping_entries_do_not_multiply_the_work(write):
+    payload, count = builders.spirv("k") + bytes(1 << 20), 20_000
+    start = 32 + count * 30
+    table = b"".join(struct.pack("<QQQ", start, len(payload) - 4 * n, 6) + b"hip-sm" for n in range(count))
+    build = offscope.load(write("a", b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", count) + table + payload))
+    assert (len(build.files[0].images) < 50, build.files[0].gaps[-1].reason) == (True, "limit")
+
+
+def test_a_name_without_end(write):
+    assert [reason for reason, _ in gaps(write("a.dll", builders.dll("x" * 70_000)))] == ["limit"]
