@@ -21,8 +21,8 @@ class ExportTable:
     def __init__(self, old: File, new: File, ec: bool = False) -> None:
         self.scope = "arm64ec" if ec else None
         self._file = new
-        self.old = old.ec_exports if ec else old.exports
-        self.new = new.ec_exports if ec else new.exports
+        self.old = old.ec_exports if ec else _own(old)
+        self.new = new.ec_exports if ec else _own(new)
         # Versions and the rest mean something only between files of one kind.
         self.alike = _kind(old) == _kind(new)
         self.kept: list[tuple[Export, Export]] = []
@@ -92,6 +92,12 @@ class ExportTable:
             yield from pairs
         yield from ((export, None) for export in self._removed)
         yield from ((None, export) for export in self._added)
+
+
+def _own(file: File) -> tuple[Export, ...]:
+    """A program's copy of a library's variable is in its table, but is really an import."""
+    copies = {item.name for item in file.imports if item.copy_size is not None}
+    return tuple(e for e in file.exports if e.name not in copies) if copies else file.exports
 
 
 def _kind(file: File) -> tuple[str, bool]:

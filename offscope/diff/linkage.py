@@ -242,6 +242,10 @@ class _Elf:
             return Resolution(
                 "missing", first, why="none of the libraries that it needs exports it"
             )
+        # With an old build there is proof. Without, names are a clue, if no relative is absent.
+        stems = tuple(map(library_stem, self.inside))
+        if self.before or any(library_stem(name).startswith(stems) for name in self.outside):
+            return _UNKNOWN
         for name, library in self.inside.items():
             if group(item.key).strip("_*:").lower() == library_stem(name):
                 return Resolution(

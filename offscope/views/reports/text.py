@@ -92,6 +92,8 @@ def _interest(finding: Finding) -> int:
         return 3
     if finding.rule in _ROUTINE or "weak" in finding.message or "other file" in finding.message:
         return 0
+    if " in all " in finding.message and finding.rule == "image.property":
+        return 2
     return 2 if finding.rule.startswith(("kernel.", "target.", "postlink.", "export.model")) else 1
 
 
@@ -113,7 +115,7 @@ def _first_screen(comparison: Comparison, several: bool, style: Style, room: int
         i: min(len(details[i]), 4 if findings[i].rule == "consumer.broken" else 1) for i in ranked
     }
     room -= len(remedy) + 1
-    shown = ranked
+    shown = [i for i in ranked if _interest(findings[i]) or "other file" not in findings[i].message] or ranked
     while (
         sum(len(headings[i]) + allowed[i] for i in shown)
         > room - _also_lines(len(findings) - len(shown))
