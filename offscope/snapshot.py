@@ -14,8 +14,10 @@ SCHEMA = "offscope.inspect/1"
 _SCHEMA = re.compile(rb'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 _NOT_ASCII = re.compile(r"[^\0-~]+")
 # Always present, so that a script can loop over them without asking first.
-_FILE_LISTS = ("needed", "sections", "exports", "imports", "images", "option_sets", "gaps")
-_IMAGE_FIELDS = {"target": "", "size": 0, "compile_options": "", "link_options": ""}
+_FILE_FIELDS: dict[str, object] = {"facts": {}}
+_FILE_FIELDS |= dict.fromkeys(("needed", "sections", "exports", "imports", "images", "gaps"), ())
+_IMAGE_FIELDS: dict[str, object] = {"target": "", "compile_options": "", "link_options": ""}
+_IMAGE_FIELDS |= {"size": 0, "requires": (), "kernels": (), "properties": {}, "facts": {}}
 
 
 class Document(Record, frozen=True, kw_only=True):
@@ -74,17 +76,9 @@ def describe(build: Build) -> dict[str, Any]:
     document = _document(build, [replace(_sorted(file), option_sets=()) for file in build.files])
     for file, source in zip(document["files"], build.files, strict=True):
         file["option_sets"] = source.option_sets  # as they are: a copy of a large log's is large
-        for key, empty in {"facts": {}, **dict.fromkeys(_FILE_LISTS, ())}.items():
-            file.setdefault(key, empty)
+        file.update({key: empty for key, empty in _FILE_FIELDS.items() if key not in file})
         for image in file["images"]:
-            for key, blank in {
-                **_IMAGE_FIELDS,
-                "requires": (),
-                "kernels": (),
-                "properties": {},
-                "facts": {},
-            }.items():
-                image.setdefault(key, blank)
+            image.update({key: empty for key, empty in _IMAGE_FIELDS.items() if key not in image})
     return document
 
 

@@ -14,23 +14,31 @@ import atheris
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-with atheris.instrument_imports(include=["offscope.parsers", "offscope.snapshot", "offscope.names"]):
+with atheris.instrument_imports(
+    include=["offscope.parsers", "offscope.snapshot", "offscope.names"]
+):
     import offscope.parsers
     from offscope import snapshot
 
     for module in pkgutil.walk_packages(offscope.parsers.__path__, "offscope.parsers."):
         importlib.import_module(module.name)
 
-from tests import answers, builders  # noqa: E402
-from tests.exercise import exercise  # noqa: E402
+from tests import answers, builders
+from tests.exercise import exercise
 
 LARGEST = 66_000
 
 
 def seed(folder: Path) -> None:
-    samples = {path.name: path.read_bytes() for path in answers.INPUTS if path.stat().st_size < 2500}
+    samples = {
+        path.name: path.read_bytes() for path in answers.INPUTS if path.stat().st_size < 2500
+    }
     members = dict(list(samples.items())[:3])
-    made = [builders.zip_of(members), builders.tar_of(members | {"link": "a"}), builders.tar_of(members, "w:gz")]
+    made = [
+        builders.zip_of(members),
+        builders.tar_of(members | {"link": "a"}),
+        builders.tar_of(members, "w:gz"),
+    ]
     made.append(builders.archive({"debian-binary": b"2.0\n", "data.tar": made[1]}))
     made.append(snapshot.dump(offscope.load(builders.SAMPLES / "sycl/wrapped.o")))
     for number, content in enumerate([*made, *(path.read_bytes() for path in answers.INPUTS)]):
@@ -47,7 +55,12 @@ def main(work: Path, flags: list[str]) -> None:
         (path := work / "input").write_bytes(content)
         exercise(path, other)
 
-    limits = [f"-max_len={LARGEST}", "-timeout=10", "-rss_limit_mb=2048", f"-artifact_prefix={work}/"]
+    limits = [
+        f"-max_len={LARGEST}",
+        "-timeout=10",
+        "-rss_limit_mb=2048",
+        f"-artifact_prefix={work}/",
+    ]
     atheris.Setup([sys.argv[0], str(corpus), *limits, *flags], one)
     atheris.Fuzz()
 

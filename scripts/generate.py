@@ -35,14 +35,20 @@ def inspect_schema() -> dict:
     rows["Document"]["schema"] = {"const": SCHEMA}
     rows["Export"]["display"] = rows["Kernel"]["display"] = text
     rows["File"]["export_groups"] = {"type": "object", "additionalProperties": {"type": "integer"}}
-    rows["File"]["export_model"] = {"type": "object", "properties": {"model": text, "evidence": text, "basis": text}}
+    rows["File"]["export_model"] = {
+        "type": "object",
+        "properties": {"model": text, "evidence": text, "basis": text},
+    }
     return found
 
 
 def rule_reference() -> str:
     rules = [rule for _, rule in sorted(RULES.items())]
     lines = [RULES_HEAD, "| Rule | Default | When |", "|---|---|---|"]
-    lines += [f"| [`{r.id}`](#{r.id.replace('.', '')}){' ★' * r.alone} | {r.severity} | {r.title} |" for r in rules]
+    lines += [
+        f"| [`{r.id}`](#{r.id.replace('.', '')}){' ★' * r.alone} | {r.severity} | {r.title} |"
+        for r in rules
+    ]
     for rule in rules:
         lines += ["", f"## {rule.id}", "", rule.why, "", f"**What to do:** {rule.remedy}"]
     return "\n".join(lines) + "\n"
@@ -50,7 +56,10 @@ def rule_reference() -> str:
 
 def generated() -> dict[Path, str]:
     schemas = {"inspect": inspect_schema(), "diff": schema(Comparison, "offscope.diff/1")}
-    files = {ROOT / f"offscope/schemas/{name}.json": json.dumps(found, indent=1) + "\n" for name, found in schemas.items()}
+    files = {
+        ROOT / f"offscope/schemas/{name}.json": json.dumps(found, indent=1) + "\n"
+        for name, found in schemas.items()
+    }
     return files | {ROOT / "docs/rules.md": rule_reference()}
 
 

@@ -11,10 +11,36 @@ TRUTH = json.loads((_CORPUS / "truth.json").read_text())
 DEVICES = json.loads((_CORPUS / "devices.json").read_text())
 SAMPLE_TRUTH = json.loads((SAMPLES / "exports/truth.json").read_text())
 LOGS = json.loads((SAMPLES / "logs/expected.json").read_text())
-PRESENCE = ("export.removed", "export.removed-weak", "export.added", "export.leaked", "export.generated")
+PRESENCE = (
+    "export.removed",
+    "export.removed-weak",
+    "export.added",
+    "export.leaked",
+    "export.generated",
+)
 
-_NOT_INPUTS = (".md", ".sh", ".py", ".c", ".cpp", ".cu", ".cl", ".h", ".hip", ".def", ".map", ".json", ".toml", ".txt", ".spvasm")
-INPUTS = sorted(path for path in SAMPLES.rglob("*") if path.is_file() and path.suffix not in (*_NOT_INPUTS, ".pyc"))
+_NOT_INPUTS = (
+    ".md",
+    ".sh",
+    ".py",
+    ".c",
+    ".cpp",
+    ".cu",
+    ".cl",
+    ".h",
+    ".hip",
+    ".def",
+    ".map",
+    ".json",
+    ".toml",
+    ".txt",
+    ".spvasm",
+)
+INPUTS = sorted(
+    path
+    for path in SAMPLES.rglob("*")
+    if path.is_file() and path.suffix not in (*_NOT_INPUTS, ".pyc")
+)
 
 _FAMILIES = {
     "sycl/base.so": "rebuilt.so kernels.so fp64.so split.so options.so compressed.so newdriver.so lld-stripped.so wrapped.o aot.so props.so split.dll after.syclfb demo.syclbin fat-old.o",
@@ -28,8 +54,15 @@ _FAMILIES = {
     "odd/data-size-old.so": "data-size-new.so name-bytes.so version-marker-new.so thin.a",
     "properties/before.properties": "after.properties",
 }
-PAIRS = [(SAMPLES / old, (SAMPLES / old).with_name(new)) for old, names in _FAMILIES.items() for new in names.split()]
-PAIRS += [(SAMPLES / "exports" / p["old"], SAMPLES / "exports" / p["new"]) for p in SAMPLE_TRUTH["pairs"].values()]
+PAIRS = [
+    (SAMPLES / old, (SAMPLES / old).with_name(new))
+    for old, names in _FAMILIES.items()
+    for new in names.split()
+]
+PAIRS += [
+    (SAMPLES / "exports" / p["old"], SAMPLES / "exports" / p["new"])
+    for p in SAMPLE_TRUTH["pairs"].values()
+]
 PAIRS += [(SAMPLES / "logs" / p["before"], SAMPLES / "logs" / p["after"]) for p in LOGS["pairs"]]
 
 
@@ -38,7 +71,9 @@ def label(path):
 
 
 def digest(items):
-    return hashlib.sha256(b"".join(line + b"\n" for line in sorted({i.encode() for i in items}))).hexdigest()
+    return hashlib.sha256(
+        b"".join(line + b"\n" for line in sorted({i.encode() for i in items}))
+    ).hexdigest()
 
 
 def key(export):
@@ -60,7 +95,9 @@ def check_exports(file, truth):
         "weak": sum(e.get("binding") == "weak" for e in exports),
         "unique": sum(e.get("binding") == "unique" for e in exports),
     }
-    assert {name: counts[name] for name in counts if name in truth} == {name: truth[name] for name in counts if name in truth}
+    assert {name: counts[name] for name in counts if name in truth} == {
+        name: truth[name] for name in counts if name in truth
+    }
 
 
 def check_pair(result, truth):
@@ -71,10 +108,15 @@ def check_pair(result, truth):
     added = [change["subject"] for change in changes if change["old"] is None]
     across_formats = not {"ordinal_changed", "bind_changed"} & truth.keys()
     moved = sum(change["count"] for change in result.changes("export.version-moved"))
-    versioned = sum(str(c["new"]).startswith(f"{c['old']}@") for c in result.changes("export.changed"))
+    versioned = sum(
+        str(c["new"]).startswith(f"{c['old']}@") for c in result.changes("export.changed")
+    )
     if across_formats:
         assert (len(removed), len(added)) == (truth["names_removed"], truth["names_added"])
     elif moved or versioned:
-        assert (len(removed) + moved + versioned, len(added) + moved + versioned) == (truth["removed"], truth["added"])
+        assert (len(removed) + moved + versioned, len(added) + moved + versioned) == (
+            truth["removed"],
+            truth["added"],
+        )
     else:
         assert (digest(removed), digest(added)) == (truth["removed_sha256"], truth["added_sha256"])

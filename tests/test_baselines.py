@@ -23,9 +23,15 @@ def test_version_1_snapshots_open_whole():
 
 
 def test_version_1_snapshot_and_policy(diff):
-    assert diff(V1 / "demo.snapshot.json", DEMO[1]).subjects("target.removed", "consumer.broken") == ["sm_75", "tcl_alloc", "tcl_compile", "tcl_debug_level", "tcl_log"]
+    assert diff(V1 / "demo.snapshot.json", DEMO[1]).subjects(
+        "target.removed", "consumer.broken"
+    ) == ["sm_75", "tcl_alloc", "tcl_compile", "tcl_debug_level", "tcl_log"]
     result = diff(V1 / "demo.snapshot.json", DEMO[1], "--policy", V1 / "offscope.toml")
-    assert (result.status, result.json["fail_on"], result.json["summary"]["accepted"]) == (0, "warning", 5)
+    assert (result.status, result.json["fail_on"], result.json["summary"]["accepted"]) == (
+        0,
+        "warning",
+        5,
+    )
 
 
 def test_a_rebuild_changes_no_line(run, write, tmp_path):
@@ -35,14 +41,23 @@ def test_a_rebuild_changes_no_line(run, write, tmp_path):
 
 
 def test_one_row_per_line(run, write):
-    old, new = (run("snapshot", write("a.dll", dll(*names)), "-o", "-").out.splitlines() for names in ("ab", "abc"))
-    assert [line for line in new if '"c"' in line] == ['    {"name": "c", "kind": "function", "ordinal": 3}']
+    old, new = (
+        run("snapshot", write("a.dll", dll(*names)), "-o", "-").out.splitlines()
+        for names in ("ab", "abc")
+    )
+    assert [line for line in new if '"c"' in line] == [
+        '    {"name": "c", "kind": "function", "ordinal": 3}'
+    ]
     assert len(new) == len(old) + 1
 
 
 @pytest.mark.parametrize(
     "saved",
-    [lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.encode("utf-16"), lambda text: json.dumps(json.loads(text), sort_keys=True, indent=4)],
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: json.dumps(json.loads(text), sort_keys=True, indent=4),
+    ],
 )
 def test_snapshot_as_people_save_it(run, diff, write, saved):
     result = diff(write("saved", saved(run("snapshot", DEMO[0], "-o", "-").out)), DEMO[0])
@@ -54,7 +69,12 @@ def test_gzip_log_and_inspect_output(run, diff, write, tmp_path):
     assert run("snapshot", SYCL / "base.so", "--log", logs[0], "-o", "a.gz").status == 0
     assert (tmp_path / "a.gz").read_bytes()[:2] == b"\x1f\x8b"
     assert diff("a.gz", SYCL / "base.so", "--new-log", logs[1]).subjects() == ["split"]
-    assert diff(write("b", run("inspect", "--json", SYCL / "props.so").out), SYCL / "props.so").findings() == []
+    assert (
+        diff(
+            write("b", run("inspect", "--json", SYCL / "props.so").out), SYCL / "props.so"
+        ).findings()
+        == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -63,20 +83,30 @@ def test_gzip_log_and_inspect_output(run, diff, write, tmp_path):
         (lambda text: text.replace("inspect/1", "inspect/2"), "newer offscope"),
         (lambda text: text[:900], "damaged"),
         (lambda text: text.replace('"size": 16', '"size": "big"'), "$.files[0]."),
-        (lambda text: text.replace('   "exports"', '<<<<<<< HEAD\n   "exports"'), "merge conflict at line"),
+        (
+            lambda text: text.replace('   "exports"', '<<<<<<< HEAD\n   "exports"'),
+            "merge conflict at line",
+        ),
     ],
 )
 def test_a_snapshot_that_cannot_be_read(run, diff, write, damage, said):
     library = SAMPLES / "odd/data-size-old.so"
     result = diff(write("base.json", damage(run("snapshot", library, "-o", "-").out)), library)
-    assert (result.status, result.findings(), said in result.err, "base.json" in result.err) == (2, [], True, True)
+    assert (result.status, result.findings(), said in result.err, "base.json" in result.err) == (
+        2,
+        [],
+        True,
+        True,
+    )
 
 
 def test_a_better_parser_shows_a_note_against_an_old_baseline(run, diff, write):
     document = json.loads(run("snapshot", SAMPLES / "cuda/base.so", "-o", "-").out)
     document["formats"].remove("cuda-fatbin")
     del document["files"][0]["images"]
-    result = diff(write("old.json", json.dumps(document)), SAMPLES / "cuda/base.so", "--fail-on", "info")
+    result = diff(
+        write("old.json", json.dumps(document)), SAMPLES / "cuda/base.so", "--fail-on", "info"
+    )
     assert (result.status, result.findings()) == (0, [])
     assert "6 images were not compared" in result.json["notes"][0]
 
@@ -88,7 +118,14 @@ def test_a_damaged_input_leaves_the_baseline_alone(run, write):
 
 
 @pytest.mark.parametrize("unnamed", [True, False])
-@pytest.mark.parametrize("command", [("snapshot", DEMO[0], "-o"), ("diff", *DEMO, "-o"), ("accept", *DEMO, "--reason", "x", "--policy")])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("snapshot", DEMO[0], "-o"),
+        ("diff", *DEMO, "-o"),
+        ("accept", *DEMO, "--reason", "x", "--policy"),
+    ],
+)
 def test_a_full_disk_leaves_the_old_file_and_no_other(run, write, monkeypatch, command, unnamed):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -104,7 +141,9 @@ def test_a_full_disk_leaves_the_old_file_and_no_other(run, write, monkeypatch, c
 
 @pytest.fixture
 def pair(write):
-    return write("a.dll", dll("clCreateBuffer", "_ZN4pocl1fEv", "pocl_x", "?g@@YAXXZ", "kept", "z[1]")), write("b.dll", dll("kept"))
+    return write(
+        "a.dll", dll("clCreateBuffer", "_ZN4pocl1fEv", "pocl_x", "?g@@YAXXZ", "kept", "z[1]")
+    ), write("b.dll", dll("kept"))
 
 
 def accept(subject, rule="export.removed", more=""):
@@ -112,10 +151,17 @@ def accept(subject, rule="export.removed", more=""):
 
 
 def test_an_entry_accepts_single_changes(diff, write, pair):
-    write("offscope.toml", accept("pocl_*") + accept("pocl::*") + accept("z[1]") + accept("*", more='file = "other*"'))
+    write(
+        "offscope.toml",
+        accept("pocl_*") + accept("pocl::*") + accept("z[1]") + accept("*", more='file = "other*"'),
+    )
     result = diff(*pair)
     failing, accepted = result.findings("export.removed")
-    assert (result.status, result.json["policy"], accepted["accepted"]) == (1, "offscope.toml", "Fine.")
+    assert (result.status, result.json["policy"], accepted["accepted"]) == (
+        1,
+        "offscope.toml",
+        "Fine.",
+    )
     assert [change["subject"] for change in failing["changes"]] == ["?g@@YAXXZ", "clCreateBuffer"]
     assert result.subjects("policy.stale") == ["*"]
 
@@ -127,21 +173,43 @@ def test_where_the_policy_is_found(diff, write, pair):
     assert (diff(*pair).status, diff(*pair, "--fail-on", "breaking").status) == (0, 1)
     write("offscope.toml", "")
     assert diff(*pair).status == 1
-    assert diff(*pair, "--policy", write("p.toml", 'severity.export.removed = "warning"')).status == 0
+    assert (
+        diff(*pair, "--policy", write("p.toml", 'severity.export.removed = "warning"')).status == 0
+    )
 
 
 def test_require(run, write):
-    write("offscope.toml", 'require = [{ file = "libk*", exports = ["demo_fill", "lost"] }, { targets = ["sm_80", "sm_90"] }, { file = "gone*" }]')
-    assert run("check", "--json", DEMO[0]).subjects("policy.required") == ["demo_fill", "demo_fill", "gone*", "lost", "lost", "lost", "sm_80"]
+    write(
+        "offscope.toml",
+        'require = [{ file = "libk*", exports = ["demo_fill", "lost"] }, { targets = ["sm_80", "sm_90"] }, { file = "gone*" }]',
+    )
+    assert run("check", "--json", DEMO[0]).subjects("policy.required") == [
+        "demo_fill",
+        "demo_fill",
+        "gone*",
+        "lost",
+        "lost",
+        "lost",
+        "sm_80",
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "said"),
     [
         ('\nfail_on = "info"', 'offscope.toml:2: unknown key "fail_on". Did you mean "fail-on"?'),
-        ('fail-on = "warn"', 'offscope.toml:1: unknown value "warn" in fail-on. Did you mean "warning"?'),
-        (accept("x") + accept("y", more='flie = "a"'), 'offscope.toml:10: unknown key "flie" in accept entry 2. Did you mean "file"?'),
-        (accept("x", "export.remove"), 'offscope.toml:2: unknown rule "export.remove". Did you mean "export.removed"?'),
+        (
+            'fail-on = "warn"',
+            'offscope.toml:1: unknown value "warn" in fail-on. Did you mean "warning"?',
+        ),
+        (
+            accept("x") + accept("y", more='flie = "a"'),
+            'offscope.toml:10: unknown key "flie" in accept entry 2. Did you mean "file"?',
+        ),
+        (
+            accept("x", "export.remove"),
+            'offscope.toml:2: unknown rule "export.remove". Did you mean "export.removed"?',
+        ),
         ('[[accept]]\nrule = "export.removed"', 'accept entry 1 has no "reason"'),
         ("fail-on = ", "not valid TOML"),
     ],
@@ -158,14 +226,26 @@ def test_a_wrong_policy(diff, write, pair, text, said):
     [
         ("offscope.toml", "# keep me"),
         ("offscope.toml", "# keep me\r\n" + accept("pocl_*").replace("\n", "\r\n")),
-        ("offscope.toml", 'accept = [  # keep me\n  { rule = "export.removed", subject = "pocl_*", reason = "x" },\n]\n'),
-        ("pyproject.toml", '[tool.offscope]  # keep me\nfail-on = "breaking"\n\n[tool.other]\nx = 1\n'),
+        (
+            "offscope.toml",
+            'accept = [  # keep me\n  { rule = "export.removed", subject = "pocl_*", reason = "x" },\n]\n',
+        ),
+        (
+            "pyproject.toml",
+            '[tool.offscope]  # keep me\nfail-on = "breaking"\n\n[tool.other]\nx = 1\n',
+        ),
     ],
 )
 def test_accept_writes_entries_and_keeps_comments(run, diff, write, pair, name, text):
     path = write(name, text)
     assert run("accept", *pair, "--reason", 'It is "fine".').status == 0
     result = diff(*pair)
-    assert (result.status, result.changes("policy.stale"), "# keep me" in path.read_text()) == (0, [], True)
+    assert (result.status, result.changes("policy.stale"), "# keep me" in path.read_text()) == (
+        0,
+        [],
+        True,
+    )
     assert run("accept", *pair, "--reason", "Again.").out == "Nothing to accept.\n"
-    assert diff(write("a.dll", dll("xg@@YAXXZ", "kept")), pair[1]).status == 1  # `?` was no wildcard
+    assert (
+        diff(write("a.dll", dll("xg@@YAXXZ", "kept")), pair[1]).status == 1
+    )  # `?` was no wildcard

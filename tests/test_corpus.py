@@ -32,12 +32,28 @@ def test_devices(corpus, path):
     [file], truth = offscope.load(corpus(path)).files, DEVICES[path]
     targets = {}
     for target, images in Counter(image.target for image in file.images).items():
-        names = {kernel.name for image in file.images if image.target == target for kernel in image.kernels}
-        targets[target] = {"images": images, "kernels": len(names), "kernels_sha256": answers.digest(names)}
-    assert (targets, file.gaps, {image.model for image in file.images}) == (truth["targets"], (), {truth["model"]})
+        names = {
+            kernel.name
+            for image in file.images
+            if image.target == target
+            for kernel in image.kernels
+        }
+        targets[target] = {
+            "images": images,
+            "kernels": len(names),
+            "kernels_sha256": answers.digest(names),
+        }
+    assert (targets, file.gaps, {image.model for image in file.images}) == (
+        truth["targets"],
+        (),
+        {truth["model"]},
+    )
     if truth["model"] == "sycl":
         assert answers.digest(image.sha256 for image in file.images) == truth["payloads_sha256"]
-        assert Counter(name for image in file.images for name in image.requires) == truth["images_requiring"]
+        assert (
+            Counter(name for image in file.images for name in image.requires)
+            == truth["images_requiring"]
+        )
 
 
 @pytest.mark.parametrize("name", TRUTH["pairs"])
@@ -45,38 +61,66 @@ def test_pair(run, diff, pair, write, name):
     old, new = pair(name)
     result = diff(old, new)
     answers.check_pair(result, TRUTH["pairs"][name])
-    assert diff(write("old.json", snapshot.dump(offscope.load(old))), new).findings() == result.findings()
+    assert (
+        diff(write("old.json", snapshot.dump(offscope.load(old))), new).findings()
+        == result.findings()
+    )
     assert len(run("diff", old, new).out.splitlines()) <= 30
 
 
 @pytest.mark.parametrize("name", TRUTH["consumers"])
 def test_driver(diff, corpus, name):
     truth = TRUTH["consumers"][name]
-    result = diff(corpus(truth["built_against"]), corpus(truth["run_against"]), "--consumer", corpus(truth["file"]))
+    result = diff(
+        corpus(truth["built_against"]),
+        corpus(truth["run_against"]),
+        "--consumer",
+        corpus(truth["file"]),
+    )
     [status] = result.json["consumers"]
-    assert (result.subjects("consumer.broken"), status["resolved"] + status["missing"]) == (truth["missing"], truth["needed"])
+    assert (result.subjects("consumer.broken"), status["resolved"] + status["missing"]) == (
+        truth["missing"],
+        truth["needed"],
+    )
 
 
 def test_drivers_inside_one_build(run, write, corpus):
-    cases = [TRUTH["consumers"][f"pocl-{name}-6.0-on-7.1"] for name in ("basic", "pthread", "cuda", "remote")]
+    cases = [
+        TRUTH["consumers"][f"pocl-{name}-6.0-on-7.1"]
+        for name in ("basic", "pthread", "cuda", "remote")
+    ]
     drivers = {f"pocl/{case['file'].rpartition('/')[2]}": corpus(case["file"]) for case in cases}
-    for side, missing in (("built_against", []), ("run_against", [name for case in cases for name in case["missing"]])):
+    for side, missing in (
+        ("built_against", []),
+        ("run_against", [name for case in cases for name in case["missing"]]),
+    ):
         folder = write(side, drivers | {"libpocl.so.2": corpus(cases[0][side])})
         assert run("check", "--json", folder).subjects() == sorted(missing)
 
 
 def test_libpocl(diff, pair, write):
     result = diff(*pair("pocl-6.0-7.1"))
-    assert (result.status, counts(result, "export.removed", "export.removed-weak", "export.added", "export.leaked")) == (1, [13, 1, 91, 0])
-    assert [(c["subject"], c["old"], c["new"]) for c in result.changes("export.changed")] == [("pocl_BIDescriptors", 8816, 10904)]
+    assert (
+        result.status,
+        counts(result, "export.removed", "export.removed-weak", "export.added", "export.leaked"),
+    ) == (1, [13, 1, 91, 0])
+    assert [(c["subject"], c["old"], c["new"]) for c in result.changes("export.changed")] == [
+        ("pocl_BIDescriptors", 8816, 10904)
+    ]
     hints = {c["subject"]: c["detail"] for c in result.changes("export.removed") if "hint" in c}
     assert hints["_Z16populateModulePMPvS_jjb"] == "new parameter llvm::TargetMachine*"
     assert not {"pocl_copy_event_node", "pocl_set_ftz"} & hints.keys()
     assert diff(*pair("pocl-7.1-rebuild")).status == 0
 
-    write("offscope.toml", '[[accept]]\nrule = "export.removed"\nsubject = "pocl_*"\nreason = "Built in."')
+    write(
+        "offscope.toml",
+        '[[accept]]\nrule = "export.removed"\nsubject = "pocl_*"\nreason = "Built in."',
+    )
     accepted = diff(*pair("pocl-6.0-7.1"))
-    assert (accepted.status, [len(f["changes"]) for f in accepted.findings("export.removed")]) == (1, [2, 11])
+    assert (accepted.status, [len(f["changes"]) for f in accepted.findings("export.removed")]) == (
+        1,
+        [2, 11],
+    )
 
 
 def test_pocl_packages(diff, pair, corpus):
@@ -84,21 +128,35 @@ def test_pocl_packages(diff, pair, corpus):
     packages = [corpus(f"pocl-core-{version}.conda") for version in ("6.0", "7.1")]
     assert diff(*packages).subjects(*rules) == diff(*pair("pocl-6.0-7.1")).subjects(*rules)
     debian = diff(corpus("pocl-3.1-debian.deb"), packages[1]).json
-    assert {"old": "usr/lib/x86_64-linux-gnu/libpocl.so.2.10.0", "new": "lib/libpocl.so.2.15.0", "paired_by": "the same SONAME or DLL name"} in debian["files"]
+    assert {
+        "old": "usr/lib/x86_64-linux-gnu/libpocl.so.2.10.0",
+        "new": "lib/libpocl.so.2.15.0",
+        "paired_by": "the same SONAME or DLL name",
+    } in debian["files"]
     assert debian["gaps"] == []
 
 
 def test_libllvm(diff, pair):
     result = diff(*pair("llvm-19-22"))
     changes = result.changes(*answers.PRESENCE)
-    assert (sum(c["new"] is None for c in changes), sum(c["old"] is None for c in changes)) == (4589, 9488)
-    assert [(c["subject"], c["new"], c["count"]) for c in result.changes("export.version-moved")] == [("LLVM_19.1", "LLVM_22.1", 47_487)]
+    assert (sum(c["new"] is None for c in changes), sum(c["old"] is None for c in changes)) == (
+        4589,
+        9488,
+    )
+    assert [
+        (c["subject"], c["new"], c["count"]) for c in result.changes("export.version-moved")
+    ] == [("LLVM_19.1", "LLVM_22.1", 47_487)]
     assert "export.leaked" not in result.rules
 
 
 def test_arm64x(inspect, corpus):
     file = inspect(corpus(next(path for path in TRUTH["files"] if path.endswith("msvcp140.dll"))))
-    assert (file["facts"]["machine"], file["facts"]["linker"], len(file["exports"]), len(file["ec_exports"])) == ("arm64x", "Microsoft", 1493, 1515)
+    assert (
+        file["facts"]["machine"],
+        file["facts"]["linker"],
+        len(file["exports"]),
+        len(file["ec_exports"]),
+    ) == ("arm64x", "Microsoft", 1493, 1515)
 
 
 def test_nvjpeg(run, pair):
@@ -109,21 +167,50 @@ def test_nvjpeg(run, pair):
 
 def test_renamed_kernels(diff, corpus):
     result = diff(*(corpus(SORTING.format(version)) for version in ("0.20.2", "0.21.0")))
-    assert (counts(result, "kernel.renamed", "kernel.added", "kernel.removed"), len(result.findings("kernel.renamed"))) == ([220, 56, 0], 1)
+    assert (
+        counts(result, "kernel.renamed", "kernel.added", "kernel.removed"),
+        len(result.findings("kernel.renamed")),
+    ) == ([220, 56, 0], 1)
 
 
 def test_renumbered_aspects(diff, pair):
     result = diff(*pair("sycl-aspects-2026"))
-    assert counts(result, "kernel.renamed", "kernel.removed", "kernel.requirement-added", "kernel.requirement-removed") == [740, 0, 0, 0]
+    assert counts(
+        result,
+        "kernel.renamed",
+        "kernel.removed",
+        "kernel.requirement-added",
+        "kernel.requirement-removed",
+    ) == [740, 0, 0, 0]
 
 
 def test_dpctl_wheels(run, corpus):
-    out = run("diff", *(corpus(f"dpctl-{version}-linux.whl") for version in ("0.20.2", "0.21.0"))).out
+    out = run(
+        "diff", *(corpus(f"dpctl-{version}-linux.whl") for version in ("0.20.2", "0.21.0"))
+    ).out
     assert len(out.splitlines()) <= 30
-    assert all(text in out for text in ("16,281 -> 16,337", "220 kernels renamed", "56 kernels added", "10 kernels no longer needing fp64"))
+    assert all(
+        text in out
+        for text in (
+            "16,281 -> 16,337",
+            "220 kernels renamed",
+            "56 kernels added",
+            "10 kernels no longer needing fp64",
+        )
+    )
     assert "kernel.removed" not in out
 
 
 def test_dpctl_on_two_platforms(run, corpus):
-    out = run("diff", *(corpus(f"dpctl-0.21.0-{platform}.whl") for platform in ("linux", "win64"))).out
-    assert [out.count(text) for text in ("optLevel 3 -> 2", "register-alloc-mode", "long -> long long", "kernel.removed")] == [1, 1, 1, 0]
+    out = run(
+        "diff", *(corpus(f"dpctl-0.21.0-{platform}.whl") for platform in ("linux", "win64"))
+    ).out
+    assert [
+        out.count(text)
+        for text in (
+            "optLevel 3 -> 2",
+            "register-alloc-mode",
+            "long -> long long",
+            "kernel.removed",
+        )
+    ] == [1, 1, 1, 0]

@@ -6,7 +6,14 @@ import pytest
 
 from tests.builders import SAMPLES, device_code, offload_binary, spirv
 
-LOST_OR_GAINED = ("kernel.removed", "kernel.added", "kernel.renamed", "kernel.target-lost", "target.removed", "target.added")
+LOST_OR_GAINED = (
+    "kernel.removed",
+    "kernel.added",
+    "kernel.renamed",
+    "kernel.target-lost",
+    "target.removed",
+    "target.added",
+)
 SCALE = "_ZTS5Scale"
 
 
@@ -45,32 +52,52 @@ def test_another_compiler_loses_nothing(against, path):
 
 
 def test_fp64_is_for_scale_alone(against):
-    assert [(c["subject"], c["new"]) for c in against("sycl/fp64.so").changes("kernel.requirement-added")] == [(SCALE, "fp64")]
+    assert [
+        (c["subject"], c["new"])
+        for c in against("sycl/fp64.so").changes("kernel.requirement-added")
+    ] == [(SCALE, "fp64")]
 
 
 def test_a_rename_without_exact_evidence_is_a_removal(against):
     result = against("sycl/kernels.so")
-    assert (result.subjects("kernel.removed"), result.subjects("kernel.added")) == ([SCALE], ["_ZTS6Negate", "_ZTS7Rescale"])
+    assert (result.subjects("kernel.removed"), result.subjects("kernel.added")) == (
+        [SCALE],
+        ["_ZTS6Negate", "_ZTS7Rescale"],
+    )
     assert "demo_negate" in result.subjects("export.added")
 
 
 @pytest.mark.parametrize("model", ["cuda", "hip"])
 def test_equal_code_proves_a_rename(against, model):
     result = against(f"{model}/renamed.so")
-    assert [(c["old"], c["new"]) for c in result.changes("kernel.renamed")] == [("_Z5scaleIdEvPT_S0_", "_Z8scale_byIdEvPT_S0_")]
-    assert (result.subjects("kernel.added"), result.subjects("kernel.removed")) == (["_Z7clamp01Pf"], [])
+    assert [(c["old"], c["new"]) for c in result.changes("kernel.renamed")] == [
+        ("_Z5scaleIdEvPT_S0_", "_Z8scale_byIdEvPT_S0_")
+    ]
+    assert (result.subjects("kernel.added"), result.subjects("kernel.removed")) == (
+        ["_Z7clamp01Pf"],
+        [],
+    )
 
 
 def test_fatbin_only_containers(against):
     result = against("sycl/after.syclfb", "before.syclfb")
     assert [(c["old"], c["new"]) for c in result.changes("image.options")] == [("-g", "-O2")]
-    assert (result.subjects("kernel.added"), result.subjects("target.empty")) == (["_ZTS4Fill"], ["_ZTS4Tile"])
+    assert (result.subjects("kernel.added"), result.subjects("target.empty")) == (
+        ["_ZTS4Fill"],
+        ["_ZTS4Tile"],
+    )
 
 
-@pytest.mark.parametrize(("model", "target"), [("cuda", "sm_75"), ("hip", "gfx90a:xnack+"), ("openmp", "gfx90a")])
+@pytest.mark.parametrize(
+    ("model", "target"), [("cuda", "sm_75"), ("hip", "gfx90a:xnack+"), ("openmp", "gfx90a")]
+)
 def test_dropped_architecture_is_one_finding(against, model, target):
     result = against(f"{model}/arch-dropped.so")
-    assert (result.status, [(f["rule"], f["severity"]) for f in result.findings()], result.subjects()) == (1, [("target.removed", "breaking")], [target])
+    assert (
+        result.status,
+        [(f["rule"], f["severity"]) for f in result.findings()],
+        result.subjects(),
+    ) == (1, [("target.removed", "breaking")], [target])
 
 
 def test_dropped_ptx(against):
@@ -105,21 +132,30 @@ def test_dropped_ptx(against):
 )
 def test_coverage(diff, write, gone, left, served):
     kept = {target: ["k"] for target in left.split()}
-    [finding] = diff(write("a", device_code(kept | {gone: ["k"]})), write("b", device_code(kept))).findings("target.removed")
+    [finding] = diff(
+        write("a", device_code(kept | {gone: ["k"]})), write("b", device_code(kept))
+    ).findings("target.removed")
     assert finding["severity"] == ("warning" if served else "breaking")
 
 
 def test_a_fallback_must_hold_every_kernel(diff, write):
     old = device_code({"sm_90": ["j", "k"], "sm_80": ["j", "k"], "compute_80": ["k"]})
-    result = diff(write("a", old), write("b", device_code({"sm_80": ["j", "k"], "compute_80": ["k"]})))
+    result = diff(
+        write("a", old), write("b", device_code({"sm_80": ["j", "k"], "compute_80": ["k"]}))
+    )
     assert result.status == 1
     assert "lacks 1 kernel" in result.changes("target.removed")[0]["detail"]
 
 
 def test_partial_coverage(diff, write):
     old = device_code({"sm_80": ["j", "k"], "sm_90": ["j", "k"]})
-    result = diff(write("a", old), write("b", device_code({"sm_80": ["k"], "sm_90": ["j", "k"], "sm_100": ["j"]})))
-    assert [(c["subject"], c["scope"]) for c in result.changes("kernel.target-lost")] == [("j", "sm_80")]
+    result = diff(
+        write("a", old),
+        write("b", device_code({"sm_80": ["k"], "sm_90": ["j", "k"], "sm_100": ["j"]})),
+    )
+    assert [(c["subject"], c["scope"]) for c in result.changes("kernel.target-lost")] == [
+        ("j", "sm_80")
+    ]
     assert [c["detail"] for c in result.changes("target.added")] == ["for only 1 of 2 kernels"]
 
 
@@ -130,13 +166,32 @@ def test_a_device_of_an_intel_archive(against):
 
 def test_position_means_nothing(diff, write):
     entries = [(spirv(name), {"triple": "spir64"}) for name in "abc"]
-    assert diff(write("a", offload_binary(*entries)), write("b", offload_binary(*entries[::-1]))).findings() == []
+    assert (
+        diff(
+            write("a", offload_binary(*entries)), write("b", offload_binary(*entries[::-1]))
+        ).findings()
+        == []
+    )
 
 
 def test_one_change_in_all_images(diff, write):
-    old, new = (write(level, offload_binary(*((spirv(f"k{n}"), {"triple": "spir64", "compile-opts": f"-{level}"}) for n in range(768)))) for level in ("O3", "O2"))
+    old, new = (
+        write(
+            level,
+            offload_binary(
+                *(
+                    (spirv(f"k{n}"), {"triple": "spir64", "compile-opts": f"-{level}"})
+                    for n in range(768)
+                )
+            ),
+        )
+        for level in ("O3", "O2")
+    )
     [finding] = diff(old, new).findings()
-    assert (finding["message"], len(finding["changes"])) == ("compile options -O3 -> -O2 in all 768 images", 1)
+    assert (finding["message"], len(finding["changes"])) == (
+        "compile options -O3 -> -O2 in all 768 images",
+        1,
+    )
 
 
 def test_openmp_from_another_checkout(diff, write):
@@ -147,10 +202,22 @@ def test_openmp_from_another_checkout(diff, write):
 
 def test_resources(against):
     hip = {c["scope"]: c["new"] for c in against("hip/heavier.so").changes("kernel.resources")}
-    assert (hip["gfx1100"]["registers"], hip["gfx1100"]["spills"], hip["gfx1100"]["scratch"]) == (192, 20, 84)
-    assert hip["gfx90a:xnack+"] == {"registers": 128, "scalar_registers": 16, "spills": 111, "scratch": 448}
+    assert (hip["gfx1100"]["registers"], hip["gfx1100"]["spills"], hip["gfx1100"]["scratch"]) == (
+        192,
+        20,
+        84,
+    )
+    assert hip["gfx90a:xnack+"] == {
+        "registers": 128,
+        "scalar_registers": 16,
+        "spills": 111,
+        "scratch": 448,
+    }
     cuda = against("cuda/heavier.so", "base.so", "--fail-on", "warning")
-    assert {c["scope"]: c["new"] for c in cuda.changes("kernel.resources")} == {"sm_75": {"registers": 56}, "sm_90": {"registers": 56, "scratch": 192}}
+    assert {c["scope"]: c["new"] for c in cuda.changes("kernel.resources")} == {
+        "sm_75": {"registers": 56},
+        "sm_90": {"registers": 56, "scratch": 192},
+    }
     assert (cuda.status, set(cuda.subjects("kernel.resources"))) == (1, {"_Z6windowPVKfPfi"})
 
 
@@ -158,19 +225,31 @@ def test_what_a_device_link_did(against):
     assert against("opencl/unlinked.bc", "linked.bc").subjects("image.unresolved") == ["lib_rsqrt"]
     linked = against("opencl/linked.bc", "unlinked.bc")
     assert "image.unresolved" not in linked.rules  # sqrt is the driver's
-    assert {c["subject"] for c in linked.changes() if c["new"] == "defined"} == {"lib_rsqrt", "lib_cube"}
+    assert {c["subject"] for c in linked.changes() if c["new"] == "defined"} == {
+        "lib_rsqrt",
+        "lib_cube",
+    }
 
 
 def test_fast_math(against):
     changes = against("opencl/fast-math.bc", "unlinked.bc").changes("image.fp-mode")
-    gained = ["denormal-fp-math-f32=preserve-sign,preserve-sign", "less-precise-fpmad", "no-infs-fp-math", "no-nans-fp-math", "no-signed-zeros-fp-math"]
+    gained = [
+        "denormal-fp-math-f32=preserve-sign,preserve-sign",
+        "less-precise-fpmad",
+        "no-infs-fp-math",
+        "no-nans-fp-math",
+        "no-signed-zeros-fp-math",
+    ]
     assert {c["subject"]: c["new"] for c in changes} == {"saxpy": gained, "normalise": gained}
 
 
 def test_spirv_requirements(against):
     result = against("opencl/native64-extra.spv", "native64.spv")
     assert result.subjects("kernel.added") == ["widen"]
-    assert {c["new"] for c in result.changes("kernel.requirement-added")} == {"fp64", "work-group size 128x1x1"}
+    assert {c["new"] for c in result.changes("kernel.requirement-added")} == {
+        "fp64",
+        "work-group size 128x1x1",
+    }
 
 
 def test_container_beside_a_linked_library(against):
@@ -181,7 +260,10 @@ def test_container_beside_a_linked_library(against):
 def test_extract(run, tmp_path):
     assert run("extract", SAMPLES / "sycl/compressed.so", "-o", "out").status == 0
     [path] = (tmp_path / "out").iterdir()
-    assert (path.suffix, hashlib.sha256(path.read_bytes()).hexdigest()[:12]) == (".spv", "d764990ff57f")
+    assert (path.suffix, hashlib.sha256(path.read_bytes()).hexdigest()[:12]) == (
+        ".spv",
+        "d764990ff57f",
+    )
     path.write_text("mine")
     again = run("extract", SAMPLES / "sycl/compressed.so", "-o", "out")
     assert (again.status, path.read_text(), list(path.parent.iterdir())) == (2, "mine", [path])
@@ -190,5 +272,10 @@ def test_extract(run, tmp_path):
 
 
 def test_extract_takes_no_path_from_the_file(run, write, tmp_path):
-    run("extract", write("a", offload_binary((spirv("k"), {"arch": "gfx/../../../x"}))), "-o", "in/out")
+    run(
+        "extract",
+        write("a", offload_binary((spirv("k"), {"arch": "gfx/../../../x"}))),
+        "-o",
+        "in/out",
+    )
     assert [path.parent.name for path in tmp_path.rglob("*.spv")] == ["out"]

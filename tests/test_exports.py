@@ -26,20 +26,41 @@ def test_pair_equals_set_difference(diff, name):
     answers.check_pair(diff(*(SAMPLES / "exports" / truth[side] for side in ("old", "new"))), truth)
 
 
-@pytest.mark.parametrize("path", [PE / "consumers/driver.dll", PE / "consumers/client-ordinal.dll", PE / "consumers/client-delay-lld.dll"], ids=answers.label)
+@pytest.mark.parametrize(
+    "path",
+    [
+        PE / "consumers/driver.dll",
+        PE / "consumers/client-ordinal.dll",
+        PE / "consumers/client-delay-lld.dll",
+    ],
+    ids=answers.label,
+)
 def test_pe_imports_equal_pefile(inspect, path):
     pe = pefile.PE(data=path.read_bytes())
-    tables = [*getattr(pe, "DIRECTORY_ENTRY_IMPORT", ()), *getattr(pe, "DIRECTORY_ENTRY_DELAY_IMPORT", ())]
-    expected = {(t.dll.decode(), i.name.decode() if i.name else i.ordinal) for t in tables for i in t.imports}
+    tables = [
+        *getattr(pe, "DIRECTORY_ENTRY_IMPORT", ()),
+        *getattr(pe, "DIRECTORY_ENTRY_DELAY_IMPORT", ()),
+    ]
+    expected = {
+        (t.dll.decode(), i.name.decode() if i.name else i.ordinal)
+        for t in tables
+        for i in t.imports
+    }
     assert expected
-    assert {(i["library"], i.get("name") or i["ordinal"]) for i in inspect(path)["imports"]} == expected
+    assert {
+        (i["library"], i.get("name") or i["ordinal"]) for i in inspect(path)["imports"]
+    } == expected
 
 
 def test_elf_imports_and_sections_equal_pyelftools(inspect):
     with (path := SAMPLES / "sycl/base.so").open("rb") as stream:
         elf = ELFFile(stream)
         sections = [(s.name, s["sh_size"]) for s in elf.iter_sections()][1:]
-        imports = {s.name for s in elf.get_section_by_name(".dynsym").iter_symbols() if s["st_shndx"] == "SHN_UNDEF"}
+        imports = {
+            s.name
+            for s in elf.get_section_by_name(".dynsym").iter_symbols()
+            if s["st_shndx"] == "SHN_UNDEF"
+        }
     file = inspect(path)
     assert [(s["name"], s["size"]) for s in file["sections"]] == sections
     assert {item["name"] for item in file["imports"]} == imports - {""}
@@ -47,13 +68,20 @@ def test_elf_imports_and_sections_equal_pyelftools(inspect):
 
 def test_builder_agrees_with_pefile():
     pe = pefile.PE(data=dll(("f", 5, None), (None, 7, "other.#1"), imports={"k.dll": ["g", 3]}))
-    assert [(s.name, s.ordinal, s.forwarder) for s in pe.DIRECTORY_ENTRY_EXPORT.symbols] == [(b"f", 5, None), (None, 7, b"other.#1")]
+    assert [(s.name, s.ordinal, s.forwarder) for s in pe.DIRECTORY_ENTRY_EXPORT.symbols] == [
+        (b"f", 5, None),
+        (None, 7, b"other.#1"),
+    ]
     assert [i.name or i.ordinal for i in pe.DIRECTORY_ENTRY_IMPORT[0].imports] == [b"g", 3]
 
 
 def test_delay_imports_that_gnu_ld_does_not_list(inspect):
     imports = inspect(PE / "consumers/client-delay-gnu.dll")["imports"]
-    assert {i["name"] for i in imports if i.get("delay")} == {"clBuildProgram", "clGetPlatformIDs", "tcl_log"}
+    assert {i["name"] for i in imports if i.get("delay")} == {
+        "clBuildProgram",
+        "clGetPlatformIDs",
+        "tcl_log",
+    }
 
 
 @pytest.mark.parametrize(
@@ -63,7 +91,19 @@ def test_delay_imports_that_gnu_ld_does_not_list(inspect):
         ("many-sections.o.xz", ["odd_first", "odd_last"]),
         ("name-bytes.so", ["[bold]name[/bold]", "caf\\xe8", "caf\\xe9", "größe", "plain"]),
         ("version-marker-old.so", ["odd_close@ODD_1", "odd_open@ODD_1"]),
-        ("name-characters.dll", ["a_first", "b.part.0", "c/pkg.(*T).Run", "d%List$i%", "e<lambda_1>", "f with space", "gö", "z_last"]),
+        (
+            "name-characters.dll",
+            [
+                "a_first",
+                "b.part.0",
+                "c/pkg.(*T).Run",
+                "d%List$i%",
+                "e<lambda_1>",
+                "f with space",
+                "gö",
+                "z_last",
+            ],
+        ),
         ("exports-9000.dll", [f"n{n:04}" for n in range(9000)]),
         ("thin.a", ["thin_one", "thin_two", "thin_value"]),
     ],
@@ -87,7 +127,11 @@ def test_odd_ordinals(inspect, name, expected):
 
 def test_no_section_headers(inspect, diff):
     file = inspect(ODD / "no-section-headers.so")
-    assert (file["facts"]["soname"], file["sections"], file["imports"]) == ("libodd.so.1", [], [{"name": "host_log"}])
+    assert (file["facts"]["soname"], file["sections"], file["imports"]) == (
+        "libodd.so.1",
+        [],
+        [{"name": "host_log"}],
+    )
     assert diff(ODD / "no-section-headers.so", ODD / "data-size-old.so").findings() == []
 
 
@@ -97,7 +141,11 @@ def test_many_sections(inspect):
 
 @pytest.mark.parametrize(
     ("name", "said"),
-    [("debug-only.so.debug", "separate debug file"), ("lfs-pointer.dll", "git lfs pull"), ("linker-script.so", "libodd.so.1, libodd-extra.so.1")],
+    [
+        ("debug-only.so.debug", "separate debug file"),
+        ("lfs-pointer.dll", "git lfs pull"),
+        ("linker-script.so", "libodd.so.1, libodd-extra.so.1"),
+    ],
 )
 def test_stand_ins_are_named(diff, name, said):
     for other in (ODD / name, ODD / "data-size-old.so"):
@@ -107,7 +155,10 @@ def test_stand_ins_are_named(diff, name, said):
 
 
 def test_stand_in_where_a_library_was(diff, write):
-    old, new = write("old", {"libodd.so": ODD / "data-size-old.so"}), write("new", {"libodd.so": ODD / "linker-script.so"})
+    old, new = (
+        write("old", {"libodd.so": ODD / "data-size-old.so"}),
+        write("new", {"libodd.so": ODD / "linker-script.so"}),
+    )
     assert diff(old, new).status == 2
     assert diff(new, new).status == 0  # as in any -dev package
 
@@ -126,7 +177,9 @@ def test_data_size(diff):
 
 
 def test_unused_version_node_is_information(diff):
-    result = diff(ODD / "version-marker-old.so", ODD / "version-marker-new.so", "--fail-on", "warning")
+    result = diff(
+        ODD / "version-marker-old.so", ODD / "version-marker-new.so", "--fail-on", "warning"
+    )
     assert (result.status, result.subjects()) == (0, ["ODD_PRIVATE"])
 
 
@@ -135,26 +188,56 @@ def test_linker(inspect, variant, linker):
     assert inspect(tinycl(variant))["facts"]["linker"] == linker
 
 
-@pytest.mark.parametrize(("variant", "model"), [("gnu-exclude-libs", "auto-export"), ("lld-auto", "auto-export"), ("lld-dllexport", "marked"), ("def/gnu-v1", "explicit ordinals")])
+@pytest.mark.parametrize(
+    ("variant", "model"),
+    [
+        ("gnu-exclude-libs", "auto-export"),
+        ("lld-auto", "auto-export"),
+        ("lld-dllexport", "marked"),
+        ("def/gnu-v1", "explicit ordinals"),
+    ],
+)
 def test_export_model_is_labelled(inspect, variant, model):
     found = inspect(tinycl(variant))["export_model"]
     assert (found["model"], found["evidence"]) == (model, "inferred")
 
 
 def test_groups(inspect):
-    assert inspect(tinycl("gnu-auto"))["export_groups"] == {"llvm::": 8, "cl*": 7, "tcl_*": 5, "clang::": 1, "tcl::": 1}
+    assert inspect(tinycl("gnu-auto"))["export_groups"] == {
+        "llvm::": 8,
+        "cl*": 7,
+        "tcl_*": 5,
+        "clang::": 1,
+        "tcl::": 1,
+    }
 
 
 def test_the_libpocl_change(diff):
     result = diff(tinycl("gnu-exclude-libs"), tinycl("lld-dllexport"))
-    assert (len(result.changes("export.removed")), len(result.changes("export.ordinals-shifted"))) == (6, 7)
-    assert {(c["old"], c["new"]) for c in result.changes("export.model")} == {("GNU ld", "lld"), ("auto-export", "marked")}
+    assert (
+        len(result.changes("export.removed")),
+        len(result.changes("export.ordinals-shifted")),
+    ) == (6, 7)
+    assert {(c["old"], c["new"]) for c in result.changes("export.model")} == {
+        ("GNU ld", "lld"),
+        ("auto-export", "marked"),
+    }
 
 
-@pytest.mark.parametrize(("old", "new"), [(tinycl("gnu-exclude-libs"), tinycl("lld-auto")), (ELF / "exclude-libs/libtinycl.so.1", ELF / "default/libtinycl.so.1")])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (tinycl("gnu-exclude-libs"), tinycl("lld-auto")),
+        (ELF / "exclude-libs/libtinycl.so.1", ELF / "default/libtinycl.so.1"),
+    ],
+)
 def test_leak(diff, run, old, new):
     result = diff(old, new)
-    assert (result.status, len(result.changes("export.leaked")), result.changes("export.added")) == (0, 9, [])
+    assert (
+        result.status,
+        len(result.changes("export.leaked")),
+        result.changes("export.added"),
+    ) == (0, 9, [])
     assert len(run("check", "--json", new).changes("export.leaked")) == 9
     assert run("check", "--json", old).findings() == []
 
@@ -165,6 +248,7 @@ def test_leak(diff, run, old, new):
         ("libpocl.dll", "_Z16populateModulePMPN4llvm6ModuleE"),  # only a parameter
         ("libpocl.dll", "_ZN4pocl3runERN4llvm6ModuleE"),
         ("libpocl.dll", "_ZNSt6vectorIiSaIiEE9push_backERKi"),  # any user of the header has it
+        ("libmkl.dll", "_ZSt3absN6oneapi3mkl4fp16E"),  # its own overload of std::abs
         ("libpocl.dll", "pocl_llvm_build"),
         ("libLLVM-22.dll", "_ZN4llvm6Module4dumpEv"),
         ("libstdc++-6.dll", "_ZNSt9exceptionD2Ev"),
@@ -175,13 +259,20 @@ def test_no_leak(run, write, library, name):
 
 
 def test_leak_in_msvc_names(run, write):
-    result = run("check", "--json", write("a.dll", dll("?dump@Module@llvm@@QEBAXXZ", "?f@@YAXPEAVModule@llvm@@@Z")))
+    result = run(
+        "check",
+        "--json",
+        write("a.dll", dll("?dump@Module@llvm@@QEBAXXZ", "?f@@YAXPEAVModule@llvm@@@Z")),
+    )
     assert result.subjects("export.leaked") == ["?dump@Module@llvm@@QEBAXXZ"]
 
 
 def test_fixed_ordinals_and_forwarders(diff):
     result = diff(tinycl("def/lld-v1"), tinycl("def/lld-v2"))
-    assert (result.subjects("export.removed"), result.subjects("export.added")) == (["#12", "tcl_hash"], ["#11", "#14"])
+    assert (result.subjects("export.removed"), result.subjects("export.added")) == (
+        ["#12", "tcl_hash"],
+        ["#11", "#14"],
+    )
     assert {(c["subject"], c["old"], c["new"]) for c in result.changes("export.changed")} == {
         ("clGetPlatformIDs", 5, 6),
         ("clGetDeviceIDs", 6, 5),
@@ -202,16 +293,24 @@ def test_identity(diff, write):
     assert (result.status, result.subjects("file.identity")) == (1, ["DLL name", "machine"])
 
 
-@pytest.mark.parametrize(("name", "count", "data"), [("gnu.dll.a", 13, 1), ("lld.dll.a", 22, 3), ("msvc.lib", 14, 1), ("def-v1.lib", 10, 1)])
+@pytest.mark.parametrize(
+    ("name", "count", "data"),
+    [("gnu.dll.a", 13, 1), ("lld.dll.a", 22, 3), ("msvc.lib", 14, 1), ("def-v1.lib", 10, 1)],
+)
 def test_import_libraries(inspect, name, count, data):
     file = inspect(PE / "implib" / name)
     assert file["facts"]["type"] == "import library"
     assert file["facts"]["dll_name"].endswith("tinycl.dll")
-    assert (len(file["exports"]), sum(e["kind"] == "data" for e in file["exports"])) == (count, data)
+    assert (len(file["exports"]), sum(e["kind"] == "data" for e in file["exports"])) == (
+        count,
+        data,
+    )
 
 
 def test_import_library_against_its_dll(diff):
-    assert diff(PE / "implib/gnu.dll.a", tinycl("gnu-exclude-libs")).changes(*answers.PRESENCE) == []
+    assert (
+        diff(PE / "implib/gnu.dll.a", tinycl("gnu-exclude-libs")).changes(*answers.PRESENCE) == []
+    )
 
 
 def test_objects(inspect):
@@ -227,18 +326,30 @@ def test_objects(inspect):
 @pytest.mark.parametrize("bsd", [False, True])
 def test_archives(inspect, write, bsd):
     members = {"a.obj": builders.coff_object("f", "g"), "b.obj": builders.coff_object("h")}
-    assert [e["name"] for e in inspect(write("x.a", builders.archive(members, bsd)))["exports"]] == ["f", "g", "h"]
+    assert [
+        e["name"] for e in inspect(write("x.a", builders.archive(members, bsd)))["exports"]
+    ] == ["f", "g", "h"]
 
 
-@pytest.mark.parametrize(("count", "warns"), [(65_000, True), (52_428, True), (52_427, False), (6_500, False)])
+@pytest.mark.parametrize(
+    ("count", "warns"), [(65_000, True), (52_428, True), (52_427, False), (6_500, False)]
+)
 def test_ordinal_headroom(run, write, count, warns):
     result = run("check", "--json", write("many.dll", dll(*(f"f{n}" for n in range(count)))))
     assert (result.status, result.rules) == (0, {"export.ordinal-limit"} if warns else set())
 
 
 def test_archives_count_together_against_the_limit(run, write):
-    halves = {f"lib{side}.a": builders.archive({"m.o": builders.coff_object(*(f"{side}{n}" for n in range(35_000)))}) for side in "ab"}
+    halves = {
+        f"lib{side}.a": builders.archive(
+            {"m.o": builders.coff_object(*(f"{side}{n}" for n in range(35_000)))}
+        )
+        for side in "ab"
+    }
     folder = write("libs", halves)
     result = run("check", "--json", folder)
-    assert (result.status, [change["new"] for change in result.changes("export.ordinal-limit")]) == (1, [70_000])
+    assert (
+        result.status,
+        [change["new"] for change in result.changes("export.ordinal-limit")],
+    ) == (1, [70_000])
     assert "35,000 symbols, against the limit of 65,535" in run("check", folder / "liba.a").out

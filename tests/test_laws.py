@@ -19,8 +19,14 @@ FAULTS = sorted((Path(__file__).parent / "fixtures/faults").glob("*"))
 every_input = pytest.mark.parametrize("path", answers.INPUTS, ids=answers.label)
 every_pair = pytest.mark.parametrize(("old", "new"), answers.PAIRS, ids=answers.label)
 # Text that is cut between lines is a shorter text, and a thin archive's members are elsewhere.
-BINARIES = [p for p in answers.INPUTS if b"\0" in p.read_bytes()[:64] and p.suffix not in (".log", ".xz")]
-BINARIES += [p for p in answers.INPUTS if p.suffix in (".a", ".lib", ".ar") and p not in BINARIES and p.name != "thin.a"]
+BINARIES = [
+    p for p in answers.INPUTS if b"\0" in p.read_bytes()[:64] and p.suffix not in (".log", ".xz")
+]
+BINARIES += [
+    p
+    for p in answers.INPUTS
+    if p.suffix in (".a", ".lib", ".ar") and p not in BINARIES and p.name != "thin.a"
+]
 
 
 @cache
@@ -36,7 +42,11 @@ def test_a_file_equals_itself_and_its_snapshot(path):
     assert offscope.compare(snapshot.parse("s", snapshot.dump(build)), build).findings == ()
 
 
-@pytest.mark.parametrize("path", [p for p in answers.INPUTS if "9000" not in p.name and p.suffix != ".xz"], ids=answers.label)
+@pytest.mark.parametrize(
+    "path",
+    [p for p in answers.INPUTS if "9000" not in p.name and p.suffix != ".xz"],
+    ids=answers.label,
+)
 def test_inspect_fits_its_schema(run, path):
     validator("inspect").validate(run("inspect", "--json", path).json)
     assert path.name in run("inspect", "--all", path).out
@@ -54,11 +64,25 @@ def test_a_snapshot_finds_what_its_build_finds(diff, write, old, new):
 @every_pair
 def test_swapping_the_sides_swaps_added_and_removed(diff, old, new):
     def subjects(result, side):
-        rules = (*answers.PRESENCE, "kernel.added", "kernel.removed", "kernel.target-lost", "target.added", "target.removed", "postlink.run-added", "postlink.run-removed")
-        return sorted(change["subject"] for change in result.changes(*rules) if change[side] is None)
+        rules = (
+            *answers.PRESENCE,
+            "kernel.added",
+            "kernel.removed",
+            "kernel.target-lost",
+            "target.added",
+            "target.removed",
+            "postlink.run-added",
+            "postlink.run-removed",
+        )
+        return sorted(
+            change["subject"] for change in result.changes(*rules) if change[side] is None
+        )
 
     forward, backward = diff(old, new), diff(new, old)
-    assert (subjects(forward, "old"), subjects(forward, "new")) == (subjects(backward, "new"), subjects(backward, "old"))
+    assert (subjects(forward, "old"), subjects(forward, "new")) == (
+        subjects(backward, "new"),
+        subjects(backward, "old"),
+    )
 
 
 @pytest.mark.parametrize("path", BINARIES, ids=answers.label)
@@ -68,10 +92,16 @@ def test_a_cut_binary_is_a_gap(write, path):
     for length in random.Random(path.name).sample(range(len(content)), 12):
         result = offscope.compare(whole, write(path.name, content[:length]))
         assert result.outcome == "incomplete" or not content[length:].strip(b"\0"), length
-        assert not [f.rule for f in result.findings if f.rule.endswith((".removed", "-lost"))], length
+        assert not [f.rule for f in result.findings if f.rule.endswith((".removed", "-lost"))], (
+            length
+        )
 
 
-@pytest.mark.parametrize("path", [p for p in answers.INPUTS if p.suffix != ".xz" and "9000" not in p.name], ids=answers.label)
+@pytest.mark.parametrize(
+    "path",
+    [p for p in answers.INPUTS if p.suffix != ".xz" and "9000" not in p.name],
+    ids=answers.label,
+)
 def test_damage_gives_gaps_not_tracebacks(write, path):
     content, whole, chance = path.read_bytes(), offscope.load(path), random.Random(path.name)
     fields = [0, 1, 0x7F, 0xFF, 0xFFFF, 0x7FFFFFFF, 0xFFFFFFFF, len(content), 2**64 - 1]
@@ -79,9 +109,17 @@ def test_damage_gives_gaps_not_tracebacks(write, path):
         damaged = bytearray(content)
         for _ in range(chance.choice([1, 4, 32])):
             width = chance.choice([1, 2, 4, 8])
-            at = chance.randrange(min(len(content), chance.choice([128, 1024, len(content)]))) // width * width
+            at = (
+                chance.randrange(min(len(content), chance.choice([128, 1024, len(content)])))
+                // width
+                * width
+            )
             damaged[at : at + width] = struct.pack("<Q", chance.choice(fields))[:width]
-        assert exercise(write(path.name, bytes(damaged)), whole) in ("passed", "failed", "incomplete")
+        assert exercise(write(path.name, bytes(damaged)), whole) in (
+            "passed",
+            "failed",
+            "incomplete",
+        )
 
 
 @pytest.mark.parametrize("path", FAULTS, ids=lambda path: path.name)
@@ -109,14 +147,21 @@ def test_a_compressed_image_that_states_a_huge_size(write):
 def test_a_compressed_image_that_states_no_size(run, write):
     packer = zstd.ZstdCompressor()
     frame = packer.compress(bytes(40 << 20)) + packer.flush()
-    assert "more than 1.0 MiB" in run("inspect", "--max-size", "1M", write("a", builders.offload_binary((frame, {})))).err
+    assert (
+        "more than 1.0 MiB"
+        in run("inspect", "--max-size", "1M", write("a", builders.offload_binary((frame, {})))).err
+    )
 
 
 def test_overlapping_entries_do_not_multiply_the_work(write):
     payload, count = builders.spirv("k") + bytes(1 << 20), 20_000
     start = 32 + count * 30
-    table = b"".join(struct.pack("<QQQ", start, len(payload) - 4 * n, 6) + b"hip-sm" for n in range(count))
-    build = offscope.load(write("a", b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", count) + table + payload))
+    table = b"".join(
+        struct.pack("<QQQ", start, len(payload) - 4 * n, 6) + b"hip-sm" for n in range(count)
+    )
+    build = offscope.load(
+        write("a", b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", count) + table + payload)
+    )
     assert (len(build.files[0].images) < 50, build.files[0].gaps[-1].reason) == (True, "limit")
 
 

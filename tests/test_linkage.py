@@ -21,10 +21,17 @@ def test_versions_table(diff, run, user, library):
 
 def test_the_libpocl_change(diff, run):
     arguments = [PE / "gnu-exclude-libs/libtinycl.dll", PE / "lld-dllexport/libtinycl.dll"]
-    arguments += ["--consumer", PE / "consumers/driver.dll", "--consumer", PE / "consumers/client.dll"]
+    arguments += [
+        "--consumer",
+        PE / "consumers/driver.dll",
+        "--consumer",
+        PE / "consumers/client.dll",
+    ]
     result = diff(*arguments)
     assert result.findings()[0]["rule"] == "consumer.broken"
-    assert [(c["file"], c["subject"]) for c in result.changes("consumer.broken")] == [(str(PE / "consumers/driver.dll"), name) for name in INTERNALS]
+    assert [(c["file"], c["subject"]) for c in result.changes("consumer.broken")] == [
+        (str(PE / "consumers/driver.dll"), name) for name in INTERNALS
+    ]
     used, unused = result.findings("export.removed")
     assert ([c["subject"] for c in used["changes"]], len(unused["changes"])) == (INTERNALS, 2)
     assert "Export the missing symbols, or build the driver in" in run("diff", *arguments).out
@@ -32,12 +39,26 @@ def test_the_libpocl_change(diff, run):
 
 @pytest.mark.parametrize(
     ("library", "consumer"),
-    [("pe/{}/libtinycl.dll", "pe/consumers/driver.dll"), ("elf/{}/libtinycl.so.1", "elf/consumers/driver.so")],
+    [
+        ("pe/{}/libtinycl.dll", "pe/consumers/driver.dll"),
+        ("elf/{}/libtinycl.so.1", "elf/consumers/driver.so"),
+    ],
 )
 def test_unchanged_modules_in_a_directory(diff, run, write, library, consumer):
-    variants = ("gnu-exclude-libs", "lld-dllexport") if "pe/" in library else ("exclude-libs", "hidden")
+    variants = (
+        ("gnu-exclude-libs", "lld-dllexport") if "pe/" in library else ("exclude-libs", "hidden")
+    )
     root = SAMPLES / "exports"
-    old, new = (write(v, {library.rpartition("/")[2]: root / library.format(v), "drivers/" + consumer.rpartition("/")[2]: root / consumer}) for v in variants)
+    old, new = (
+        write(
+            v,
+            {
+                library.rpartition("/")[2]: root / library.format(v),
+                "drivers/" + consumer.rpartition("/")[2]: root / consumer,
+            },
+        )
+        for v in variants
+    )
     assert diff(old, new).subjects("consumer.broken") == INTERNALS
     assert run("check", "--json", new).subjects("consumer.broken") == INTERNALS
     assert run("check", old).status == 0
@@ -52,21 +73,29 @@ def test_a_copy_of_the_old_library_among_the_consumers_supplies_nothing(diff, wr
 
 def test_ordinal_import(diff):
     old, new = (PE / f"def/lld-{v}/libtinycl.dll" for v in ("v1", "v2"))
-    assert diff(old, new, "--consumer", PE / "consumers/client-ordinal.dll").subjects("consumer.broken") == ["#12"]
+    assert diff(old, new, "--consumer", PE / "consumers/client-ordinal.dll").subjects(
+        "consumer.broken"
+    ) == ["#12"]
 
 
 @pytest.mark.parametrize("linker", ["lld", "gnu"])
 def test_delay_import(diff, linker):
     old, new = (PE / variant / "libtinycl.dll" for variant in ("gnu-exclude-libs", "lld-dllexport"))
-    [change] = diff(old, new, "--consumer", PE / f"consumers/client-delay-{linker}.dll").changes("consumer.broken")
+    [change] = diff(old, new, "--consumer", PE / f"consumers/client-delay-{linker}.dll").changes(
+        "consumer.broken"
+    )
     assert change["subject"] == "tcl_log"
     assert "first call" in change["detail"]
 
 
 def test_renamed_dll(diff):
     new = PE / "msvc-dllexport-internals/tinycl.dll"
-    result = diff(PE / "gnu-exclude-libs/libtinycl.dll", new, "--consumer", PE / "consumers/driver.dll")
-    assert {c["detail"] for c in result.changes("consumer.broken")} == {"libtinycl.dll is not in the new build"}
+    result = diff(
+        PE / "gnu-exclude-libs/libtinycl.dll", new, "--consumer", PE / "consumers/driver.dll"
+    )
+    assert {c["detail"] for c in result.changes("consumer.broken")} == {
+        "libtinycl.dll is not in the new build"
+    }
 
 
 @pytest.mark.parametrize(
@@ -91,8 +120,12 @@ def test_windows_rules(run, write, files, state):
 
 def test_ordinal_that_now_holds_another_function(diff, write):
     user = write("user.dll", dll(imports={"libx.dll": [2]}))
-    result = diff(write("a.dll", dll("b", "c")), write("b.dll", dll("a", "b", "c")), "--consumer", user)
-    assert [c["detail"] for c in result.changes("consumer.broken")] == ["ordinal 2 was c and is now b"]
+    result = diff(
+        write("a.dll", dll("b", "c")), write("b.dll", dll("a", "b", "c")), "--consumer", user
+    )
+    assert [c["detail"] for c in result.changes("consumer.broken")] == [
+        "ordinal 2 was c and is now b"
+    ]
 
 
 @pytest.mark.parametrize("content", [None, b"text", {"README": "x"}])

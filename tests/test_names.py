@@ -28,10 +28,25 @@ def test_the_bomb_is_a_valid_name():
     assert readable(doubling(2)) == "f(P<A, A>, P<P<A, A>, P<A, A>>)"
 
 
-@pytest.mark.parametrize("name", [doubling(22), doubling(35), "_Z1f" + "1AI" * 15_000 + "i" + "E" * 15_000, "_Z1f" + "P" * 60_000 + "i", "?f@@YAX" + "PEA" * 20_000 + "H@Z"], ids=lambda name: str(len(name)))
+@pytest.mark.parametrize(
+    "name",
+    [
+        doubling(22),
+        doubling(35),
+        "_Z1f" + "1AI" * 15_000 + "i" + "E" * 15_000,
+        "_Z1f" + "P" * 60_000 + "i",
+        "?f@@YAX" + "PEA" * 20_000 + "H@Z",
+    ],
+    ids=lambda name: str(len(name)),
+)
 def test_no_name_hangs_or_kills_it(write, name):
     old, new = write("a.dll", dll(name, "_Z1gi")), write("b.dll", dll("f"))
-    done = subprocess.run([sys.executable, "-m", "offscope", "diff", "--all", old, new], capture_output=True, timeout=120, check=False)
+    done = subprocess.run(
+        [sys.executable, "-m", "offscope", "diff", "--all", old, new],
+        capture_output=True,
+        timeout=120,
+        check=False,
+    )
     assert (done.returncode, done.stderr) == (1, b"")
     assert b"g(int)" in done.stdout
     assert len(done.stdout) < 100_000
@@ -41,7 +56,10 @@ def test_no_name_hangs_or_kills_it(write, name):
     ("text", "expected"),
     [
         ("f(int)", ("", "f", "(int)", "")),
-        ("a::B<c::D, 2>::run(e::F const&) const", ("a::B<c::D, 2>", "run", "(e::F const&) const", "")),
+        (
+            "a::B<c::D, 2>::run(e::F const&) const",
+            ("a::B<c::D, 2>", "run", "(e::F const&) const", ""),
+        ),
         ("unsigned long* a::f<int>(int)", ("a", "f<int>", "(int)", "")),
         ("vtable for a::B", ("a", "B", "", "vtable for ")),
         ("a::operator<(a::B, a::B)", ("a", "operator<", "(a::B, a::B)", "")),
@@ -57,7 +75,9 @@ def test_parts(text, expected):
 
 @pytest.mark.parametrize("width", [0, 1, 10, 24, 40])
 def test_shortened_names_fit_and_keep_the_function(width):
-    short = cxx.shortened("void a::b::Vector<std::pair<int, long>>::grow(std::string const&, int)", width)
+    short = cxx.shortened(
+        "void a::b::Vector<std::pair<int, long>>::grow(std::string const&, int)", width
+    )
     assert len(short) <= max(width, 1)
     assert "grow" in short or width < 24
 
@@ -68,8 +88,14 @@ def test_shortened_names_fit_and_keep_the_function(width):
         ("uid36d8bdfb7a8ba24b____ZL10fill_value", "____ZL10fill_value"),
         ("__omp_offloading_fe00_5100bc_clear_l12", "__omp_offloading_801_2a_clear_l12"),
         ("__hip_cuid_aa867d131ae6f0a9", "__hip_cuid_1"),
-        ("_ZN36_GLOBAL__N__dbdcd050_5_an_cu__Z2goPi1kEPi", "_ZN36_GLOBAL__N__0a1b2c3d_5_an_cu__Z2goPi1kEPi"),
-        ("_ZN37_GLOBAL__N__dbdcd050_5_an_cu_0badf00d1kEPi", "_ZN42_GLOBAL__N__0a1b2c3d_5_an_cu_1badf00d_12341kEPi"),
+        (
+            "_ZN36_GLOBAL__N__dbdcd050_5_an_cu__Z2goPi1kEPi",
+            "_ZN36_GLOBAL__N__0a1b2c3d_5_an_cu__Z2goPi1kEPi",
+        ),
+        (
+            "_ZN37_GLOBAL__N__dbdcd050_5_an_cu_0badf00d1kEPi",
+            "_ZN42_GLOBAL__N__0a1b2c3d_5_an_cu_1badf00d_12341kEPi",
+        ),
     ],
 )
 def test_names_that_change_by_themselves(one, other):
@@ -94,7 +120,11 @@ def test_file_names_across_releases(one, other):
     [
         ("_f@8", "f", "decorated"),
         ("_ZN1a1fEv", "_ZN1a1fB5cxx11Ev", "decorated"),
-        ("_Z16populateModulePMPvS_jjb", "_Z16populateModulePMPvS_jjbPN4llvm13TargetMachineE", "new parameter llvm::TargetMachine*"),
+        (
+            "_Z16populateModulePMPvS_jjb",
+            "_Z16populateModulePMPvS_jjbPN4llvm13TargetMachineE",
+            "new parameter llvm::TargetMachine*",
+        ),
         ("_Z1fi", "_Z1fl", "signature changed"),
         ("pocl_driver_build_program", "pocl_driver_build_gpu_program", "similar"),
     ],
@@ -107,7 +137,12 @@ def test_hint(old, new, reason):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("pocl_set_ftz", "pocl_get_path"), ("_ZN1a3runEv", "_ZN1b3runEv"), ("vector_add_i32", "vector_add_i64"), ("_ZN1a7getNameEv", "_ZN1a7setSizeEv")],
+    [
+        ("pocl_set_ftz", "pocl_get_path"),
+        ("_ZN1a3runEv", "_ZN1b3runEv"),
+        ("vector_add_i32", "vector_add_i64"),
+        ("_ZN1a7getNameEv", "_ZN1a7setSizeEv"),
+    ],
 )
 def test_no_hint_is_better_than_a_wrong_one(old, new):
     assert export_hints([old], [new]) == {}
@@ -116,13 +151,19 @@ def test_no_hint_is_better_than_a_wrong_one(old, new):
 @pytest.mark.parametrize(("old", "new"), [("_ZN1a1{}Ev", "_ZN1b1{}Ev"), ("tcl_{}", "tiny_{}")])
 def test_one_substitution_explains_many(old, new):
     hints = export_hints([old.format(c) for c in "fgh"], [new.format(c) for c in "fgh"])
-    assert {name: hint.name for name, hint in hints.items()} == {old.format(c): new.format(c) for c in "fgh"}
+    assert {name: hint.name for name, hint in hints.items()} == {
+        old.format(c): new.format(c) for c in "fgh"
+    }
 
 
 def test_a_hint_clears_nothing(diff):
-    result = diff(*(SAMPLES / "exports/pe/stdcall" / name for name in ("gnu.dll", "gnu-kill-at.dll")))
+    result = diff(
+        *(SAMPLES / "exports/pe/stdcall" / name for name in ("gnu.dll", "gnu-kill-at.dll"))
+    )
     assert result.status == 1
-    assert [c["hint"] == c["subject"].partition("@")[0] for c in result.changes("export.removed")] == [True] * 7
+    assert [
+        c["hint"] == c["subject"].partition("@")[0] for c in result.changes("export.removed")
+    ] == [True] * 7
 
 
 @pytest.mark.parametrize(
@@ -135,5 +176,7 @@ def test_a_hint_clears_nothing(diff):
     ],
 )
 def test_kernel_substitution(old, new, why):
-    found = sorted(substitutions([old.format(c) for c in "bci"], [new.format(c) for c in "bci"], []))
+    found = sorted(
+        substitutions([old.format(c) for c in "bci"], [new.format(c) for c in "bci"], [])
+    )
     assert found == ([(old.format(c), new.format(c), why) for c in "bci"] if why else [])

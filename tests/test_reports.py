@@ -16,12 +16,30 @@ from tests.builders import SAMPLES, device_code, dll
 
 DEMO = [Path(offscope.__file__).parent / "demo" / name for name in ("tinycl-1.0", "tinycl-2.0")]
 BASE = SAMPLES / "sycl/base.so"
-HOSTILE = ["operator|", "<b>", "@team", "a`b", "```", "[x](http://y)", "]]>", "\x1b]0;title\x07", "\u202egnp", "a\nb", "\x9b2J"]
+HOSTILE = [
+    "operator|",
+    "<b>",
+    "@team",
+    "a`b",
+    "```",
+    "[x](http://y)",
+    "]]>",
+    "\x1b]0;title\x07",
+    "\u202egnp",
+    "a\nb",
+    "\x9b2J",
+]
 
 
 def process(*arguments, env=None, **options):
     command = [sys.executable, "-m", "offscope", *map(str, arguments)]
-    return subprocess.Popen(command, env=os.environ | (env or {}), stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+    return subprocess.Popen(
+        command,
+        env=os.environ | (env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        **options,
+    )
 
 
 @pytest.fixture
@@ -40,20 +58,33 @@ def test_without_a_terminal_it_acts_as_inspect_or_diff(run):
     assert (run(BASE), run(*DEMO), run().status) == (run("inspect", BASE), run("diff", *DEMO), 2)
 
 
-@pytest.mark.parametrize(("gate", "status"), [("never", 0), ("breaking", 0), ("warning", 1), ("info", 1)])
+@pytest.mark.parametrize(
+    ("gate", "status"), [("never", 0), ("breaking", 0), ("warning", 1), ("info", 1)]
+)
 def test_gate(diff, gate, status):
     assert diff(BASE, BASE.with_name("fp64.so"), "--fail-on", gate).status == status
 
 
 @pytest.mark.parametrize(
     ("content", "reason"),
-    [(None, "missing"), (b"", "empty"), (b"hello\n", "unrecognised"), (bytes(range(256)), "unrecognised"), (BASE.read_bytes()[:9000], "truncated"), (dll("f")[:8210], "truncated")],
+    [
+        (None, "missing"),
+        (b"", "empty"),
+        (b"hello\n", "unrecognised"),
+        (bytes(range(256)), "unrecognised"),
+        (BASE.read_bytes()[:9000], "truncated"),
+        (dll("f")[:8210], "truncated"),
+    ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_input(run, diff, write, content, reason):
     path = "bad.so" if content is None else write("bad.so", content)
     for result in (diff(BASE, path, "--fail-on", "never"), diff(path, path)):
-        assert (result.status, result.json["outcome"], result.json["gaps"][0]["reason"]) == (2, "incomplete", reason)
+        assert (result.status, result.json["outcome"], result.json["gaps"][0]["reason"]) == (
+            2,
+            "incomplete",
+            reason,
+        )
         assert "bad.so" in result.err
         assert not result.changes("target.removed", "kernel.removed", "export.removed")
     assert [run(command, path).status for command in ("inspect", "check")] == [2, 2]
@@ -61,10 +92,23 @@ def test_bad_input(run, diff, write, content, reason):
 
 def test_files_of_different_kinds_are_not_passed(diff):
     assert diff(SAMPLES / "odd/data-size-old.so", SAMPLES / "logs/ninja-before.log").status == 2
-    assert diff(SAMPLES / "odd/data-size-old.so", SAMPLES / "properties/after.properties").status == 2
+    assert (
+        diff(SAMPLES / "odd/data-size-old.so", SAMPLES / "properties/after.properties").status == 2
+    )
 
 
-@pytest.mark.parametrize("arguments", [("diff", BASE), ("dif", BASE, BASE), ("explain", "export.gone"), (BASE, BASE, BASE), ("diff", "-", "-"), ("diff", BASE, BASE, "--policy", "absent"), ("diff", BASE, BASE, "-o", "absent/x")])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("diff", BASE),
+        ("dif", BASE, BASE),
+        ("explain", "export.gone"),
+        (BASE, BASE, BASE),
+        ("diff", "-", "-"),
+        ("diff", BASE, BASE, "--policy", "absent"),
+        ("diff", BASE, BASE, "-o", "absent/x"),
+    ],
+)
 def test_wrong_calls(run, arguments):
     result = run(*arguments)
     assert (result.status, result.out, bool(result.err)) == (2, "", True)
@@ -82,12 +126,25 @@ def test_explain(run):
 
 def test_the_first_screen_is_short_and_all_is_complete(run, write):
     targets = {f"sm_{number}": [f"k{n}" for n in range(60)] for number in range(50, 90)}
-    old, new = write("a", device_code(targets)), write("b", device_code({t: names[n:] for n, (t, names) in enumerate(targets.items())}))
+    old, new = (
+        write("a", device_code(targets)),
+        write("b", device_code({t: names[n:] for n, (t, names) in enumerate(targets.items())})),
+    )
     assert len(run("diff", old, new).out.splitlines()) <= 30
     assert run("diff", "--all", old, new).out.count("kernel.target-lost") == 39
 
 
-@pytest.mark.parametrize("command", [("diff",), ("diff", "--all"), ("diff", "--json"), *(("diff", "--format", name) for name in ("markdown", "sarif", "junit")), ("inspect", "--all"), ("inspect", "--json")])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("diff",),
+        ("diff", "--all"),
+        ("diff", "--json"),
+        *(("diff", "--format", name) for name in ("markdown", "sarif", "junit")),
+        ("inspect", "--all"),
+        ("inspect", "--json"),
+    ],
+)
 def test_no_control_character_gets_through(run, hostile, command):
     out = run(*command, *hostile[: 1 if "inspect" in command else 2]).out
     assert "operator|" in out or command == ("diff",)
@@ -103,22 +160,43 @@ def test_markdown_keeps_names_as_text(run, hostile):
     inline = [child for token in tokens for child in token.children or ()]
     assert not {"html_inline", "link_open"} & {child.type for child in inline}
     assert not any("@" in child.content for child in inline if child.type == "text")
-    assert {t.content.split(">")[0] for t in tokens if t.type == "html_block"} == {"<details", "</details"}
-    assert {"operator|", "<b>", "@team", "```"} <= {line for t in tokens if t.type == "fence" for line in t.content.splitlines()}
+    assert {t.content.split(">")[0] for t in tokens if t.type == "html_block"} == {
+        "<details",
+        "</details",
+    }
+    assert {"operator|", "<b>", "@team", "```"} <= {
+        line for t in tokens if t.type == "fence" for line in t.content.splitlines()
+    }
 
 
 def test_markdown_fits_a_comment(run, write):
-    out = run("diff", "--format", "markdown", write("a.dll", dll(*(f"größe_{n:040}" for n in range(9000)))), write("b.dll", dll("f"))).out
+    out = run(
+        "diff",
+        "--format",
+        "markdown",
+        write("a.dll", dll(*(f"größe_{n:040}" for n in range(9000)))),
+        write("b.dll", dll("f")),
+    ).out
     assert (len(out.encode()) < 65_536, out.startswith("## offscope: FAILED")) == (True, True)
     assert f"{9000 - sum(line.startswith('größe') for line in out.splitlines()):,} changes. " in out
 
 
 def test_sarif_fingerprints_outlive_a_release(run, write):
     def prints(version, *names):
-        old, new = write("a", {f"k-{version}.dll": dll(*names)}), write(version, {f"k-{version}.1.dll": dll("a")})
-        [sarif] = run("diff", "--format", "sarif", old / f"k-{version}.dll", new / f"k-{version}.1.dll").json["runs"]
-        assert {result["ruleId"] for result in sarif["results"]} <= {rule["id"] for rule in sarif["tool"]["driver"]["rules"]}
-        return {r["locations"][0]["logicalLocations"][0]["name"]: (r["level"], r["partialFingerprints"]) for r in sarif["results"]}
+        old, new = (
+            write("a", {f"k-{version}.dll": dll(*names)}),
+            write(version, {f"k-{version}.1.dll": dll("a")}),
+        )
+        [sarif] = run(
+            "diff", "--format", "sarif", old / f"k-{version}.dll", new / f"k-{version}.1.dll"
+        ).json["runs"]
+        assert {result["ruleId"] for result in sarif["results"]} <= {
+            rule["id"] for rule in sarif["tool"]["driver"]["rules"]
+        }
+        return {
+            r["locations"][0]["logicalLocations"][0]["name"]: (r["level"], r["partialFingerprints"])
+            for r in sarif["results"]
+        }
 
     first, second = prints("1.0", "a", "g"), prints("2.0", "a", "f", "g")
     assert first["g"] == second["g"] != second["f"]
@@ -129,24 +207,42 @@ def test_junit(run, hostile):
     failed = ElementTree.fromstring(run("diff", "--format", "junit", *hostile).out)
     assert (failed.get("failures"), failed.get("errors")) == ("2", "0")
     assert "<b>" in failed.find(".//testcase[@classname='export.removed']/failure").text
-    assert ElementTree.fromstring(run("diff", "--format", "junit", BASE, "absent").out).get("errors") == "1"
-    assert ElementTree.fromstring(run("diff", "--format", "junit", BASE, BASE).out).get("tests") == "1"
+    assert (
+        ElementTree.fromstring(run("diff", "--format", "junit", BASE, "absent").out).get("errors")
+        == "1"
+    )
+    assert (
+        ElementTree.fromstring(run("diff", "--format", "junit", BASE, BASE).out).get("tests") == "1"
+    )
 
 
 def test_json_loads_no_interface_library():
     script = "import sys, offscope.cli; offscope.cli.main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
-    done = subprocess.run([sys.executable, "-c", script, "diff", "--json", *DEMO], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script, "diff", "--json", *DEMO],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert json.loads(done.stdout)["outcome"] == "failed"
     assert not {"textual", "rich"} & set(done.stderr.split())
 
 
 def test_output_does_not_depend_on_hash_order():
-    outputs = {process("diff", "--json", SAMPLES / "sycl", SAMPLES / "hip", env={"PYTHONHASHSEED": seed}).communicate()[0] + process("diff", "--all", *DEMO, env={"PYTHONHASHSEED": seed}).communicate()[0] for seed in "123"}
+    outputs = {
+        process(
+            "diff", "--json", SAMPLES / "sycl", SAMPLES / "hip", env={"PYTHONHASHSEED": seed}
+        ).communicate()[0]
+        + process("diff", "--all", *DEMO, env={"PYTHONHASHSEED": seed}).communicate()[0]
+        for seed in "123"
+    }
     assert len(outputs) == 1
 
 
 def test_a_closed_pipe_ends_quietly():
-    with process("diff", "--all", SAMPLES / "odd/exports-9000.dll", SAMPLES / "odd/name-characters.dll") as child:
+    with process(
+        "diff", "--all", SAMPLES / "odd/exports-9000.dll", SAMPLES / "odd/name-characters.dll"
+    ) as child:
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 1)
 
@@ -160,7 +256,9 @@ def test_ctrl_c_ends_quietly(run, monkeypatch):
 
 
 def test_a_console_that_is_not_utf8():
-    out, err = process("inspect", SAMPLES / "odd/name-bytes.so", env={"PYTHONIOENCODING": "ascii"}).communicate()
+    out, err = process(
+        "inspect", SAMPLES / "odd/name-bytes.so", env={"PYTHONIOENCODING": "ascii"}
+    ).communicate()
     assert (b"gr\\xf6\\xdfe" in out, err) == (True, b"")
 
 

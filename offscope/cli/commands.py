@@ -206,7 +206,7 @@ def accept(arguments: Namespace) -> int:
 def extract(arguments: Namespace) -> int:
     from offscope import extraction
     from offscope.names.demangle import readable_kernel
-    from offscope.views.wording import kernel_groups
+    from offscope.views.folding import kernel_groups
 
     build, written = extraction.extract(
         arguments.new, arguments.output, arguments.force, arguments.max_size

@@ -12,6 +12,7 @@ from offscope.diff.rules.compilers import settings_of
 from offscope.diff.rules.postlink import inferred_runs
 from offscope.diff.runs import Run, option_changes, scope_of
 from offscope.model import Export, File, Image, Import, Section, Value
+from offscope.names.paths import library_stem
 from offscope.names.text import natural
 
 T = TypeVar("T")
@@ -198,15 +199,19 @@ def options(analysis: Analysis, pairs: Sequence[Pair]) -> Iterator[tuple[str, Al
     ]
     runs += inferred_runs(analysis)
     shown = {run.log for row in runs for run in row[:2] if run}
+    logged = {library_stem(run.first.output) for row in analysis.runs for run in row if run}
     for pair in pairs:
-        if pair.path not in shown and not (analysis.runs and analysis.new.single):
-            sides = (
-                [Run(pair.path, (s,)) for s in f.option_sets if s.evidence == "inferred"]
-                for f in (pair.old, pair.new)
-            )
-            runs += [
-                (a, b, scope_of(a, b)) for a, b in _by_key(*sides, lambda run: run.first.target)
-            ]  # type: ignore[call-arg,arg-type]
+        if (
+            pair.path in shown
+            or library_stem(pair.path) in logged
+            or (logged and analysis.new.single)
+        ):
+            continue
+        olds, news = (
+            [Run(pair.path, (found,)) for found in file.option_sets if found.evidence == "inferred"]
+            for file in (pair.old, pair.new)
+        )
+        runs += [(a, b, scope_of(a, b)) for a, b in _by_key(olds, news, lambda r: r.first.target)]
     for old, new, scope in runs:
         log = next(run.log for run in (new, old) if run)
         if everything or log in paths:

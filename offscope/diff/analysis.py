@@ -133,7 +133,7 @@ class Analysis:
         modules += [f for f in self.new.files if linkage.is_module(f) and not self.new.single]
         if not modules:
             return {}
-        now, before = self.libraries(self.new), self.old and self.libraries(self.old)
+        now, before = self.libraries(self.new), self.libraries(self.old) if self.old else None
         return {file.path: (file, linkage.resolve(file, now, before)) for file in modules}
 
     @cached_property

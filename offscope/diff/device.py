@@ -106,14 +106,14 @@ class DeviceTable:
 
     def _equal_code(self, gone: set[str], fresh: set[str]) -> dict[str, tuple[str, str]]:
         def by_code(side: Side, keys: set[str]) -> dict[Hashable, list[str]]:
-            found = defaultdict(list)
+            found: dict[Hashable, list[str]] = defaultdict(list)
             for key in keys:
                 places = (p for t in self.targets for p in side.kernels[t].get(key, ()))
                 if code := frozenset(
                     (p.image.target, p.kernel.code) for p in places if p.kernel.code
                 ):
                     found[code].append(key)
-            return dict(found)  # type: ignore[arg-type]
+            return found
 
         before, after = by_code(self.old, gone), by_code(self.new, fresh)
         return {

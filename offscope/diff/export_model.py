@@ -36,7 +36,8 @@ class Dependency(NamedTuple):
 DEPENDENCIES = (
     Dependency("LLVM", "llvm(?!lite)|clang|lto|mlir|lld|remarks", ("llvm", "lld", "polly", "mlir"), "LLVM[A-Z][a-z]"),
     Dependency("Clang", "clang", ("clang",), "clang_"),
-    Dependency("the C++ library", r"c\+\+|stdcxx|msvc[pr]|vcruntime", ("std", "__gnu_cxx", "__cxxabiv1"), "__cxa_(?:throw|rethrow|begin_catch)"),
+    Dependency("the C++ library", r"c\+\+|stdcxx|msvc[pr]|vcruntime", ("std", "__gnu_cxx", "__cxxabiv1"),
+               "__cxa_(?:throw|rethrow|begin_catch)"),
     Dependency("the SPIR-V translator", "spirv", ("SPIRV", "OCLUtil")),
     Dependency("SPIRV-Tools", "spirv|shaderc", ("spvtools",)),
     Dependency("Boost", "boost", ("boost",)),
@@ -79,10 +80,16 @@ def leaks(file: File, exports: Iterable[Export]) -> dict[str, list[Export]]:
             row = DEPENDENCIES[match.lastindex - 1] if match and match.lastindex else None
         else:
             row = _BY_SCOPE.get(scope)
-        if row and row not in exempt:
+        # An overload or instance for the library's own type is its own, though it is in `std`.
+        if row and row not in exempt and not (scope == "std" and _names_other_scopes(export)):
             found[row.name].append(export)
     # Any user of a header has its instances. Only code from the archive itself shows a leak.
     return {name: items for name, items in found.items() if not all(map(_from_header, items))}
+
+
+def _names_other_scopes(export: Export) -> bool:
+    outermost = re.findall(r"(?<![\w:>])(\w+)::", readable(export.bare))
+    return any(_BY_SCOPE.get(name) is not _BY_SCOPE["std"] for name in outermost)
 
 
 def _from_header(export: Export) -> bool:

@@ -47,7 +47,9 @@ class ExportTable:
     def _match(
         old: dict[str, Export], new: dict[str, Export], pairs: list[tuple[Export, Export]]
     ) -> None:
-        both = list(filter(new.__contains__, old) if len(old) <= len(new) else filter(old.__contains__, new))
+        both = list(
+            filter(new.__contains__, old) if len(old) <= len(new) else filter(old.__contains__, new)
+        )
         pairs += zip(map(old.pop, both), map(new.pop, both), strict=True)
 
     def subject(self, export: Export) -> str:

@@ -251,9 +251,9 @@ class _Elf:
                 return Resolution(
                     "missing", library, why=f"named like {name}, which lacks it", guessed=True
                 )
-        if item.key.startswith("_Z") and (library := self._overloads.get(_qualified(item.key))):
-            why = f"{library.name} has it only with other parameters"
-            return Resolution("missing", library, why=why, guessed=True)
+        if item.key.startswith("_Z") and (owner := self._overloads.get(_qualified(item.key))):
+            why = f"{owner.name} has it only with other parameters"
+            return Resolution("missing", owner, why=why, guessed=True)
         return _UNKNOWN
 
     @cached_property

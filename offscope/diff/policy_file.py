@@ -108,7 +108,7 @@ def _explained(error: str) -> tuple[str, str]:
     place = place.replace("[...]", "").replace(".", ", key ")
     where = f" in {place}" if place else ""
     if found := re.search(r"unknown field `(.*)`", problem):
-        kind = {"accept": Accept, "require": Require}.get(place.partition(" ")[0], Settings)
+        kind: Any = {"accept": Accept, "require": Require}.get(place.partition(" ")[0], Settings)
         keys = [field.encode_name for field in msgspec.structs.fields(kind)]
         hint = suggestion(found[1], keys) or f" The keys are {', '.join(keys)}."
         return f'unknown key "{found[1]}"{where}.{hint}', found[1]

@@ -63,7 +63,12 @@ def _ordinary() -> Callable[[str], re.Match[str] | None]:
 
 def parts(text: str) -> Parts:
     """Of a readable name. A return type is dropped."""
-    if ")::" not in text and "const::" not in text and "operator" not in text and (found := _ordinary()(text)):
+    if (
+        ")::" not in text
+        and "const::" not in text
+        and "operator" not in text
+        and (found := _ordinary()(text))
+    ):
         return Parts(found[2][:-2], found[3], found[4], found[1])
     special = ""
     if found := _SPECIAL.match(text):

@@ -92,7 +92,9 @@ class Collector:
             code = self._known[digest]
             image = _merge(image, code.image)
             # Where only the payload could have named its targets, they are in doubt too.
-            lost = not code.image.target and (image.target in _VAGUE or image.target == "spir64_gen")
+            lost = not code.image.target and (
+                image.target in _VAGUE or image.target == "spir64_gen"
+            )
             for gap in code.gaps:
                 self._gap(replace(gap, part="images") if lost else gap, image.location)
         elif found and found.role == "host":
@@ -156,7 +158,11 @@ def _merge(claimed: Image, own: Image) -> Image:
     # The runtime goes by the container's requirements, and by an empty `sycl-target`.
     listed = "SYCL/device requirements" in claimed.properties
     target = claimed.target
-    if claimed.facts.get("sycl-target") != "" and own.target and (target in _VAGUE or own.format == "ptx"):
+    if (
+        claimed.facts.get("sycl-target") != ""
+        and own.target
+        and (target in _VAGUE or own.format == "ptx")
+    ):
         target = own.target
     details = {kernel.name: kernel for kernel in own.kernels}
     functions = set(own.defined)

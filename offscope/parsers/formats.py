@@ -54,6 +54,7 @@ def _elf(kind: bytes, machine: bytes) -> bytes:
 
 
 _COFF_MACHINE = rb"(?:\x4c\x01|\x64\x86|\x64\xaa|\xc4\x01|\x41\xa6|\x4e\xa6)"
+_BOM = rb"(?:\xef\xbb\xbf)?"
 _TEXT = rb"\xff\xfe|\xfe\xff|[^\0]{1,64}"
 
 FORMATS = (
@@ -79,8 +80,8 @@ FORMATS = (
     Format("zip", "package", "packages.zip", rb"PK(?:\x03\x04|\x05\x06)"),
     Format("tar", "package", "packages.tar", rb".{257}ustar"),
     Format("text-bundle", "container", "containers.text_bundle", rb"\s*(?:;|#|//) __CLANG_OFFLOAD_BUNDLE____START__"),
-    Format("post-link-table", "container", "containers.post_link_files", rb"(?:\xef\xbb\xbf)?\[(?:Code|Properties|Symbols)[|\]]"),
-    Format("post-link-properties", "container", "containers.post_link_files", rb"(?:\xef\xbb\xbf)?\[SYCL/"),
+    Format("post-link-table", "container", "containers.post_link_files", _BOM + rb"\[(?:Code|Properties|Symbols)[|\]]"),
+    Format("post-link-properties", "container", "containers.post_link_files", _BOM + rb"\[SYCL/"),
     Format("ptx", "image", "images.ptx", rb"(?:\s|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+\.version\s+\d", ".ptx"),
     Format("llvm-ir", "image", "images.llvm_ir", rb"\s*; ModuleID = ", ".ll"),
     Format("stand-in", "text", "text.stand_ins", _TEXT),

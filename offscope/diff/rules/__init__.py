@@ -6,7 +6,9 @@ from offscope.diff.rule import RULES
 
 __all__ = ["RULES"]
 
-for _subject in (
-    "consumers targets files exports export_health kernels images postlink compilers policy".split()
-):
+# The policy's rules come last: one of them reports the entries that no other rule used.
+_SUBJECTS = """consumers targets files exports export_health kernels images image_metadata postlink
+    compilers policy"""
+
+for _subject in _SUBJECTS.split():
     import_module(f"{__name__}.{_subject}")

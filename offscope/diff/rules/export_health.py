@@ -75,7 +75,8 @@ def ordinal_limit(analysis: Analysis) -> Iterator[Hit]:
         if pair.new.format == "pe" and len(pair.new.exports) + len(pair.new.ec_exports) >= _NEAR:
             was = em.ordinals_used(pair.old) if pair.old.format == "pe" else None
             if (now := em.ordinals_used(pair.new)) >= _NEAR and now > (was or 0):
-                message = f"{now:,} of {limit} ordinals used ({100 * now // em.ORDINAL_LIMIT}%), {em.ORDINAL_LIMIT - now:,} left"
+                share, left = 100 * now // em.ORDINAL_LIMIT, em.ORDINAL_LIMIT - now
+                message = f"{now:,} of {limit} ordinals used ({share}%), {left:,} left"
                 yield Hit(Cause(before=message), Change(pair.path, "ordinals", was, now))
     before = _inputs(analysis.old)
     for machine, files in _inputs(analysis.new).items():

@@ -154,11 +154,8 @@ def _differences(
     if not old.version and new.version:
         yield "given a version", "info", old.key, new.key
     elif old.default != new.default:
-        yield (
-            "changed default version",
-            "info",
-            *("default" if e.default else "not default" for e in (old, new)),
-        )  # type: ignore[misc]
+        was, now = ("default" if export.default else "not default" for export in (old, new))
+        yield "changed default version", "info", was, now
     if old.binding != new.binding:
         yield "changed binding", "info", old.binding, new.binding
     if old.visibility != new.visibility:

@@ -68,7 +68,9 @@ def identity(analysis: Analysis) -> Iterator[Hit]:
         old, new = pair.old.facts, pair.new.facts
         if not pair.hosts:
             continue
-        fields = [("machine", old.machine, new.machine)] if old.machine and new.machine else []
+        fields: list[tuple[str, str | None, str | None]] = []
+        if old.machine and new.machine:
+            fields.append(("machine", old.machine, new.machine))
         if old.type == new.type and pair.old.format == pair.new.format:
             fields.append(("SONAME", old.soname, new.soname))
         if old.dll_name and new.dll_name and old.dll_name.lower() != new.dll_name.lower():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from offscope.diff.analysis import Analysis, Pair
 from offscope.diff.device import DeviceTable, KernelLink, Placed
@@ -38,9 +38,11 @@ def removed(analysis: Analysis) -> Iterator[Hit]:
         for key in table.removed:
             name = table.old.names[key]
             hint = table.hints.get(name)
-            scope = ", ".join(table.old.targets_of(key)) or None
-            found = (hint.name, hint.confidence, None, hint.reason) if hint else ()
-            change = Change(pair.path, name, "kernel", None, scope, kernel_display(name), *found)  # type: ignore[arg-type]
+            change = kernel_change(pair, name, "kernel", None, table.old.targets_of(key))
+            if hint:
+                change = replace(
+                    change, hint=hint.name, confidence=hint.confidence, detail=hint.reason
+                )
             yield Hit(Cause("kernel", "removed"), change)
 
 

@@ -119,9 +119,13 @@ def _lone_runs(analysis: Analysis, side: int) -> Iterator[Run]:
             others[other.first.output].append(other)
     for pair in analysis.runs:
         run = pair[side]
-        if run and not pair[1 - side] and run.first.evidence != "unknown":
-            if not only_from_wrapper(run, others[run.first.output]):
-                yield run
+        if (
+            run
+            and not pair[1 - side]
+            and run.first.evidence != "unknown"
+            and not only_from_wrapper(run, others[run.first.output])
+        ):
+            yield run
 
 
 @rule(

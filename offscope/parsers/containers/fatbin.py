@@ -72,7 +72,8 @@ def _entries(body: Window, where: str, relocatable: bool) -> Iterator[Entry]:
         payload = body.window(at + header_size, stored, "a fatbin entry's code")
         options = ""
         if options_at and kind in (_PTX, _LTO):  # a cubin's are binary
-            text = header.read(*header.unpack(_OPTIONS, options_at, "options"), "options")
+            start, length = header.unpack(_OPTIONS, options_at, "the options")
+            text = header.read(start, length, "the options")
             options = " ".join(decode(text).replace("\0", " ").split())
         suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
         opaque = kind not in (_PTX, _CUBIN)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from struct import Struct
 
-from offscope.model import Gap, Image, Kernel
+from offscope.model import Gap, Image, Kernel, Value
 from offscope.names.targets import target_name
 from offscope.names.text import decode
 from offscope.parsers.base import Context, Entry, Host
@@ -88,7 +88,7 @@ def _image(keys: dict[str, bytes], kind: int, version: int, location: str) -> Im
     # Kind 4 meant SYCL up to DPC++ 2025.2.
     if kind == 4 and version == 1 and "amd" not in triple:
         model = "sycl"
-    fields = {
+    fields: dict[str, Value] = {
         "location": location,
         "container": "offload-binary",
         "target": target,
@@ -98,7 +98,7 @@ def _image(keys: dict[str, bytes], kind: int, version: int, location: str) -> Im
     }
     if model == "sycl" or sets:
         return sycl_image(sets, names, None, **fields)
-    return Image(model=model, kernels=tuple(map(Kernel, names)), **fields)  # type: ignore[arg-type]
+    return Image(model=model, kernels=tuple(map(Kernel, names)), **fields)
 
 
 def _symbols(value: bytes) -> list[str]:

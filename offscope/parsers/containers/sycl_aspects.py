@@ -11,7 +11,8 @@ i:gpu_eu_count i:gpu_eu_simd_width i:gpu_slices i:gpu_subslices_per_slice
 i:gpu_eu_count_per_subslice i:max_mem_bandwidth"""
 
 # In the order of their numbers, from `aspects.def`. A dash is an unused number.
-_FROM_25 = {
+_FROM_25: dict[Numbering | None, str] = {
+    None: "",
     "2025": """
         i:mem_channel usm_atomic_host_allocations usm_atomic_shared_allocations atomic64
         i:device_info_uuid o:srgb o:native_assert host_debuggable i:gpu_hw_threads_per_eu
@@ -53,7 +54,7 @@ _FROM_25 = {
 
 _NAMES = {
     numbering: f"{_COMMON} {rest}".replace("i:", "ext_intel_").replace("o:", "ext_oneapi_").split()
-    for numbering, rest in {None: "", **_FROM_25}.items()
+    for numbering, rest in _FROM_25.items()
 }
 
 

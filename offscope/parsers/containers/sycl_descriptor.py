@@ -26,9 +26,9 @@ _TARGET_ROW = 16
 def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
     listed = sum(s.data.size // _TARGET_ROW for s in host.sections_named(".tgtimg") if s.data)
     if host.memory is None:
-        if listed or host.sections_named("__CLANG_"):
-            if host.file.facts.type != "object" or listed:
-                raise Unsupported("SYCL images in a file that is not 64-bit little-endian")
+        linked = host.file.facts.type != "object"
+        if listed or (linked and host.sections_named("__CLANG_")):
+            raise Unsupported("SYCL images in a file that is not 64-bit little-endian")
         return
     reader, found = _Reader(host.memory()), 0
     for number, (records, count) in enumerate(reader.descriptors()):
@@ -49,11 +49,14 @@ def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
     if found < listed and not host.sections_named("__CLANG_OFFLOAD_BUNDLE__openmp"):
         why = f".tgtimg lists {listed:,} images, but SYCL descriptors for {found:,} were found"
         yield Gap("images", "malformed", why)
-    elif not found and any(item.name == "__sycl_register_lib" for item in host.file.imports):
-        if not host.sections_named(".llvm.of", ".sycl_fa"):
-            yield Gap(
-                "images", "malformed", "it registers SYCL images, but has no valid descriptor"
-            )
+    elif not found and _registers_descriptors(host):
+        yield Gap("images", "malformed", "it registers SYCL images, but has no valid descriptor")
+
+
+def _registers_descriptors(host: Host) -> bool:
+    """Since LLVM 23 the same call is given an offload binary instead."""
+    called = any(item.name == "__sycl_register_lib" for item in host.file.imports)
+    return called and not host.sections_named(".llvm.of", ".sycl_fa")
 
 
 class _Reader:

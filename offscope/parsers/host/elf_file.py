@@ -160,8 +160,12 @@ class ElfFile:
 
         names = strings.strings(list(column("I", 0)), "a symbol name")
         if wide:
-            return Symbols(names, raw[4::24], raw[5::24], column("H", 6), column("Q", 8), column("Q", 16))
-        return Symbols(names, raw[12::16], raw[13::16], column("H", 14), column("I", 4), column("I", 8))
+            return Symbols(
+                names, raw[4::24], raw[5::24], column("H", 6), column("Q", 8), column("Q", 16)
+            )
+        return Symbols(
+            names, raw[12::16], raw[13::16], column("H", 14), column("I", 4), column("I", 8)
+        )
 
     @cached_property
     def symtab(self) -> Symbols:

@@ -59,7 +59,7 @@ class Tables:
         pointers = self._array("I", names_at, named, "the export name table")
         if indexes and max(indexes) >= slots:
             raise Malformed(f"an export name belongs to slot {max(indexes)} of {slots}")
-        names = defaultdict(list)
+        names: dict[int, list[str | None]] = defaultdict(list)
         for index, name in zip(indexes, self._strings(pointers, "an export name"), strict=True):
             names[index].append(name)
         forwarded = [address for address in addresses if start <= address < start + size]

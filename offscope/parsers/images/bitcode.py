@@ -34,7 +34,8 @@ def _text(values: list[int]) -> str:
 
 def read(data: Window) -> Code:
     if data.peek(2) != b"BC":
-        data = data.window(*data.unpack(_WRAPPER, 0, "the bitcode wrapper"), "the wrapped bitcode")
+        start, size = data.unpack(_WRAPPER, 0, "the bitcode wrapper")
+        data = data.window(start, size, "the wrapped bitcode")
     producer, triple, version, strings = None, "", None, None
     facts: dict[str, Value] = {}
     groups: dict[int, dict[str, str]] = {}

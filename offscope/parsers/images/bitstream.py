@@ -133,7 +133,8 @@ class Bitstream:
         self._data.window(self._next, size, "a block of the bitcode")
         if depth > _DEEPEST or not 2 <= width <= 32:
             raise Malformed("a block of the bitcode is not valid")
-        shared, own = self._shared.get(block, []), []
+        shared = self._shared.get(block, [])
+        own: list[Abbreviation] = []
         inherited, defining = len(shared), own
         while item := self._fixed(width):
             if item == 1:

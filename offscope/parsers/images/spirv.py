@@ -23,7 +23,15 @@ SOURCE, NAME, EXTENSION, MEMORY_MODEL, ENTRY_POINT, MODE, CAPABILITY = 3, 5, 10,
 TYPE_INT, TYPE_FLOAT, SPEC_TRUE, SPEC_FALSE, SPEC_VALUE = 21, 22, 48, 49, 50
 FUNCTION, FUNCTION_END, DECORATE = 54, 56, 71
 _SPEC_ID, _LINKAGE, _IMPORT = b"\x01\0\0\0", b"\x29\0\0\0", 1
-_FEWEST_WORDS = {SOURCE: 3, NAME: 3, MEMORY_MODEL: 3, ENTRY_POINT: 4, MODE: 3, DECORATE: 3, CAPABILITY: 2}
+_FEWEST_WORDS = {
+    SOURCE: 3,
+    NAME: 3,
+    MEMORY_MODEL: 3,
+    ENTRY_POINT: 4,
+    MODE: 3,
+    DECORATE: 3,
+    CAPABILITY: 2,
+}
 _PRODUCERS = {6: "llvm-spirv", 43: "LLVM SPIR-V back end"}
 _ASPECTS = {9: "fp16", 10: "fp64", 12: "atomic64"}
 _FP_MODES = (31, 4459, 4460, 4461, 4462, 4463)
@@ -80,7 +88,9 @@ def _preamble(code: bytes) -> Image:
     """What comes before the entry points, which thousands of images share."""
     version, tool_version, tool = _HEADER.unpack_from(code)
     capabilities, extensions, bits = set(), set(), None
-    for _, opcode, operands in _instructions(code, (CAPABILITY, EXTENSION, MEMORY_MODEL), _HEADER.size):
+    for _, opcode, operands in _instructions(
+        code, (CAPABILITY, EXTENSION, MEMORY_MODEL), _HEADER.size
+    ):
         if opcode == CAPABILITY:
             capabilities.add(_word(operands, 0))
         elif opcode == EXTENSION:
@@ -113,7 +123,9 @@ def _source(operands: bytes) -> str:
 
 @lru_cache(maxsize=64)
 def _fast_math(masks: frozenset[bytes]) -> tuple[str, ...]:
-    return tuple(sorted(name for bit, name in _FAST_FLAGS.items() if any(_word(m, 0) & bit for m in masks)))
+    return tuple(
+        sorted(name for bit, name in _FAST_FLAGS.items() if any(_word(m, 0) & bit for m in masks))
+    )
 
 
 def read(data: Window) -> Code:
@@ -131,7 +143,9 @@ def read(data: Window) -> Code:
     modes: dict[int, list[tuple[int, ...]]] = defaultdict(list)
     defined: set[str] = set()
     undefined: set[str] = set()
-    for at, opcode, operands in _instructions(code, (SOURCE, ENTRY_POINT, MODE, FUNCTION, DECORATE), start):
+    for at, opcode, operands in _instructions(
+        code, (SOURCE, ENTRY_POINT, MODE, FUNCTION, DECORATE), start
+    ):
         if opcode == DECORATE:
             if operands[4:8] == _LINKAGE:
                 (undefined if operands[-4] == _IMPORT else defined).add(_text(operands[8:]))
@@ -150,7 +164,9 @@ def read(data: Window) -> Code:
     _check_end(code, body, max(entries.values(), default=None))
     if spec_ids:
         facts["specialization constants"] = _constants(code, spec_ids)
-    kernels = [Kernel(name, None, *_modes(tuple(modes.pop(id_, ())))) for name, id_ in entries.items()]
+    kernels = [
+        Kernel(name, None, *_modes(tuple(modes.pop(id_, ())))) for name, id_ in entries.items()
+    ]
     return Code(
         replace(
             image,
@@ -178,7 +194,9 @@ def _check_end(code: bytes, body: int | None, last_entry: int | None) -> None:
 
 
 @lru_cache(maxsize=256)
-def _modes(modes: tuple[tuple[int, ...], ...]) -> tuple[tuple[str, ...], tuple[str, ...], None, Value]:
+def _modes(
+    modes: tuple[tuple[int, ...], ...],
+) -> tuple[tuple[str, ...], tuple[str, ...], None, Value]:
     """The fields of a `Kernel` from `requires` on."""
     requires: list[str] = []
     fp_mode: list[str] = []

@@ -34,7 +34,8 @@ def map_file(file: IO[bytes]) -> Window:
 
 def spool(read: Callable[[int], bytes], budget: Budget, what: str) -> Window:
     """All of a stream: in memory if it is small, else in a temporary file that has no name."""
-    parts, size = [], 0
+    parts: list[bytes] = []
+    size = 0
 
     def step() -> bytes:
         nonlocal size

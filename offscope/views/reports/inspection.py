@@ -11,7 +11,7 @@ from offscope.model import Build, File, Image, OptionSet
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable, readable_kernel
 from offscope.names.text import counted, printable, size_text
-from offscope.views import wording
+from offscope.views import folding
 from offscope.views.reports.style import Style
 
 _LABEL = 12
@@ -42,7 +42,7 @@ def render(build: Build, style: Style) -> str:
         listing = (
             "\n  ".join(["", *map(printable, names)])
             if style.everything
-            else f" {printable(wording.fitted(names, style.width - 24))}"
+            else f" {printable(folding.fitted(names, style.width - 24))}"
         )
         blocks.append(f"{counted(len(others), 'other file')}:{listing}")
     return "\n\n".join(blocks) + "\n"
@@ -63,7 +63,7 @@ def summary(file: File) -> str:
         filter(None, ("linked by", facts.linker, facts.linker_version))
     )
     return ", ".join(
-        filter(None, (kind, facts.machine, linker, file.size and size_text(file.size)))
+        filter(None, (kind, facts.machine, linker, size_text(file.size) if file.size else ""))
     )
 
 
@@ -84,18 +84,16 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
     if name := file.facts.soname or file.facts.dll_name:
         yield "SONAME" if file.facts.soname else "DLL name", name
     if file.links:
-        yield "links", wording.fitted(file.links, width)
+        yield "links", folding.fitted(file.links, width)
     if file.needed:
-        yield "needs", wording.fitted(file.needed, 1 << 16 if style.everything else width)
+        yield "needs", folding.fitted(file.needed, 1 << 16 if style.everything else width)
     if file.facts.type and file.whole("exports"):
         yield from _exports(file, style, detailed)
     if file.imports:
         yield "imports", f"{len(file.imports):,}"
         for item in file.imports if style.everything else ():
-            yield (
-                "",
-                f"  {readable(item.name) if item.name else item.key}   {item.library or ''} {item.version or ''}".rstrip(),
-            )
+            name = readable(item.name) if item.name else item.key
+            yield "", f"  {name}   {item.library or ''} {item.version or ''}".rstrip()
     if file.images:
         yield from _images(file, style, detailed)
     for found in file.option_sets:
@@ -120,7 +118,7 @@ def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, st
     width, count = style.width - _LABEL, f"{len(file.exports):,}"
     groups = [f"{name} {n:,}" for name, n in export_model.group_counts(file.exports).items()]
     counts = list(export_model.group_counts(file.exports).values())
-    yield "exports", f"{count}   {wording.fitted(groups, width - len(count) - 3, counts)}".rstrip()
+    yield "exports", f"{count}   {folding.fitted(groups, width - len(count) - 3, counts)}".rstrip()
     if style.everything or (detailed and len(file.exports) <= _FEW):
         for export in sorted(file.exports, key=lambda export: export.key):
             name = readable(export.bare) + export.key[len(export.bare) :]
@@ -130,14 +128,12 @@ def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, st
                 export.ordinal and f"@{export.ordinal}",
                 export.forwarder and f"-> {export.forwarder}",
             )
-            yield (
-                "",
-                f"  {name if style.everything else shortened(name, width - 26)}   {' '.join(str(n) for n in notes if n)}",
-            )
+            name = name if style.everything else shortened(name, width - 26)
+            yield "", f"  {name}   {' '.join(str(note) for note in notes if note)}"
     if file.ec_exports:
         yield "ARM64EC", counted(len(file.ec_exports), "export")
     if file.export_requests:
-        yield "dllexport", wording.fitted([readable(name) for name in file.export_requests], width)
+        yield "dllexport", folding.fitted([readable(name) for name in file.export_requests], width)
     if file.format == "pe" and file.exports:
         used = export_model.ordinals_used(file)
         yield (
@@ -168,7 +164,7 @@ def _images(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str
                 yield label, f"{counted(count, 'image')}: {text}"
     names = sorted(readable_kernel(name) for name in side.names.values())
     if names:
-        yield "kernels", f"{len(names):,}   {wording.kernel_groups(names, width - 10)}"
+        yield "kernels", f"{len(names):,}   {folding.kernel_groups(names, width - 10)}"
     for image in file.images if style.everything else ():
         yield from _image(image)
 
@@ -199,7 +195,7 @@ def _image(image: Image) -> Iterator[tuple[str, str]]:
     for kernel in image.kernels:
         yield (
             "",
-            f"  {readable_kernel(kernel.name)}   {wording.kernel_text(kernel, image)}".rstrip(),
+            f"  {readable_kernel(kernel.name)}   {folding.kernel_text(kernel, image)}".rstrip(),
         )
     for name, items in {**image.properties, "facts": image.facts}.items():
         yield from (("", f"  {name}: {key} = {words(value)}") for key, value in items.items())

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from offscope.diff.analysis import Analysis
 from offscope.diff.engine import Comparison
 from offscope.names.text import printable
-from offscope.views import wording
+from offscope.views import folding, wording
 
 
 def render(comparison: Comparison, analysis: Analysis) -> bytes:
@@ -28,8 +28,8 @@ def render(comparison: Comparison, analysis: Analysis) -> bytes:
         text = wording.gap_text(gap, analysis)
         case("gap", f"{gap.side} {gap.file}: {gap.part}", "error", [text], text)
     for finding in comparison.findings:
-        name = wording.heading(finding, comparison)
-        lines = [f"{c.file}: {wording.change_text(finding.rule, c)}" for c in finding.changes]
+        name = folding.heading(finding, comparison)
+        lines = [f"{c.file}: {folding.change_text(finding.rule, c)}" for c in finding.changes]
         if finding.fails(comparison.fail_on):
             case(
                 finding.rule,

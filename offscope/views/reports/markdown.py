@@ -7,7 +7,7 @@ from offscope.diff.analysis import Analysis
 from offscope.diff.engine import Comparison
 from offscope.diff.result import Finding
 from offscope.names.text import counted, printable
-from offscope.views import wording
+from offscope.views import folding, wording
 
 LIMIT = 60_000  # bytes; GitHub refuses a comment of 65,536 characters
 _PLAIN = re.compile(
@@ -97,9 +97,9 @@ def _size(lines: list[str]) -> int:
 
 def _summary(finding: Finding, comparison: Comparison, several: bool) -> Iterator[str]:
     level = finding.severity if finding.accepted is None else "accepted"
-    yield f"**{level}**: {prose(wording.heading(finding, comparison))} (`{finding.rule}`)"
+    yield f"**{level}**: {prose(folding.heading(finding, comparison))} (`{finding.rule}`)"
     lines = [
-        f"- {code(' '.join(line.split()))}" for line in wording.folded(finding, 110, several)[:6]
+        f"- {code(' '.join(line.split()))}" for line in folding.folded(finding, 110, several)[:6]
     ]
     if finding.accepted is not None:
         lines.append(f"- Reason: {prose(finding.accepted)}")
@@ -112,7 +112,7 @@ def _changes(finding: Finding, several: bool, room: int) -> tuple[list[str], int
     rows = []
     for change in finding.changes:
         named = (several or finding.rule == "consumer.broken") and change.file != change.subject
-        text = f"{wording.short_file(change.file)}: " * named + wording.change_text(
+        text = f"{folding.short_file(change.file)}: " * named + folding.change_text(
             finding.rule, change, _NAME
         )
         row = re.sub(r"`{9,}", "`" * 8, printable(text[: 4 * _NAME]))

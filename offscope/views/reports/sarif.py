@@ -14,7 +14,7 @@ from offscope.model import Value
 from offscope.names.paths import without_version
 from offscope.names.stable import stable
 from offscope.names.text import printable
-from offscope.views import wording
+from offscope.views import folding, wording
 
 _LEVELS = {"breaking": "error", "warning": "warning", "info": "note"}
 
@@ -36,7 +36,7 @@ def _result(finding: Finding, change: Change, seen: Counter[str]) -> Value:
         "ruleId": finding.rule,
         "level": _LEVELS[finding.severity],
         "message": _message(
-            f"{RULES[finding.rule].title}: {wording.change_text(finding.rule, change)}"
+            f"{RULES[finding.rule].title}: {folding.change_text(finding.rule, change)}"
         ),
         "locations": [
             {
@@ -45,7 +45,7 @@ def _result(finding: Finding, change: Change, seen: Counter[str]) -> Value:
                     "region": {"startLine": 1},
                 },
                 "logicalLocations": [
-                    {"name": wording.name_of(change), "decoratedName": change.subject}
+                    {"name": folding.name_of(change), "decoratedName": change.subject}
                 ],
             }
         ],

@@ -6,7 +6,7 @@ from offscope.diff.analysis import Analysis
 from offscope.diff.engine import Comparison
 from offscope.diff.result import Finding
 from offscope.names.text import counted, printable
-from offscope.views import wording
+from offscope.views import folding, wording
 from offscope.views.reports.style import Style
 
 SCREEN = 30  # lines, unless everything is asked for
@@ -59,7 +59,7 @@ def _gaps(comparison: Comparison, analysis: Analysis, style: Style) -> Iterator[
 def _heading(finding: Finding, comparison: Comparison, style: Style) -> list[str]:
     level = finding.severity if finding.accepted is None else "accepted"
     lead = style.paint(level, level) + _INDENT[len(level) :]
-    message = printable(wording.heading(finding, comparison))
+    message = printable(folding.heading(finding, comparison))
     if (space := style.width - len(_INDENT) - len(message) - len(finding.rule)) >= 2:
         return [lead + message + " " * space + style.paint(finding.rule, "dim")]
     first, *rest = style.wrapped(f"{message}  ({finding.rule})", _INDENT)
@@ -76,7 +76,7 @@ def _all(comparison: Comparison, several: bool, style: Style) -> list[str]:
             if named and change.file != file:
                 lines.append(f"{_INDENT}{printable(file := change.file)}")
             lines.append(
-                _INDENT + "  " * (1 + named) + printable(wording.change_text(finding.rule, change))
+                _INDENT + "  " * (1 + named) + printable(folding.change_text(finding.rule, change))
             )
         if finding.accepted or finding.remedy:
             lines += style.wrapped(
@@ -102,7 +102,7 @@ def _first_screen(comparison: Comparison, several: bool, style: Style, room: int
     ranked = sorted(range(len(findings)), key=lambda index: -_interest(findings[index]))[:SCREEN]
     headings = {index: _heading(findings[index], comparison, style) for index in ranked}
     details = {
-        index: wording.folded(findings[index], style.width - len(indent), several)
+        index: folding.folded(findings[index], style.width - len(indent), several)
         if findings[index].accepted is None
         else [f"because: {findings[index].accepted}"]
         for index in ranked
@@ -115,7 +115,9 @@ def _first_screen(comparison: Comparison, several: bool, style: Style, room: int
         i: min(len(details[i]), 4 if findings[i].rule == "consumer.broken" else 1) for i in ranked
     }
     room -= len(remedy) + 1
-    shown = [i for i in ranked if _interest(findings[i]) or "other file" not in findings[i].message] or ranked
+    shown = [
+        i for i in ranked if _interest(findings[i]) or "other file" not in findings[i].message
+    ] or ranked
     while (
         sum(len(headings[i]) + allowed[i] for i in shown)
         > room - _also_lines(len(findings) - len(shown))
@@ -154,7 +156,7 @@ def _also_lines(findings: int) -> int:
 
 def _also(findings: list[Finding], comparison: Comparison, style: Style) -> list[str]:
     """The findings that got no place of their own, by their messages alone."""
-    messages = [wording.heading(finding, comparison) for finding in findings[:SCREEN]]
+    messages = [folding.heading(finding, comparison) for finding in findings[:SCREEN]]
     for count in range(len(messages), -1, -1):
         more = [counted(len(findings) - count, "more finding")] * (count < len(findings))
         lines = style.wrapped("; ".join(messages[:count] + more), _INDENT)

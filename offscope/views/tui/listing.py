@@ -129,7 +129,11 @@ class Listing:
     def _with_lines(self, rows: list[Row]) -> Sequence[Entry]:
         if type(self.sheet).below is Sheet.below:
             return rows
-        return [entry for row in rows for entry in (row, *self.sheet.below(row, self._width))]
+        entries: list[Entry] = []
+        for row in rows:
+            entries.append(row)
+            entries += self.sheet.below(row, self._width)
+        return entries
 
     def _grouped(self, rows: list[Row]) -> list[Entry]:
         members = defaultdict(list)
@@ -180,5 +184,6 @@ class Listing:
             return self.query.error
         if self.query.text:
             only = " that changed" * self.changes_only
-            return f'No {noun}{only} matches "{self.query.text}".\nEsc clears the filter; ~ in front of it forgives typos.'
+            advice = "Esc clears the filter; ~ in front of it forgives typos."
+            return f'No {noun}{only} matches "{self.query.text}".\n{advice}'
         return f"None of the {counted(len(self._rows), noun)} changed.\nc shows them all."

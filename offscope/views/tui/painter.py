@@ -13,8 +13,7 @@ from offscope.views.tui.sheets.sheet import Column, Line, Row, Span
 TWO_PANES = 104  # columns
 ROLES = {"+": "added", "-": "removed", "~": "changed", "±": "changed", "!": "breaking", " ": ""}
 _LEVEL = 9
-_NAME = 22  # the least that a name gets
-_ROOMY = 34  # spare columns are shown only if the name keeps this much
+_NAME = 16  # the least that a name gets beside a matrix
 
 
 def _cell(text: str, width: int, right: bool = False) -> str:
@@ -69,14 +68,12 @@ class Painter:
 
         if self.sheet.scrolls:
             self.listing.first_column = (
-                max(min(self.listing.first_column, len(columns) - 1), 0)
-                if left() < _NAME - 6
-                else 0
+                max(min(self.listing.first_column, len(columns) - 1), 0) if left() < _NAME else 0
             )
             columns = columns[self.listing.first_column :]
-        elif left() < (70 if self.levels else _ROOMY):
+        elif left() < self.sheet.name_room:
             columns = [item for item in columns if not item[1].spare]
-        while columns and left() < (_NAME - 6 if self.sheet.scrolls or self.split else 12):
+        while columns and left() < (_NAME if self.sheet.scrolls else 12):
             columns.pop()
         return columns
 

@@ -57,7 +57,9 @@ def parse(words: Iterable[str]) -> Arguments:
                 unknown = None if equals else name
     options.pop("o", None)
     filters = sorted({found[1] for found in map(_FILTER.match, outputs) if found})
-    return Arguments(_effective(tuple(options.items())), ",".join(filters) or None, outputs, inputs, responses)
+    return Arguments(
+        _effective(tuple(options.items())), ",".join(filters) or None, outputs, inputs, responses
+    )
 
 
 @lru_cache(maxsize=256)  # so that thousands of links share one

@@ -14,12 +14,10 @@ from offscope.parsers.text.log import arguments
 from offscope.parsers.text.log.lines import base_name, lines, words
 from offscope.parsers.window import Window
 
-_DRIVERS = ("icpx", "icx", "icx-cl", "icx-cc", "dpcpp", "dpcpp-cl", "clang++", "clang", "clang-cl")
-_DRIVERS += ("mpiicpx", "mpiicx")
-_LINKERS = ("ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold", "lld-link", "link", "xild", "xilink")
-_OTHERS = ("sycl-post-link", "clang-linker-wrapper", "clang-offload-wrapper", "llvm-link", "ocloc")
-_OTHERS += ("llvm-foreach", "spirv-to-ir-wrapper", "file-table-tform", "llvm-spirv", "llc")
-_OTHERS += ("clang-offload-bundler", "ptxas", "lld")
+_DRIVERS = "icpx icx icx-cl icx-cc dpcpp dpcpp-cl clang++ clang clang-cl mpiicpx mpiicx".split()
+_LINKERS = "ld ld.bfd ld.gold ld.lld ld.mold lld-link link xild xilink".split()
+_OTHERS = """sycl-post-link clang-linker-wrapper clang-offload-wrapper clang-offload-bundler llc lld
+    llvm-link llvm-foreach llvm-spirv spirv-to-ir-wrapper file-table-tform ocloc ptxas""".split()
 _NAMES = "|".join(map(re.escape, _DRIVERS + _LINKERS + _OTHERS))
 _PROGRAM = re.compile(
     rf'(?:^|[\s"/\\])(?:\w+-\w+-\w+-)??({_NAMES})(?:-\d+)?(?:\.exe|\.EXE)?"?\s+(?=["@/-]|\S*[./\\]\w)'
@@ -112,7 +110,7 @@ def output_of(argv: list[str]) -> str | None:
 def _program(line: str) -> re.Match[str] | None:
     """The drivers quote the program, which saves trying every word for it."""
     quote = line.find('" ')
-    start = line.rfind("/", 0, quote) if line.find(' -', 0, quote) < 0 < quote else -1
+    start = line.rfind("/", 0, quote) if line.find(" -", 0, quote) < 0 < quote else -1
     return (start >= 0 and _PROGRAM.match(line, start)) or _PROGRAM.search(line)
 
 

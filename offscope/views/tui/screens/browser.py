@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, ClassVar
 
@@ -14,7 +15,7 @@ from textual.screen import Screen
 from textual.widgets import Input
 
 from offscope.names.text import path_text, printable
-from offscope.views.tui import keys, query
+from offscope.views.tui import hints, keys, query
 from offscope.views.tui.listing import Group, Listing
 from offscope.views.tui.session import Cancelled, Session, in_thread
 from offscope.views.tui.sheets.sheet import Line, Row, Scope
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from offscope.views.tui.widgets.file_tree import FileTree, Place
 
 _TREE_FROM = 140  # columns
-_HELP, _QUIT = ("?", "Help", "screen.help"), ("q", "Quit", "app.quit")
 
 
 class Browser(Screen[None]):
@@ -61,7 +61,7 @@ class Browser(Screen[None]):
             yield self.table
             yield Lines(id="message")
         yield Lines(id="details")
-        yield KeyBar(_HELP, _QUIT)
+        yield KeyBar(*hints.NOTHING)
 
     def on_mount(self) -> None:
         self.set_interval(0.2, self._show_progress)
@@ -117,7 +117,7 @@ class Browser(Screen[None]):
             )
             return
         view = loaded.view
-        verdict = [(f"{view.verdict} ", view.comparison.outcome)]
+        verdict: Line = [(f"{view.verdict} ", view.comparison.outcome)]
         self.query_one(TitleBar).show(
             [[(" offscope  ", "key"), (view.title.replace(" -> ", " → "), "bold")], verdict]
         )
@@ -188,7 +188,7 @@ class Browser(Screen[None]):
             self._show(listing)
             await in_thread(listing.prepare)
 
-        self.run_worker(work, group="rows", exclusive=True)
+        self.run_worker(partial(work), group="rows", exclusive=True)
 
     def _show(self, listing: Listing) -> None:
         self.query_one(TabBar).choose(listing.tab)
@@ -235,61 +235,12 @@ class Browser(Screen[None]):
         self._offer_keys()
 
     def _offer_keys(self) -> None:
-        listing, row = self.table.listing, self.row
         if isinstance(self.focused, Input):
-            offered = [
-                ("F1", "Help", "screen.help"),
-                ("Enter", "Keep", ""),
-                ("↑↓", "Move", ""),
-                ("Esc", "Clear", "screen.back"),
-            ]
+            offered = hints.FILTER
         elif self._tree and self.focused is self._tree:
-            offered = [
-                _HELP,
-                ("Enter", "Show", ""),
-                ("←→", "Fold", ""),
-                ("Tab", "Table", ""),
-                ("t", "Hide", "screen.tree"),
-                _QUIT,
-            ]
-        elif not listing:
-            offered = [_HELP, ("o", "Open", "screen.open"), ("r", "Reload", "screen.reload"), _QUIT]
+            offered = hints.TREE
         else:
-            sheet = listing.sheet
-            enter = "Fold" if isinstance(listing.current, Group) else sheet.enter if row else ""
-            findings = sheet.noun == "finding"
-            wanted = (
-                (enter, "Enter", enter, ""),
-                (self._history or listing.query.text or self._scope.label, "Esc", "Back", "back"),
-                (True, "←→", "Tabs", "step_tab(1)"),
-                (True, "/", "Filter", "filter"),
-                (
-                    self.table.paired and not findings,
-                    "c",
-                    "All" if listing.changes_only else "Changes",
-                    "changes_only",
-                ),
-                (sheet.groupings, "g", "Group", "group"),
-                (findings and row, "a", "Accept", "accept"),
-                (listing.tab.startswith("Option"), "m", "Matrix", "matrix"),
-                (not self.table.paired or findings, "o", "Open", "open"),
-                (len(sheet.sortings) > 1, "s", "Sort", "sort"),
-                (self.table.paired and not findings, "n", "Next", "next_change(1)"),
-                (row, "i", "Details", "details"),
-                (True, "t", "Tree", "tree"),
-                (not findings, "d", "Raw" if self.table.demangle else "Demangle", "demangle"),
-                (row and sheet.payloads(row), "x", "Bytes", "bytes"),
-                (findings, "w", "Save", "save_report"),
-            )
-            offered = [
-                _HELP,
-                *(
-                    (key, label, action and f"screen.{action}")
-                    for on, key, label, action in wanted
-                    if on
-                ),
-                _QUIT,
-            ]
+            offered = hints.for_table(self.table, bool(self._history or self._scope.label))
         self.query_one(KeyBar).offer(offered)
 
     # Moving

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Coroutine
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from offscope.names.text import counted, path_text, printable
@@ -192,7 +192,7 @@ class MainScreen(Browser):
                 )
                 continue
             try:
-                await in_thread(lambda: write_whole(path, content(path)))  # noqa: B023
+                await in_thread(partial(write_whole, path, await in_thread(partial(content, path))))
             except OSError as error:
                 question = f"Cannot write {path}: {error.strerror}. Type another name."
                 continue

@@ -53,6 +53,7 @@ class Catalog:
                 listing = Listing(jump.tab, sheet, rows, jump.label, unfolded=True)
                 if finding and finding.rule == "kernel.resources":
                     listing.sort_by("growth")
+                listing.cursor = int(bool(listing.grouping and rows))  # past the group's heading
                 return listing
         assert finding
         sheet = findings.Changes(self.view, finding)

@@ -16,7 +16,6 @@ from offscope.names.stable import stable_keys
 from offscope.names.text import counted, natural, size_text
 from offscope.views.tui.sheets.sheet import Column, Jump, Line, Payload, Row, Scope, Span, bar
 from offscope.views.tui.sheets.view import PairSheet, View, compared
-from offscope.views.wording import short_file
 
 NO_DEVICE_CODE = "There is no device code here."
 
@@ -70,7 +69,9 @@ def _metadata(image: Image) -> dict[str, str]:
 
 def _differences_first(old: dict[str, str] | None, new: dict[str, str] | None) -> list[Line]:
     keys = {**(old or {}), **(new or {})}
-    lines = [compared(key, old and old.get(key, ""), new and new.get(key, "")) for key in keys]  # type: ignore[arg-type]
+    lines = [
+        compared(key, *(side.get(key, "") if side else None for side in (old, new))) for key in keys
+    ]
     return sorted(
         lines, key=lambda line: (len(line) == 2, line[0][0].startswith(("sha256", "location")))
     )
@@ -116,7 +117,10 @@ class Images(DeviceSheet):
 
     def jump(self, row: Row) -> Jump | None:
         images = {id(row.old), id(row.new)}
-        keep = lambda r: any(p and id(p.image) in images for p in (r.old, r.new))  # noqa: E731
+
+        def keep(other: Row) -> bool:
+            return any(place and id(place.image) in images for place in (other.old, other.new))
+
         return (
             Jump("Kernels", f"in one {row.item.target} image", keep) if row.item.kernels else None
         )
@@ -225,6 +229,7 @@ class Targets(PairSheet):
         Column("unpacked", 9, True, both=19),
         Column("", 14),
     )
+    name_room = 14
     sortings = ("order", "size", "growth", "change")
     enter = "Kernels"
 
@@ -233,8 +238,7 @@ class Targets(PairSheet):
         self._largest = max(
             (self.size(t) for row in self.rows for t in (row.old, row.new) if t), default=0
         )
-        if self.several:
-            self.columns = (Column("file", 20), *self.columns)
+        self.grouped = "file" if self.several else None
 
     def label(self, item: Any) -> tuple[str, str]:
         return item.name, item.name or "(empty)"
@@ -246,7 +250,7 @@ class Targets(PairSheet):
             (size_text(totals["packed"]), "dim"),
             (size_text(totals["size"]), ""),
         ]
-        return [(short_file(row.file), "dim")] * self.several + [
+        return [
             *cells,
             (bar(totals["size"], self._largest, 14), "bar"),
         ]
@@ -263,7 +267,8 @@ class Targets(PairSheet):
     def about(self, row: Row) -> Iterator[Line]:
         def text(item: Any) -> str:
             totals = item.value
-            return f"{counted(totals['images'], 'image')}, {totals['size']:,} bytes, {totals['packed']:,} packed {item.note}".strip()
+            sizes = f"{totals['size']:,} bytes, {totals['packed']:,} packed"
+            return f"{counted(totals['images'], 'image')}, {sizes} {item.note}".strip()
 
         yield compared("has", *(item and text(item) for item in (row.old, row.new)))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from offscope.diff.result import Change, Finding, Unread
 from offscope.diff.rules import RULES
-from offscope.views import wording
+from offscope.views import folding, wording
 from offscope.views.tui.sheets.sheet import Column, Jump, Line, Row, Scope, Sheet, Span
 from offscope.views.tui.sheets.view import View
 
@@ -32,6 +32,7 @@ class Findings(Sheet):
     columns = (Column("", 24, right=True, spare=True),)
     two_sided = False
     sortings = ("order",)
+    name_room = 70
     enter = "Rows"
 
     def __init__(self, view: View, scope: Scope) -> None:
@@ -43,7 +44,7 @@ class Findings(Sheet):
             rows.append(Row("gap", text, text, gap.file, None, gap))
         for finding in comparison.findings:
             if scope.files is None or any(change.file in scope.files for change in finding.changes):
-                text = wording.heading(finding, comparison)
+                text = folding.heading(finding, comparison)
                 rows.append(
                     Row(level_of(finding), f"{text} {finding.rule}", text, "", None, finding)
                 )
@@ -76,7 +77,7 @@ class Findings(Sheet):
             return []
         if (key := (id(row.new), width)) not in self._lines:
             most = 4 if row.new.rule == "consumer.broken" else 2
-            self._lines[key] = wording.folded(row.new, width, not self.view.analysis.new.single)[
+            self._lines[key] = folding.folded(row.new, width, not self.view.analysis.new.single)[
                 :most
             ]
         return self._lines[key]
@@ -93,7 +94,7 @@ class Findings(Sheet):
             yield [(row.text, "bold")]
             yield from (
                 [(line, "")]
-                for line in wording.folded(finding, 160, not self.view.analysis.new.single)
+                for line in folding.folded(finding, 160, not self.view.analysis.new.single)
             )
         else:
             yield [(row.text, "")]
@@ -135,10 +136,10 @@ class Changes(Sheet):
         super().__init__([Row(mark, *self.label(c), c.file, None, c) for mark, c in pairs])
 
     def label(self, item: Any) -> tuple[str, str]:
-        return item.subject, wording.change_text(self.finding.rule, item, 80)
+        return item.subject, folding.change_text(self.finding.rule, item, 80)
 
     def details(self, row: Row) -> Iterator[Line]:
-        yield [(wording.change_text(self.finding.rule, row.new), "")]
+        yield [(folding.change_text(self.finding.rule, row.new), "")]
         yield [("in ", "dim"), (row.file, "")]
 
     def changes(self, row: Row) -> list[tuple[Finding, Change]]:

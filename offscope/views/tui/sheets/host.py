@@ -10,9 +10,9 @@ from offscope.model import Export, Import
 from offscope.names.cxx import group, template
 from offscope.names.demangle import readable
 from offscope.names.text import counted, size_text
+from offscope.views.folding import short_file
 from offscope.views.tui.sheets.sheet import Column, Jump, Line, Payload, Row, Scope, Span, bar
 from offscope.views.tui.sheets.view import PairSheet, View, compared
-from offscope.views.wording import short_file
 
 _KINDS = {"function": "func", "absolute": "abs"}
 
@@ -261,6 +261,7 @@ class Sections(PairSheet):
     empty = "Nothing here has sections."
     columns = (Column("", 3, spare=True), Column("size", 10, right=True, both=19), Column("", 14))
     sortings = ("size", "growth", "name", "change")
+    name_room = 20
     enter = "Bytes"
 
     def __init__(self, view: View, scope: Scope) -> None:

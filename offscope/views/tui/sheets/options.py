@@ -17,7 +17,7 @@ class Options(PairSheet):
     empty = (
         "No binary stores sycl-post-link's options. Give build logs with --old-log and --new-log."
     )
-    columns = (Column("value", 16),)
+    columns = (Column("value", -2),)
     groupings: tuple[str, ...] = ("link",)
     grouped = "link"
     sortings = ("order", "change")

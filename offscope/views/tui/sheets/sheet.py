@@ -74,6 +74,7 @@ class Sheet:
     two_sided = True  # else its cells already tell of both sides
     groupings: tuple[str, ...] = ()
     grouped: str | None = None  # the grouping that it opens with
+    name_room = 34  # spare columns are shown only if the name keeps this much
     scrolls = False  # it may have more columns than fit
     sortings: tuple[str, ...] = ("name", "change")
     enter = ""  # what Enter does, for the footer

@@ -11,7 +11,7 @@ from offscope.diff.engine import Comparison
 from offscope.diff.linkage import is_module
 from offscope.diff.result import Change, Finding
 from offscope.model import Part
-from offscope.views import wording
+from offscope.views import folding, wording
 from offscope.views.tui.sheets.sheet import Line, Row, Scope, Sheet
 
 
@@ -106,8 +106,8 @@ class PairSheet(Sheet):
         for finding, change in self.changes(row):
             level = finding.severity if finding.accepted is None else "accepted"
             said = (
-                wording.change_text(finding.rule, change)
-                .removeprefix(wording.name_of(change))
+                folding.change_text(finding.rule, change)
+                .removeprefix(folding.name_of(change))
                 .strip()
             )
             yield [(level, level), (f" {finding.rule}  ", "dim"), (said, "")]

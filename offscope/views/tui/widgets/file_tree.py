@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.widgets import Tree
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from offscope.views.tui.sheets.view import View
 
 _IMAGES_LISTED = 200
+_TOGGLE = Style.from_meta({"toggle": True})  # a click there folds the node
 
 
 class Place(NamedTuple):
@@ -47,7 +49,7 @@ class FileTree(Tree[Place], Painted):
         self.auto_expand, self.guide_depth, self.show_guides = False, 2, False
         self._alone = True
 
-    def render_label(self, node: TreeNode[Place], base_style: object, style: object) -> Text:
+    def render_label(self, node: TreeNode[Place], base_style: Style, style: Style) -> Text:
         if not (place := node.data):
             return Text()
         icon = (
@@ -67,10 +69,8 @@ class FileTree(Tree[Place], Painted):
             max(self.size.width - 2 * depth - len(icon + mark + count) - 1, 6), overflow="ellipsis"
         )
         label = Text.assemble((mark, self.role(ROLES[place.mark])), name, (count, self.role("dim")))
-        label.stylize_before(style)  # type: ignore[arg-type]
-        from textual.widgets._tree import TOGGLE_STYLE
-
-        return Text.assemble((icon, base_style + TOGGLE_STYLE), label)  # type: ignore[operator]
+        label.stylize_before(style)
+        return Text.assemble((icon, base_style + _TOGGLE), label)
 
     def fill(self, view: View) -> None:
         self.clear()
@@ -154,9 +154,8 @@ class FileTree(Tree[Place], Painted):
                 if kernels
                 else key[:12]
             )
-            inner = scope._replace(
-                label=f"{scope.label} › {name}", **{level.replace("sha256", "image"): key}
-            )  # type: ignore[arg-type]
+            narrowed: dict[str, Any] = {level.replace("sha256", "image"): key}
+            inner = scope._replace(label=f"{scope.label} › {name}", **narrowed)
             changed = len(marks) - marks.count(" ")
             child = Place(
                 inner,

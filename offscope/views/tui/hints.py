@@ -1,0 +1,56 @@
+"""What the footer offers, by where the focus is. The most useful keys come first."""
+
+from offscope.views.tui.listing import Group
+from offscope.views.tui.sheets.sheet import Row
+from offscope.views.tui.widgets.table import Table
+
+Hint = tuple[str, str, str]  # key, label, and the action for a click
+
+_HELP, _QUIT = ("?", "Help", "screen.help"), ("q", "Quit", "app.quit")
+NOTHING = [_HELP, ("o", "Open", "screen.open"), ("r", "Reload", "screen.reload"), _QUIT]
+FILTER = [
+    ("F1", "Help", "screen.help"),
+    ("Enter", "Keep", ""),
+    ("↑↓", "Move", ""),
+    ("Esc", "Clear", "screen.back"),
+]
+TREE = [
+    _HELP,
+    ("Enter", "Show", ""),
+    ("←→", "Fold", ""),
+    ("Tab", "Table", ""),
+    ("t", "Hide", "screen.tree"),
+    _QUIT,
+]
+
+
+def for_table(table: Table, narrowed: bool) -> list[Hint]:
+    if not (listing := table.listing):
+        return NOTHING
+    sheet, current = listing.sheet, listing.current
+    row = current if isinstance(current, Row) else None
+    enter = "Fold" if isinstance(current, Group) else sheet.enter if row else ""
+    findings = sheet.noun == "finding"
+    changes = table.paired and not findings
+    wanted = (
+        (enter, "Enter", enter, ""),
+        (narrowed or listing.query.text, "Esc", "Back", "back"),
+        (True, "←→", "Tabs", "step_tab(1)"),
+        (True, "/", "Filter", "filter"),
+        (changes, "c", "All" if listing.changes_only else "Changes", "changes_only"),
+        (listing.tab.startswith("Option"), "m", "Matrix", "matrix"),
+        (sheet.groupings, "g", "Group", "group"),
+        (findings and row, "a", "Accept", "accept"),
+        (not changes, "o", "Open", "open"),
+        (len(sheet.sortings) > 1, "s", "Sort", "sort"),
+        (changes, "n", "Next", "next_change(1)"),
+        (row, "i", "Details", "details"),
+        (True, "t", "Tree", "tree"),
+        (not findings, "d", "Raw" if table.demangle else "Demangle", "demangle"),
+        (row and sheet.payloads(row), "x", "Bytes", "bytes"),
+        (findings, "w", "Save", "save_report"),
+    )
+    offered = (
+        (key, label, action and f"screen.{action}") for on, key, label, action in wanted if on
+    )
+    return [_HELP, *offered, _QUIT]

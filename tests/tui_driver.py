@@ -1,0 +1,76 @@
+"""Drives the TUI by keys, without a terminal. The screenshots are made with it too."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from functools import wraps
+
+from offscope.views.tui.app import OffscopeApp
+from offscope.views.tui.session import Options
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    async def settle(self):
+        """Wait for the work that the last key started, never for a fixed time."""
+        quiet = 0
+        while quiet < 2:
+            await self.pilot.pause()
+            busy = [worker for worker in self.app.workers if not worker.is_finished]
+            # A dialog's worker ends only when the user has answered it.
+            if self.app.screen is not self.app.main:
+                busy = [worker for worker in busy if worker.group != "dialog"]
+            quiet = 0 if busy else quiet + 1
+
+    async def press(self, keys):
+        for key in keys.split():
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def type(self, text):
+        await self.pilot.press(*str(text))
+        await self.settle()
+
+    async def answer(self, text):
+        """Replace what a dialog offers, and confirm."""
+        self.app.focused.value = str(text)
+        await self.settle()
+        await self.press("enter")
+
+    async def choose(self, text):
+        """Move the cursor down to the row that shows `text`."""
+        for _ in range(60):
+            if text in self.cursor:
+                return
+            await self.press("down")
+        raise AssertionError(f"no row shows {text!r}:\n{self.screen}")
+
+    @property
+    def screen(self):
+        strips = self.app.screen._compositor.render_strips()
+        return "\n".join(strip.text.rstrip() for strip in strips) + "\n"
+
+    @property
+    def cursor(self):
+        return next((line for line in self.screen.splitlines() if "▌" in line), "")
+
+    def shows(self, *texts):
+        return all(text in self.screen for text in texts)
+
+
+@asynccontextmanager
+async def tui(*paths, size=(80, 24), **options):
+    app = OffscopeApp(tuple(map(str, paths)), Options(**options))
+    async with app.run_test(size=size, notifications=False) as pilot:
+        driver = Driver(app, pilot)
+        await driver.settle()
+        yield driver
+
+
+def synchronous(test):
+    @wraps(test)
+    def run(*arguments, **fixtures):
+        return asyncio.run(test(*arguments, **fixtures))
+
+    return run
