@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from offscope import snapshot
 from offscope.model import Build, File, Gap, Image
 from offscope.names.text import path_text
+from offscope.parsers.base import Known
 from offscope.parsers.loader import Loader, Watcher
 from offscope.parsers.window import Window
 
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str], None]
 """Told what is being read. It may raise to stop the load."""
-
-Known = dict[tuple[str, bytes], File]
 
 
 class Request(NamedTuple):
@@ -97,7 +96,7 @@ def evaluate(
     from offscope.diff.engine import analyse
 
     size = request.max_size
-    known: Known | None = {} if request.old else None
+    known = Known() if request.old else None
     old = (
         read_side(request.old, request.old_log, size, progress, known)
         if request.old is not None

@@ -173,9 +173,9 @@ def _as_utf8(raw: bytes) -> bytes:
 def is_snapshot(head: bytes, tail: bytes) -> bool:
     """From a file's first and last bytes: a formatter may have sorted the keys."""
     start = _as_utf8(head).lstrip()
-    return start.startswith((b"{", b"<<<<<<<")) and bool(
-        _SCHEMA.search(start) or _SCHEMA.search(tail)
-    )
+    if _SCHEMA.search(start[:200]):  # under a merge marker or a comment, it is a damaged one
+        return True
+    return start.startswith(b"{") and bool(_SCHEMA.search(start) or _SCHEMA.search(tail))
 
 
 def parse(path: str, raw: bytes) -> Build:

@@ -56,6 +56,9 @@ def analyse(
         key=lambda f: (
             f.accepted is not None,
             SEVERITIES.index(f.severity),
+            f.severity == "info"
+            and f.rule.startswith(("file.", "dependency.", "export."))
+            and f.rule != "export.model",
             order[f.rule],
             "none of" in f.message,
             -sum(change.count or 1 for change in f.changes),

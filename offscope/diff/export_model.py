@@ -13,7 +13,7 @@ from offscope.names.demangle import readable
 ORDINAL_LIMIT = 65_535
 AUTO, MARKED, EXPLICIT = "auto-export", "marked", "explicit ordinals"
 
-GENERATED = re.compile(
+_GENERATED = re.compile(
     r"(?:_init|_fini|_*(?:edata|end|etext)_*|_*(?:bss|data)_(?:start|end)_*|_f(?:bss|data|text)|_gp"
     r"|_DYNAMIC|_GLOBAL_OFFSET_TABLE_|_PROCEDURE_LINKAGE_TABLE_|__TMC_END__|__dso_handle)$"
     r"|__(?:start|stop)_\w*offload|__hip_(?:cuid|fatbin|gpubin_handle)|\.?__omp_offloading_"
@@ -61,9 +61,14 @@ class Model(NamedTuple):
     evidence: str
 
 
+def is_generated(export: Export) -> bool:
+    name = export.name or ""
+    return name[:2] != "_Z" and bool(_GENERATED.match(name))
+
+
 def is_instance(export: Export) -> bool:
     """A weak copy of C++ inline or template code, which its users normally have too."""
-    return export.binding in ("weak", "unique") and export.bare.startswith("_Z")
+    return export.binding in ("weak", "unique") and (export.name or "")[:2] == "_Z"
 
 
 def leaks(file: File, exports: Iterable[Export]) -> dict[str, list[Export]]:

@@ -1,11 +1,12 @@
 """Two export tables, aligned."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from operator import attrgetter
+from itertools import compress, repeat
+from operator import attrgetter, not_
 
-from offscope.diff.export_model import leaks
+from offscope.diff.export_model import is_instance, leaks
 from offscope.diff.renames import Hint, export_hints
 from offscope.model import Export, File
 
@@ -27,30 +28,33 @@ class ExportTable:
         self.alike = _kind(old) == _kind(new)
         self.kept: list[tuple[Export, Export]] = []
         self.moved: dict[str, list[tuple[Export, Export]]] = defaultdict(list)  # by the old version
-        before, after = _by_version(self.old, self.alike), _by_version(self.new, self.alike)
-        for version in before.keys() & after.keys():
-            self._match(before[version], after[version], self.kept)
+        before = {
+            version: dict(zip(_names(exports), exports, strict=True))
+            for version, exports in _by_version(self.old, self.alike).items()
+        }
+        after = _by_version(self.new, self.alike)
+        for version in sorted(before.keys() & after.keys()):
+            after[version] = _match(before[version], after[version], self.kept)
         surviving = {a.version for a, _ in self.kept}
         for version, names in sorted(before.items()):
             # A name that leaves a version which lives on is a removal, not a wholesale move.
             if not version or version not in surviving:
-                for _, others in sorted(after.items()):
-                    self._match(names, others, self.moved[version] if version else self.kept)
+                for other in sorted(after):
+                    pairs = self.moved[version] if version else self.kept
+                    after[other] = _match(names, after[other], pairs) if names else after[other]
         self.moved = {version: pairs for version, pairs in self.moved.items() if pairs}
         self._removed = [export for names in before.values() for export in names.values()]
-        self._added = [export for names in after.values() for export in names.values()]
+        self._added = [export for exports in after.values() for export in exports]
+        if not self.alike:  # a bare name stands for all its versions
+            known = {
+                self.subject(b) for pairs in (self.kept, *self.moved.values()) for _, b in pairs
+            }
+            self._added = list(
+                {k: e for e in self._added if (k := self.subject(e)) not in known}.values()
+            )
         # What was not read may well be there.
         self.removed = self._removed if new.whole("exports") else []
         self.added = self._added if old.whole("exports") else []
-
-    @staticmethod
-    def _match(
-        old: dict[str, Export], new: dict[str, Export], pairs: list[tuple[Export, Export]]
-    ) -> None:
-        both = list(
-            filter(new.__contains__, old) if len(old) <= len(new) else filter(old.__contains__, new)
-        )
-        pairs += zip(map(old.pop, both), map(new.pop, both), strict=True)
 
     def subject(self, export: Export) -> str:
         return export.key if self.alike else export.bare
@@ -76,10 +80,12 @@ class ExportTable:
 
     @cached_property
     def hints(self) -> dict[str, Hint]:
-        """By the bare name of a removed export."""
-        return export_hints(
-            [e.name for e in self.removed if e.name], [e.name for e in self.added if e.name]
+        """By the bare name of a removed export. Weak instances come and go, and get none."""
+        gone, fresh = (
+            [e.name for e in side if e.name and not is_instance(e)]
+            for side in (self.removed, self.added)
         )
+        return export_hints(gone, fresh)
 
     @cached_property
     def leaked(self) -> dict[str, list[Export]]:
@@ -106,13 +112,25 @@ def _kind(file: File) -> tuple[str, bool]:
     return file.format, file.facts.type == "import library"
 
 
-def _by_version(exports: tuple[Export, ...], versions: bool) -> dict[str, dict[str, Export]]:
+def _names(exports: Sequence[Export]) -> list[str]:
+    names = list(map(_NAME, exports))
+    return names if all(names) else [export.bare for export in exports]
+
+
+def _by_version(exports: Sequence[Export], versions: bool) -> dict[str, Sequence[Export]]:
     tags = set(map(_VERSION, exports)) if versions else {None}
     if len(tags) == 1:
-        names = dict(zip(map(_NAME, exports), exports, strict=True))
-        if None not in names:
-            return {tags.pop() or "": names}
-    found: dict[str, dict[str, Export]] = defaultdict(dict)
+        return {tags.pop() or "": exports}
+    found = defaultdict(list)
     for export in exports:
-        found[(versions and export.version) or ""][export.bare] = export
-    return found
+        found[export.version or ""].append(export)
+    return dict(found)
+
+
+def _match(
+    old: dict[str, Export], new: Sequence[Export], pairs: list[tuple[Export, Export]]
+) -> list[Export]:
+    """Move what both have from `old` to `pairs`, and give the rest of `new`. No loop is Python's."""
+    partners = list(map(old.pop, _names(new), repeat(None)))
+    pairs += compress(zip(partners, new, strict=True), partners)  # type: ignore[arg-type]
+    return list(compress(new, map(not_, partners)))

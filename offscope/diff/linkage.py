@@ -243,8 +243,7 @@ class _Elf:
                 "missing", first, why="none of the libraries that it needs exports it"
             )
         # With an old build there is proof. Without, names are a clue, if no relative is absent.
-        stems = tuple(map(library_stem, self.inside))
-        if self.before or any(library_stem(name).startswith(stems) for name in self.outside):
+        if self.before or self._relative_absent:
             return _UNKNOWN
         for name, library in self.inside.items():
             if group(item.key).strip("_*:").lower() == library_stem(name):
@@ -255,6 +254,11 @@ class _Elf:
             why = f"{owner.name} has it only with other parameters"
             return Resolution("missing", owner, why=why, guessed=True)
         return _UNKNOWN
+
+    @cached_property
+    def _relative_absent(self) -> bool:
+        stems = tuple(map(library_stem, self.inside))
+        return any(library_stem(name).startswith(stems) for name in self.outside)
 
     @cached_property
     def _overloads(self) -> dict[str, File]:

@@ -1,6 +1,7 @@
 """File names without what a release or a packaging tool adds to them."""
 
 import re
+from functools import lru_cache
 
 _BINARY = re.compile(
     r"\.(so(\.[\w.+-]*)?|dll|pyd|exe|dylib|a|lib|o|obj|fatbin|cubin|hsaco|hipfb|spv|bc|syclbin"
@@ -35,6 +36,7 @@ def without_version(path: str) -> str:
     return "/".join(_VERSION.sub("", part) for part in without_tags(path).split("/"))
 
 
+@lru_cache(maxsize=4096)
 def library_stem(path: str) -> str:
     """What `libk.so.2`, `k.dll` and `K64_12.dll` have in common."""
     name = without_version(path.replace("\\", "/").rpartition("/")[2].lower())

@@ -12,10 +12,19 @@ from offscope.parsers.window import Malformed, Window
 _POINTER = Struct("<Q")
 
 
+class Known:
+    """What has been read already, by hash. Two builds of one library share much of it."""
+
+    def __init__(self) -> None:
+        self.members: dict[tuple[str, bytes], File] = {}
+        self.payloads: dict[str, Code] = {}
+
+
 class Context(NamedTuple):
     name: str  # the file's base name
     named: bool  # the user gave it by name; it was not found in a directory or package
     budget: Budget
+    known: Known
     # Another file, by its path relative to this one. None if it is not part of the input.
     sibling: Callable[[str], Window | None]
 
@@ -52,9 +61,15 @@ class RawSection(NamedTuple):
 class Memory:
     """A 64-bit little-endian file as its loader would map it, for following pointers."""
 
-    def __init__(self, ranges: Iterable[tuple[int, Window]], relocated: Mapping[int, int]) -> None:
+    def __init__(
+        self,
+        ranges: Iterable[tuple[int, Window]],
+        relocated: Mapping[int, int],
+        all_relocated: bool = False,
+    ) -> None:
         self.ranges = sorted((r for r in ranges if r[1].size), key=lambda r: r[0])
         self.relocated = relocated  # pointer values by address, where the bytes do not hold them
+        self.all_relocated = all_relocated  # no pointer lies elsewhere
         self._starts = [address for address, _ in self.ranges]
 
     def locate(self, address: int, what: str) -> tuple[Window, int]:

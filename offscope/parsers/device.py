@@ -28,7 +28,7 @@ class Collector:
         self.gaps: list[Gap] = []
         self._context = context
         self._sink = sink
-        self._known: dict[str, Code] = {}
+        self._known = context.known.payloads
         self._room = ENTRIES
 
     def collect(

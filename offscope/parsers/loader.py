@@ -16,7 +16,7 @@ from offscope.model import Build, File, Gap, Image, Part, Reason
 from offscope.names.paths import looks_binary
 from offscope.names.text import path_text
 from offscope.parsers import formats
-from offscope.parsers.base import Context
+from offscope.parsers.base import Context, Known
 from offscope.parsers.limits import DEPTH, ENTRIES, Budget
 from offscope.parsers.packages.base import Packed, compression_of, map_file, spool, unpacked
 from offscope.parsers.reader import read_file
@@ -46,17 +46,18 @@ class Watcher:
 
 
 class Loader:
-    """Reads one input. Loaders that share `known` read equal package members only once."""
+    """Reads one input. Loaders that share `known` read what is equal only once."""
 
     def __init__(
         self,
         max_size: int | None = None,
         watcher: Watcher | None = None,
-        known: dict[tuple[str, bytes], File] | None = None,
+        known: Known | None = None,
     ) -> None:
         self._budget = Budget(max_size)
         self._watcher = watcher or Watcher()
-        self._known = known
+        self._shared = known is not None
+        self._known = known or Known()
         self._files: dict[str, File] = {}
         self._links: dict[str, str] = {}
         self._parts: set[str] = set()  # read as part of a table or thin archive
@@ -234,16 +235,14 @@ class Loader:
         self._watcher.file(path, data)
         name = posixpath.basename(path)
         # Files on disk are not hashed: that would cost more than reading their tables.
-        key = (
-            None if sibling or self._known is None else (name, hashlib.sha256(data.view()).digest())
-        )
-        if key and self._known and key in self._known:
-            self._files[path] = replace(self._known[key], path=path)
+        key = (name, hashlib.sha256(data.view()).digest()) if self._shared and not sibling else None
+        if key and key in self._known.members:
+            self._files[path] = replace(self._known.members[key], path=path)
             return
-        context = Context(name, named, self._budget, sibling or (lambda _: None))
+        context = Context(name, named, self._budget, self._known, sibling or (lambda _: None))
         self._files[path] = read_file(path, data, context, partial(self._watcher.image, path))
-        if key and self._known is not None:
-            self._known[key] = self._files[path]
+        if key:
+            self._known.members[key] = self._files[path]
 
     def _attach_links(self) -> None:
         """A chain of links is other names for one file. Any other link is compared as text."""

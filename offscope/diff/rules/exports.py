@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from offscope.diff.analysis import Analysis, Pair
-from offscope.diff.export_model import GENERATED, explicit_ordinals, is_instance
+from offscope.diff.export_model import explicit_ordinals, is_generated, is_instance
 from offscope.diff.exports import ExportTable
 from offscope.diff.result import Change, Severity
 from offscope.diff.rule import Cause, Hit, rule
@@ -44,7 +44,7 @@ def _removals(analysis: Analysis, weak: bool) -> Iterator[Hit]:
         users = analysis.users(old=True).get(pair.old.path)
         ordinals = {export.ordinal for export in table.added}
         for export in table.removed:
-            if is_instance(export) != weak or GENERATED.match(export.bare):
+            if is_instance(export) != weak or is_generated(export):
                 continue
             cause, notes = plain if weak or users is None else unused, []
             if export.name is None and export.ordinal in ordinals:
@@ -94,7 +94,7 @@ def version_moved(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.export_tables():
         facts = pair.new.facts
         for tag, pairs in table.moved.items():
-            [(now, _)] = Counter(new.version for _, new in pairs).most_common(1)
+            [(now, _)] = Counter([new.version for _, new in pairs]).most_common(1)
             # The loader accepts a name without a version, if it can check the version at all.
             loads = (
                 now is None
@@ -176,7 +176,7 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.export_tables():
         fixed = bool(table.changed and explicit_ordinals(table.old))
         for old, new in table.changed:
-            if GENERATED.match(old.bare):
+            if is_generated(old):
                 continue
             found = _differences(old, new, pair.old.format != "elf", fixed, old.name in copies)
             for what, severity, was, now in found:
@@ -213,7 +213,7 @@ def added(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.export_tables():
         leaked = {id(export) for exports in table.leaked.values() for export in exports}
         for export in table.added:
-            if id(export) not in leaked and not GENERATED.match(export.bare):
+            if id(export) not in leaked and not is_generated(export):
                 yield Hit(
                     weak if is_instance(export) else plain,
                     change_of(pair, table, export, None, kind_of(export)),
@@ -232,10 +232,10 @@ def generated(analysis: Analysis) -> Iterator[Hit]:
     cause = Cause("tool-made symbol", "came or went")
     for pair, table in analysis.export_tables():
         for export in table.removed:
-            if GENERATED.match(export.bare):
+            if is_generated(export):
                 yield Hit(cause, change_of(pair, table, export, kind_of(export), None))
         for export in table.added:
-            if GENERATED.match(export.bare):
+            if is_generated(export):
                 yield Hit(cause, change_of(pair, table, export, None, kind_of(export)))
 
 

@@ -89,9 +89,8 @@ def _symbol_properties(images: list[Image]) -> dict[str, Value]:
 def _listed_facts(images: list[Image]) -> dict[str, Value]:
     return {
         f"{noun} {item}": "used"
-        for image in images
         for key, noun in (("capabilities", "capability"), ("extensions", "extension"))
-        for item in image.facts.get(key, ())
+        for item in set().union(*(image.facts.get(key, ()) for image in images))
     }
 
 

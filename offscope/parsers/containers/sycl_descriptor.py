@@ -68,7 +68,11 @@ class _Reader:
 
     def descriptors(self) -> Iterator[tuple[int, int]]:
         """(address of the records, their number)."""
+        # A descriptor holds a pointer, so the segments before the first one need no search.
+        first = min(self.memory.relocated, default=0) if self.memory.all_relocated else 0
         for base, data in self.memory.ranges:
+            if base + data.size <= first:
+                continue
             for match in _DESCRIPTOR.finditer(data.buffer, data.start, data.end):
                 at = match.start() - data.start
                 if (base + at) % 8:

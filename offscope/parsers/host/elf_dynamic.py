@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Any
 
 from offscope.parsers.base import Memory
-from offscope.parsers.host.elf_file import SHT_DYNSYM, ElfFile, Symbols
+from offscope.parsers.host.elf_file import ET_DYN, SHT_DYNSYM, ElfFile, Symbols
 from offscope.parsers.window import Malformed, ReadError, Window
 
 NEEDED, HASH, STRTAB, SYMTAB, RELA, RELASZ, STRSZ = 1, 4, 5, 6, 7, 8, 10
 SONAME, RPATH, REL, RELSZ, RUNPATH = 14, 15, 17, 18, 29
 GNU_HASH, VERSYM, FLAGS_1 = 0x6FFFFEF5, 0x6FFFFFF0, 0x6FFFFFFB
 VERDEF, VERDEFNUM, VERNEED, VERNEEDNUM = 0x6FFFFFFC, 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
-_MIPS_SYMTABNO = 0x70000011
+_RELR, _MIPS_SYMTABNO = 36, 0x70000011
 _EM_MIPS, _EM_S390, _EM_ALPHA = 8, 22, 0x9026
 _VERSION_INDEXES = 0x8000
 # R_*_COPY and R_*_RELATIVE, by machine.
@@ -164,4 +164,7 @@ class Dynamic:
         """lld leaves pointers zero in the file; their values are the relocations' addends."""
         relative = _RELATIVE.get(self.elf.machine)
         rows = self._table(RELA, RELASZ, "PPP")
-        return Memory(self.memory.ranges, {at: to for at, info, to in rows if info == relative})
+        values = {at: to for at, info, to in rows if info == relative}
+        return Memory(
+            self.memory.ranges, values, self.elf.type == ET_DYN and _RELR not in self.tags
+        )

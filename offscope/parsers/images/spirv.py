@@ -161,6 +161,9 @@ def read(data: Window) -> Code:
         else:
             body = at
             break
+    # Even a module with nothing in it goes on past its memory model, with a source or a type.
+    if len(code) <= start:
+        raise Truncated("the module ends after its memory model")
     _check_end(code, body, max(entries.values(), default=None))
     if spec_ids:
         facts["specialization constants"] = _constants(code, spec_ids)

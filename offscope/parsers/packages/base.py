@@ -1,7 +1,6 @@
 """What a package reader hands back, and streams made into windows."""
 
 import mmap
-import tempfile
 from collections.abc import Callable
 from typing import IO, NamedTuple
 
@@ -49,6 +48,8 @@ def spool(read: Callable[[int], bytes], budget: Budget, what: str) -> Window:
         if not (chunk := step()):
             return Window(b"".join(parts))
         parts.append(chunk)
+    import tempfile
+
     with tempfile.TemporaryFile() as file:
         file.writelines(parts)
         parts.clear()

@@ -153,11 +153,12 @@ class Painter:
             text, against = (name.rpartition("@")[0] or name for name in (text, against))
         shown, other = (shortened(name, width) if shorten else name for name in (text, against))
         if text != against and shown[:width] == other[:width] and not self.merged:
-            # The difference was shortened away, so show the names from there.
-            start = max(
-                min(_difference(text, against)[0], _difference(against, text)[0]) - width // 3, 0
+            # The difference was shortened away, so keep the start of the name and skip to it.
+            head = shown.partition("(")[0].partition("<")[0][: width // 2]
+            start = min(_difference(text, against)[0], _difference(against, text)[0])
+            shown, other = (
+                f"{head}…{name[start:]}" if start > len(head) else name for name in (text, against)
             )
-            shown, other = ("…" * bool(start) + name[start:] for name in (text, against))
         differs = _difference(printable(shown), printable(other)) if text != against else (0, 0)
         cell = _cell(shown, width)
         roles = [role] * len(cell)

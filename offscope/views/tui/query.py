@@ -42,18 +42,22 @@ class Query:
         found_in = [index for index, name in enumerate(names) if longest in name]
         if "*" not in self.text:
             return found_in
-        # A glob covers the whole name. `char*` may also be meant as it stands.
-        literal, first = self.text.lower(), re.escape(self._pieces[0])
-        start = first if self.text[0] == "*" else rf"(?:\A|\n){first}"
-        middle = "".join(f"(?>.*?{re.escape(piece)})" for piece in self._pieces[1:])
-        if self.text[-1] != "*":
-            middle = (
-                "".join(f"(?>.*?{re.escape(p)})" for p in self._pieces[1:-1])
-                + (f".*?{re.escape(self._pieces[-1])}" if len(self._pieces) > 1 else "")
-                + r"(?:@\S*)?$"
-            )
-        glob = re.compile(start + middle, re.M).search
-        return [index for index in found_in if literal in names[index] or glob(names[index])]
+        # A glob covers a whole name. `char*` may also be meant as it stands.
+        literal, pieces = self.text.lower(), [re.escape(piece) for piece in self._pieces]
+        start = "" if self.text[0] == "*" else pieces.pop(0)
+        end = "" if self.text[-1] == "*" else rf".*{pieces.pop()}(?:@\S*)?$"
+        glob = re.compile(start + "".join(f"(?>.*?{piece})" for piece in pieces) + end, re.M).match
+
+        def matches(name: str) -> bool:
+            at = 0
+            while not glob(name, at):
+                if not (at := name.find("\n", at) + 1):
+                    return literal in name
+            return True
+
+        if len(self._pieces) == 1 and not start and not end:
+            return found_in
+        return [index for index in found_in if matches(names[index])]
 
     def hits(self, text: str) -> list[tuple[int, int]]:
         """What to mark in a name on screen."""

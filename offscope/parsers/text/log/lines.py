@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from offscope.parsers.window import OverLimit, Window
 
+HEX = "[0-9a-f]" * 6  # spelled out, it matches faster than with a count
 # Lines without one of these are skipped by the regular expression engine, not by Python.
 _WORTH_READING = re.compile(
-    r"-(?:[0-9a-f]{6}\.[a-z]|fsycl|post-link|linker-wrapper|wrapper: |fopenmp-targets)"
+    rf"-(?:{HEX}\.[a-z]|fsycl|post-link|linker-wrapper|wrapper: |fopenmp-targets)"
 )
 _BANNER = "DPC++/C++ Compiler "
 _ESCAPE = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from offscope.parsers.text.log import arguments
-from offscope.parsers.text.log.lines import base_name, lines, words
+from offscope.parsers.text.log.lines import HEX, base_name, lines, words
 from offscope.parsers.window import Window
 
 _DRIVERS = "icpx icx icx-cl icx-cc dpcpp dpcpp-cl clang++ clang clang-cl mpiicpx mpiicx".split()
@@ -22,8 +22,8 @@ _NAMES = "|".join(map(re.escape, _DRIVERS + _LINKERS + _OTHERS))
 _PROGRAM = re.compile(
     rf'(?:^|[\s"/\\])(?:\w+-\w+-\w+-)??({_NAMES})(?:-\d+)?(?:\.exe|\.EXE)?"?\s+(?=["@/-]|\S*[./\\]\w)'
 )
-_TEMPORARY = re.compile(r"-[0-9a-f]{6}\.[a-z]+")
-_FOLDER = re.compile(r"-[0-9a-f]{10}[/\\]")
+_TEMPORARY = re.compile(rf"-{HEX}\.[a-z]+")
+_FOLDER = re.compile(rf"-{HEX}[0-9a-f]{{4}}[/\\]")
 _OUTPUT = re.compile(
     r'-(?:o|outputs?|-output-file|-create|-out-file-list)"?[= ]"?'
     r'(?:[^" ]| (?![-/]|\w:))*?(-[0-9a-f]{6}\.[a-z]+)'
@@ -35,6 +35,7 @@ _LIBRARY_SUFFIX = re.compile(rf"(?:\.new)?(?:(?:{_EXTRACTED})?(?:-[0-9a-f]{{6}})
 _ARCH = re.compile(r'[" ]-(?:device|-gpu-name|target-cpu)"? "?([\w.,:+*-]+)')
 _SECOND_COMMAND = re.compile(rf' "(?<! -- ")(?<!"--" ")(?:/|\w:)[^"]*[/\\](?:{_NAMES})(?:\.exe)?" ')
 _LINKED_FILE = re.compile(r'\.(?:bc|o|obj|cubin|txt)(?=[" ]|$)')
+_OUTPUT_FLAG = re.compile(r'(?:^| )"?(?:-o"? |[-/](?:out|OUT):)')
 _TIME_STAMP = re.compile(r"^\d{4}-\S+Z ")
 _UNDEFINED = re.compile(r"Undefined function (\S+) found in")
 _WRAPPED = re.compile(r"offload-wrapper: input: .*, output: (.*)\.sycl\.image\.wrapper")
@@ -112,6 +113,26 @@ def _program(line: str) -> re.Match[str] | None:
     quote = line.find('" ')
     start = line.rfind("/", 0, quote) if line.find(" -", 0, quote) < 0 < quote else -1
     return (start >= 0 and _PROGRAM.match(line, start)) or _PROGRAM.search(line)
+
+
+def _link_output(text: str) -> str | None:
+    found = _OUTPUT_FLAG.search(text)
+    return output_of(words(text[found.start() : found.end() + 1024])) if found else None
+
+
+def _arguments(text: str) -> arguments.Arguments:
+    """The options come first and the files last, so thousands of links share the first part."""
+    head, found, tail = text.rpartition(' "-o" ' if text[:1] == '"' else " -o ")
+    files = words(tail)
+    if not found or len(files) != 2 or "," in files[0] or files[1][:1] in "-@":
+        return arguments.parse(words(text))
+    parsed = _options(head)
+    return parsed._replace(outputs=[*parsed.outputs, files[0]], inputs=[*parsed.inputs, files[1]])
+
+
+@lru_cache(maxsize=256)
+def _options(text: str) -> arguments.Arguments:
+    return arguments.parse(words(text))
 
 
 def _folder(line: str) -> str:
@@ -204,23 +225,27 @@ class _Tracer:
             )
 
     def _inputs(self, text: str, folder: str, outputs: list[str]) -> list[_Flow]:
-        names = (name for name in dict.fromkeys(_TEMPORARY.findall(text)) if name not in outputs)
-        return [flow for name in names if (flow := self._flows.get(folder + name))]
+        found = []
+        for name in dict.fromkeys(_TEMPORARY.findall(text)):
+            if name not in outputs and (flow := self._flows.get(folder + name)):
+                found.append(flow)
+        return found
 
     def _made(self, names: list[str], folder: str, flow: _Flow) -> None:
         for name in names:
             self._flows.pop(folder + name, None)
             if any(flow):
                 self._flows[folder + name] = flow
+
+    def _forget_old_files(self) -> None:
         for table in (self._flows, self._read_by):
-            if len(table) > _REMEMBERED:
-                for key in list(islice(table, _REMEMBERED // 2)):
-                    del table[key]
+            for key in list(islice(table, _REMEMBERED // 2)) if len(table) > _REMEMBERED else ():
+                del table[key]
 
     def _post_link(self, rest: str, folder: str) -> None:
         outputs = _OUTPUT.findall(rest)
         inputs = self._inputs(rest, folder, outputs)
-        parsed = arguments.parse(words(rest))
+        parsed = _arguments(rest)
         table = _output_stem(rest) or base_name(next(iter(parsed.outputs), "")).partition(".")[0]
         run = Run(parsed, self._version, table)
         run.libraries = next(
@@ -231,6 +256,7 @@ class _Tracer:
             run.arch = device[1] if device[1] not in ("", "generic") else None
             self._latest[table] = run
         self.log.runs.append(run)
+        self._forget_old_files()
         for name in _TEMPORARY.findall(rest):
             self._read_by[folder + name] = run
         self._made(outputs, folder, _Flow((run,)))
@@ -239,10 +265,12 @@ class _Tracer:
         outputs = [] if linker else _OUTPUT.findall(text)
         inputs = self._inputs(text, folder, outputs)
         self.log.plumbing |= bool(program)
-        runs = tuple(dict.fromkeys(run for flow in inputs for run in flow.runs))
+        runs = inputs[0].runs if inputs else ()
+        if len(inputs) > 1:
+            runs = tuple(dict.fromkeys(run for flow in inputs for run in flow.runs))
         if not outputs:
             # The host linker, or the last step of `-fsycl-link`.
-            if (linker or runs) and (output := output_of(words(text))):
+            if (linker or runs) and (output := _link_output(text)):
                 self.log.linked.add(base_name(output))
                 for run in runs:
                     if run.driver != "new":

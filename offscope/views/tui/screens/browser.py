@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, ClassVar
 
@@ -188,7 +187,7 @@ class Browser(Screen[None]):
             self._show(listing)
             await in_thread(listing.prepare)
 
-        self.run_worker(partial(work), group="rows", exclusive=True)
+        self.run_worker(work(), group="rows", exclusive=True)
 
     def _show(self, listing: Listing) -> None:
         self.query_one(TabBar).choose(listing.tab)

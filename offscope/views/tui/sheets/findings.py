@@ -29,7 +29,7 @@ def level_of(finding: Finding) -> str:
 
 class Findings(Sheet):
     noun = "finding"
-    columns = (Column("", 24, right=True, spare=True),)
+    columns = (Column("", 26, right=True, spare=True),)
     two_sided = False
     sortings = ("order",)
     name_room = 70

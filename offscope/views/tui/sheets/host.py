@@ -39,10 +39,15 @@ class Exports(PairSheet):
         self._ordinals = any(file.format == "pe" for file in files)
         self.columns = (
             Column("kind", 9),
-            Column("ord/size" if self._ordinals else "size", 8, right=True, both=13),
+            Column(
+                "ord/size" if self._ordinals else "size",
+                8 if self._ordinals else 7,
+                right=True,
+                both=13,
+            ),
         )
         if self._used:
-            self.columns += (Column("used by", 7, right=True),)
+            self.columns += (Column("users", 5, right=True),)
             self.groupings = ("user", *self.groupings)
             self.enter = "Importers"
         dlls = [pair.new for pair in self.pairs if pair.new.format == "pe" and pair.new.exports]
