@@ -11,6 +11,7 @@ from offscope.names.text import natural
 
 _CUDA = re.compile(r"(sm|compute)_(\d{1,3})(\d)([af]?)")
 _TEGRA = {(3, 2), (5, 3), (6, 2), (7, 2), (8, 7), (10, 1), (11, 0)}  # outside binary compatibility
+_DESKTOP_GPUS = (35, 37, 50, 52, 60, 61, 70, 75, 80, 86, 89, 90, 100, 103, 120, 121)
 _SPIRV = ("spir64", "spirv64")
 _GENERIC = {
     "gfx9-generic": "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c",
@@ -48,6 +49,24 @@ def servers(target: str, available: Collection[str]) -> list[tuple[str, ...]]:
         for name in ("spir", "spirv32")
         if name in available and target in ("spir", "spirv32")
     ]
+
+
+def stranded(target: str, available: Collection[str]) -> list[str]:
+    """The GPUs that PTX for `target` served, and that the newer PTX which replaced it does not."""
+    cuda = _CUDA.fullmatch(target)
+    if (
+        not cuda
+        or not is_fallback(target)
+        or not any(t[:8] == "compute_" and is_fallback(t) for t in available)
+    ):
+        return []
+    gpus = (divmod(number, 10) for number in _DESKTOP_GPUS)
+    lost = (
+        gpu
+        for gpu in gpus
+        if _runs_on(target, gpu) and not any(_runs_on(t, gpu) for t in available)
+    )
+    return [f"sm_{major}{minor}" for major, minor in lost]
 
 
 def _runs_on(target: str, gpu: tuple[int, int]) -> bool:

@@ -13,12 +13,13 @@ from offscope.names.demangle import readable
 ORDINAL_LIMIT = 65_535
 AUTO, MARKED, EXPLICIT = "auto-export", "marked", "explicit ordinals"
 
+_MARKER = re.compile(r"_*(?:edata|end|etext|(?:bss|data)_(?:start|end))_*|_f(?:bss|data|text)|_gp")
 _GENERATED = re.compile(
-    r"(?:_init|_fini|_*(?:edata|end|etext)_*|_*(?:bss|data)_(?:start|end)_*|_f(?:bss|data|text)|_gp"
-    r"|_DYNAMIC|_GLOBAL_OFFSET_TABLE_|_PROCEDURE_LINKAGE_TABLE_|__TMC_END__|__dso_handle)$"
+    r"(?:_init|_fini|_DYNAMIC|_GLOBAL_OFFSET_TABLE_|_PROCEDURE_LINKAGE_TABLE_|__TMC_END__|__dso_handle)$"
     r"|__(?:start|stop)_\w*offload|__hip_(?:cuid|fatbin|gpubin_handle)|\.?__omp_offloading_"
-    r"|\.(?:omp_|sycl_)?offloading\.|__fatbinwrap_|__cudaRegisterLinkedBinary_"
-    r"|__odr_asan|\.refptr\.|\.weak\."
+    r"|\.(?:omp_|sycl_)?offloading\.|__fatbinwrap_|__cudaRegisterLinkedBinary_|__odr_asan"
+    # In objects: literals, thunks and the like.
+    r"|\.refptr\.|\.weak\.|\?\?_C@|__(?:real|[xyz]mm)@|__x86\.get_pc_thunk|DW\.ref\.|__clang_call_terminate"
 )
 # What the linkers leave out of an automatic export table.
 _NEVER_AUTOMATIC = re.compile(
@@ -63,12 +64,19 @@ class Model(NamedTuple):
 
 def is_generated(export: Export) -> bool:
     name = export.name or ""
-    return name[:2] != "_Z" and bool(_GENERATED.match(name))
+    if name[:2] == "_Z":
+        return False
+    # The linker's markers have no type; a function may well be called `end`.
+    return bool(
+        _GENERATED.match(name) or (export.kind in ("other", "absolute") and _MARKER.fullmatch(name))
+    )
 
 
 def is_instance(export: Export) -> bool:
     """A weak copy of C++ inline or template code, which its users normally have too."""
-    return export.binding in ("weak", "unique") and (export.name or "")[:2] == "_Z"
+    return export.binding in ("weak", "unique") and (export.name or "").startswith(
+        ("_Z", "__Z", "?")
+    )
 
 
 def leaks(file: File, exports: Iterable[Export]) -> dict[str, list[Export]]:

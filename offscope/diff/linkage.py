@@ -3,6 +3,7 @@
 The libraries of this machine are never consulted, so an import from outside the set is unknown.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -15,6 +16,7 @@ from offscope.names.demangle import readable
 from offscope.names.paths import library_stem
 
 _LONGEST_FORWARD = 32
+_C_LIBRARY = re.compile(r"libc[.-]|ld-")
 # Which machines' code a process of each kind can call.
 _RUNS = {"x86_64": ("arm64ec", "arm64x"), "arm64": ("arm64x",), "arm64ec": ("x86_64", "arm64x")}
 _RUNS["arm64x"] = ("arm64",)
@@ -72,6 +74,12 @@ class Libraries:
                 f.path.rpartition("/")[0] != folder,
             ),
             default=None,
+        )
+
+    def same_path(self, file: File) -> File | None:
+        return next(
+            (f for f in self._named.get(file.facts.soname or file.name, ()) if f.path == file.path),
+            None,
         )
 
     def table(self, file: File, ec: bool) -> dict[str, Export]:
@@ -167,6 +175,9 @@ class _Elf:
         self.user, self.now, self.before = user, now, before
         self.inside, self.outside = now.closure(user)
         self.was_inside = before.closure(user)[0] if before else {}
+        # What the module itself asked for in the old build, where it is part of both.
+        earlier = before.same_path(user) if before else None
+        self.once_inside = before.closure(earlier)[0] if before and earlier else self.was_inside
         self.loaded = {id(file) for file in self.inside.values()}
 
     def resolve(self) -> list[tuple[Import, Resolution]]:
@@ -219,8 +230,8 @@ class _Elf:
         for file, export in suppliers:
             if id(file) in self.loaded or file.facts.type == "executable":
                 return Resolution("resolved", file, export)
-        if suppliers:  # it is there, if something else has loaded that library
-            return Resolution("unknown" if self.loaded else "resolved", *suppliers[0])
+        if suppliers:
+            return self._not_loaded(item, suppliers[0], [file for file, _ in was])
         if item.weak:
             return Resolution("unknown", named, why="weak, so the module loads without it")
         if not self.now.complete:
@@ -236,11 +247,31 @@ class _Elf:
             return Resolution("missing", named, why=f"not exported by {item.library}")
         return self._without_history(item)
 
+    def _not_loaded(
+        self, item: Import, supplier: tuple[File, Export], was: list[File]
+    ) -> Resolution:
+        """It is in the build, but in no library that this module asks for."""
+        used = {id(file) for file in self.once_inside.values()}
+        if item.weak or used.isdisjoint(map(id, was)):
+            return Resolution("unknown" if self.loaded else "resolved", *supplier)
+        # A program loads only what it asks for. For a library, someone else may.
+        why = f"now only in {supplier[0].name}, which it does not ask for"
+        return Resolution("missing", why=why, guessed=self.user.facts.type != "executable")
+
     def _without_history(self, item: Import) -> Resolution:
-        if self.inside and not self.outside:
+        # A plug-in may import from its host. One that needs the C library is an ordinary plug-in.
+        program = self.user.facts.type == "executable"
+        if (
+            self.inside
+            and not self.outside
+            and (program or not any(map(_C_LIBRARY.match, self.inside)))
+        ):
             first = self.inside.get(self.user.needed[0])
             return Resolution(
-                "missing", first, why="none of the libraries that it needs exports it"
+                "missing",
+                first,
+                why="none of the libraries that it needs exports it",
+                guessed=not program,
             )
         # With an old build there is proof. Without, names are a clue, if no relative is absent.
         if self.before or self._relative_absent:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from offscope.diff import linkage
 from offscope.diff.analysis import Analysis
-from offscope.diff.result import Change
+from offscope.diff.result import Change, Severity
 from offscope.diff.rule import Cause, Hit, rule
 from offscope.diff.rules.common import display
 
@@ -34,7 +34,9 @@ def broken(analysis: Analysis) -> Iterator[Hit]:
             hint = hints.get(item.name or "")
             cause = Cause("import", "missing: their modules would not load")
             if found.guessed:
-                cause = Cause("import", "apparently missing", evidence="inferred")
+                # Where an old build would have given proof, a guess is only a warning.
+                level: Severity | None = "warning" if analysis.old else None
+                cause = Cause("import", "apparently missing", severity=level, evidence="inferred")
             elif item.delay:
                 cause = Cause("delay-loaded import", "missing: the first call would fail")
             yield Hit(

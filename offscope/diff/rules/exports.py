@@ -118,8 +118,13 @@ def removed_weak(analysis: Analysis) -> Iterator[Hit]:
     return _removals(analysis, weak=True)
 
 
+def _fixed_ordinals(pair: Pair, table: ExportTable) -> bool:
+    """An import library has an ordinal only where its users import by it."""
+    return pair.old.facts.type == "import library" or bool(explicit_ordinals(table.old))
+
+
 def _differences(
-    old: Export, new: Export, pe: bool, fixed: bool, copied: bool
+    old: Export, new: Export, pe: bool, fixed: bool, copied: bool, oldest: str | None
 ) -> Iterator[tuple[str, Severity, Value, Value]]:
     """(what happened, how much it matters, old, new)."""
     if old.kind != new.kind and old.kind and new.kind:
@@ -152,7 +157,16 @@ def _differences(
     if old.ordinal != new.ordinal and fixed:
         yield "moved from a fixed ordinal", "breaking", old.ordinal, new.ordinal
     if not old.version and new.version:
-        yield "given a version", "info", old.key, new.key
+        # Without a version, the loader takes only the default one or the oldest.
+        if new.default or new.version == oldest:
+            yield "given a version", "info", old.key, new.key
+        else:
+            yield (
+                "left only in a version that old consumers do not get",
+                "breaking",
+                old.key,
+                new.key,
+            )
     elif old.default != new.default:
         was, now = ("default" if export.default else "not default" for export in (old, new))
         yield "changed default version", "info", was, now
@@ -174,11 +188,14 @@ def _differences(
 def changed(analysis: Analysis) -> Iterator[Hit]:
     copies = {i.name for file, _ in analysis.imports.values() for i in file.imports if i.copy_size}
     for pair, table in analysis.export_tables():
-        fixed = bool(table.changed and explicit_ordinals(table.old))
+        fixed = bool(table.changed) and _fixed_ordinals(pair, table)
+        oldest = next(iter(pair.new.facts.versions), None)
         for old, new in table.changed:
             if is_generated(old):
                 continue
-            found = _differences(old, new, pair.old.format != "elf", fixed, old.name in copies)
+            found = _differences(
+                old, new, pair.old.format != "elf", fixed, old.name in copies, oldest
+            )
             for what, severity, was, now in found:
                 sized = what.startswith(("resized", "shrunk"))
                 cause = Cause("variable" if sized else "export", what, severity=severity)
@@ -250,7 +267,7 @@ def generated(analysis: Analysis) -> Iterator[Hit]:
 def ordinals_shifted(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.export_tables():
         shifted = [(old, new) for old, new in table.changed if old.ordinal != new.ordinal]
-        if shifted and not explicit_ordinals(table.old):
+        if shifted and not _fixed_ordinals(pair, table):
             for old, new in shifted:
                 yield Hit(
                     Cause("ordinal", "shifted"),

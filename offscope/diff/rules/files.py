@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from offscope.diff.analysis import Analysis
+from offscope.diff.analysis import Analysis, Pair
 from offscope.diff.result import Change
 from offscope.diff.rule import Cause, Hit, rule
 from offscope.model import File
-from offscope.names.paths import library_stem, without_tags
+from offscope.names.paths import library_stem, without_tags, without_version
 from offscope.names.text import natural
 
+_MINOR = re.compile(r"(?<=\d)(?:\.\d+)+$")
 _VERSION = re.compile(r"(.*?)_(\d[\d.]*)")
 
 
@@ -30,40 +31,77 @@ def _kind(file: File) -> str:
 def removed(analysis: Analysis) -> Iterator[Hit]:
     if not analysis.new.whole or (analysis.new.single and not analysis.new.files[0].whole("file")):
         return
-    paths = {path for file in analysis.new.files for path in (file.path, *file.links)}
-    paired = {(p.old.facts.soname, p.old.facts.machine) for p in analysis.pairs if p.both}
+    now = {path: file for file in analysis.new.files for path in (file.path, *file.links)}
+    survivors = [pair.old for pair in analysis.pairs if pair.both]
     for pair in analysis.pairs:
         old = pair.old
-        if not pair.new.path and old.whole("file") and old.format not in ("package", "directory"):
-            copy = old.path in paths or (
-                old.facts.soname and (old.facts.soname, old.facts.machine) in paired
-            )
-            kind = "second name of a library" if copy else _kind(old)
-            minor = copy or kind == "other file"
-            cause = Cause(
-                "other file" if minor else kind, "removed", severity="info" if minor else None
-            )
+        if pair.both and not analysis.new.single:
+            yield from _lost_links(pair, now)
+        elif not pair.new.path and old.whole("file") and old.format not in ("package", "directory"):
+            kind = _kind(old)
+            if kind != "other file" and (
+                old.path in now or any(_copies(old, s) for s in survivors)
+            ):
+                kind = "second name"
+            minor = kind in ("other file", "second name")
+            cause = Cause(kind, "removed", severity="info" if minor else None)
+            yield Hit(cause, Change(old.path, old.path, old.format, None))
+
+
+def _copies(one: File, other: File) -> bool:
+    """A wheel holds a library again where a package has a link to it."""
+    same_place = without_version(one.path) == without_version(other.path)
+    return same_place and one.facts == other.facts and one.exports == other.exports
+
+
+def _lost_links(pair: Pair, now: dict[str, File]) -> Iterator[Hit]:
+    kept = {without_version(link) for link in pair.new.links}
+    for link in pair.old.links:
+        name = link.rpartition("/")[2]
+        if link in now and now[link].path != pair.new.path:
+            cause = Cause("link", "now leading to another file", severity="warning")
+            yield Hit(cause, Change(pair.path, link, pair.old.path, now[link].path))
+        elif name == pair.old.facts.soname == pair.new.facts.soname:
+            # The loader opens the library by this name.
+            if not any(path.rpartition("/")[2] == name for path in now):
+                yield Hit(Cause("SONAME link", "removed"), Change(pair.path, link, "link", None))
+        elif link not in now and (
+            name == without_version(name) or without_version(link) not in kept
+        ):
             yield Hit(
-                cause, Change(old.path, old.path, old.format, None, detail=kind if copy else None)
+                Cause("link", "removed", severity="info"), Change(pair.path, link, "link", None)
             )
-        # The link that carries the SONAME is the one that the loader opens.
-        name = pair.new.facts.soname
-        if pair.both and name and name == old.facts.soname and not analysis.new.single:
-            before = [link for link in old.links if link.rpartition("/")[2] == name]
-            if before and not any(path.rpartition("/")[2] == name for path in paths):
-                cause = Cause("SONAME link", "removed", severity="warning")
-                yield Hit(cause, Change(pair.path, before[0], "link", None))
+
+
+def _renamed(pair: Pair) -> bool:
+    """Whether consumers that load it by its file name would not find it."""
+    old, new = pair.old, pair.new
+    if old.facts.type != "shared library" or old.format != new.format or old.facts.soname:
+        return False
+    names = [
+        {
+            _MINOR.sub("", without_tags(path.rpartition("/")[2]).lower())
+            for path in (f.path, *f.links)
+        }
+        for f in (old, new)
+    ]
+    return names[0].isdisjoint(names[1]) and old.facts.dll_name == new.facts.dll_name
 
 
 @rule(
     "file.identity",
     "breaking",
-    "The SONAME, DLL name or machine changed",
+    "The SONAME, DLL name, machine or type changed",
     "Consumers ask for a library by this name and for this machine, so every one of them breaks "
-    "whatever the exports are.",
+    "whatever the exports are. A new file name is a warning where nothing else names the library.",
     "Rebuild the consumers. If the change was not meant, restore the old name.",
 )
 def identity(analysis: Analysis) -> Iterator[Hit]:
+    for pair in analysis.pairs:
+        if pair.both and pair.why != "given together" and _renamed(pair):
+            was_called, called = pair.old.name, pair.new.name
+            cause = Cause(before=f"file name {was_called} -> {called}", severity="warning")
+            yield Hit(cause, Change(pair.path, "file name", was_called, called))
     for pair in analysis.changed:
         old, new = pair.old.facts, pair.new.facts
         if not pair.hosts:
@@ -71,6 +109,8 @@ def identity(analysis: Analysis) -> Iterator[Hit]:
         fields: list[tuple[str, str | None, str | None]] = []
         if old.machine and new.machine:
             fields.append(("machine", old.machine, new.machine))
+        if old.type == "shared library" and new.type != "import library":
+            fields.append(("type", old.type, new.type))
         if old.type == new.type and pair.old.format == pair.new.format:
             fields.append(("SONAME", old.soname, new.soname))
         if old.dll_name and new.dll_name and old.dll_name.lower() != new.dll_name.lower():
@@ -124,6 +164,14 @@ def dependency(analysis: Analysis) -> Iterator[Hit]:
             gone = [other for other in gone if other != was]
             yield Hit(needs, Change(pair.path, name, was, name))
         yield from (Hit(dropped, Change(pair.path, name, name, None)) for name in gone)
+        # Absolute entries follow the build folder; these say where the libraries of a package are.
+        was_path, path = (
+            {e for e in (f.facts.runpath or "").split(":") if "ORIGIN" in e} for f in (old, new)
+        )
+        for entry in sorted(was_path - path):
+            yield Hit(
+                Cause("search path", "dropped from RUNPATH"), Change(pair.path, entry, entry, None)
+            )
         floors = _floors(old)
         for family, now in _floors(new).items():
             if (was := floors.get(family)) != now:
@@ -156,8 +204,9 @@ def added(analysis: Analysis) -> Iterator[Hit]:
 @rule(
     "file.changed",
     "info",
-    "A file that is not a binary changed",
-    "Such files are compared by their hash alone.",
+    "A file that is not a binary changed, or a binary moved",
+    "Files that are not binaries are compared by their hash alone. A binary in another folder may "
+    "no longer be found.",
     "Use a text diff to see how.",
 )
 def changed(analysis: Analysis) -> Iterator[Hit]:
@@ -165,3 +214,13 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
         if pair.old.opaque and pair.new.opaque and pair.old.sha256 != pair.new.sha256:
             change = Change(pair.path, pair.path, pair.old.sha256, pair.new.sha256)
             yield Hit(Cause("other file", "changed"), change)
+        elif pair.both and not (
+            pair.new.opaque or analysis.new.single or (analysis.old and analysis.old.single)
+        ):
+            was, now = (
+                without_version(file.path).rpartition("/")[0] for file in (pair.old, pair.new)
+            )
+            if was != now:
+                yield Hit(
+                    Cause("binary", "moved"), Change(pair.path, pair.path, pair.old.path, pair.path)
+                )

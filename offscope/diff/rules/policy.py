@@ -3,16 +3,22 @@
 from collections.abc import Iterator
 
 from offscope.diff.analysis import Analysis
+from offscope.diff.linkage import is_module
 from offscope.diff.policy import matches, matches_file, matches_name
 from offscope.diff.result import Change
 from offscope.diff.rule import RULES, Cause, Hit, rule
 from offscope.model import File
 
+_BEFORE_LINKING = ("object", "static library", "import library")
+
 
 def _exports(file: File, pattern: str) -> bool:
+    """As `dlsym` would find it, unless the pattern names a version."""
     return not file.whole("exports") or any(
-        matches(export.key, pattern) or matches_name(export.bare, pattern)
+        (export.default and matches_name(export.bare, pattern))
+        or ("@" in pattern and matches(export.key, pattern))
         for export in file.exports
+        if export.visibility != "hidden"
     )
 
 
@@ -35,7 +41,13 @@ def required(analysis: Analysis) -> Iterator[Hit]:
     for entry in analysis.policy.require if build.whole else ():
         files = [file for file in build.files if not file.opaque and file.format != "log"]
         # With `file`, each file that matches must have it; without, any one will do.
-        groups = [(build.files[0].path if build.single else ".", files)]
+        # A static library beside a shared one does not vouch for it.
+        shipped = (
+            [f for f in files if f.facts.type not in _BEFORE_LINKING]
+            if any(map(is_module, files))
+            else files
+        )
+        groups = [(build.files[0].path if build.single else ".", shipped)]
         if entry.file:
             groups = [
                 (file.path, [file])

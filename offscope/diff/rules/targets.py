@@ -57,6 +57,8 @@ def removed(analysis: Analysis) -> Iterator[Hit]:
         for target in old.targets:
             if target not in new.images and target not in ("", "unknown"):
                 covered, why = _served(table, target, coverage.servers(target, new.targets))
+                if covered and (gpus := coverage.stranded(target, new.targets)):
+                    covered, why = False, f"it was all that ran on {', '.join(gpus)}"
                 if target.startswith("lto_") and new.targets:
                     covered, why = True, "only input to link-time optimisation"
                 change = Change(pair.path, target, _totals(old, target), None, detail=why)

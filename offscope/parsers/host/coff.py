@@ -21,7 +21,8 @@ _SECTION = Struct("<8s8xIII4xH2xI")
 _SYMBOL, _BIG_SYMBOL = Struct("<8sIHHBB"), Struct("<8sIIHBB")
 _RELOCATION = Struct("<IIH")
 _U32, _U64 = Struct("<I"), Struct("<Q")
-_EXTERNAL, _WEAK_EXTERNAL = 2, 105
+_EXTERNAL, _STATIC, _WEAK_EXTERNAL = 2, 3, 105
+_ANY_COPY = (b"\x02", b"\x03", b"\x04", b"\x06")  # COMDAT selections that allow duplicates
 _REMOVE, _MANY_RELOCATIONS = 0x800, 0x01000000
 _ADDR64 = {0x8664: 1, 0xAA64: 14}
 _DIRECTIVE = re.compile(r'[-/](export|exclude-symbols):((?:"[^"]*"|[^\s"\0])+)', re.IGNORECASE)
@@ -85,6 +86,14 @@ class _Object:
                 skip -= 1
             else:
                 records[index], skip = row, row[5]
+        # The record after a section's own symbol says whether any copy of it will do.
+        self.inline = {
+            row[2]
+            for index, row in records.items()
+            if row[4] == _STATIC
+            and row[5]
+            and data.peek(1, table + (index + 1) * layout.size + 14) in _ANY_COPY
+        }
         far = [_U32.unpack(row[0][4:])[0] for row in records.values() if row[0][:4] == bytes(4)]
         names = iter(strings.strings(far, "a symbol name"))
         self.symbols = {
@@ -161,7 +170,9 @@ def read(data: Window, context: Context) -> Host:
             Export(
                 symbol.name,
                 kind="other" if symbol.storage == _WEAK_EXTERNAL else kind,
-                binding="weak" if symbol.storage == _WEAK_EXTERNAL else "global",
+                binding="weak"
+                if symbol.storage == _WEAK_EXTERNAL or symbol.section in coff.inline
+                else "global",
                 visibility="hidden" if symbol.name in hidden else None,
             )
         )
