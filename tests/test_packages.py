@@ -192,7 +192,10 @@ def test_a_change_common_to_many_members_is_said_once(diff, write):
         for side, names in (("a", "fg"), ("b", "f"))
     )
     [finding] = diff(old, new).findings()
-    assert (finding["message"], len(finding["changes"])) == ("1 export removed", 3)
+    assert (finding["message"], len(finding["changes"])) == (
+        "1 export removed that nothing in the build imports",
+        3,
+    )
 
 
 @pytest.mark.parametrize(

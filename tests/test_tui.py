@@ -307,3 +307,10 @@ async def test_job_across_formats():
             await user.answer(SAMPLES / path)
         await user.press("p down down enter enter 6")
         assert user.shows("before.syclfb → split.so", "+ Fill", "  Scale")
+
+
+@synchronous
+async def test_keys_that_arrive_together_keep_their_order():
+    async with tui(*DEMO) as user:
+        await user.burst("right", "s", "slash", *"tcl_q", "backspace", "enter", "c")
+        assert user.shows("Exports  5 of 47 · changes only · sorted by size · filter: tcl_ ")

@@ -4,6 +4,8 @@ import asyncio
 from contextlib import asynccontextmanager
 from functools import wraps
 
+from textual.events import Key
+
 from offscope.views.tui.app import OffscopeApp
 from offscope.views.tui.session import Options
 
@@ -30,6 +32,12 @@ class Driver:
 
     async def type(self, text):
         await self.pilot.press(*str(text))
+        await self.settle()
+
+    async def burst(self, *keys):
+        """All at once, as a terminal delivers them after a stall."""
+        for key in keys:
+            self.app.post_message(Key(key, key if len(key) == 1 else None))
         await self.settle()
 
     async def answer(self, text):

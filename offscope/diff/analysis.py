@@ -90,6 +90,11 @@ class Analysis:
 
     def device_tables(self) -> Iterator[tuple[Pair, DeviceTable]]:
         for pair in self.changed:
+            # A library without device code and a container have nothing in common.
+            if bool(pair.old.facts.type) != bool(pair.new.facts.type) and not (
+                pair.old.images and pair.new.images
+            ):
+                continue
             if "log" not in (pair.old.format, pair.new.format) and (
                 pair.old.images or pair.new.images
             ):

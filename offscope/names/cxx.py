@@ -20,6 +20,7 @@ _ITANIUM_SCOPE = re.compile(
 _MSVC_SCOPE = re.compile(r"\?(?:\?_?[0-9A-Z]|\w+@)(?:\w+@)*?([A-Za-z_]\w*)@@")
 _PREFIX = re.compile(r"_*(?:[A-Za-z0-9]+_|[A-Z]{2,}(?=[A-Z][a-z])|[A-Z]*[a-z]+(?=[A-Z]))")
 _QUALIFIER = re.compile(r"(?:\b\w+|\(anonymous namespace\))::")
+_CAST = re.compile(r"\(\w+\)(?=-?\d)")
 _WRAPPER = re.compile(r"(?:[\w:]*::)?(?:RoundedRangeKernel(?:WithKH)?|__pf_kernel_wrapper)<")
 
 
@@ -151,7 +152,7 @@ def shortened(text: str, width: int) -> str:
         scope, base, parameters, special = parts(text)
         owner = f"{scope}::" if scope else ""
         last = f"{_folded(parts(scope).base)}::" if scope else ""
-        plain, given = _QUALIFIER.sub("", base), _QUALIFIER.sub("", parameters)
+        plain, given = _CAST.sub("", _QUALIFIER.sub("", base)), _QUALIFIER.sub("", parameters)
         brief = _folded(given)
         attempts = [owner + base + parameters, _folded(owner) + plain + given, last + plain + given]
         attempts += [last + plain + brief, plain + brief]

@@ -192,6 +192,10 @@ def heading(finding: Finding, comparison: Comparison) -> str:
         broken = len({change.file for change in finding.changes})
         total = counted(max(len(comparison.consumers), broken), "consumer")
         message = f"Would not load: {broken} of {total}, {message.partition(':')[0]}"
+    elif (
+        finding.rule.startswith("export.") and (files := len({c.file for c in finding.changes})) > 1
+    ):
+        message += f" ({files} files)"
     if finding.evidence:
         message += f" ({'a guess' if finding.evidence == 'unknown' else finding.evidence})"
     return message

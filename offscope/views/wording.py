@@ -19,7 +19,8 @@ def label(build: Build) -> str:
 def title(analysis: Analysis) -> str:
     """The shortest ends of the two paths that tell them apart."""
     if not analysis.old:
-        return label(analysis.new)
+        parts = analysis.new.path.replace("\\", "/").rstrip("/").split("/")
+        return "/".join(parts[-2:]) if parts[-1] in ("lib", "lib64", "bin") else label(analysis.new)
     old, new = (
         b.path.replace("\\", "/").rstrip("/").split("/") for b in (analysis.old, analysis.new)
     )

@@ -36,17 +36,20 @@ def kind_of(export: Export) -> str:
 def _removals(analysis: Analysis, weak: bool) -> Iterator[Hit]:
     noun = "weak C++ instance" if weak else "export"
     plain, unused = Cause(noun, "removed"), Cause(noun, "removed, used by none of the consumers")
+    unasked = Cause(noun, "removed that nothing in the build imports")
     used = Cause(noun, "removed that consumers use")
     named = Cause(
         "ordinal-only export", "named now; imports by number still work", severity="warning"
     )
     for pair, table in analysis.export_tables():
         users = analysis.users(old=True).get(pair.old.path)
+        # In a package, it is worth knowing that its own modules were asked.
+        idle = unasked if len(analysis.imports) > 1 and not analysis.new.single else plain
         ordinals = {export.ordinal for export in table.added}
         for export in table.removed:
             if is_instance(export) != weak or is_generated(export):
                 continue
-            cause, notes = plain if weak or users is None else unused, []
+            cause, notes = plain if weak else idle if users is None else unused, []
             if export.name is None and export.ordinal in ordinals:
                 cause = named
             elif users and export.key in users:

@@ -139,7 +139,7 @@ def _floors(file: File) -> dict[str, str]:
     "warning",
     "The libraries that it needs changed",
     "A new dependency, or a higher version floor such as GLIBC_2.34, must be there on every "
-    "machine that runs it.",
+    "machine that runs it. Between platforms the libraries are not compared.",
     "Declare it in the package's requirements, or build against an older system.",
 )
 def dependency(analysis: Analysis) -> Iterator[Hit]:

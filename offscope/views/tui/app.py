@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from offscope.views.tui import keys
+from offscope.views.tui.key_order import OrderedApp
 from offscope.views.tui.screens.main import MainScreen
 from offscope.views.tui.session import Options, Session
 
 
-class OffscopeApp(App[None]):
+class OffscopeApp(OrderedApp):
     TITLE = "offscope"
     CSS_PATH = "offscope.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
@@ -21,6 +22,10 @@ class OffscopeApp(App[None]):
     def __init__(self, paths: tuple[str, ...] = (), options: Options | None = None) -> None:
         super().__init__()
         self.main = MainScreen(Session(paths, options or Options()))
+
+    @property
+    def arranging(self) -> bool:
+        return self.main.catalog is not None and self.main.table.listing is None
 
     def get_default_screen(self) -> MainScreen:
         return self.main

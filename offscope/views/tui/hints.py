@@ -29,7 +29,9 @@ def for_table(table: Table, narrowed: bool) -> list[Hint]:
         return NOTHING
     sheet, current = listing.sheet, listing.current
     row = current if isinstance(current, Row) else None
-    enter = "Fold" if isinstance(current, Group) else sheet.enter if row else ""
+    enter = "Fold" if isinstance(current, Group) else ""
+    if row:
+        enter = sheet.enter if sheet.jump(row) or sheet.enter == "Bytes" else "Details"
     findings = sheet.noun == "finding"
     changes = table.paired and not findings
     wanted = (
@@ -42,9 +44,10 @@ def for_table(table: Table, narrowed: bool) -> list[Hint]:
         (sheet.groupings, "g", "Group", "group"),
         (findings and row, "a", "Accept", "accept"),
         (not changes, "o", "Open", "open"),
+        (table.paired and findings, "p", "Pair", "pair"),
         (len(sheet.sortings) > 1, "s", "Sort", "sort"),
         (changes, "n", "Next", "next_change(1)"),
-        (row, "i", "Details", "details"),
+        (enter != "Details" and row, "i", "Details", "details"),
         (True, "t", "Tree", "tree"),
         (not findings, "d", "Raw" if table.demangle else "Demangle", "demangle"),
         (row and sheet.payloads(row), "x", "Bytes", "bytes"),

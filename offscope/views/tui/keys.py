@@ -49,6 +49,7 @@ COMMANDS = {
     ),
     "Inputs": (
         Command("o", "o", "open", "Open", "Another input, beside this one"),
+        Command("O", "O", "open_alone", "Open alone", "Start again with another input"),
         Command("u", "u", "add_consumer", "Add consumers", "Drivers or programs that must load"),
         Command("p", "p", "pair", "Pair", "Any two open inputs or files side by side"),
         Command("S", "S", "swap", "Swap sides", "Old becomes new"),

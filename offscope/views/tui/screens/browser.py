@@ -381,7 +381,7 @@ class Browser(Screen[None]):
             from offscope.views.tui.widgets.file_tree import FileTree
 
             self._tree = FileTree()
-            self._tree.border_title = "Files"
+            self._tree.border_title = "Files, with their changes"
             await self.query_one("#body").mount(self._tree, before=0)
             self._tree.fill(view)
         if self._tree:

@@ -65,15 +65,24 @@ class MainScreen(Browser):
         )
         return await self.app.push_screen_wait(Picker(title, beside))
 
+    async def _open(self, beside: tuple[Source, ...]) -> None:
+        title = (
+            "Open as the new side (O instead starts again)"
+            if beside
+            else "Open a library, container, log, folder or package"
+        )
+        if path := await self._pick(title):
+            self.session.builds.pop(path, None)
+            self.session.sides = (*beside, Source(path))
+            self.load()
+
     @_dialog
     async def action_open(self) -> None:
-        sides = self.session.sides if self.catalog else ()
-        if path := await self._pick(
-            "Open as the new side" if sides else "Open a library, container, log, folder or package"
-        ):
-            self.session.builds.pop(path, None)
-            self.session.sides = (*sides[:1], Source(path))
-            self.load()
+        await self._open(self.session.sides[:1] if self.catalog else ())
+
+    @_dialog
+    async def action_open_alone(self) -> None:
+        await self._open(())
 
     @_dialog
     async def action_add_consumer(self) -> None:

@@ -51,6 +51,12 @@ class Catalog:
                 ]
             if rows or not finding:
                 listing = Listing(jump.tab, sheet, rows, jump.label, unfolded=True)
+                # Rows of one name differ only in their file.
+                if len({row.name for row in rows}) < len(
+                    {(row.name, row.file) for row in rows}
+                ) and jump.tab in ("Exports", "Kernels", "Targets"):
+                    listing.grouping = "file"
+                    listing.arrange()
                 if finding and finding.rule == "kernel.resources":
                     listing.sort_by("growth")
                 listing.cursor = int(bool(listing.grouping and rows))  # past the group's heading

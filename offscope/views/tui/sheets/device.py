@@ -191,7 +191,7 @@ class Kernels(DeviceSheet):
         return (
             (figures.registers or 0) + (figures.scratch or 0) // 4
             if figures
-            else int(item.image.size)
+            else int(item.image.size) * (not self._measured)
         )
 
     def changes(self, row: Row) -> list[tuple[Finding, Change]]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from offscope.diff.result import Change, Finding, Unread
 from offscope.diff.rules import RULES
 from offscope.views import folding, wording
@@ -27,6 +29,12 @@ def level_of(finding: Finding) -> str:
     return finding.severity if finding.accepted is None else "accepted"
 
 
+def _within(finding: Finding, scope: Scope) -> Finding:
+    if scope.files is None:
+        return finding
+    return replace(finding, changes=tuple(c for c in finding.changes if c.file in scope.files))
+
+
 class Findings(Sheet):
     noun = "finding"
     columns = (Column("", 26, right=True, spare=True),)
@@ -38,6 +46,7 @@ class Findings(Sheet):
     def __init__(self, view: View, scope: Scope) -> None:
         self.view, self.scope = view, scope
         comparison, analysis = view.comparison, view.analysis
+        self._here: dict[int, Finding] = {}
         rows = []
         for gap in comparison.gaps:
             text = wording.gap_text(gap, analysis)
@@ -45,6 +54,9 @@ class Findings(Sheet):
         for finding in comparison.findings:
             if scope.files is None or any(change.file in scope.files for change in finding.changes):
                 text = folding.heading(finding, comparison)
+                self._here[id(finding)] = here = _within(finding, scope)
+                if len(here.changes) < len(finding.changes):
+                    text += f" ({len(here.changes):,} of {len(finding.changes):,} changes here)"
                 rows.append(
                     Row(level_of(finding), f"{text} {finding.rule}", text, "", None, finding)
                 )
@@ -52,7 +64,7 @@ class Findings(Sheet):
         super().__init__(rows)
         self._texts = {id(row.new): row.text for row in rows}
         self._lines: dict[tuple[int, int], list[str]] = {}
-        self._overview = wording.overview(comparison, analysis)
+        self._overview = wording.overview(comparison, analysis) if scope.files is None else []
         limits = " ".join(wording.limits(comparison, analysis))
         nothing = (
             "No problem found. `o` opens a second input to compare with."
@@ -77,20 +89,20 @@ class Findings(Sheet):
             return []
         if (key := (id(row.new), width)) not in self._lines:
             most = 4 if row.new.rule == "consumer.broken" else 2
-            self._lines[key] = folding.folded(row.new, width, not self.view.analysis.new.single)[
-                :most
-            ]
+            self._lines[key] = folding.folded(
+                self._here[id(row.new)], width, not self.view.analysis.new.single
+            )[:most]
         return self._lines[key]
 
     def details(self, row: Row) -> Iterator[Line]:
         if isinstance(finding := row.new, Finding):
             rule = RULES[finding.rule]
-            yield [(f"{rule.id}  ", "dim"), (rule.why, "")]
             yield (
                 [("Accepted  ", "accepted"), (finding.accepted, "")]
                 if finding.accepted
                 else [("Remedy  ", "dim"), (rule.remedy, "")]
             )
+            yield [(f"{rule.id}  ", "dim"), (rule.why, "")]
             yield [(row.text, "bold")]
             yield from (
                 [(line, "")]
@@ -108,7 +120,7 @@ class Findings(Sheet):
 
     def changes(self, row: Row) -> list[tuple[Finding, Change]]:
         return (
-            [(row.new, change) for change in row.new.changes]
+            [(row.new, change) for change in self._here[id(row.new)].changes]
             if isinstance(row.new, Finding)
             else []
         )
@@ -131,12 +143,14 @@ class Changes(Sheet):
 
     def __init__(self, view: View, finding: Finding) -> None:
         self.finding = finding
+        self._several = len({change.file for change in finding.changes}) > 1
         marks = ["+" if c.old is None else "-" if c.new is None else "~" for c in finding.changes]
         pairs = zip(marks, finding.changes, strict=True)
         super().__init__([Row(mark, *self.label(c), c.file, None, c) for mark, c in pairs])
 
     def label(self, item: Any) -> tuple[str, str]:
-        return item.subject, folding.change_text(self.finding.rule, item, 80)
+        place = f"{folding.short_file(item.file)}: " * (self._several and item.file != item.subject)
+        return item.subject, place + folding.change_text(self.finding.rule, item, 80)
 
     def details(self, row: Row) -> Iterator[Line]:
         yield [(folding.change_text(self.finding.rule, row.new), "")]

@@ -70,17 +70,16 @@ class Exports(PairSheet):
 
     def cells(self, row: Row, item: Any) -> list[Span]:
         kind = "forward" if item.forwarder else _KINDS.get(item.kind, item.kind or "")
-        # The size of code changes with every compiler, and is not compared.
         number = (
             f"@{item.ordinal}"
             if item.ordinal is not None
             else f"{item.size:,}"
-            if item.size and item.kind != "function"
+            if item.size
             else ""
         )
         cells = [
             (f"weak {kind}" if item.binding in ("weak", "unique") else kind, "dim"),
-            (number, ""),
+            (number, "dim" if item.kind == "function" and item.size else ""),
         ]
         return cells + [(str(len(self.users(row, item)) or ""), "info")] * bool(self._used)
 
@@ -104,7 +103,7 @@ class Exports(PairSheet):
             lines.append(
                 [
                     (f"{self._used:,} are imported by the {consumers}. ", ""),
-                    ("g groups them by user.", "dim"),
+                    ("g groups by user, then by namespace.", "dim"),
                 ]
             )
         return lines

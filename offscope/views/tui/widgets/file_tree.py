@@ -79,7 +79,7 @@ class FileTree(Tree[Place], Painted):
             change.file for finding in view.comparison.findings for change in finding.changes
         )
         self.root.data = Place(
-            Scope(), "~" if counts and not view.alone else " ", "everything", counts.total()
+            Scope(), "~" if counts and not view.alone else " ", "all files", counts.total()
         )
         binaries = [p for p in view.analysis.pairs if not (p.old.opaque or p.new.opaque)]
         others = [p for p in view.analysis.pairs if p.old.opaque or p.new.opaque]

@@ -40,12 +40,19 @@ class TitleBar(Lines):
     """The inputs on the left and the verdict on the right, which is never cut."""
 
     def render(self) -> Text:
-        title, verdict = map(self.text, self.lines or ([], []))
-        if title.cell_len + verdict.cell_len >= self.size.width and len(self.lines[0]) > 1:
-            title = self.text([(" ", ""), *self.lines[0][1:]])
-        title.truncate(
-            max(self.size.width - verdict.cell_len - 1, 0), overflow="ellipsis", pad=True
-        )
+        (brand, *names), verdict = self.lines[0], self.text(self.lines[1])
+        room = max(self.size.width - verdict.cell_len - 1, 0)
+        title = self.text([brand, *names])
+        if title.cell_len > room and names:
+            # Each side gets its share, and keeps its end, where the version is.
+            sides = names[0][0].split(" → ")
+            most = max(room - 4 - min(*map(len, sides), (room - 4) // 2) * (len(sides) > 1), 4)
+            cut = (
+                s if len(s) <= most else f"{s[: most // 2]}…{s[-((most - 1) // 2) :]}"
+                for s in sides
+            )
+            title = self.text([(f" {' → '.join(cut)}", "bold")])
+        title.truncate(room, overflow="ellipsis", pad=True)
         return title + " " + verdict
 
 
