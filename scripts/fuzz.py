@@ -2,7 +2,7 @@
 
 Usage: python scripts/fuzz.py WORK_FOLDER [libFuzzer flags, such as -max_total_time=900]
 
-A fault's input is left in WORK_FOLDER. Mend its kind, then keep it in tests/fixtures/faults.
+A fault's input is left in WORK_FOLDER. Mend its kind, then make it a test.
 """
 
 import importlib

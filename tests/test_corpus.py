@@ -78,11 +78,12 @@ def test_driver(diff, corpus, name):
         corpus(truth["file"]),
     )
     [status] = result.json["consumers"]
-    # The truth leaves out weak imports, and this driver has one that libpocl supplies.
-    status["resolved"] -= name == "pocl-pthread-5.0-on-6.0"
+    # The truth counts what the old libpocl supplied. By nm, 6.0 supplies this driver with one
+    # more import than 5.0 did: pocl_topology_detect_device_info.
+    needed = truth["needed"] + (name == "pocl-pthread-5.0-on-6.0")
     assert (result.subjects("consumer.broken"), status["resolved"] + status["missing"]) == (
         truth["missing"],
-        truth["needed"],
+        needed,
     )
 
 

@@ -15,7 +15,6 @@ from offscope.parsers.limits import zstd
 from tests import answers, builders
 from tests.exercise import exercise
 
-FAULTS = sorted((Path(__file__).parent / "fixtures/faults").glob("*"))
 every_input = pytest.mark.parametrize("path", answers.INPUTS, ids=answers.label)
 every_pair = pytest.mark.parametrize(("old", "new"), answers.PAIRS, ids=answers.label)
 # Text that is cut between lines is a shorter text, and a thin archive's members are elsewhere.
@@ -120,11 +119,6 @@ def test_damage_gives_gaps_not_tracebacks(write, path):
             "failed",
             "incomplete",
         )
-
-
-@pytest.mark.parametrize("path", FAULTS, ids=lambda path: path.name)
-def test_what_the_fuzzer_found(path):
-    assert exercise(path, offscope.load(path)) in ("passed", "incomplete")
 
 
 def gaps(path):

@@ -3,7 +3,7 @@
 import re
 
 _PLAIN = re.compile(
-    r"llvm\.|pocl\.|__(?:spirv|devicelib|esimd|builtin|itt|nv|cuda|ocml|ockl|oclc|kmpc|mux|clc|imf"
+    r"llvm\.|pocl[._]|__(?:spirv|devicelib|esimd|builtin|itt|nv|cuda|ocml|ockl|oclc|kmpc|mux|clc|imf"
     r"|pocl|[am]san|tsan|assert|printf|translate_sampler|to_|read_pipe|write_pipe|enqueue_kernel)"
     r"|_(?:local|group|global|num_groups|work_dim)_?|omp_|cuda[A-Z]|__[A-Z]\w*san"
     r"|(?:v?printf|malloc|free|mem(?:cpy|move|set))$"

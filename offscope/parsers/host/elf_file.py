@@ -20,7 +20,7 @@ ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
 SHT_NULL, SHT_SYMTAB, SHT_RELA, SHT_NOTE, SHT_NOBITS, SHT_DYNSYM = 0, 2, 4, 7, 8, 11
 SHT_SYMTAB_SHNDX = 18
 SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR = 1, 2, 4
-SHN_UNDEF, SHN_ABS, SHN_COMMON, SHN_XINDEX = 0, 0xFFF1, 0xFFF2, 0xFFFF
+SHN_ABS, SHN_XINDEX = 0xFFF1, 0xFFFF
 STT_FUNC = 2
 
 
@@ -75,7 +75,7 @@ class ElfFile:
             raise Malformed("the ELF header names no valid class and byte order")
         self.bits = 32 * ident[4]
         self.little = ident[5] == 1
-        self.os_abi, self.abi_version = ident[7], ident[8]
+        self.abi_version = ident[8]
         self.structs = _structs(self.little, self.bits)
         self.header = self.parse(self.structs.Elf_Ehdr, data, 0, "the ELF header")
         # As numbers: pyelftools' names for GPU machines and file types are missing or wrong.
