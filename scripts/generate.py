@@ -22,8 +22,15 @@ their own by what happened. `offscope check` runs those marked with a star.
 """
 
 
+def ordered(node: dict) -> dict:
+    """Releases of msgspec list a union's members in different orders."""
+    if "anyOf" in node:
+        node["anyOf"].sort(key=json.dumps)
+    return node
+
+
 def schema(kind: type, title: str) -> dict:
-    found = msgspec.json.schema(kind)
+    found = json.loads(json.dumps(msgspec.json.schema(kind)), object_hook=ordered)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": title, **found}
 
 

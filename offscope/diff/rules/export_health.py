@@ -35,7 +35,9 @@ def leaked(analysis: Analysis) -> Iterator[Hit]:
             found = em.leaks(pair.new, pair.new.exports)
         else:
             found = pair.export_tables[0].leaked if pair.hosts and not pair.equal else {}
+        cause = Cause("symbol", f"leaked from {' and '.join(sorted(found))}")
         for dependency, exports in found.items():
+            detail = f"of {dependency}"
             for export in exports:
                 shown = display(export.key, export.name)
                 change = Change(
@@ -44,9 +46,9 @@ def leaked(analysis: Analysis) -> Iterator[Hit]:
                     None,
                     kind_of(export),
                     display=shown,
-                    detail=f"of {dependency}",
+                    detail=detail,
                 )
-                yield Hit(Cause("symbol", f"leaked from {' and '.join(sorted(found))}"), change)
+                yield Hit(cause, change)
 
 
 def _inputs(build: Build | None) -> dict[str, list[File]]:

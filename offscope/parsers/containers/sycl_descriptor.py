@@ -5,7 +5,8 @@ They are found by their shape, so neither symbols nor section headers are needed
 
 import re
 from collections.abc import Iterator
-from struct import Struct, unpack
+from functools import lru_cache
+from struct import Struct
 
 from offscope.model import Gap
 from offscope.names.targets import target_name
@@ -59,10 +60,16 @@ def _registers_descriptors(host: Host) -> bool:
     return called and not host.sections_named(".llvm.of", ".sycl_fa")
 
 
+@lru_cache(maxsize=64)
+def _row(size: int) -> Struct:
+    return Struct(f"<{size // 8}Q")
+
+
 class _Reader:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self._strings: dict[int, str] = {0: ""}
+        self._last = 0, Window(b"")  # the range that held the last table
         # Records may share tables, but a small file must not make a long walk of that.
         self._room = 4 * sum(data.size for _, data in memory.ranges) + (1 << 20)
 
@@ -108,7 +115,14 @@ class _Reader:
             raise Malformed(f"{what} is not a whole number of rows")
         if begin == end:
             return []
-        words = unpack(f"<{(end - begin) // 8}Q", self._bytes(begin, end - begin, what))
+        self._spend(end - begin)
+        # This runs seven times for each image, and tables lie together.
+        base, data = self._last
+        if not base <= begin < end <= base + data.size:
+            data, at = self.memory.locate(begin, what)
+            data.window(at, end - begin, what)
+            self._last = base, data = begin - at, data
+        words = _row(end - begin).unpack_from(data.buffer, data.start + begin - base)
         return list(map(self.memory.relocated.get, range(begin, end, 8), words))
 
     def image(self, address: int, version: int, location: str) -> Entry:
@@ -147,12 +161,13 @@ class _Reader:
 
     def _sets(self, begin: int, end: int) -> RawSets:
         sets: RawSets = {}
+        known = self._strings.get
         table = iter(self._words(begin, end, 24, "the property set table"))
         for name, first, last in zip(table, table, table, strict=True):
-            items = sets.setdefault(self._string(name), {})
+            items = sets.setdefault(known(name) or self._string(name), {})
             rows = iter(self._words(first, last, 32, "a property set"))
             for label, value, kind, size in zip(rows, rows, rows, rows, strict=True):
-                key, kind = self._string(label), kind & 0xFFFFFFFF
+                key, kind = known(label) or self._string(label), kind & 0xFFFFFFFF
                 if kind == 1:
                     items[key] = size
                 elif kind == 2:

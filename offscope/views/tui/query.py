@@ -46,18 +46,11 @@ class Query:
         literal, pieces = self.text.lower(), [re.escape(piece) for piece in self._pieces]
         start = "" if self.text[0] == "*" else pieces.pop(0)
         end = "" if self.text[-1] == "*" else rf".*{pieces.pop()}(?:@\S*)?$"
-        glob = re.compile(start + "".join(f"(?>.*?{piece})" for piece in pieces) + end, re.M).match
-
-        def matches(name: str) -> bool:
-            at = 0
-            while not glob(name, at):
-                if not (at := name.find("\n", at) + 1):
-                    return literal in name
-            return True
-
         if len(self._pieces) == 1 and not start and not end:
             return found_in
-        return [index for index in found_in if matches(names[index])]
+        middle = "".join(f"(?>.*?{piece})" for piece in pieces)
+        glob = re.compile(rf"(?:.*+\n)*?{start}{middle}{end}", re.M).match
+        return [index for index in found_in if glob(names[index]) or literal in names[index]]
 
     def hits(self, text: str) -> list[tuple[int, int]]:
         """What to mark in a name on screen."""

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
-import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:  # the first frame must not wait for these
     from offscope.diff.result import Gate
     from offscope.model import Build
     from offscope.views.tui.sheets.view import View
-
-T = TypeVar("T")
 
 
 class Options(NamedTuple):
@@ -74,25 +69,3 @@ class Session:
         progress("comparing")
         policy = replace(policy, fail_on=options.fail_on or policy.fail_on)
         return View(*analyse(builds[0] if len(builds) > 1 else None, builds[-1], consumers, policy))
-
-
-async def in_thread(work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, but quitting does not wait for it."""
-    loop = asyncio.get_running_loop()
-    future: asyncio.Future[T] = loop.create_future()
-
-    def settle(outcome: Callable[[], object]) -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(lambda: future.done() or outcome())
-
-    def run() -> None:
-        try:
-            result = work()
-        except Exception as error:
-            failure = error
-            settle(lambda: future.set_exception(failure))
-        else:
-            settle(lambda: future.set_result(result))
-
-    threading.Thread(target=run, daemon=True).start()
-    return await future

@@ -15,8 +15,9 @@ from textual.widgets import Input
 
 from offscope.names.text import path_text, printable
 from offscope.views.tui import hints, keys, query
+from offscope.views.tui.background import collect_garbage, in_thread
 from offscope.views.tui.listing import Group, Listing
-from offscope.views.tui.session import Cancelled, Session, in_thread
+from offscope.views.tui.session import Cancelled, Session
 from offscope.views.tui.sheets.sheet import Line, Row, Scope
 from offscope.views.tui.widgets.lines import Banner, KeyBar, Lines, TabBar, TitleBar
 from offscope.views.tui.widgets.table import Table
@@ -85,6 +86,8 @@ class Browser(Screen[None]):
             from offscope.diff.policy_file import PolicyError
             from offscope.views.tui.sheets.catalog import Catalog
 
+            if number > 1:
+                collect_garbage()
             try:
                 return Catalog(self.session.load(progress))
             except PolicyError as error:

@@ -8,8 +8,9 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from offscope.names.text import counted, path_text, printable
+from offscope.views.tui.background import in_thread
 from offscope.views.tui.screens.browser import Browser
-from offscope.views.tui.session import Source, in_thread
+from offscope.views.tui.session import Source
 
 if TYPE_CHECKING:
     from offscope.parsers.window import Window
