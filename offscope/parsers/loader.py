@@ -58,6 +58,8 @@ class Loader:
         self._watcher = watcher or Watcher()
         self._shared = known is not None
         self._known = known or Known()
+        # A later input need only hash the members that an earlier one may have had.
+        self._earlier = {(name, file.size) for (name, _), file in self._known.members.items()}
         self._files: dict[str, File] = {}
         self._links: dict[str, str] = {}
         self._parts: set[str] = set()  # read as part of a table or thin archive
@@ -235,7 +237,13 @@ class Loader:
         self._watcher.file(path, data)
         name = posixpath.basename(path)
         # Files on disk are not hashed: that would cost more than reading their tables.
-        key = (name, hashlib.sha256(data.view()).digest()) if self._shared and not sibling else None
+        key = None
+        if (
+            self._shared
+            and not sibling
+            and (not self._earlier or (name, data.size) in self._earlier)
+        ):
+            key = (name, hashlib.sha256(data.view()).digest())
         if key and key in self._known.members:
             self._files[path] = replace(self._known.members[key], path=path)
             return
