@@ -190,7 +190,7 @@ def tui(bench: Bench) -> None:
     def probe(*arguments: object) -> dict[str, float]:
         command = [sys.executable, ROOT / "scripts/benchmark_tui.py", *map(str, arguments)]
         runs = [
-            json.loads(subprocess.check_output(command, cwd=bench.folder))
+            json.loads(subprocess.check_output(command, cwd=bench.folder, timeout=TIME_OUT))
             for _ in range(bench.runs)
         ]
         return {key: min(run[key] for run in runs) for key in runs[0]}

@@ -21,12 +21,16 @@ async def painted(app):
     await done.wait()
 
 
-async def keystroke(app, key, condition):
-    """From the key to the repaint that shows its effect."""
+def press(app, key):
     from textual.events import Key
 
-    start = time.perf_counter()
     app.post_message(Key(key, key if len(key) == 1 else None))
+
+
+async def keystroke(app, key, condition):
+    """From the key to the repaint that shows its effect."""
+    start = time.perf_counter()
+    press(app, key)
     await until(condition)
     await painted(app)
     return time.perf_counter() - start
@@ -66,7 +70,8 @@ async def busy(app, times):
     times["help"] = await keystroke(app, "question_mark", lambda: app.screen is not app.main)
     await keystroke(app, "escape", lambda: app.screen is app.main)
     times["quit"] = time.perf_counter()
-    await keystroke(app, "q", lambda: False)
+    press(app, "q")
+    await until(lambda: not app.is_running)
 
 
 def main(mode, *paths):
