@@ -72,6 +72,7 @@ async def main(folder: Path, everything: bool) -> None:
                         "<svg ", '<svg xml:space="preserve" ', 1
                     )
                     target = folder / f"{name}-{theme}-{size[0]}x{size[1]}.png"
+                    target.parent.mkdir(parents=True, exist_ok=True)
                     subprocess.run(["rsvg-convert", "-o", target], input=svg.encode(), check=True)
                     print(target)
 
