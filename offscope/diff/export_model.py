@@ -11,6 +11,7 @@ from offscope.names.cxx import group, namespace
 from offscope.names.demangle import readable
 
 ORDINAL_LIMIT = 65_535
+NEAR_LIMIT = 0.8 * ORDINAL_LIMIT
 AUTO, MARKED, EXPLICIT = "auto-export", "marked", "explicit ordinals"
 
 _MARKER = re.compile(r"_*(?:edata|end|etext|(?:bss|data)_(?:start|end))_*|_f(?:bss|data|text)|_gp")

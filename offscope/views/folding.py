@@ -46,6 +46,10 @@ _FEW = 4  # changes that are listed one by one
 _FIGURES = {"registers": "regs", "shared": "shared", "scratch": "scratch", "spills": "spills"}
 
 
+def level_of(finding: Finding) -> str:
+    return finding.severity if finding.accepted is None else "accepted"
+
+
 def name_of(change: Change) -> str:
     return change.display or change.subject
 
@@ -105,8 +109,7 @@ def change_text(rule: str, change: Change, width: int = 1 << 16) -> str:
     if change.detail and change.detail != "bytes":
         notes.append(change.detail)
     if change.hint:
-        hint = (readable_kernel if rule.startswith("kernel.") else readable)(change.hint)
-        notes.append(f"({change.confidence}: {shortened(hint, width)})")
+        notes.append(f"({change.confidence}: {_hint(rule, change, width)})")
     return "   ".join([name, *notes])
 
 
@@ -175,7 +178,7 @@ def _consumer_lines(finding: Finding, width: int) -> Iterator[str]:
     for path, changes in sorted(by_file.items(), key=lambda item: -len(item[1])):
         head = f"{names[path]:{column}}  {len(changes):>2} missing  "
         room = max(width - len(head), 24)
-        reasons = {(change.detail or "").rpartition("; ")[2] for change in changes}
+        reasons = set(map(_why, changes))
         why = reasons.pop() if len(reasons) == 1 else ""
         why = "" if why.startswith(("no longer exported", "not exported by")) else why
         text = fitted(
@@ -208,9 +211,8 @@ def folded(finding: Finding, width: int, several_files: bool) -> list[str]:
         return list(_consumer_lines(finding, width))
     files = sorted({short_file(change.file) for change in finding.changes})
     place = ""
-    if (several_files and not rule.startswith(("file.", "policy.stale", "postlink.", "link."))) or (
-        several_files and rule == "file.identity"
-    ):
+    placed = rule.startswith(("file.", "policy.stale", "postlink.", "link."))
+    if several_files and (not placed or rule == "file.identity"):
         place = files[0] if len(files) == 1 else counted(len(files), "file")
     changes = list({(c.subject, c.scope, repr(c.new)): c for c in finding.changes}.values())
     lines = _lines(finding, changes, width - (len(place) + 2 if place else 0))
@@ -294,11 +296,14 @@ def _why(change: Change) -> str:
     return (change.detail or "").rpartition("; ")[2]
 
 
+def _hint(rule: str, change: Change, width: int) -> str:
+    read = readable_kernel if rule.startswith("kernel.") else readable
+    return shortened(read(change.hint or ""), width)
+
+
 def _hint_line(rule: str, change: Change, width: int) -> str:
     why, room = _why(change), (width - 16) // 2
-    hint = shortened(
-        (readable_kernel if rule.startswith("kernel.") else readable)(change.hint or ""), room
-    )
+    hint = _hint(rule, change, room)
     if why.startswith(("new param", "lost param")) or hint == short_name(change, room):
         return f"{short_name(change, max(width - len(why) - 12, 24))}: {why} ({change.confidence})"
     return f"{short_name(change, room)} -> {hint} ({change.confidence})"

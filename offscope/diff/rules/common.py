@@ -1,7 +1,7 @@
 """Small things that several rules need."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -33,6 +33,15 @@ def words(value: Value) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key} {words(item)}" for key, item in value.items())
     return str(value)
+
+
+def differing(
+    before: Mapping[str, Value], after: Mapping[str, Value]
+) -> Iterator[tuple[str, Value, Value]]:
+    """(key, old, new), in key order. None stands for an absent key."""
+    for key in sorted(before.keys() | after.keys()) if before != after else ():
+        if (was := before.get(key)) != (now := after.get(key)):
+            yield key, was, now
 
 
 def across_targets(hits: Iterable[Hit]) -> Iterator[Hit]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from offscope.diff.analysis import Analysis, Pair
 from offscope.diff.result import Change
 from offscope.diff.rule import Cause, Hit, rule
+from offscope.diff.rules.common import differing
 from offscope.model import Compiler, File
 
 
@@ -112,11 +113,9 @@ def renamed(analysis: Analysis) -> Iterator[Hit]:
 def changed(analysis: Analysis) -> Iterator[Hit]:
     for lists in _lists(analysis):
         for old, new in lists.kept:
-            before, after = settings_of(old), settings_of(new)
-            for key in sorted(before.keys() | after.keys()) if before != after else ():
-                if before.get(key) != after.get(key):
-                    change = Change(lists.pair.path, old.id, before.get(key), after.get(key), key)
-                    yield Hit(Cause("compiler", before=f"{key} changed for"), change)
+            for key, was, now in differing(settings_of(old), settings_of(new)):
+                change = Change(lists.pair.path, old.id, was, now, key)
+                yield Hit(Cause("compiler", before=f"{key} changed for"), change)
 
 
 @rule(

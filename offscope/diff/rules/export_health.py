@@ -13,8 +13,6 @@ from offscope.diff.rules.exports import kind_of
 from offscope.model import Build, File
 from offscope.names.text import listed
 
-_NEAR = 0.8 * em.ORDINAL_LIMIT
-
 
 @rule(
     "export.leaked",
@@ -74,9 +72,12 @@ def _inputs(build: Build | None) -> dict[str, list[File]]:
 def ordinal_limit(analysis: Analysis) -> Iterator[Hit]:
     limit = f"{em.ORDINAL_LIMIT:,}"
     for pair in analysis.pairs:
-        if pair.new.format == "pe" and len(pair.new.exports) + len(pair.new.ec_exports) >= _NEAR:
+        if (
+            pair.new.format == "pe"
+            and len(pair.new.exports) + len(pair.new.ec_exports) >= em.NEAR_LIMIT
+        ):
             was = em.ordinals_used(pair.old) if pair.old.format == "pe" else None
-            if (now := em.ordinals_used(pair.new)) >= _NEAR and now > (was or 0):
+            if (now := em.ordinals_used(pair.new)) >= em.NEAR_LIMIT and now > (was or 0):
                 share, left = 100 * now // em.ORDINAL_LIMIT, em.ORDINAL_LIMIT - now
                 message = f"{now:,} of {limit} ordinals used ({share}%), {left:,} left"
                 yield Hit(Cause(before=message), Change(pair.path, "ordinals", was, now))
@@ -95,7 +96,7 @@ def ordinal_limit(analysis: Analysis) -> Iterator[Hit]:
                 if was is None
                 else len({n for f in before[machine] for n in f.export_requests}),
             )
-        if now >= _NEAR and now > (was or 0):
+        if now >= em.NEAR_LIMIT and now > (was or 0):
             largest = max(files, key=lambda file: len(file.exports))
             cause = Cause(before=message, severity="breaking" if over else None)
             detail = f"from {listed([file.name for file in files])}"
@@ -117,9 +118,7 @@ def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
         return None
     what = f"all of {listed(list(others))}"
     if table.removed:
-        if len(em.leaks(pair.old, moved)) and sum(
-            map(len, em.leaks(pair.old, moved).values())
-        ) == len(moved):
+        if sum(map(len, em.leaks(pair.old, moved).values())) == len(moved):
             return None  # a leak was stopped, which any model can do
         return em.AUTO, em.MARKED, f"{what} went, and all of {listed(list(stayed))} stayed"
     if sum(map(len, table.leaked.values())) == len(moved):

@@ -6,7 +6,7 @@ from offscope.diff.analysis import Analysis, Pair
 from offscope.diff.device import DeviceTable, ImageLink
 from offscope.diff.result import Change
 from offscope.diff.rule import Cause, Hit
-from offscope.diff.rules.common import words
+from offscope.diff.rules.common import differing, words
 from offscope.model import Image, Value
 from offscope.names.demangle import readable_kernel
 from offscope.names.stable import stable
@@ -64,10 +64,8 @@ def pooled(
         for target in table.targets:
             old, new = table.old.images[target], table.new.images[target]
             if {image.format for image in old} == {image.format for image in new}:
-                before, after = items(old), items(new)
-                for key in sorted(before.keys() | after.keys()) if before != after else ():
-                    if before.get(key) != after.get(key):
-                        yield pair, table, target, key, before.get(key), after.get(key)
+                for key, was, now in differing(items(old), items(new)):
+                    yield pair, table, target, key, was, now
 
 
 def unresolved_names(images: list[Image]) -> dict[str, Value]:

@@ -8,7 +8,7 @@ from offscope.diff.builtins import is_builtin
 from offscope.diff.device import ImageLink, kernel_keys
 from offscope.diff.result import Change
 from offscope.diff.rule import Cause, Hit, rule
-from offscope.diff.rules.common import across_targets
+from offscope.diff.rules.common import across_targets, differing
 from offscope.diff.rules.image_changes import (
     Difference,
     comparable,
@@ -118,19 +118,16 @@ def _metadata(link: ImageLink) -> Iterator[Difference]:
                 for key, value in image.facts.items()
                 if key not in skipped and (key in other.facts or old.container == new.container)
             }
-    for key in sorted(before.keys() | after.keys()):
-        if before.get(key) != after.get(key):
-            yield key, before.get(key), after.get(key)
+    return differing(before, after)
 
 
 def _kernel_metadata(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
         for target, (old, a), (new, b) in table.kernel_links:
             if old.facts != new.facts and a.format == b.format:
-                for key in sorted(old.facts.keys() | new.facts.keys()):
-                    if (was := old.facts.get(key)) != (now := new.facts.get(key)):
-                        change = kernel_change(pair, new.name, was, now, [target], key)
-                        yield Hit(Cause("kernel", before=f"{key} changed in"), change)
+                for key, was, now in differing(old.facts, new.facts):
+                    change = kernel_change(pair, new.name, was, now, [target], key)
+                    yield Hit(Cause("kernel", before=f"{key} changed in"), change)
             for name in _BY_KERNEL if a.properties and b.properties else ():
                 was, now = (
                     a.properties.get(name, {}).get(old.name),
@@ -233,11 +230,10 @@ def producer(analysis: Analysis) -> Iterator[Hit]:
 def code(analysis: Analysis) -> Iterator[Hit]:
     def differences(link: ImageLink) -> Iterator[Difference]:
         # A renamed kernel's image differs by that name alone, if by nothing else.
-        same_names = kernel_keys(link.old) == kernel_keys(link.new)
         if (
             link.old.sha256 != link.new.sha256
-            and same_names
             and link.old.format == link.new.format != "properties"
+            and kernel_keys(link.old) == kernel_keys(link.new)
         ):
             yield "code", "old bytes", "new bytes"
 

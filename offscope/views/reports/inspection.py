@@ -116,8 +116,8 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
 
 def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]:
     width, count = style.width - _LABEL, f"{len(file.exports):,}"
-    groups = [f"{name} {n:,}" for name, n in export_model.group_counts(file.exports).items()]
-    counts = list(export_model.group_counts(file.exports).values())
+    sizes = export_model.group_counts(file.exports)
+    groups, counts = [f"{name} {n:,}" for name, n in sizes.items()], list(sizes.values())
     yield "exports", f"{count}   {folding.fitted(groups, width - len(count) - 3, counts)}".rstrip()
     if style.everything or (detailed and len(file.exports) <= _FEW):
         for export in sorted(file.exports, key=lambda export: export.key):

@@ -96,7 +96,7 @@ def _size(lines: list[str]) -> int:
 
 
 def _summary(finding: Finding, comparison: Comparison, several: bool) -> Iterator[str]:
-    level = finding.severity if finding.accepted is None else "accepted"
+    level = folding.level_of(finding)
     yield f"**{level}**: {prose(folding.heading(finding, comparison))} (`{finding.rule}`)"
     lines = [
         f"- {code(' '.join(line.split()))}" for line in folding.folded(finding, 110, several)[:6]

@@ -57,7 +57,7 @@ def _gaps(comparison: Comparison, analysis: Analysis, style: Style) -> Iterator[
 
 
 def _heading(finding: Finding, comparison: Comparison, style: Style) -> list[str]:
-    level = finding.severity if finding.accepted is None else "accepted"
+    level = folding.level_of(finding)
     lead = style.paint(level, level) + _INDENT[len(level) :]
     message = printable(folding.heading(finding, comparison))
     if (space := style.width - len(_INDENT) - len(message) - len(finding.rule)) >= 2:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:  # the first frame must not wait for these
     from offscope.diff.result import Gate
     from offscope.model import Build
+    from offscope.parsers.base import Known
     from offscope.views.tui.sheets.view import View
 
 
@@ -35,7 +36,9 @@ class Session:
         self.sides = tuple(map(Source, paths))  # none, one, or old and new
         self.builds: dict[str, Build] = {}
 
-    def _build(self, source: Source, progress: Callable[[str], None]) -> Build:
+    def _build(
+        self, source: Source, progress: Callable[[str], None], known: Known | None = None
+    ) -> Build:
         from msgspec.structs import replace
 
         from offscope.inputs import read_side
@@ -43,7 +46,7 @@ class Session:
         path = source.path
         if path not in self.builds:
             self.builds[path] = read_side(
-                path, self.options.logs.get(path), self.options.max_size, progress
+                path, self.options.logs.get(path), self.options.max_size, progress, known
             )
         build = self.builds[path]
         files = tuple(file for file in build.files if file.path == source.member)
@@ -60,11 +63,13 @@ class Session:
         from offscope.diff.engine import analyse
         from offscope.diff.policy import Policy
         from offscope.diff.policy_file import find_policy
+        from offscope.parsers.base import Known
         from offscope.views.tui.sheets.view import View
 
         sides, options = self.sides, self.options
         policy = find_policy(options.policy) if options.find_policy else Policy()
-        builds = [self._build(source, progress) for source in sides]
+        known = Known() if len(sides) > 1 else None
+        builds = [self._build(source, progress, known) for source in sides]
         consumers = [self._build(Source(path), progress) for path in options.consumers]
         progress("comparing")
         policy = replace(policy, fail_on=options.fail_on or policy.fail_on)

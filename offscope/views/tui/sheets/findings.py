@@ -25,10 +25,6 @@ _BY_IMAGE: dict[str, Callable[[Row], bool]] = {
 }
 
 
-def level_of(finding: Finding) -> str:
-    return finding.severity if finding.accepted is None else "accepted"
-
-
 def _within(finding: Finding, scope: Scope) -> Finding:
     if scope.files is None:
         return finding
@@ -58,7 +54,9 @@ class Findings(Sheet):
                 if len(here.changes) < len(finding.changes):
                     text += f" ({len(here.changes):,} of {len(finding.changes):,} changes here)"
                 rows.append(
-                    Row(level_of(finding), f"{text} {finding.rule}", text, "", None, finding)
+                    Row(
+                        folding.level_of(finding), f"{text} {finding.rule}", text, "", None, finding
+                    )
                 )
         rows += [Row("note", note, note, "", None, note) for note in comparison.notes]
         super().__init__(rows)

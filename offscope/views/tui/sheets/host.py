@@ -1,6 +1,7 @@
 """Exports, imports, sections and facts."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from offscope.diff import alignment, export_model
@@ -88,7 +89,7 @@ class Exports(PairSheet):
         if self._fullest:
             (used, name), limit = self._fullest, export_model.ORDINAL_LIMIT
             filled = bar(used, limit, 20)
-            role = "warning" if used >= 0.8 * limit else "info"
+            role = "warning" if used >= export_model.NEAR_LIMIT else "info"
             lines.append(
                 [
                     ("ordinals ", "dim"),
@@ -120,7 +121,7 @@ class Exports(PairSheet):
             return group(row.name)
         return template(readable(row.item.bare)) if by == "template" else row.file
 
-    @property
+    @cached_property
     def _names(self) -> list[str]:
         return [short_file(consumer.file) for consumer in self.view.comparison.consumers]
 

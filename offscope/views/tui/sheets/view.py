@@ -104,7 +104,7 @@ class PairSheet(Sheet):
         for side, (_, text) in zip(("old ", "new "), labels, strict=False):
             yield [(side * (len(labels) > 1), "dim"), (text, "bold")]
         for finding, change in self.changes(row):
-            level = finding.severity if finding.accepted is None else "accepted"
+            level = folding.level_of(finding)
             said = (
                 folding.change_text(finding.rule, change)
                 .removeprefix(folding.name_of(change))
