@@ -1,0 +1,350 @@
+"""Every rule, and every branch of its severity, as (old, new, findings).
+
+A list stands for a folder. With no old side, the row is for `offscope check`. The findings are all
+that the report may hold, each as `rule severity`, with `gap` for a gap.
+"""
+
+import pytest
+
+from offscope.diff.rules import RULES
+from offscope.model import Compiler, Export, File, Gap, Import
+from tests.records import (
+    coff,
+    compilers,
+    function,
+    gpu,
+    image,
+    kernel,
+    link,
+    log,
+    other,
+    pe,
+    program,
+    saved,
+    so,
+    variable,
+)
+
+INLINE = function("_ZN1k1fIiEEvv", binding="weak")
+LLVM = "_ZN4llvm6Module4dumpEv"
+MANY = [f"f{number:05}" for number in range(65_536)]
+NEAR = 52_428  # 80% of 65,535
+
+
+def cut(part):
+    return (Gap(part, "truncated", "it is cut short"),)
+
+
+def needs(*versions):
+    imports = tuple(Import("f", "libc.so.6", version) for version in versions)
+    return so(needed=("libc.so.6",), imports=imports)
+
+
+def numbered(**ordinals):
+    return pe(*(Export(name, kind="function", ordinal=n) for name, n in ordinals.items()))
+
+
+def k(**fields):
+    return gpu(image("sm_90", kernel(**fields)))
+
+
+def sm90(*kernels, **fields):
+    return gpu(image("sm_90", *kernels, **fields))
+
+
+def intel(*devices, **fields):
+    return image("spir64_gen", devices=devices, **fields)
+
+
+def inferred(split):
+    return so(option_sets=(link(evidence="inferred", options={"split": split}),))
+
+
+def accept(rule, **keys):
+    lines = (
+        f'{key} = "{value}"' for key, value in ({"rule": rule, "reason": "Fine."} | keys).items()
+    )
+    return "\n".join(["[[accept]]", *lines])
+
+
+def flagged(flag):
+    return log(link(ignored_flags=(flag,)))
+
+
+def ns(name):
+    return [f"_ZTSN1{name}1kI{t}EE" for t in "bci"]
+
+
+# fmt: off
+EXPORTS = {
+    "nothing changed": (so("f"), so("f"), ""),
+    "a function grew": (so(function("f", size=1)), so(function("f", size=9)), ""),
+    "removed": (so("f", "g"), so("f"), "export.removed breaking"),
+    "added": (so("f"), so("f", "g"), "export.added info"),
+    "an inline copy went": (so("f", INLINE), so("f"), "export.removed-weak warning"),
+    "a weak C function went": (so("f", function("g", binding="weak")), so("f"), "export.removed breaking"),
+    "a linker's marker went": (so("f", function("_end", kind="other")), so("f"), "export.generated info"),
+    "a linker's marker came": (so("f"), so("f", "_init"), "export.generated info"),
+    "a linker's marker changed": (so("_init"), so(variable("_init", 4)), ""),
+    "a function called end went": (so("f", "end"), so("f"), "export.removed breaking"),
+    "an ordinal got a name": (pe(Export(ordinal=1)), pe("f"), "export.removed warning, export.added info, export.model info"),
+    "an ordinal went": (pe(Export(ordinal=1), Export(ordinal=2)), pe(Export(ordinal=1)), "export.removed breaking"),
+    "a version moved": (so(function("f", "V1")), so(function("f", "V2")), "export.version-moved breaking"),
+    "versions went, the table stayed": (so(function("f", "V1")), so("f", version_table=True), "export.version-moved warning"),
+    "versions went with their table": (so(function("f", "V1")), so("f"), "export.version-moved breaking"),
+    "a version went, another is defined": (so(function("f", "V1")), so("f", versions=("V2",), version_table=True), "export.version-moved breaking"),
+    "a name left a version that lives on": (so(function("f", "V1"), function("g", "V1")), so(function("f", "V2"), function("g", "V1")), "export.removed breaking, export.added info"),
+    "given a version": (so("f"), so(function("f", "V1")), "export.changed info"),
+    "given only the oldest version": (so("f"), so(function("f", "V1", default=False)), "export.changed info"),
+    "given only a later version": (so("f"), so(function("f", "V2", default=False), versions=("V1", "V2")), "export.changed breaking"),
+    "no longer the default": (so(function("f", "V1")), so(function("f", "V1", default=False)), "export.changed info"),
+    "an unused version node went": (so("f", versions=("V1",)), so("f"), "export.changed info"),
+    "function to data": (so("f"), so(variable("f", 4)), "export.changed breaking"),
+    "function to ifunc": (so("f"), so(function("f", kind="ifunc")), "export.changed info"),
+    "a symbol got a type": (so(function("f", kind="other")), so("f"), "export.changed info"),
+    "function to data in a DLL": (pe("f"), pe(Export("f", kind="data", ordinal=1)), "export.changed warning"),
+    "a variable grew": (so(variable("v", 4)), so(variable("v", 8)), "export.changed warning"),
+    "a variable shrank": (so(variable("v", 8)), so(variable("v", 4)), "export.changed breaking"),
+    "a thread's variable shrank": (so(function("v", kind="tls", size=8)), so(function("v", kind="tls", size=4)), "export.changed breaking"),
+    "an inline variable shrank": (so(variable("_ZTV1k", 8, binding="weak")), so(variable("_ZTV1k", 4, binding="weak")), "export.changed warning"),
+    "a copied variable grew": (so(variable("v", 4)), so(variable("v", 8)), "export.changed breaking", {"consumer": program(Import("v", copy_size=4))}),
+    "a variable that is not copied grew": (so(variable("v", 4)), so(variable("v", 8)), "export.changed warning", {"consumer": program("v")}),
+    "binding": (so("f"), so(function("f", binding="weak")), "export.changed info"),
+    "protected": (so("f"), so(function("f", visibility="protected")), "export.changed info"),
+    "hidden, in an object": (so("f", type="object"), so(function("f", visibility="hidden"), type="object"), "export.changed warning"),
+    "forwarded": (pe("f"), pe(Export("f", ordinal=1, forwarder="kernel32.Sleep")), "export.changed warning"),
+    "no longer forwarded": (pe(Export("f", ordinal=1, forwarder="kernel32.Sleep")), pe("f"), "export.changed info"),
+    "a chosen ordinal moved": (numbered(f=5), numbered(f=6), "export.changed breaking"),
+    "ordinals shifted": (pe("g"), pe("f", "g"), "export.added info, export.ordinals-shifted info"),
+    "dllexport went": (coff("f", export_requests=("f",)), coff("f"), "export.changed warning"),
+    "dllexport came": (coff("f"), coff("f", export_requests=("f",)), "export.changed info"),
+    "the second table of an ARM64X DLL": (pe("f", ec_exports=pe("f", "g").exports), pe("f", ec_exports=pe("f").exports), "export.removed breaking"),
+    "across platforms, by bare names": (so(function("f", "V1"), variable("v", 4)), pe("f", "v"), ""),
+    "a leak": (so("f"), so("f", LLVM), "export.leaked warning"),
+    "a leak, checked alone": (None, so("f", LLVM), "export.leaked warning"),
+    "a leak that was there": (so(LLVM), so(LLVM, "f"), "export.added info"),
+    "a leak in a new file": ([so()], [so(), so(LLVM, path="libn.so")], "export.leaked warning, file.added info"),
+    "a library's own names are no leak": (None, so(LLVM, path="libLLVM.so"), ""),
+    "a program leaks nothing": (None, so(LLVM, type="executable"), ""),
+    "near the ordinal limit": (None, pe(*MANY[:NEAR]), "export.ordinal-limit warning"),
+    "just under it": (None, pe(*MANY[: NEAR - 1]), ""),
+    "no nearer than before": (pe(*MANY[:NEAR]), pe(*MANY[:NEAR], size=1), ""),
+    "archives at the limit": (None, coff(*MANY[:-1]), "export.ordinal-limit warning"),
+    "archives over the limit": (None, coff(*MANY), "export.ordinal-limit breaking"),
+    "archives with marked exports": (None, coff(*MANY, export_requests=("f00001",)), ""),
+    "another linker": (pe("f", linker="GNU ld"), pe("f", linker="lld"), "export.model info"),
+    "a gap in the new table": (so("f", "g"), so("f", "h", gaps=cut("exports")), "export.added info, gap"),
+    "a gap in the old table": (so("f", "g", gaps=cut("exports")), so("f", "h"), "export.removed breaking, gap"),
+}
+
+FILES = {
+    "a library went": ([so(), so(path="libb.so")], [so()], "file.removed breaking"),
+    "an archive went": ([so(), coff(path="b.a")], [so()], "file.removed breaking"),
+    "device code went": ([so(), File(path="k.spv", format="spirv", images=(image("spir64"),))], [so()], "file.removed breaking"),
+    "a text went": ([so(), other("README")], [so()], "file.removed info"),
+    "a library came": ([so()], [so(), so(path="libb.so")], "file.added info"),
+    "a text changed": ([other("README", "a")], [other("README", "b")], "file.changed info"),
+    "a library moved": ([so(path="a/libk.so")], [so(path="b/libk.so")], "file.changed info"),
+    "a list of files that is cut": ([so(), so(path="libb.so")], [so(), File(path=".", format="directory", gaps=cut("members"))], "gap"),
+    "an old list of files that is cut": ([so(), File(path=".", format="directory", gaps=cut("members"))], [so(), so(path="libb.so")], "gap"),
+    "a library became a text": ([so()], [other("libk.so")], "gap"),
+    "the SONAME's link went": ([so(path="libk.so.1.0", soname="libk.so.1", links=("libk.so.1",))], [so(path="libk.so.1.0", soname="libk.so.1")], "file.removed breaking"),
+    "the linker's link went": ([so(path="libk.so.1", links=("libk.so",))], [so(path="libk.so.1")], "file.removed info"),
+    "a link leads elsewhere": ([so(links=("libx.so",)), so(path="libb.so")], [so(), so(path="libb.so", links=("libx.so",))], "file.removed warning"),
+    "SONAME": (so(soname="libk.so.1"), so(soname="libk.so.2"), "file.identity breaking"),
+    "a SONAME went": (so(), so(soname=None), "file.identity breaking"),
+    "a SONAME came": (so(soname=None), so(), "file.identity info"),
+    "DLL name": (pe(), pe(dll_name="k2.dll"), "file.identity breaking"),
+    "DLL name, in other case": (pe(), pe(dll_name="K.DLL"), ""),
+    "machine": (so(), so(machine="arm64"), "file.identity breaking"),
+    "ARM64 to ARM64X": (pe(machine="arm64"), pe(machine="arm64x"), "file.identity info"),
+    "library to archive": (so(), so(type="static library"), "file.identity breaking"),
+    "file name, with no SONAME": ([so(path="libk.so.1", soname=None)], [so(path="libk.so.2", soname=None)], "file.identity warning"),
+    "file names given together": (so(path="a.so", soname=None), so(path="b.so", soname=None), ""),
+    "a new dependency": (so(), so(needed=("libnew.so.1",)), "dependency.changed warning"),
+    "a newer dependency": (so(needed=("libd.so.1",)), so(needed=("libd.so.2",)), "dependency.changed warning"),
+    "a dependency went": (so(needed=("libd.so.1",)), so(), "dependency.changed info"),
+    "a dependency, in other case": (pe(needed=("D.dll",)), pe(needed=("d.DLL",)), ""),
+    "dependencies that were not read": (so(gaps=cut("imports")), so(needed=("libd.so",)), "gap"),
+    "another platform's dependencies": (so(needed=("libc.so.6",)), pe(needed=("kernel32.dll",)), "dependency.changed info"),
+    "the glibc floor rose": (needs("GLIBC_2.9"), needs("GLIBC_2.9", "GLIBC_2.34"), "dependency.changed warning"),
+    "the glibc floor fell": (needs("GLIBC_2.34"), needs("GLIBC_2.9"), "dependency.changed info"),
+    "a need under the floor": (needs("GLIBC_2.34"), needs("GLIBC_2.9", "GLIBC_2.34"), ""),
+    "$ORIGIN went": (so(runpath="$ORIGIN"), so(), "dependency.changed warning"),
+    "a build folder went": (so(runpath="/build"), so(), ""),
+}
+
+LOADING = {
+    "a consumer's import went": (so("f"), so(), "consumer.broken breaking, export.removed breaking", {"consumer": program("f")}),
+    "a weak import went": (so("f"), so(), "export.removed breaking", {"consumer": program(Import("f", weak=True))}),
+    "a delay import went": (pe("f"), pe(), "consumer.broken breaking, export.removed breaking", {"consumer": pe(path="u.dll", imports=(Import("f", "k.dll", delay=True),))}),
+    "checked alone": (None, [so(), program("f", runpath="$ORIGIN")], "consumer.broken breaking"),
+    "it was broken before": ([so(), program("f", runpath="$ORIGIN")], [so("g"), program("f", runpath="$ORIGIN")], "export.added info"),
+}
+
+TARGETS = {
+    "dropped": (gpu("sm_75", "sm_90"), gpu("sm_90"), "target.removed breaking"),
+    "added": (gpu("sm_90"), gpu("sm_75", "sm_90"), "target.added info"),
+    "an older cubin serves": (gpu("sm_80", "sm_86"), gpu("sm_80"), "target.removed warning"),
+    "a newer cubin does not": (gpu("sm_80", "sm_86"), gpu("sm_86"), "target.removed breaking"),
+    "another generation does not": (gpu("sm_75", "sm_80"), gpu("sm_75"), "target.removed breaking"),
+    "nor does one for Tegra": (gpu("sm_80", "sm_87"), gpu("sm_80"), "target.removed breaking"),
+    "PTX serves": (gpu("sm_90", "compute_80"), gpu("compute_80"), "target.removed warning"),
+    "PTX for one GPU does not": (gpu("sm_100", "compute_90a"), gpu("compute_90a"), "target.removed breaking"),
+    "PTX that lacks a kernel does not": (gpu(image("sm_90", "k", "j"), "compute_80", image("sm_70", "k", "j")), gpu("compute_80", image("sm_70", "k", "j")), "target.removed breaking"),
+    "input to link-time optimisation": (gpu("lto_90", "sm_75"), gpu("sm_75"), "target.removed warning"),
+    "the last PTX": (gpu("sm_90", "compute_90"), gpu("sm_90"), "target.removed warning, target.fallback-lost warning"),
+    "SPIR-V is no fallback for PTX": (gpu("sm_90", "compute_90", "spir64"), gpu("sm_90", "spir64"), "target.removed warning, target.fallback-lost warning"),
+    "AMD, dropped": (gpu("gfx906", "gfx90a"), gpu("gfx90a"), "target.removed breaking"),
+    "AMD, generic code serves": (gpu("gfx1100", "gfx11-generic"), gpu("gfx11-generic"), "target.removed warning"),
+    "AMD, one setting is not both": (gpu("gfx90a"), gpu("gfx90a:xnack+"), "target.removed breaking, target.added info"),
+    "Intel, a device went": (gpu(intel("pvc", "dg2")), gpu(intel("pvc")), "target.removed breaking"),
+    "Intel, SPIR-V serves": (gpu(intel("pvc", "dg2"), "spir64"), gpu(intel("pvc"), "spir64"), "target.removed warning"),
+    "Intel, IR in the archive serves": (gpu(intel("pvc", "dg2", facts={"generic IR": True})), gpu(intel("pvc", facts={"generic IR": True})), "target.removed warning"),
+    "Intel, a device came": (gpu(intel("pvc")), gpu(intel("pvc", "dg2")), "target.added info"),
+    "all device code went": (gpu("sm_90"), so(), "target.removed breaking"),
+    "no sycl-target": (None, gpu(image("", facts={"sycl-target": ""})), "target.empty warning"),
+    "no sycl-target, as before": (gpu(image("", facts={"sycl-target": ""})), gpu(image("", facts={"sycl-target": ""}), size=1), ""),
+    "a gap in the new images": (gpu("sm_75", "sm_90"), gpu("sm_90", gaps=cut("images")), "gap"),
+    "a gap in the old images": (gpu("sm_90", gaps=cut("images")), gpu("sm_75", "sm_90"), "gap"),
+}
+
+KERNELS = {
+    "removed": (sm90("k", "j"), sm90("k"), "kernel.removed warning"),
+    "added": (sm90("k"), sm90("k", "j"), "kernel.added info"),
+    "lost for one target": (gpu(image("sm_75", "k", "j"), image("sm_90", "k", "j")), gpu("sm_75", image("sm_90", "k", "j")), "kernel.target-lost warning"),
+    "gained for one target": (gpu("sm_75", image("sm_90", "k", "j")), gpu(image("sm_75", "k", "j"), image("sm_90", "k", "j")), "kernel.added info"),
+    "renamed by one substitution": (sm90(*ns("a")), sm90(*ns("b")), "kernel.renamed info"),
+    "two are too few for that": (sm90("k", *ns("a")[:2]), sm90("k", *ns("b")[:2]), "kernel.removed warning, kernel.added info"),
+    "renamed, with equal code": (k(name="a", code="1"), k(name="b", code="1"), "kernel.renamed info"),
+    "equal code, but twice": (sm90("k", kernel("a", code="1")), sm90("k", kernel("b", code="1"), kernel("c", code="1")), "kernel.removed warning, kernel.added info"),
+    "needs fp64": (sm90(), sm90(requires=("fp64",)), "kernel.requirement-added warning"),
+    "no longer needs it": (sm90(requires=("fp64",)), sm90(), "kernel.requirement-removed info"),
+    "another work-group size": (k(requires=("work-group size 64x1x1",)), k(requires=("work-group size 32x1x1",)), "kernel.requirement-added warning"),
+    "requirements come with the link": (sm90(format="bitcode"), sm90(requires=("fp64",)), "image.repackaged info"),
+    "a first spill": (k(spills=0), k(spills=1), "kernel.resources warning"),
+    "half as much scratch again": (k(scratch=64), k(scratch=96), "kernel.resources warning"),
+    "a little more scratch": (k(scratch=64), k(scratch=95), "kernel.resources info"),
+    "16 more registers": (k(registers=16), k(registers=32), "kernel.resources warning"),
+    "15 more registers": (k(registers=16), k(registers=31), "kernel.resources info"),
+    "fewer registers": (k(registers=128), k(registers=16), "kernel.resources info"),
+    "4 KiB more shared memory": (k(shared=0), k(shared=4096), "kernel.resources warning"),
+    "less than that": (k(shared=0), k(shared=4095), "kernel.resources info"),
+    "a figure that only one side has": (k(registers=16), k(registers=16, spills=9), ""),
+    "its floating-point mode": (k(), k(fp_mode=("no-nans-fp-math",)), "image.fp-mode warning"),
+    "its other facts": (k(facts={"parameter bytes": 8}), k(facts={"parameter bytes": 16}), "image.property info"),
+    "a gap in the new kernels": (sm90("k", "j"), gpu("sm_90", gaps=cut("kernels")), "gap"),
+    "a gap in the old kernels": (gpu("sm_90", gaps=cut("kernels")), sm90("k", "j"), "gap"),
+}
+
+IMAGES = {
+    "options": (sm90(), sm90(compile_options="-O0"), "image.options warning"),
+    "options, spaced otherwise": (sm90(link_options="-a -b"), sm90(link_options=" -a  -b"), ""),
+    "a bare image has no options": (sm90(compile_options="-O0"), sm90(container="file"), "image.repackaged info"),
+    "floating-point mode": (sm90(), sm90(fp_mode=("ContractionOff",)), "image.fp-mode warning"),
+    "an undefined function": (sm90(), sm90(undefined=("helper",)), "image.unresolved warning"),
+    "one that another image defines": (gpu("sm_90", image("sm_90", "j", defined=("helper",))), gpu(image("sm_90", undefined=("helper",)), image("sm_90", "j", defined=("helper",))), ""),
+    "a builtin": (sm90(), sm90(undefined=("__spirv_foo",)), "image.property info"),
+    "no longer undefined": (sm90(undefined=("helper",)), sm90(), "image.property info"),
+    "a defined symbol": (sm90(), sm90(defined=("helper",)), "image.property info"),
+    "a capability": (sm90(), sm90(facts={"capabilities": ["Int8"]}), "image.property info"),
+    "a property": (sm90(properties={"SYCL/misc properties": {"optLevel": 2}}), sm90(properties={"SYCL/misc properties": {"optLevel": 0}}), "image.property info"),
+    "regrouped": (sm90("k", "j"), gpu("sm_90", image("sm_90", "j")), "image.regrouped info"),
+    "producer": (sm90(producer="12.8"), sm90(producer="13.0"), "image.producer info"),
+    "code": (sm90(), sm90(sha256="1"), "image.code info"),
+    "compression": (sm90(), sm90(compression="zstd"), "image.repackaged info"),
+}
+
+LOGS = {
+    "an option": (log(link()), log(link(options={"split": "kernel", "O": "2"})), "postlink.changed warning"),
+    "an option of little weight": (log(link()), log(link(options={"split": "auto", "O": "3"})), "postlink.changed info"),
+    "levels that are equal": (log(link()), log(link(options={"split": "auto", "O": "s"})), ""),
+    "an inferred option": (inferred("kernel"), inferred("not kernel"), "postlink.changed info"),
+    "a link went": (log(link(), link("nvptx64")), log(link()), "postlink.run-removed warning"),
+    "a link came": (log(link()), log(link(), link("nvptx64")), "postlink.run-added info"),
+    "a link that a cut log lacks": (log(link(), link("nvptx64")), log(link(), gaps=cut("options")), "gap"),
+    "a link that a wrapper's line may hide": (log(link(), link("nvptx64")), log(link(evidence="derived")), "gap"),
+    "a flag is ignored": (log(link()), flagged("-fa"), "postlink.flag-ignored warning"),
+    "it was ignored before": (flagged("-fa"), flagged("-fa"), ""),
+    "a builtin library went": (log(link(libraries=("libsycl-crt",))), log(link(libraries=())), "link.libraries warning"),
+    "a builtin library came": (log(link(libraries=())), log(link(libraries=("libsycl-crt",))), "link.libraries info"),
+    "fast math at the link": (log(link(link_options="")), log(link(link_options="-cl-fast-relaxed-math")), "image.fp-mode warning"),
+    "an undefined function at the link": (log(link()), log(link(undefined=("helper",))), "image.unresolved warning"),
+    "a compiler id went": (compilers("a", "b"), compilers("a"), "compiler.link-broken breaking"),
+    "it has an alias": (compilers("a"), compilers(Compiler("b", ("a",))), "compiler.renamed info, compiler.changed info"),
+    "a compiler came": (compilers("a"), compilers("a", "b"), "compiler.added info"),
+    "a list that is a layer": (compilers("a", "b"), compilers("a", gaps=cut("compilers")), "gap"),
+}
+
+LOST = (gpu(image("sm_75", "k", "j"), image("sm_90", "k", "j")), gpu("sm_75", "sm_90"))
+POLICY = {
+    "a severity is overruled": (so("f"), so(), "export.removed info", {"policy": 'severity = { "export.removed" = "info" }'}),
+    "accepted": (so("f"), so(), "export.removed accepted", {"policy": accept("export.removed", subject="f")}),
+    "accepted without its version": (so(function("f", "V1"), function("g", "V1")), so(function("g", "V1")), "export.removed accepted", {"policy": accept("export.removed", subject="f")}),
+    "another name": (so("f"), so(), "export.removed breaking, policy.stale warning", {"policy": accept("export.removed", subject="g*")}),
+    "another file": (so("f"), so(), "export.removed breaking, policy.stale warning", {"policy": accept("export.removed", file="libb*")}),
+    "another rule": (so("f"), so(), "export.removed breaking, policy.stale warning", {"policy": accept("export.added")}),
+    "every target is in scope": (*LOST, "kernel.removed accepted", {"policy": accept("kernel.removed", scope="sm_*")}),
+    "one target is not": (*LOST, "kernel.removed warning, policy.stale warning", {"policy": accept("kernel.removed", scope="sm_75")}),
+    "a gap may hide what an entry is for": (so("f"), so(gaps=cut("exports")), "gap", {"policy": accept("export.removed")}),
+    "check cannot use an entry for diff": (None, so(), "", {"policy": accept("export.removed")}),
+    "a required export": (None, so("f"), "policy.required breaking", {"policy": 'require = [{ exports = ["g"] }]'}),
+    "it is there": (None, so("f"), "", {"policy": 'require = [{ exports = ["f"] }]'}),
+    "only in the archive beside it": (None, [so(), coff("f")], "policy.required breaking", {"policy": 'require = [{ exports = ["f"] }]'}),
+    "a required target": (None, gpu("sm_90"), "policy.required breaking", {"policy": 'require = [{ targets = ["sm_80"] }]'}),
+    "a required file": (None, [so()], "policy.required breaking", {"policy": 'require = [{ file = "libb*" }]'}),
+}
+# fmt: on
+
+TABLES = {
+    "exports": EXPORTS,
+    "files": FILES,
+    "loading": LOADING,
+    "targets": TARGETS,
+    "kernels": KERNELS,
+    "images": IMAGES,
+    "logs": LOGS,
+    "policy": POLICY,
+}
+CASES = {f"{topic}: {name}": row for topic, rows in TABLES.items() for name, row in rows.items()}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_verdict(run, write, name):
+    old, new, findings, *extras = CASES[name]
+    given = extras[0] if extras else {}
+    command = ["check"] if old is None else ["diff", write("old.json", saved(old))]
+    command += [write("new.json", saved(new)), "--json"]
+    if "consumer" in given:
+        command += ["--consumer", write("consumer.json", saved(given["consumer"]))]
+    if "policy" in given:
+        write("offscope.toml", given["policy"])
+    result = run(*command)
+    found = {
+        f"{finding['rule']} {'accepted' if 'accepted' in finding else finding['severity']}"
+        for finding in result.findings()
+    }
+    if result.json["gaps"]:
+        found.add("gap")
+    assert found == set(filter(None, findings.split(", ")))
+    assert result.status == (2 if "gap" in found else int("breaking" in findings))
+
+
+def test_every_rule_has_a_row_for_its_default_severity():
+    covered = {finding for row in CASES.values() for finding in row[2].split(", ")}
+    assert {f"{rule.id} {rule.severity}" for rule in RULES.values()} - covered == set()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "failing"),
+    [
+        (so("f"), so(), "breaking warning info"),
+        (so(), so(needed=("libd.so",)), "warning info"),
+        (so(), so("f"), "info"),
+        (inferred("kernel"), inferred("not kernel"), ""),
+    ],
+)
+def test_the_gate(diff, write, old, new, failing):
+    paths = write("old.json", saved(old)), write("new.json", saved(new))
+    gates = ("breaking", "warning", "info", "never")
+    assert [gate for gate in gates if diff(*paths, "--fail-on", gate).status] == failing.split()
