@@ -9,7 +9,7 @@ import os
 
 TYPE_CHECKING = False  # importing `typing` would slow every command down
 if TYPE_CHECKING:
-    from offscope.diff.engine import Comparison
+    from offscope.diff.result import Comparison
     from offscope.model import Build
 
 __all__ = ["compare", "load"]
@@ -21,14 +21,17 @@ def load(path: str | os.PathLike[str]) -> Build:
 
     Bad input raises nothing: it shows as `gaps` on the build's files.
     """
-    from offscope.inputs import read
+    from offscope.pipeline import Reader
 
-    return read(os.fspath(path))
+    return Reader().read(os.fspath(path))
 
 
 def compare(old: Build | str | os.PathLike[str], new: Build | str | os.PathLike[str]) -> Comparison:
     """Compare two builds, or the builds at two paths. No policy file is read."""
-    from offscope.diff.engine import analyse
+    from offscope import pipeline
+    from offscope.request import Options, Request, Source
 
-    before, after = (load(x) if isinstance(x, str | os.PathLike) else x for x in (old, new))
-    return analyse(before, after)[0]
+    before, after = (
+        Source(os.fspath(x)) if isinstance(x, str | os.PathLike) else x for x in (old, new)
+    )
+    return pipeline.run(Request(before, after, Options(find_policy=False))).comparison()

@@ -4,13 +4,14 @@ import errno
 import os
 import re
 import tempfile
+from functools import partial
 from typing import NamedTuple
 
-from offscope import inputs
+from offscope.atomic import STAGING_PREFIX
 from offscope.model import Build, Image
 from offscope.parsers.formats import suffix_of
-from offscope.parsers.loader import Watcher
 from offscope.parsers.window import Window
+from offscope.pipeline import Reader
 
 
 class Extracted(NamedTuple):
@@ -29,40 +30,34 @@ class _WriteFailed(Exception):
     """Not an `OSError`, which the loader would take for the input's fault."""
 
 
-class _Writer(Watcher):
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self.written: list[Extracted] = []
-
-    def image(self, path: str, image: Image, data: Window) -> None:
-        name = f"{len(self.written):04}-{file_name(image)}"
-        try:
-            with open(os.path.join(self._folder, name), "xb") as file:
-                file.write(data.view())
-        except OSError as error:
-            raise _WriteFailed(error.errno, error.strerror) from None
-        self.written.append(Extracted(name, path, image))
-
-
 def extract(
     path: str, folder: str, force: bool, max_size: int | None
 ) -> tuple[Build, list[Extracted]]:
     """Either all images arrive in `folder`, or none does."""
+    written: list[Extracted] = []
+
+    def write(staging: str, source: str, image: Image, data: Window) -> None:
+        name = f"{len(written):04}-{file_name(image)}"
+        try:
+            with open(os.path.join(staging, name), "xb") as file:
+                file.write(data.view())
+        except OSError as error:
+            raise _WriteFailed(error.errno, error.strerror) from None
+        written.append(Extracted(name, source, image))
+
     existed = os.path.isdir(folder)
     os.makedirs(folder, exist_ok=True)
     try:
-        # Named like a folder that the loader skips, in case `folder` is inside the input.
-        with tempfile.TemporaryDirectory(prefix=".offscope-", dir=folder) as staging:
-            writer = _Writer(staging)
-            build = inputs.read(path, max_size, writer)
-            for name, _, _ in () if force else writer.written:
-                if os.path.lexists(target := os.path.join(folder, name)):
+        with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as staging:
+            build = Reader(max_size).read(path, partial(write, staging))
+            for name, _, _ in written:
+                if not force and os.path.lexists(target := os.path.join(folder, name)):
                     raise FileExistsError(errno.EEXIST, "it exists; --force overwrites it", target)
-            for name, _, _ in writer.written:
+            for name, _, _ in written:
                 os.replace(os.path.join(staging, name), os.path.join(folder, name))
     except _WriteFailed as error:
         raise OSError(*error.args, folder) from None
     finally:
         if not existed and not os.listdir(folder):
             os.rmdir(folder)
-    return build, writer.written
+    return build, written

@@ -4,6 +4,8 @@ Field names are the JSON field names, so they are part of the public contract. A
 not apply keeps its default and is left out of the JSON.
 """
 
+import posixpath
+from enum import StrEnum
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
@@ -36,6 +38,13 @@ _RESTS_ON: dict[Part, tuple[Part, ...]] = {
     "images": ("members", "sections"),
     "kernels": ("members", "sections", "images"),
 }
+
+
+class Recorded(StrEnum):
+    """Facts that not every snapshot has. A comparison that needs one asks `Build.records`."""
+
+    COPIES = "copies"
+    OTHER_MEMBERS = "other members"
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -172,6 +181,23 @@ class OptionSet(Record, frozen=True, kw_only=True):
     compile_options: str | None = None
     link_options: str | None = None
     undefined: tuple[str, ...] = ()  # device functions that the link warned of
+    split_none: bool = False  # `-split=none` was passed, which only later compilers take
+
+    @property
+    def key(self) -> str:
+        return "/".join(filter(None, (self.output, self.kind, self.target, self.arch)))
+
+    @property
+    def split_left_out(self) -> bool:
+        """Whether the split mode is the tool's default, which depends on its release."""
+        stated = self.split_none or "-fsycl-device-code-split=off" in (self.flags or ())
+        splits = self.evidence == "seen" and "ir-output-only" not in self.options
+        return splits and not stated and "split" not in self.options
+
+    @property
+    def split_in_doubt(self) -> bool:
+        """The default is none up to oneAPI 2025.3. In intel/llvm it has since become auto."""
+        return self.split_left_out and (self.compiler or "") >= "2025.4"
 
 
 class Compiler(Record, frozen=True):
@@ -198,6 +224,7 @@ class Facts(Record, frozen=True, kw_only=True):
     version_table: bool = False
     members: int | None = None
     build_id: str | None = None
+    leads_to: str | None = None  # for a link to a folder of the build, that folder
 
 
 class File(Record, frozen=True, kw_only=True):
@@ -206,12 +233,15 @@ class File(Record, frozen=True, kw_only=True):
     links: tuple[str, ...] = ()  # symbolic links that lead to it
     size: int | None = None
     sha256: str | None = None  # only for a file that is compared by hash
+    digest: str | None = None  # of a binary's bytes; it is never published
+    copy_of: str | None = None  # the first binary of the build that has the same bytes
     facts: Facts = Facts()
     needed: tuple[str, ...] = ()
     sections: tuple[Section, ...] = ()
     exports: tuple[Export, ...] = ()
     ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL
     export_requests: tuple[str, ...] = ()  # from `.drectve`
+    other_members: dict[str, str] = {}  # hashes of an archive's members that are not code
     imports: tuple[Import, ...] = ()
     images: tuple[Image, ...] = ()
     option_sets: tuple[OptionSet, ...] = ()
@@ -221,7 +251,21 @@ class File(Record, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
-        return self.path.rpartition("/")[2]
+        return posixpath.basename(self.path)
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+    @property
+    def is_module(self) -> bool:
+        """Whether a loader loads it."""
+        return self.facts.type in ("shared library", "executable")
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether it stands for a folder or package whose members could not all be listed."""
+        return self.format in ("package", "directory")
 
     @property
     def opaque(self) -> bool:
@@ -242,8 +286,14 @@ class Build(Record, frozen=True, kw_only=True):
     single: bool = False  # one file given by name, not a directory or package
     logs: tuple[File, ...] = ()  # build logs attached to it
     formats: tuple[str, ...] = ()  # what its reader knew how to read
+    records: tuple[str, ...] = ()  # which `Recorded` facts its reader took down
 
     @property
     def whole(self) -> bool:
         """Whether its list of files is complete."""
-        return not any(file.format in ("package", "directory") for file in self.files)
+        return not any(file.is_listing for file in self.files)
+
+    @property
+    def readable(self) -> bool:
+        """Whether any of it could be read."""
+        return any(file.whole("file") and not file.is_listing for file in self.files)

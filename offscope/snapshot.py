@@ -1,5 +1,6 @@
 """The inspect document, and the snapshot: the same without what a rebuild moves."""
 
+import ntpath
 import re
 from typing import Any
 
@@ -8,10 +9,10 @@ from msgspec.structs import replace
 
 from offscope.model import Build, Export, File, Gap, Image, Import, OptionSet, Reason, Record
 from offscope.names.stable import stable, stable_keys
-from offscope.names.text import natural
+from offscope.names.text import file_text, natural
 
 SCHEMA = "offscope.inspect/1"
-_SCHEMA = re.compile(rb'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
+_SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 _NOT_ASCII = re.compile(r"[^\0-~]+")
 # Always present, so that a script can loop over them without asking first.
 _FILE_FIELDS: dict[str, object] = {"facts": {}}
@@ -26,6 +27,7 @@ class Document(Record, frozen=True, kw_only=True):
     schema: str
     single: bool = False
     formats: tuple[str, ...] = ()
+    records: tuple[str, ...] = ()
     files: tuple[File, ...]
     logs: tuple[File, ...] = ()
 
@@ -57,6 +59,7 @@ def _sorted(file: File) -> File:
         ec_exports=tuple(sorted(file.ec_exports, key=_symbol_order)),
         imports=tuple(sorted(file.imports, key=_symbol_order)),
         images=tuple(images),
+        digest=None,  # It would make every rebuild change its snapshot.
     )
 
 
@@ -65,6 +68,7 @@ def _document(build: Build, files: list[File]) -> dict[str, Any]:
         schema=SCHEMA,
         single=build.single,
         formats=build.formats,
+        records=build.records,
         files=tuple(files),
         logs=build.logs,
     )
@@ -155,7 +159,7 @@ def _write(
     for number, (key, rows) in enumerate(tables.items(), 1):
         lines.append(b'%s "%s": [' % (indent, key.encode()))
         for index, item in enumerate(rows, 1):
-            more = b"," * (index < len(rows))
+            more = b"," if index < len(rows) else b""
             if key in ("files", "logs", "images"):
                 _write(item, indent + b"  ", more, lines, depth + 1)
             else:
@@ -163,31 +167,25 @@ def _write(
         lines.append(indent + (b" ]," if number < len(tables) else b" ]}" + comma))
 
 
-def _as_utf8(raw: bytes) -> bytes:
-    """PowerShell redirects to UTF-16, and Windows editors add a byte order mark."""
-    if raw[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return raw.decode("utf-16", "replace").encode()
-    return raw.removeprefix(b"\xef\xbb\xbf")
-
-
-def is_snapshot(head: bytes, tail: bytes) -> bool:
+def is_snapshot(ends: bytes) -> bool:
     """From a file's first and last bytes: a formatter may have sorted the keys."""
-    start = _as_utf8(head).lstrip()
-    if _SCHEMA.search(start[:200]):  # under a merge marker or a comment, it is a damaged one
-        return True
-    return start.startswith(b"{") and bool(_SCHEMA.search(start) or _SCHEMA.search(tail))
+    text = file_text(ends).lstrip()
+    # Under a merge marker or a comment, it is a damaged one.
+    return bool(_SCHEMA.search(text if text.startswith("{") else text[:200]))
 
 
 def parse(path: str, raw: bytes) -> Build:
     """A snapshot that cannot be read is a build with one gap."""
 
     def failed(reason: Reason, detail: str) -> Build:
-        name = re.split(r"[/\\]", path)[-1]
-        file = File(path=name, format="snapshot", gaps=(Gap("file", reason, detail),))
+        file = File(
+            path=ntpath.basename(path), format="snapshot", gaps=(Gap("file", reason, detail),)
+        )
         return Build(path=path, files=(file,), single=True)
 
-    raw = _as_utf8(raw)
-    schema = found[1].decode("ascii", "replace") if (found := _SCHEMA.search(raw)) else ""
+    text = file_text(raw)
+    raw = text.encode()
+    schema = found[1] if (found := _SCHEMA.search(text)) else ""
     if schema.startswith("offscope.diff/"):
         return failed(
             "unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one"
@@ -198,7 +196,7 @@ def parse(path: str, raw: bytes) -> Build:
         )
     try:
         document = msgspec.json.decode(raw, type=Document)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         if conflict := re.search(rb"^<{7} ", raw, re.M):
             line = raw.count(b"\n", 0, conflict.start()) + 1
             return failed(
@@ -219,4 +217,5 @@ def parse(path: str, raw: bytes) -> Build:
         single=document.single,
         logs=document.logs,
         formats=document.formats,
+        records=document.records,
     )

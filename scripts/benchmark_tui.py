@@ -87,9 +87,10 @@ def main(mode, *paths):
         app = Bare()
     else:
         gc.disable()  # as the command line does
+        from offscope.request import Source
         from offscope.views.tui.app import OffscopeApp
 
-        app = OffscopeApp(paths)
+        app = OffscopeApp(tuple(map(Source, paths)))
         gc.freeze()
         gc.enable()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from offscope.diff.engine import Comparison
+from offscope.diff.result import Comparison
 from offscope.diff.rules import RULES
 from offscope.snapshot import SCHEMA, Document
 
@@ -38,6 +38,7 @@ def inspect_schema() -> dict:
     """The model, and what `inspect --json` adds for the reader."""
     found = schema(Document, SCHEMA)
     rows = {name: row["properties"] for name, row in found["$defs"].items()}
+    del rows["File"]["digest"]  # never published
     text = {"type": "string"}
     rows["Document"]["schema"] = {"const": SCHEMA}
     rows["Export"]["display"] = rows["Kernel"]["display"] = text
@@ -53,7 +54,7 @@ def rule_reference() -> str:
     rules = [rule for _, rule in sorted(RULES.items())]
     lines = [RULES_HEAD, "| Rule | Default | When |", "|---|---|---|"]
     lines += [
-        f"| [`{r.id}`](#{r.id.replace('.', '')}){' ★' * r.alone} | {r.severity} | {r.title} |"
+        f"| [`{r.id}`](#{r.id.replace('.', '')}){' ★' if r.alone else ''} | {r.severity} | {r.title} |"
         for r in rules
     ]
     for rule in rules:

@@ -14,7 +14,7 @@ def exercise(path, other):
     saved = snapshot.parse("saved", snapshot.dump(build))
     assert [len(file.gaps) for file in saved.files] == [len(file.gaps) for file in build.files]
     analyse(None, build)
-    comparison, analysis = analyse(other, build)
+    report = analyse(other, build)
     for name in ("text", "json", "markdown"):
-        formats.render(name, comparison, analysis, Style())
-    return comparison.outcome
+        formats.render(name, report, Style())
+    return report

@@ -12,6 +12,7 @@ import pytest
 import offscope
 from offscope import snapshot
 from offscope.parsers.limits import zstd
+from offscope.views import wording
 from tests import answers, builders
 from tests.exercise import exercise
 
@@ -57,7 +58,11 @@ def test_a_snapshot_finds_what_its_build_finds(diff, write, old, new):
     validator("diff").validate(live)
     saved = write("old.json", snapshot.dump(offscope.load(old)))
     validator("inspect").validate(json.loads(saved.read_text()))
-    assert diff(saved, new).json | {"old": live["old"]} == live
+    # Only the builds themselves can show that their bytes differ.
+    notes = [note for note in live.pop("notes", []) if "the bytes differ" not in note]
+    from_snapshot = diff(saved, new).json
+    assert from_snapshot.pop("notes", []) == notes
+    assert from_snapshot | {"old": live["old"]} == live
 
 
 @every_pair
@@ -114,11 +119,15 @@ def test_damage_gives_gaps_not_tracebacks(write, path):
                 * width
             )
             damaged[at : at + width] = struct.pack("<Q", chance.choice(fields))[:width]
-        assert exercise(write(path.name, bytes(damaged)), whole) in (
-            "passed",
-            "failed",
-            "incomplete",
-        )
+        report = exercise(write(path.name, bytes(damaged)), whole)
+        [file] = report.analysis.new.files
+        assert report.outcome == "incomplete" or not file.gaps
+        if damaged != content and (file.facts.type or file.images):
+            assert "no change" not in wording.verdict(report)
+        if not file.whole("file"):
+            assert report.rulings == ()
+        for ruling in report.rulings:
+            assert all(row.mark != " " for hit in ruling.hits for row in hit.rows), ruling.message
 
 
 def gaps(path):

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from offscope.diff.renames import export_hints
-from offscope.diff.substitution import substitutions
+from offscope.diff.tables.renames import export_hints
+from offscope.diff.tables.substitution import substitutions
 from offscope.names import cxx, paths
 from offscope.names.demangle import readable
 from offscope.names.stable import stable

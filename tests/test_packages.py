@@ -127,7 +127,7 @@ def test_links_and_special_files_in_a_directory(run, write):
     assert (
         result.status,
         [(f["path"], f.get("links")) for f in result.json["files"] if f["exports"]],
-    ) == (0, [("libx.so.2.1", ["libx.so", "libx.so.2"])])
+    ) == (0, [("libx.so.2.1", ["libx.so", "libx.so.2"]), ("out.so", None)])
 
 
 def test_an_unreadable_file_does_not_stop_the_rest(diff, write, monkeypatch):
@@ -142,7 +142,7 @@ def test_an_unreadable_file_does_not_stop_the_rest(diff, write, monkeypatch):
         return open(path, *arguments)
 
     monkeypatch.setattr(
-        "offscope.parsers.loader.open", refusing, raising=False
+        "offscope.parsers.walk.open", refusing, raising=False
     )  # root can read anything
     result = diff(old, new)
     assert (result.status, {c["file"] for c in result.changes()}) == (2, {"liba.so"})

@@ -251,7 +251,7 @@ def test_ctrl_c_ends_quietly(run, monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("offscope.inputs.read", interrupt)
+    monkeypatch.setattr("offscope.pipeline.Reader.read", interrupt)
     assert run("diff", *DEMO) == (130, "", "")
 
 
@@ -272,6 +272,6 @@ def test_colour(run, monkeypatch, no_color, coloured):
 
 def test_a_bug_is_not_a_verdict(run, monkeypatch):
     monkeypatch.delenv("OFFSCOPE_DEBUG")
-    monkeypatch.setattr("offscope.inputs.read", None)
+    monkeypatch.setattr("offscope.pipeline.Reader.read", None)
     result = run("diff", *DEMO)
     assert (result.status, "internal error" in result.err) == (2, True)

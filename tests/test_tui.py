@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import offscope
+from offscope.request import Source
 from offscope.views.tui.query import Query
 from tests.answers import TRUTH
 from tests.builders import SAMPLES, dll
@@ -66,7 +67,7 @@ async def test_enter_goes_in_and_escape_comes_back():
 @synchronous
 async def test_every_finding_leads_to_rows():
     async with tui(*DEMO) as user:
-        for _ in range(len(user.app.main.catalog.view.comparison.findings)):
+        for _ in range(len(user.app.main.catalog.report.rulings)):
             await user.press("enter")
             assert user.app.main.row, user.screen
             await user.press("escape j")
@@ -160,10 +161,8 @@ async def test_keys_work_while_loading(monkeypatch):
     from offscope.views.tui.app import OffscopeApp
 
     started, release = threading.Event(), threading.Event()
-    monkeypatch.setattr(
-        "offscope.inputs.read_side", lambda *arguments: started.set() or release.wait()
-    )
-    app = OffscopeApp(("slow.whl",))
+    monkeypatch.setattr("offscope.pipeline.run", lambda *arguments: started.set() or release.wait())
+    app = OffscopeApp((Source("slow.whl"),))
     async with app.run_test() as pilot:
         while not started.is_set():
             await pilot.pause()
@@ -306,7 +305,7 @@ async def test_job_across_formats():
             await user.press("o")
             await user.answer(SAMPLES / path)
         await user.press("p down down enter enter 6")
-        assert user.shows("before.syclfb → split.so", "+ Fill", "  Scale")
+        assert user.shows("before.syclfb → split.so", "+ Fill", "Scale")
 
 
 @synchronous

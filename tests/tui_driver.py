@@ -6,8 +6,8 @@ from functools import wraps
 
 from textual.events import Key
 
+from offscope.request import Options, Source
 from offscope.views.tui.app import OffscopeApp
-from offscope.views.tui.session import Options
 
 
 class Driver:
@@ -69,7 +69,9 @@ class Driver:
 
 @asynccontextmanager
 async def tui(*paths, size=(80, 24), **options):
-    app = OffscopeApp(tuple(map(str, paths)), Options(**options))
+    app = OffscopeApp(
+        tuple(p if isinstance(p, Source) else Source(str(p)) for p in paths), Options(**options)
+    )
     async with app.run_test(size=size, notifications=False) as pilot:
         driver = Driver(app, pilot)
         await driver.settle()

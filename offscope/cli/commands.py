@@ -9,69 +9,52 @@ from typing import TYPE_CHECKING
 from offscope.cli import console
 from offscope.cli.console import UsageError
 from offscope.names.text import counted, printable
+from offscope.request import Options, Request, Source
 
 if TYPE_CHECKING:
-    from offscope.diff.analysis import Analysis
-    from offscope.diff.engine import Comparison
-    from offscope.diff.policy import Policy
-    from offscope.inputs import Request
+    from offscope.diff.report import Report
     from offscope.model import Build
 
 _STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 _GAPS_SHOWN = 10
 
 
-def _request(arguments: Namespace) -> "Request":
-    from offscope.inputs import Request
-
+def _options(arguments: Namespace) -> Options:
     consumers = tuple(arguments.consumer or ())
-    request = Request(
-        arguments.old,
-        arguments.new,
-        arguments.old_log,
-        arguments.new_log,
-        consumers,
-        arguments.max_size,
-    )
-    paths = [path for path in (*request[:4], *consumers) if path]
-    if paths.count("-") > 1:
+    inputs = (arguments.old, arguments.new, arguments.old_log, arguments.new_log, *consumers)
+    if inputs.count("-") > 1:
         raise UsageError("standard input can stand for only one input")
     if arguments.old_log and arguments.old is None:
         raise UsageError("--old-log needs an old build")
-    output = arguments.output
-    for path in (*paths, arguments.policy) if output and os.path.isfile(output) else ():
-        if path and os.path.isfile(path) and os.path.samefile(path, output):
-            raise UsageError(f"{output} is an input, and will not be overwritten")
-    return request
+    if (output := arguments.output) and os.path.isfile(output):
+        for path in filter(None, (*inputs, arguments.policy)):
+            if os.path.isfile(path) and os.path.samefile(path, output):
+                raise UsageError(f"{output} is an input, and will not be overwritten")
+    return Options(consumers, arguments.policy, True, arguments.fail_on, arguments.max_size)
 
 
-def _policy(arguments: Namespace, may_be_new: bool = False) -> "Policy":
-    from msgspec.structs import replace
+def _sources(arguments: Namespace) -> tuple[Source, ...]:
+    sides = (arguments.old, arguments.old_log), (arguments.new, arguments.new_log)
+    return tuple(Source(path, log) for path, log in sides if path)
 
-    from offscope.diff.policy import Policy
-    from offscope.diff.policy_file import PolicyError, find_policy
 
+def _evaluate(arguments: Namespace, options: Options) -> "Report":
+    from offscope import pipeline
+    from offscope.diff.policy_file import PolicyError
+
+    *old, new = _sources(arguments)
     try:
-        new = may_be_new and arguments.policy and not os.path.exists(arguments.policy)
-        policy = Policy() if new else find_policy(arguments.policy)
+        with console.progress() as progress:
+            return pipeline.run(Request(old[0] if old else None, new, options), progress)
     except PolicyError as error:
         raise UsageError(str(error)) from None
-    return replace(policy, fail_on=arguments.fail_on or policy.fail_on)
-
-
-def _evaluate(arguments: Namespace, policy: "Policy") -> "tuple[Comparison, Analysis]":
-    from offscope.inputs import evaluate
-
-    with console.progress() as progress:
-        return evaluate(_request(arguments), policy, progress)
 
 
 def _read(arguments: Namespace) -> "Build":
-    from offscope.inputs import read_side
+    from offscope.pipeline import Reader
 
-    request = _request(arguments)
     with console.progress() as progress:
-        return read_side(request.new, request.new_log, request.max_size, progress)
+        return Reader(_options(arguments).max_size, progress).side(_sources(arguments)[-1])
 
 
 def _report_gaps(texts: list[str]) -> int:
@@ -93,12 +76,10 @@ def _gaps_of(build: "Build") -> list[str]:
     ]
 
 
-def _gaps_in(comparison: "Comparison", analysis: "Analysis") -> list[str]:
-    if not comparison.gaps:
-        return []
+def _gaps_in(report: "Report") -> list[str]:
     from offscope.views.wording import gap_text
 
-    return [gap_text(gap, analysis) for gap in comparison.gaps]
+    return [gap_text(gap, report) for gap in report.gaps]
 
 
 def _both_on_screen(arguments: Namespace) -> bool:
@@ -114,18 +95,18 @@ def _both_on_screen(arguments: Namespace) -> bool:
 def diff(arguments: Namespace) -> int:
     from offscope.views.reports.formats import render
 
-    comparison, analysis = _evaluate(arguments, _policy(arguments))
+    report = _evaluate(arguments, _options(arguments))
     style = console.style_for(bool(arguments.all), to_file=bool(arguments.output))
-    report = render(arguments.format or "text", comparison, analysis, style)
+    rendered = render(arguments.format or "text", report, style)
     if arguments.output in (None, "-"):
-        console.emit(report)
+        console.emit(rendered)
     else:
         from offscope.atomic import write_whole
 
-        write_whole(arguments.output, report.encode() if isinstance(report, str) else report)
-    if not _both_on_screen(arguments):
-        _report_gaps(_gaps_in(comparison, analysis))
-    return _STATUS[comparison.outcome]
+        write_whole(arguments.output, rendered.encode() if isinstance(rendered, str) else rendered)
+    if report.gaps and not _both_on_screen(arguments):
+        _report_gaps(_gaps_in(report))
+    return _STATUS[report.outcome]
 
 
 check = diff
@@ -142,7 +123,9 @@ def inspect(arguments: Namespace) -> int:
 
         console.emit(inspection.render(build, console.style_for(bool(arguments.all))))
     gaps = _gaps_of(build)
-    return 2 * bool(gaps) if _both_on_screen(arguments) else _report_gaps(gaps)
+    if not _both_on_screen(arguments):
+        _report_gaps(gaps)
+    return 2 if gaps else 0
 
 
 def snapshot(arguments: Namespace) -> int:
@@ -176,20 +159,18 @@ def accept(arguments: Namespace) -> int:
 
     if not arguments.reason.strip():
         raise UsageError("--reason is empty")
-    policy = _policy(arguments, may_be_new=True)
-    comparison, analysis = _evaluate(arguments, policy)
-    path = arguments.policy or policy.path or policy_file.DEFAULT
-    if _report_gaps(_gaps_in(comparison, analysis)):
+    options = _options(arguments)
+    if options.policy and not os.path.exists(options.policy):
+        options = options._replace(policy=None, find_policy=False)  # It is about to be made.
+    report = _evaluate(arguments, options)
+    path = arguments.policy or report.analysis.policy.path or policy_file.DEFAULT
+    if _report_gaps(_gaps_in(report)):
         raise UsageError(f"the comparison is incomplete, so {path} was not changed")
-    failing = [
-        f
-        for f in comparison.findings
-        if f.fails(policy.fail_on) and not f.rule.startswith("policy.")
-    ]
     entries = [
-        policy_file.entry_for(finding.rule, change, arguments.reason, not analysis.new.single)
-        for finding in failing
-        for change in finding.changes
+        policy_file.entry_for(ruling.rule.id, hit, arguments.reason, not report.analysis.new.single)
+        for ruling in report.failing
+        if not ruling.rule.about_policy
+        for hit in ruling.hits
     ]
     try:
         added = policy_file.add_entries(path, entries)
@@ -206,7 +187,7 @@ def accept(arguments: Namespace) -> int:
 def extract(arguments: Namespace) -> int:
     from offscope import extraction
     from offscope.names.demangle import readable_kernel
-    from offscope.views.folding import kernel_groups
+    from offscope.names.groups import kernel_groups
 
     build, written = extraction.extract(
         arguments.new, arguments.output, arguments.force, arguments.max_size
@@ -255,43 +236,26 @@ def view(arguments: Namespace) -> int:
                 "give one or two paths, or try `offscope demo`. `offscope --help` lists the commands."
             )
         return diff(arguments) if arguments.old or arguments.consumer else inspect(arguments)
-    return _open_tui(arguments)
+    return _open_tui(arguments, _options(arguments))
 
 
 def demo(arguments: Namespace) -> int:
-    from offscope.diff.policy import Policy
     from offscope.views.reports import text
 
     folder = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
-    arguments.old, arguments.new = (
-        os.path.join(folder, name) for name in ("tinycl-1.0", "tinycl-2.0")
-    )
+    arguments.old, arguments.new = (os.path.join(folder, f"tinycl-{v}") for v in ("1.0", "2.0"))
+    options = Options(find_policy=False)
     if _interactive():
-        return _open_tui(arguments, use_policy=False)
-    console.emit(text.render(*_evaluate(arguments, Policy()), console.style_for()))
+        return _open_tui(arguments, options)
+    console.emit(text.render(_evaluate(arguments, options), console.style_for()))
     return 0
 
 
-def _open_tui(arguments: Namespace, use_policy: bool = True) -> int:
+def _open_tui(arguments: Namespace, options: Options) -> int:
     from offscope.views.tui.app import OffscopeApp
-    from offscope.views.tui.session import Options
 
-    paths = tuple(path for path in (arguments.old, arguments.new) if path)
-    logs = {
-        path: log
-        for path, log in ((arguments.old, arguments.old_log), (arguments.new, arguments.new_log))
-        if path and log
-    }
-    options = Options(
-        logs,
-        tuple(arguments.consumer or ()),
-        arguments.policy,
-        use_policy,
-        arguments.fail_on,
-        arguments.max_size,
-    )
     gc.freeze()  # Textual does make cycles, but the modules need not be scanned for them
     gc.enable()
-    app = OffscopeApp(paths, options)
+    app = OffscopeApp(_sources(arguments), options)
     app.run()
     return 2 if app.return_code else 0

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -53,18 +52,12 @@ def progress() -> Iterator[Callable[[str], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from shutil import get_terminal_size
+    from tqdm import tqdm
 
-    width, due, shown = get_terminal_size().columns - 1, time.monotonic() + 0.4, False
+    with tqdm(bar_format="{desc}", delay=0.4, leave=False, miniters=1, dynamic_ncols=True) as line:
 
-    def show(text: str) -> None:
-        nonlocal due, shown
-        if (now := time.monotonic()) >= due:
-            due, shown = now + 0.1, True
-            print(f"\r{printable(text)[:width]:{width}}", end="", file=sys.stderr, flush=True)
+        def show(text: str) -> None:
+            line.set_description_str(printable(text), refresh=False)
+            line.update()
 
-    try:
         yield show
-    finally:
-        if shown:
-            print(f"\r{'':{width}}\r", end="", file=sys.stderr, flush=True)

@@ -1,51 +1,22 @@
-"""What the rules and the views share: the pairs of files, each aligned when first asked."""
+"""Two builds with their tables, each made when it is first asked for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from offscope.diff import linkage
-from offscope.diff.device import DeviceTable
-from offscope.diff.exports import ExportTable
-from offscope.diff.pairing import Paired, pair_files
-from offscope.diff.policy import Acceptor, Policy
-from offscope.diff.runs import Run, pair_runs, runs_of
-from offscope.model import Build, File, Import
-
-NOTHING = File(path="", format="")
+from offscope.diff.loading import linkage
+from offscope.diff.policy import Policy
+from offscope.diff.result import ConsumerStatus
+from offscope.diff.tables.device import DeviceTable
+from offscope.diff.tables.exports import ExportTable
+from offscope.diff.tables.files import Pair, pair_files
+from offscope.diff.tables.options import LinkTable, inferred_links, logged_links
+from offscope.model import Build, File, Import, Recorded
+from offscope.sides import Both
 
 Resolved = list[tuple[Import, linkage.Resolution]]
-
-
-class Pair:
-    """Two files that stand for each other. A side that is absent is `NOTHING`."""
-
-    def __init__(self, old: File | None, new: File | None, why: str | None = None) -> None:
-        self.old, self.new, self.why = old or NOTHING, new or NOTHING, why
-        self.both = bool(old and new)
-        self.path = self.new.path or self.old.path
-
-    @cached_property
-    def equal(self) -> bool:
-        return self.both and self.old == replace(self.new, path=self.old.path, links=self.old.links)
-
-    @cached_property
-    def hosts(self) -> bool:
-        """Whether both have an export table, if only an empty one."""
-        return bool(self.old.facts.type and self.new.facts.type)
-
-    @cached_property
-    def export_tables(self) -> list[ExportTable]:
-        tables = [ExportTable(self.old, self.new)]
-        if self.old.ec_exports and self.new.ec_exports:
-            tables.append(ExportTable(self.old, self.new, ec=True))
-        return tables
-
-    @cached_property
-    def device(self) -> DeviceTable:
-        return DeviceTable(self.old, self.new)
 
 
 class Analysis:
@@ -55,87 +26,92 @@ class Analysis:
         self, old: Build | None, new: Build, consumers: Sequence[Build], policy: Policy
     ) -> None:
         self.old, self.new, self.policy = old, new, policy
+        self.builds = [build for build in (old, new) if build]
         self.consumer_builds = consumers
-        self.acceptor = Acceptor(policy.accept)
-        self.notes: list[str] = []
-        paired: list[Paired] = pair_files(old, new) if old else [(None, f, None) for f in new.files]
-        self.pairs = [Pair(*self._comparable(a, b), why) for a, b, why in paired]
-        # The pairs that the rules look into.
-        self.changed = [
-            pair
-            for pair in self.pairs
-            if pair.both
-            and all(f.whole("file") and not f.opaque for f in (pair.old, pair.new))
-            and not pair.equal
-        ]
+        self.single = all(build.single for build in self.builds)
+        # How many images of each file an older snapshot's writer could not have read.
+        self.skipped_images: dict[str, int] = {}
+        if old:
+            self.pairs = pair_files(self._comparable(old, new), self._comparable(new, old))
+        else:
+            self.pairs = [Pair(None, file) for file in new.files]
+        self.changed = [pair for pair in self.pairs if pair.changed]
 
-    def _comparable(self, old: File | None, new: File | None) -> tuple[File | None, File | None]:
-        """Hide from each side what the writer of the other, an older snapshot, could not read."""
-        if not (old and new and self.old) or self.old.formats == self.new.formats:
-            return old, new
-        return self._within(old, self.old, self.new), self._within(new, self.new, self.old)
+    def _comparable(self, build: Build, other: Build) -> Build:
+        unknown = set(build.formats) - set(other.formats or build.formats)
+        if not unknown:
+            return build
+        files = []
+        for file in build.files:
+            images = tuple(image for image in file.images if image.container not in unknown)
+            if len(images) < len(file.images):
+                self.skipped_images[file.path] = len(file.images) - len(images)
+            files.append(replace(file, images=images))
+        return replace(build, files=tuple(files))
 
-    def _within(self, file: File, own: Build, other: Build) -> File:
-        unknown = set(own.formats) - set(other.formats) if other.formats else set()
-        images = tuple(image for image in file.images if image.container not in unknown)
-        if len(images) < len(file.images):
-            self.notes.append(
-                f"{file.path}: {len(file.images) - len(images):,} images were not compared, because "
-                f"{other.path} was written before their format could be read. Take a new snapshot."
-            )
-        return replace(file, images=images)
+    def recorded(self, fact: Recorded) -> bool:
+        """False where a side is a snapshot from before offscope took this down."""
+        return all(fact in build.records for build in self.builds)
 
     def export_tables(self) -> Iterator[tuple[Pair, ExportTable]]:
-        return ((p, table) for p in self.changed if p.hosts for table in p.export_tables)
+        return ((pair, table) for pair in self.changed if pair.hosts for table in pair.exports)
 
     def device_tables(self) -> Iterator[tuple[Pair, DeviceTable]]:
         for pair in self.changed:
+            old, new = pair.old, pair.new
             # A library without device code and a container have nothing in common.
-            if bool(pair.old.facts.type) != bool(pair.new.facts.type) and not (
-                pair.old.images and pair.new.images
-            ):
-                continue
-            if "log" not in (pair.old.format, pair.new.format) and (
-                pair.old.images or pair.new.images
+            alike = bool(old.facts.type) == bool(new.facts.type)
+            if "log" not in (old.format, new.format) and (
+                (old.images and new.images) or (alike and (old.images or new.images))
             ):
                 yield pair, pair.device
 
     @cached_property
-    def logs(self) -> tuple[list[File], list[File]]:
-        """Of the old and the new build, whether attached or found inside."""
+    def logs(self) -> Both[list[File]]:
+        """Whether attached to a build or found inside it."""
         old, new = (
             [f for f in (*build.files, *build.logs) if f.format == "log"] if build else []
             for build in (self.old, self.new)
         )
-        return old, new
+        return Both(old, new)
 
     @cached_property
-    def runs(self) -> list[tuple[Run | None, Run | None]]:
-        return pair_runs(*map(runs_of, self.logs))
+    def logged_links(self) -> list[LinkTable]:
+        return logged_links(self.logs)
 
     @cached_property
-    def given_consumers(self) -> list[File]:
-        """Under the paths that the user knows them by."""
-        return [
+    def links(self) -> list[LinkTable]:
+        """Those of the logs, and then those that the binaries give evidence of."""
+        return [*self.logged_links, *inferred_links(self.pairs, self.logged_links, self.new.single)]
+
+    @cached_property
+    def consumer_pairs(self) -> list[Pair]:
+        """The modules that were given, under the paths that the user knows them by."""
+        files = (
             replace(
                 file, path=build.path if build.single else f"{build.path.rstrip('/')}/{file.path}"
             )
             for build in self.consumer_builds
             for file in build.files
-        ]
+        )
+        return [Pair(file if self.old else None, file) for file in files if file.is_module]
+
+    @cached_property
+    def by_path(self) -> dict[str, Pair]:
+        return {pair.path: pair for pair in (*self.pairs, *self.consumer_pairs)}
 
     def libraries(self, build: Build) -> linkage.Libraries:
         # A folder of consumers may hold a copy of the library itself, which must not stand in.
-        own = {n.lower() for b in (self.old, self.new) if b for f in b.files for n in _own_names(f)}
-        others = [f for f in self.given_consumers if own.isdisjoint(map(str.lower, _own_names(f)))]
+        own = {name for side in self.builds for file in side.files for name in _own_names(file)}
+        others = [p.new for p in self.consumer_pairs if own.isdisjoint(_own_names(p.new))]
         single = build.files[0] if build.single else None
         return linkage.Libraries([*build.files, *others], single, build.whole)
 
     @cached_property
     def imports(self) -> dict[str, tuple[File, Resolved]]:
         """Every module that must load against the new build, by path."""
-        modules = [f for f in self.given_consumers if linkage.is_module(f)]
-        modules += [f for f in self.new.files if linkage.is_module(f) and not self.new.single]
+        modules = [pair.new for pair in self.consumer_pairs]
+        modules += [f for f in self.new.files if f.is_module and not self.new.single]
         if not modules:
             return {}
         now, before = self.libraries(self.new), self.libraries(self.old) if self.old else None
@@ -152,33 +128,31 @@ class Analysis:
         }
 
     @cached_property
-    def consumers(self) -> list[str]:
+    def consumers(self) -> list[ConsumerStatus]:
         """The modules that were given, and those inside that take something from the build."""
-        given = {file.path for file in self.given_consumers}
-        return [
-            path
-            for path, (_, found) in self.imports.items()
-            if path in given or any(r.state != "unknown" for _, r in found)
-        ]
-
-    def users(self, old: bool) -> dict[str, dict[str, list[str]]]:
-        """Which modules bind to each export: their names by library path and export key."""
-        return self._users[old]
+        given, found = {pair.path for pair in self.consumer_pairs}, []
+        for path, (_, imports) in self.imports.items():
+            states = Counter(resolution.state for _, resolution in imports)
+            if path in given or states["resolved"] or states["missing"]:
+                counts = states["resolved"], states["missing"], states["unknown"]
+                found.append(ConsumerStatus(path, *counts))
+        return found
 
     @cached_property
-    def _users(self) -> list[dict[str, dict[str, list[str]]]]:
-        sides = []
-        for modules in (self.imports, self.old_imports):
-            users: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-            for file, found in modules.values():
-                for _, resolution in found:
-                    if resolution.provider and resolution.export:
-                        users[resolution.provider.path][resolution.export.key].append(file.name)
-            sides.append({path: dict(names) for path, names in users.items()})
-        return sides
+    def users(self) -> Both[dict[str, dict[str, list[str]]]]:
+        """Which modules bind to each export: their names by library path and export key."""
+        return Both(_users(self.old_imports), _users(self.imports))
+
+
+def _users(modules: dict[str, tuple[File, Resolved]]) -> dict[str, dict[str, list[str]]]:
+    users: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for file, found in modules.values():
+        for _, resolution in found:
+            if resolution.provider and resolution.export:
+                users[resolution.provider.path][resolution.export.key].append(file.name)
+    return {path: dict(names) for path, names in users.items()}
 
 
 def _own_names(file: File) -> list[str]:
-    if not linkage.is_module(file):
-        return []
-    return [name for name in (file.name, file.facts.soname) if name]
+    names = (file.name, file.facts.soname) if file.is_module else ()
+    return [name.lower() for name in names if name]

@@ -1,67 +1,95 @@
 """What a comparison could not cover. A gap decides the exit status; a note does not."""
 
 from collections.abc import Iterator
-from typing import Literal
 
-from offscope.diff.analysis import Analysis, Pair
-from offscope.diff.linkage import is_module
+from offscope.diff.analysis import Analysis
+from offscope.diff.matching import grouped
 from offscope.diff.result import Unread
-from offscope.diff.runs import Run
-from offscope.model import Build, File
+from offscope.diff.tables.files import Pair
+from offscope.diff.tables.options import LinkTable
+from offscope.model import Build, File, Recorded
+from offscope.names.text import counted, listed
+from offscope.sides import Side
 
-_NEWER = "was written by an offscope that could not read all of it. Take a new snapshot."
+_RETAKE = "Take a new snapshot."
 
 
-def gaps_and_notes(analysis: Analysis) -> tuple[list[Unread], list[str]]:
-    gaps: list[Unread] = []
-    notes: list[str] = []
-    sides: list[tuple[Literal["old", "new", "consumer"], Build]] = [("new", analysis.new)]
-    if analysis.old:
-        sides.insert(0, ("old", analysis.old))
-    sides += [("consumer", build) for build in analysis.consumer_builds]
-    for side, build in sides:
-        outdated = side != "consumer" and _outdated(build, analysis)
-        for file in (*build.files, *build.logs):
-            label = build.path if side == "consumer" and build.single else file.path
-            for gap in file.gaps:
-                if outdated and gap.reason in ("unsupported", "unrecognised"):
-                    notes.append(f"{file.path}: {build.path} {_NEWER}")
-                elif side != "consumer" or gap.part in ("file", "members", "sections", "imports"):
-                    gaps.append(Unread(side, label, gap.part, gap.reason, gap.detail))
-            if side != "consumer":
-                notes += [f"{file.path}: {note}" for note in file.notes]
-        if side == "consumer" and not any(is_module(f) or f.gaps for f in build.files):
-            why = "it holds no library or program whose imports could be checked"
-            gaps.append(Unread(side, build.path, "imports", "unrecognised", why))
+def gaps(analysis: Analysis) -> Iterator[Unread]:
+    for side in Side:
+        build = side.of(analysis.old, analysis.new)
+        for file in (*build.files, *build.logs) if build else ():
+            yield from (
+                Unread(side.value, file.path, g.part, g.reason, g.detail) for g in file.gaps
+            )
+    for build in analysis.consumer_builds:
+        yield from _consumer_gaps(build)
     for pair in analysis.pairs:
-        if pair.both and analysis.old:
-            found = list(_mismatch(pair))
-            if any(_outdated(build, analysis) for build in (analysis.old, analysis.new)):
-                notes += [f"{pair.path}: the snapshot {_NEWER}" for _ in found]
-            else:
-                gaps += found
-            if (
-                pair.old.images
-                and pair.new.images
-                and bool(pair.old.facts.type) != bool(pair.new.facts.type)
-            ):
-                notes.append(
-                    f"{pair.path}: only device code was compared; one side has no host code"
-                )
-    if analysis.old:
-        gaps += _unproven_runs(analysis, notes)
-    return gaps, notes
+        if pair.both and not _newly_readable(pair, analysis):
+            yield from _mismatch(pair)
+    yield from _link_gaps(analysis)
 
 
-def _outdated(build: Build, analysis: Analysis) -> bool:
-    others = (other for other in (analysis.old, analysis.new) if other)
-    return bool(build.formats) and any(set(build.formats) < set(o.formats) for o in others)
+def notes(analysis: Analysis) -> Iterator[str]:
+    for build in analysis.builds:
+        for file in (*build.files, *build.logs):
+            yield from (f"{file.path}: {note}" for note in file.notes)
+    for path, count in analysis.skipped_images.items():
+        yield (
+            f"{path}: {counted(count, 'image')} were not compared, because the snapshot was "
+            f"written before their format could be read. {_RETAKE}"
+        )
+    for pair in analysis.pairs:
+        old, new = pair.old, pair.new
+        if pair.both and _newly_readable(pair, analysis):
+            yield f"{pair.path} was not compared: the snapshot has only its hash. {_RETAKE}"
+        if old.images and new.images and bool(old.facts.type) != bool(new.facts.type):
+            yield f"{pair.path}: only device code was compared; one side has no host code"
+        has_others = old.other_members or new.other_members
+        if pair.both and has_others and not analysis.recorded(Recorded.OTHER_MEMBERS):
+            yield f"{pair.path}: members that are not code were not compared. {_RETAKE}"
+    if analysis.old and bool(analysis.logs.old) != bool(analysis.logs.new):
+        side = Side.OLD if analysis.logs.old else Side.NEW
+        yield f"Only the {side} build has a build log, so only what the binaries prove was compared."
+
+
+def unexplained(pairs: list[Pair], explained: set[str]) -> Iterator[str]:
+    """A note for the binaries whose bytes differ although no finding names them."""
+    paths = [pair.path for pair in pairs if pair.bytes_differ and pair.path not in explained]
+    if paths:
+        yield f"{listed(paths)}: the bytes differ, in parts that are not compared, such as host code."
+
+
+def _consumer_gaps(build: Build) -> Iterator[Unread]:
+    for file in build.files:
+        label = build.path if build.single else file.path
+        for gap in file.gaps:
+            if gap.part in ("file", "members", "sections", "imports"):
+                yield Unread("consumer", label, gap.part, gap.reason, gap.detail)
+    if not any(file.is_module or file.gaps for file in build.files):
+        why = "it holds no library or program whose imports could be checked"
+        yield Unread("consumer", build.path, "imports", "unrecognised", why)
+
+
+def _newly_readable(pair: Pair, analysis: Analysis) -> bool:
+    """Whether a snapshot has only a file's hash because its writer did not know the format."""
+    for side in Side:
+        build = side.of(analysis.old, analysis.new)
+        own, other = side.of(pair.old, pair.new), side.other.of(pair.old, pair.new)
+        other_build = side.other.of(analysis.old, analysis.new)
+        if build and other_build and build.formats and own.format == "other":
+            return other.format in set(other_build.formats) - set(build.formats)
+    return False
 
 
 def _contents(file: File) -> set[str]:
-    found = {"code"} if file.facts.type or file.format not in ("log", "compiler-list") else set()
-    found |= {"options"} if file.format == "log" or file.option_sets else set()
-    return set() if file.opaque else found | {file.format}
+    if file.opaque:
+        return set()
+    found = {file.format}
+    if file.format not in ("log", "compiler-list"):
+        found.add("code")
+    if file.format == "log" or file.option_sets:
+        found.add("options")
+    return found
 
 
 def _mismatch(pair: Pair) -> Iterator[Unread]:
@@ -69,56 +97,49 @@ def _mismatch(pair: Pair) -> Iterator[Unread]:
     old, new = pair.old, pair.new
     if not old.whole("file") or not new.whole("file") or (old.opaque and new.opaque):
         return
-    # A log with no device link in it is compared by hash, and stands for no runs.
-    if {old.format, new.format} == {"log", "other"}:
+    if pair.log_emptied:
         return
-    hostless = [file for file in (old, new) if not file.facts.type]
-    no_device_code = (
-        len(hostless) == 1
-        and not (old.images and new.images)
-        and "log" not in (old.format, new.format)
-    )
-    if no_device_code or not _contents(old) & _contents(new):
-        side: Literal["old", "new"] = (
-            "old" if old.opaque or (not old.facts.type and new.facts.type) else "new"
-        )
+    one_host = bool(old.facts.type) != bool(new.facts.type)
+    no_device_code = not (old.images and new.images) and "log" not in (old.format, new.format)
+    if (one_host and no_device_code) or not _contents(old) & _contents(new):
+        side = Side.OLD if old.opaque or (one_host and new.facts.type) else Side.NEW
         why = f"the old file is {_described(old)} and the new one {_described(new)}: nothing to compare"
-        yield Unread(side, (old if side == "old" else new).path, "file", "unrecognised", why)
+        yield Unread(side.value, side.of(old, new).path, "file", "unrecognised", why)
 
 
 def _described(file: File) -> str:
-    return {"other": "not a binary", "special": "not a regular file"}.get(
-        file.format, f"`{file.format}`"
-    )
+    known = {"other": "not a binary", "special": "not a regular file"}
+    return known.get(file.format, f"`{file.format}`")
 
 
-def only_from_wrapper(run: Run, others: list[Run]) -> bool:
-    """Whether the other log cannot show that it lacks `run`: a wrapper line may hide targets."""
-    same = [other for other in others if other.first.output == run.first.output]
-    return (
-        run.first.evidence == "seen"
-        and bool(same)
-        and all(o.first.evidence == "derived" for o in same)
-    )
+def hidden_links(tables: list[LinkTable]) -> dict[LinkTable, tuple[Side, str]]:
+    """Links that one log seems to lack only because it shows no more than the wrapper's line.
+
+    Each comes with that log's side and path.
+    """
+    found = {}
+    for side in Side:
+        links = (link for table in tables if (link := side.of(table.old, table.new)))
+        by_output = grouped(links, lambda link: link.first.output)
+        for table in tables:
+            if not side.of(table.old, table.new) and table.first.evidence == "seen":
+                others = by_output.get(table.first.output)
+                if others and all(link.first.evidence == "derived" for link in others):
+                    found[table] = side, others[0].log
+    return found
 
 
-def _unproven_runs(analysis: Analysis, notes: list[str]) -> Iterator[Unread]:
-    old_logs, new_logs = analysis.logs
-    if bool(old_logs) != bool(new_logs):
-        side = "old" if old_logs else "new"
-        notes.append(
-            f"Only the {side} build has a build log, so only what the binaries prove was compared."
+def _link_gaps(analysis: Analysis) -> Iterator[Unread]:
+    for table, (side, log) in hidden_links(analysis.logged_links).items():
+        why = (
+            f"it shows only the wrapper's line, so whether {table.scope} was linked is unknown. "
+            "To capture a usable log, add -v to the link flags and keep stderr"
         )
-        return
-    lone = [(old, new) for old, new in analysis.runs if not (old and new)]
-    if not any(s.evidence == "derived" for log in (*old_logs, *new_logs) for s in log.option_sets):
-        return
-    olds, news = ([run for pair in analysis.runs if (run := pair[side])] for side in (0, 1))
-    for old, new in lone:
-        run, others = (old, news) if old else (new, olds)
-        if run and only_from_wrapper(run, others):
+        yield Unread(side.value, log, "options", "unknown", why)
+    for table in analysis.logged_links:
+        if (unsure := table.split_unknown) and (link := unsure.of(table.old, table.new)):
             why = (
-                f"it shows only the wrapper's line, so whether {run.key} was linked is unknown. "
-                "To capture a usable log, add -v to the link flags and keep stderr"
+                f"the split mode of {table.scope} is unknown: release {link.first.compiler} was "
+                "given no -split, which means none up to 2025.3 and auto in later intel/llvm"
             )
-            yield Unread("new" if old else "old", others[0].log, "options", "unknown", why)
+            yield Unread(unsure.value, link.log, "options", "unknown", why)

@@ -1,14 +1,21 @@
 """A project's policy: its gate, severities, requirements and accepted changes."""
 
+import glob
+import posixpath
 import re
 from collections import defaultdict
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from offscope.diff.result import Change, Gate, Severity
+from offscope.diff.result import Gate, Severity
 from offscope.names.demangle import readable
 from offscope.names.paths import without_version
+from offscope.names.stable import without_symbol_version
+
+if TYPE_CHECKING:
+    from offscope.diff.rule import Hit
 
 
 class Accept(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
@@ -44,7 +51,7 @@ def matches(text: str, pattern: str) -> bool:
 
 
 def matches_file(path: str, pattern: str) -> bool:
-    name = path.rpartition("/")[2]
+    name = posixpath.basename(path)
     return any(
         matches(text, pattern)
         for text in (path, name, without_version(path), without_version(name))
@@ -56,37 +63,35 @@ def matches_name(name: str, pattern: str) -> bool:
 
 
 class Acceptor:
-    """Finds the entries for each change, and remembers which were used."""
+    """Finds the entries that accept a change."""
 
     def __init__(self, entries: tuple[Accept, ...]) -> None:
-        self.unused = dict.fromkeys(entries)
-        self._literal: dict[tuple[str, str], list[Accept]] = defaultdict(list)
+        self._literal: dict[str, dict[str, list[Accept]]] = defaultdict(dict)
         self._globs: dict[str, list[Accept]] = defaultdict(list)
-        # A written policy can hold thousands of single names.
+        self._rules = {entry.rule for entry in entries}
+        # A written policy can hold thousands of single names, so those are looked up.
         for entry in entries:
-            if re.search(r"[*?[]", re.sub(r"\[[*?[]\]", "", entry.subject)):
-                self._globs[entry.rule].append(entry)
+            text = re.sub(r"\[([*?[])\]", r"\1", entry.subject)
+            if glob.escape(text) == entry.subject:
+                self._literal[entry.rule].setdefault(text, []).append(entry)
             else:
-                self._literal[entry.rule, re.sub(r"\[(.)\]", r"\1", entry.subject)].append(entry)
+                self._globs[entry.rule].append(entry)
 
-    def reason(self, rule: str, change: Change) -> str | None:
-        names = {change.subject, change.display or change.subject}
-        # A version may be left off; in PE, `@` is part of the name.
-        names |= {
-            re.sub(r"(?<=.)@[A-Za-z_][\w.+-]*$", "", name) for name in names if name[:1] != "?"
-        }
-        found = [entry for name in sorted(names) for entry in self._literal.get((rule, name), ())]
-        found += [e for e in self._globs.get(rule, ()) if any(matches(n, e.subject) for n in names)]
-        scope = change.scope or ""
-        found = [
+    def entries_for(self, rule_id: str, hit: "Hit") -> list[Accept]:
+        if rule_id not in self._rules:
+            return []
+        names = {hit.subject, hit.name}
+        names |= {without_symbol_version(name) for name in names}
+        found = [e for name in sorted(names) for e in self._literal[rule_id].get(name, ())]
+        found += [e for e in self._globs[rule_id] if any(matches(n, e.subject) for n in names)]
+        return [
             entry
             for entry in found
-            if (entry.file == "*" or matches_file(change.file, entry.file))
-            and (
-                scope == entry.scope
-                or all(matches(part, entry.scope) for part in scope.split(", "))
-            )
+            if (entry.file == "*" or matches_file(hit.file, entry.file))
+            and _in_scope(hit.scopes, entry.scope)
         ]
-        for entry in found:
-            self.unused.pop(entry, None)
-        return found[0].reason if found else None
+
+
+def _in_scope(scopes: tuple[str, ...], pattern: str) -> bool:
+    """A change that spans targets must match in all of them."""
+    return ", ".join(scopes) == pattern or all(matches(scope, pattern) for scope in scopes or [""])

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import posixpath
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -10,9 +11,11 @@ import msgspec
 
 from offscope.atomic import write_whole
 from offscope.diff.policy import Accept, Policy, Require, Settings
-from offscope.diff.result import GATES, SEVERITIES, Change
+from offscope.diff.result import GATES, SEVERITIES
+from offscope.diff.rule import Hit
 from offscope.diff.rules import RULES
 from offscope.names.paths import without_version
+from offscope.names.text import file_text
 
 DEFAULT = "offscope.toml"
 _PROJECT = "pyproject.toml"
@@ -45,8 +48,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def _read(path: str) -> str:
     try:
         with open(path, "rb") as file:
-            raw = file.read()
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+            return file_text(file.read(), "strict")
     except OSError as error:
         raise PolicyError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -124,14 +126,14 @@ def _explained(error: str) -> tuple[str, str]:
     return f"{problem.lower()}{where}", place.rpartition(" ")[2] if "entry" not in place else ""
 
 
-def entry_for(rule: str, change: Change, reason: str, by_file: bool) -> Accept:
+def entry_for(rule: str, hit: Hit, reason: str, by_file: bool) -> Accept:
     """An entry for this change alone, which outlives the file's version number."""
-    name = without_version(change.file.rpartition("/")[2])
+    name = without_version(posixpath.basename(hit.file))
     return Accept(
         rule=rule,
-        subject=glob.escape(change.subject),
+        subject=glob.escape(hit.subject),
         file=glob.escape(name) if by_file else "*",
-        scope=glob.escape(change.scope) if change.scope else "*",
+        scope=glob.escape(", ".join(hit.scopes)) or "*",
         reason=reason,
     )
 

@@ -1,6 +1,8 @@
-"""The outcome of a comparison, as data. Field names are the JSON field names."""
+"""The public form of a report. Field names are the JSON field names."""
 
 from typing import Literal
+
+from msgspec import Struct
 
 from offscope.model import Evidence, Part, Reason, Record, Value
 
@@ -39,14 +41,6 @@ class Finding(Record, frozen=True):
     remedy: str | None = None
     accepted: str | None = None  # the policy's reason
 
-    def fails(self, gate: Gate) -> bool:
-        if gate == "never" or self.accepted is not None:
-            return False
-        # What was only inferred of the options is too weak to stop a release.
-        if self.evidence == "inferred" and self.rule.startswith("postlink."):
-            return False
-        return SEVERITIES.index(self.severity) <= SEVERITIES.index(gate)
-
 
 class Unread(Record, frozen=True):
     """A gap, and whose it is."""
@@ -80,3 +74,20 @@ class ConsumerStatus(Record, frozen=True):
     resolved: int
     missing: int
     unknown: int
+
+
+class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What `offscope diff --json` prints. `old` is None for a check of one build."""
+
+    schema: Literal["offscope.diff/1"]
+    old: str | None
+    new: str
+    outcome: Outcome
+    fail_on: Gate
+    policy: str | None = None
+    summary: Summary
+    files: tuple[FilePair, ...]
+    consumers: tuple[ConsumerStatus, ...] = ()
+    findings: tuple[Finding, ...]
+    gaps: tuple[Unread, ...]
+    notes: tuple[str, ...] = ()

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 LONGEST = 8192  # characters kept of a readable name
 _OVERSIZE = 1 << 18  # real names stay under 1/10 of this
+_HARMLESS = 14  # the most risk that is taken in this process
+_PATIENCE = 8  # bombs
 _PREFIXES = ("_Z", "__Z", "?", "_R")
 _TYPE_NAME = "typeinfo name for "
 _ITANIUM_REFERENCE = re.compile(r"[ST][0-9A-Z]{0,3}_")
@@ -46,16 +48,19 @@ for line in sys.stdin.buffer:
 
 
 class _Guard:
-    """The child process. After a few bombs, risky names are left mangled."""
+    """The child process. Each bomb costs up to two seconds, so after a few, names that look as
+    explosive as one of them are no longer tried. `refused` holds all that stayed mangled."""
 
     def __init__(self) -> None:
-        self.strikes = 0
+        self.refused: set[str] = set()
+        self._bombs: list[int] = []  # their `_risk`
         self._child: Popen[bytes] | None = None
         self._lock = threading.Lock()
 
     def demangle(self, name: str) -> str | None:
         with self._lock:
-            if self.strikes >= 8:
+            if len(self._bombs) >= _PATIENCE and _risk(name) >= min(self._bombs):
+                self.refused.add(name)
                 return None
             try:
                 child = self._child or self._start()
@@ -68,9 +73,11 @@ class _Guard:
                 length = text = b""
             if not text.endswith(b"\n"):
                 self.stop()
-                self.strikes += 1
+                self._bombs.append(_risk(name))
+                self.refused.add(name)
                 return None
-            self.strikes += int(length) > _OVERSIZE
+            if int(length) > _OVERSIZE:
+                self._bombs.append(_risk(name))
             return text[:-1].decode()
 
     def _start(self) -> "Popen[bytes]":
@@ -92,15 +99,20 @@ class _Guard:
 _guard = _Guard()
 
 
-def _risky(name: str) -> bool:
+def _risk(name: str) -> int:
     """Each back-reference can double the output, and each pack expansion multiply it."""
-    if len(name) > 1000 or name.startswith("_R") or _guard.strikes >= 8:
-        return True
     if name[0] == "?":
-        return len(_DIGIT.findall(name)) > 14
-    if name.count("Dp") + name.count("sp") > 2:
-        return True
-    return name.count("_") > 14 and len(_ITANIUM_REFERENCE.findall(name)) > 14
+        references = len(_DIGIT.findall(name))
+    else:
+        # Counting the underscores is much faster, and settles most names.
+        references = len(_ITANIUM_REFERENCE.findall(name)) if name.count("_") > _HARMLESS else 0
+        references = max(references, 5 * (name.count("Dp") + name.count("sp")))
+    return max(references, len(name) // 67)
+
+
+def too_complex(name: str) -> bool:
+    """Whether `readable` left it mangled for the sake of time or memory."""
+    return name in _guard.refused
 
 
 @lru_cache(maxsize=1 << 18)
@@ -111,14 +123,13 @@ def readable(name: str) -> str:
     # Without this test the demangler turns the C function `f` into `float`.
     if not name.startswith(_PREFIXES) or not name.isprintable():
         return name
-    if _risky(name):
+    if name.startswith("_R") or _risk(name) > _HARMLESS:
         text = _guard.demangle(name)
     else:
         try:
             text = pycxxfilt.demangle(name)
         except ValueError:
             return name
-        _guard.strikes += len(text or "") > _OVERSIZE
     if not text:
         return name
     return text if len(text) <= LONGEST else text[:LONGEST] + "..."

@@ -1,11 +1,15 @@
 """File names without what a release or a packaging tool adds to them."""
 
+import ntpath
+import posixpath
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
+_LONGEST_CHAIN = 40  # of links, as in Linux
 _BINARY = re.compile(
     r"\.(so(\.[\w.+-]*)?|dll|pyd|exe|dylib|a|lib|o|obj|fatbin|cubin|hsaco|hipfb|spv|bc|syclbin"
-    r"|syclfb|zebin|poclbin)$",
+    r"|syclfb|ptx|zebin|poclbin)$",
     re.IGNORECASE,
 )
 _NOT_BINARY = re.compile(
@@ -16,6 +20,7 @@ _WHEEL_TAGS = re.compile(r"-(cp|py|pp)\d[\w.]*-\w+-[\w.]+(?=\.whl$)")
 _REPAIR_HASH = re.compile(r"-([0-9a-f]{32}|[0-9a-f]{8})(?=[.-])")
 _VERSION = re.compile(r"[-_.]v?\d+(\.\d+)*((a|b|rc|\.post|\.dev)\d+)?(?=[-_.]|$)")
 _WHEEL_DATA = re.compile(r"(^|/)[^/]+\.data/(data|purelib|platlib|scripts|headers)/")
+_WHEEL_ROOT = re.compile(r"(^|/)[^/]+\.data/(?:purelib|platlib)/")
 _LIBRARY_SUFFIX = re.compile(r"\.(so|dll|pyd|dylib)$")
 _STATIC_SUFFIX = re.compile(r"\.(dll\.a|a|lib)$")
 
@@ -36,9 +41,30 @@ def without_version(path: str) -> str:
     return "/".join(_VERSION.sub("", part) for part in without_tags(path).split("/"))
 
 
+def installed_folder(path: str) -> str:
+    """Without version numbers. A wheel's `.data/data` is installed elsewhere than its root."""
+    parts = posixpath.dirname(_WHEEL_ROOT.sub(r"\1", path)).split("/")
+    return "/".join(map(without_version, parts))
+
+
+def followed(path: str, links: Mapping[str, str]) -> str:
+    """Where `path` leads, given the paths that links lead to. A folder on the way may be a link."""
+    for _ in range(_LONGEST_CHAIN):
+        parts = path.split("/")
+        heads = ("/".join(parts[: count + 1]) for count in range(len(parts)))
+        if (link := next((head for head in heads if head in links), None)) is None:
+            break
+        path = posixpath.normpath(links[link] + path[len(link) :])
+    return path
+
+
+def short_file(path: str) -> str:
+    return without_tags(posixpath.basename(path))
+
+
 @lru_cache(maxsize=4096)
 def library_stem(path: str) -> str:
     """What `libk.so.2`, `k.dll` and `K64_12.dll` have in common."""
-    name = without_version(path.replace("\\", "/").rpartition("/")[2].lower())
+    name = without_version(ntpath.basename(path).lower())
     name = re.sub(r"\.obj$", ".o", _STATIC_SUFFIX.sub(".a", name))
     return _LIBRARY_SUFFIX.sub("", name).removeprefix("lib").rstrip("0123456789_-") or name

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_SYMBOL_VERSION = re.compile(r"(?<=.)@[A-Za-z_][\w.+-]*$")
 _UID = re.compile(r"^(?:uid[0-9a-f]{16})?___(?=_Z)|^uid[0-9a-f]{16}___")
 _VOLATILE = re.compile(
     # The device number and inode of the source file.
@@ -23,6 +24,11 @@ _MARKS = re.compile(
 )
 # nvcc ends a file's anonymous namespace with a second hash and, in some releases, a process id.
 _NVCC_SCOPE = re.compile(r"(\d+)((?:_GLOBAL__N_|_INTERNAL)_[0-9a-f]{8}_(\d+)_)")
+
+
+def without_symbol_version(name: str) -> str:
+    """`f` for `f@V1`. In an MSVC name, and in `f@8`, the `@` is part of the name."""
+    return name if name.startswith("?") else _SYMBOL_VERSION.sub("", name)
 
 
 def without_uid(name: str) -> str:

@@ -1,8 +1,12 @@
 """Device targets under the names that their users know."""
 
 import re
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
 
 _PROCESSOR = re.compile(r"gfx|sm_|compute_|amdgcnspirv")
+_NVIDIA = re.compile(r"(sm|compute|lto)_(\d{1,3})(\d)([af]?)")
 
 
 def target_name(triple: str, arch: str = "") -> str:
@@ -17,3 +21,44 @@ def target_name(triple: str, arch: str = "") -> str:
 
 def dimensions(sizes: list[int] | tuple[int, ...]) -> str:
     return "x".join(map(str, sizes))
+
+
+class Form(Enum):
+    """What kind of code a target stands for."""
+
+    CUBIN = auto()
+    PTX = auto()
+    LTO = auto()  # NVIDIA's input to link-time optimisation
+    AMD = auto()
+    AMD_SPIRV = auto()
+    SPIRV = auto()
+    OTHER = auto()  # Intel's ahead-of-time code, for one
+    NONE = auto()  # the image names no target
+
+
+class Target(NamedTuple):
+    name: str
+    form: Form
+    capability: tuple[int, int] = (0, 0)  # NVIDIA's major and minor number
+    suffix: str = ""  # NVIDIA's `a` or `f`
+    processor: str = ""  # AMD's, without the features
+    features: tuple[str, ...] = ()
+
+    @property
+    def portable(self) -> bool:
+        """Whether a driver can compile it for GPUs that do not exist yet."""
+        return self.form in (Form.PTX, Form.SPIRV, Form.AMD_SPIRV) and not self.suffix
+
+
+@lru_cache(maxsize=4096)
+def parse_target(name: str) -> Target:
+    if found := _NVIDIA.fullmatch(name):
+        form = {"sm": Form.CUBIN, "compute": Form.PTX, "lto": Form.LTO}[found[1]]
+        return Target(name, form, (int(found[2]), int(found[3])), found[4])
+    if name.startswith("gfx"):
+        processor, *features = name.split(":")
+        return Target(name, Form.AMD, processor=processor, features=tuple(features))
+    if name in ("spir", "spir64", "spirv32", "spirv64"):
+        return Target(name, Form.SPIRV)
+    forms = {"amdgcnspirv": Form.AMD_SPIRV, "": Form.NONE, "unknown": Form.NONE}
+    return Target(name, forms.get(name, Form.OTHER))

@@ -2,6 +2,8 @@
 
 import re
 
+import webencodings
+
 # C0, C1, line separators and bidi controls: a terminal obeys these instead of showing them.
 _OBEYED = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -11,6 +13,12 @@ _OBEYED = re.compile(
 def decode(raw: bytes) -> str:
     r"""UTF-8, with any other byte as `\xe9`, so that distinct names stay distinct."""
     return raw.decode("utf-8", "backslashreplace")
+
+
+def file_text(raw: bytes, errors: str = "backslashreplace") -> str:
+    """A text file: UTF-8, or UTF-16 as PowerShell writes it, with or without a byte order mark."""
+    text: str = webencodings.decode(raw, "utf-8", errors)[0]
+    return text
 
 
 def path_text(path: str) -> str:
@@ -50,3 +58,16 @@ def size_text(size: int) -> str:
 def natural(text: str) -> list[str]:
     """A sort key that puts `sm_90` before `sm_100`."""
     return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
+
+
+def words(value: object) -> str:
+    """A value as it reads in a message."""
+    if value is None or value == "":
+        return "none"
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, list):
+        return ", ".join(map(words, value)) or "none"
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {words(item)}" for key, item in value.items())
+    return str(value)

@@ -2,21 +2,42 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from struct import Struct
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from offscope.model import File, Gap, Image
 from offscope.parsers.limits import Budget, Compression
 from offscope.parsers.window import Malformed, Window
 
+F = TypeVar("F", bound=Callable[..., Any])
+Sibling = Callable[[str], Window | None]
+"""Gives another file by its path relative to this one, or None if it is not part of the input."""
+
 _POINTER = Struct("<Q")
+_clearers: list[Callable[[], None]] = []
+
+
+def shared_values(function: F) -> F:
+    """A cache for lists and dicts that go into the model, where thousands of rows hold the same.
+
+    It lasts for one load, so that whoever edits a build cannot change the next.
+    """
+    cached = lru_cache(maxsize=4096)(function)
+    _clearers.append(cached.cache_clear)
+    return cast(F, cached)
+
+
+def forget_shared_values() -> None:
+    for clear in _clearers:
+        clear()
 
 
 class Known:
     """What has been read already, by hash. Two builds of one library share much of it."""
 
     def __init__(self) -> None:
-        self.members: dict[tuple[str, bytes], File] = {}
+        self.members: dict[tuple[str, bool, str], File] = {}
         self.payloads: dict[str, Code] = {}
 
 
@@ -25,8 +46,8 @@ class Context(NamedTuple):
     named: bool  # the user gave it by name; it was not found in a directory or package
     budget: Budget
     known: Known
-    # Another file, by its path relative to this one. None if it is not part of the input.
-    sibling: Callable[[str], Window | None]
+    sibling: Sibling
+    in_archive: bool = False
 
 
 class Entry(NamedTuple):

@@ -7,7 +7,7 @@ Each role has one signature:
     container  read(Window, Context) -> Iterator[Entry | Gap]
     image      read(Window) -> Code
     text       read(Window, Context) -> File | None       None: not of this format after all
-    package    read(Window, Budget) -> Iterator[Packed]
+    package    read(Window, Budget, Wanted) -> Iterator[Packed]
     scanner    scan(Host, Context) -> Iterator[Entry | Gap]
 """
 
@@ -17,6 +17,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
+from offscope.names.text import file_text
 from offscope.parsers.base import Host
 from offscope.parsers.window import Window
 
@@ -27,7 +28,7 @@ class Format(NamedTuple):
     name: str
     role: Role
     module: str
-    start: bytes  # a pattern for its first bytes
+    start: bytes | str  # a pattern for its first bytes, or for the start of its text
     suffix: str = ".bin"  # for an extracted image
 
     @property
@@ -54,8 +55,8 @@ def _elf(kind: bytes, machine: bytes) -> bytes:
 
 
 _COFF_MACHINE = rb"(?:\x4c\x01|\x64\x86|\x64\xaa|\xc4\x01|\x41\xa6|\x4e\xa6)"
-_BOM = rb"(?:\xef\xbb\xbf)?"
-_TEXT = rb"\xff\xfe|\xfe\xff|[^\0]{1,64}"
+_TEXT = r"[^\0]"
+_LLVM_IR = r'(?:\s|;(?! ModuleID = )[^\n]*+)*+(?:; ModuleID = |source_filename = "|target \w+ = ")'
 
 FORMATS = (
     Format("spirv", "image", "images.spirv", rb"\x03\x02\x23\x07|\x07\x23\x02\x03", ".spv"),
@@ -80,10 +81,10 @@ FORMATS = (
     Format("zip", "package", "packages.zip", rb"PK(?:\x03\x04|\x05\x06)"),
     Format("tar", "package", "packages.tar", rb".{257}ustar"),
     Format("text-bundle", "container", "containers.text_bundle", rb"\s*(?:;|#|//) __CLANG_OFFLOAD_BUNDLE____START__"),
-    Format("post-link-table", "container", "containers.post_link_files", _BOM + rb"\[(?:Code|Properties|Symbols)[|\]]"),
-    Format("post-link-properties", "container", "containers.post_link_files", _BOM + rb"\[SYCL/"),
-    Format("ptx", "image", "images.ptx", rb"(?:\s|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+\.version\s+\d", ".ptx"),
-    Format("llvm-ir", "image", "images.llvm_ir", rb"\s*; ModuleID = ", ".ll"),
+    Format("post-link-table", "container", "containers.post_link_files", r"\[(?:Code|Properties|Symbols)[|\]]"),
+    Format("post-link-properties", "container", "containers.post_link_files", r"\[SYCL/"),
+    Format("ptx", "image", "images.ptx", r"(?:\s|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+\.version\s+\d", ".ptx"),
+    Format("llvm-ir", "image", "images.llvm_ir", _LLVM_IR, ".ll"),
     Format("stand-in", "text", "text.stand_ins", _TEXT),
     Format("post-link-symbols", "text", "text.post_link_symbols", _TEXT),
     Format("compiler-list", "text", "text.compiler_list", _TEXT),
@@ -121,6 +122,7 @@ SCANNERS = (
 
 NAMES = tuple(sorted({row.name for row in FORMATS} | {row.name for row in SCANNERS}))
 _HEAD = 4096
+_COMMENTED_HEAD = 4 << 20  # A licence of any length may stand before the first line of code.
 
 
 @cache
@@ -129,15 +131,24 @@ def _function(module: str, name: str) -> Callable[..., Any]:
     return function
 
 
-@cache
-def _pattern(start: bytes) -> re.Pattern[bytes]:
-    return re.compile(start, re.DOTALL)
+def binary_format(data: Window) -> Format | None:
+    head = data.peek(_HEAD)
+    for row in FORMATS:
+        if isinstance(row.start, bytes) and re.match(row.start, head, re.DOTALL):
+            return row
+    return None
 
 
 def candidates(data: Window) -> Iterator[Format]:
     """The formats that `data` starts like, best first."""
-    head = data.peek(_HEAD)
-    return (row for row in FORMATS if _pattern(row.start).match(head))
+    if found := binary_format(data):
+        yield found
+    text = file_text(data.peek(_HEAD), "replace")
+    if text.lstrip()[:1] in ("/", ";", ""):
+        text = file_text(data.peek(_COMMENTED_HEAD), "replace")
+    for row in FORMATS:
+        if isinstance(row.start, str) and re.match(row.start, text):
+            yield row
 
 
 def scanners_for(host: Host) -> Iterator[Scanner]:

@@ -1,9 +1,14 @@
-"""One file's bytes to a `File`, through whatever is nested in it."""
+"""The read step: a name and bytes to a `File`, through whatever is nested in it.
+
+It opens nothing itself, so equal names and bytes give equal files. Only a thin archive and a table
+of sycl-post-link ask their context for the files beside them.
+"""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 
+import xxhash
 from msgspec.structs import replace
 
 from offscope.model import Export, Facts, File, Gap, Image, Import, Section
@@ -36,6 +41,14 @@ def read_file(path: str, data: Window, context: Context, sink: Sink | None = Non
 
         file = replace(file, option_sets=(*file.option_sets, *infer(file)))
     return file
+
+
+def digest_of(data: Window) -> str:
+    """Tells whether two files are equal, thirty times faster than the published `sha256`."""
+    digest = xxhash.xxh3_128()
+    for chunk in data.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _hash(data: Window) -> str:
@@ -104,11 +117,12 @@ def _archive(
 ) -> File:
     files: list[File] = []
     gaps: list[Gap] = []
+    others: dict[str, list[str]] = defaultdict(list)
     try:
         if depth > DEPTH:
             raise OverLimit(f"archives are nested more than {DEPTH} deep")
         # A thin archive may name itself.
-        inner = context._replace(sibling=lambda name: None)
+        inner = context._replace(sibling=lambda name: None, in_archive=True)
         for member in found.read(data, context):
             if not isinstance(member, Member):
                 gaps.append(member)
@@ -126,9 +140,12 @@ def _archive(
                 ]
             elif looks_binary(member.name):
                 gaps.append(Gap("members", "unrecognised", f"{member.name} is not an object file"))
+            else:
+                others[member.name].append(_hash(member.data))
     except ReadError as error:
         gaps.append(error.gap("members"))
-    return _pooled(found.name, files, gaps)
+    hashes = {name: " ".join(sorted(found)) for name, found in sorted(others.items())}
+    return replace(_pooled(found.name, files, gaps), other_members=hashes)
 
 
 def _pooled(format_name: str, members: list[File], gaps: list[Gap]) -> File:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from struct import Struct
 from typing import Any, ClassVar
 
+import webencodings
+
 from offscope.model import Gap, Part, Reason
 from offscope.names.text import decode
 
@@ -125,6 +127,11 @@ class Window:
         found = self.buffer.find(needle, self.start + at, self.end)
         return found - self.start if found >= 0 else -1
 
+    def mentions(self, word: str) -> bool:
+        """Whether a text file holds `word`, found without decoding the file."""
+        _, encoding = webencodings.decode(self.peek(4), "utf-8")
+        return self.find(webencodings.encode(word, encoding)) >= 0
+
     def skip_zeros(self, at: int) -> int:
         """Where the padding that starts at `at` ends."""
         found = _NOT_ZERO.search(self.buffer, min(self.start + at, self.end), self.end)
@@ -144,3 +151,29 @@ class Window:
             if isinstance(self.buffer, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
                 page = at - at % mmap.PAGESIZE
                 self.buffer.madvise(mmap.MADV_DONTNEED, page, end - page)
+
+
+class Stream:
+    """A window as a file, for the readers of other libraries."""
+
+    def __init__(self, data: Window) -> None:
+        self._data = data
+        self._at = 0
+
+    def read(self, size: int = -1) -> bytes:
+        chunk = self._data.peek(self._data.size if size < 0 else size, self._at)
+        self._at += len(chunk)
+        return chunk
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        at = offset + (0, self._at, self._data.size)[whence]
+        if at < 0:
+            raise OSError("seek before the start")
+        self._at = at
+        return at
+
+    def tell(self) -> int:
+        return self._at
+
+    def seekable(self) -> bool:
+        return True

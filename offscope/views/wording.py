@@ -1,151 +1,174 @@
-"""A comparison as a whole in words: its title, verdict, totals and gaps. Nothing here is escaped yet."""
+"""A report in words: its title, verdict, totals and gaps. Nothing here is escaped yet."""
 
+import ntpath
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import sub
+from pathlib import PureWindowsPath
 
-from offscope.diff.analysis import Analysis
-from offscope.diff.engine import Comparison
+from offscope.diff.report import Report
 from offscope.diff.result import Unread
-from offscope.model import Build, File
-from offscope.names.paths import without_tags
+from offscope.diff.rule import Hit, Rank, Ruling
+from offscope.diff.tables.row import Aspect, TableName, differing
+from offscope.model import Build
+from offscope.names.groups import fitted
+from offscope.names.paths import short_file, without_tags
 from offscope.names.text import counted, listed, natural, size_text
 
 
 def label(build: Build) -> str:
-    return build.path.replace("\\", "/").rstrip("/").rpartition("/")[2] or build.path
+    return ntpath.basename(build.path.rstrip("/\\")) or build.path
 
 
-def title(analysis: Analysis) -> str:
+def title(report: Report) -> str:
     """The shortest ends of the two paths that tell them apart."""
-    if not analysis.old:
-        parts = analysis.new.path.replace("\\", "/").rstrip("/").split("/")
-        return "/".join(parts[-2:]) if parts[-1] in ("lib", "lib64", "bin") else label(analysis.new)
-    old, new = (
-        b.path.replace("\\", "/").rstrip("/").split("/") for b in (analysis.old, analysis.new)
-    )
+    # A Windows path may be written with either kind of slash.
+    paths = [PureWindowsPath(build.path).parts or (".",) for build in report.analysis.builds]
+    if len(paths) == 1:
+        return "/".join(paths[0][-2 if paths[0][-1] in ("lib", "lib64", "bin") else -1 :])
+    old, new = paths
     depth = next((n for n in range(1, max(len(old), len(new)) + 1) if old[-n:] != new[-n:]), 1)
-    ends = (side[-depth:] for side in (old, new))
+    ends = (path[-depth:] for path in paths)
     names = ["/".join(end if len(end) < 3 else [end[0], "...", end[-1]]) for end in ends]
-    return " -> ".join(
-        map(without_tags, names) if sum(map(len, names)) > 70 and depth > 1 else names
+    if sum(map(len, names)) > 70 and depth > 1:
+        names = [without_tags(name) for name in names]
+    return " -> ".join(names)
+
+
+def verdict(report: Report) -> str:
+    summary = report.summary
+    counts = (
+        (len(report.gaps), counted(len(report.gaps), "gap")),
+        (summary.breaking, f"{summary.breaking} breaking"),
+        (summary.warning, counted(summary.warning, "warning")),
+        (summary.info, f"{summary.info} info"),
+        (summary.accepted, f"{summary.accepted} accepted"),
     )
+    tally = ", ".join(text for count, text in counts if count)
+    return f"{report.outcome.upper()}: {tally or nothing_found(report)}"
 
 
-def tally(comparison: Comparison) -> str:
-    counts = comparison.summary
-    found = [f"{counts.breaking} breaking"] * bool(counts.breaking)
-    found += [counted(counts.warning, "warning")] * bool(counts.warning)
-    found += [f"{counts.info} info"] * bool(counts.info)
-    found += [f"{counts.accepted} accepted"] * bool(counts.accepted)
-    return ", ".join([counted(len(comparison.gaps), "gap")] * bool(comparison.gaps) + found)
+def nothing_found(report: Report) -> str:
+    """Two builds are said to be unchanged only if their binaries are equal byte for byte."""
+    pairs = report.analysis.pairs
+    if not report.analysis.old:
+        return "no problem found"
+    if any(pair.bytes_differ for pair in pairs):
+        return "differs only in parts that are not compared"
+    binaries = (f for pair in pairs for f in (pair.old, pair.new) if f.facts.type or f.images)
+    if not all(file.digest for file in binaries):
+        return "no change in what a snapshot records"
+    return "no change found"
 
 
-def verdict(comparison: Comparison) -> str:
-    nothing = "no change found" if comparison.old is not None else "no problem found"
-    return f"{comparison.outcome.upper()}: {tally(comparison) or nothing}"
+def folded(ruling: Ruling, hits: Sequence[Hit], width: int, several_files: bool) -> list[str]:
+    """Some or all of a finding's changes in a few lines, the most telling first."""
+    look = ruling.look
+    if look.line_each and look.names_files:
+        return look.fold(hits, width)
+    distinct = list({(hit.subject, hit.scopes, repr(hit.new)): hit for hit in hits}.values())
+    if look.names_files or not several_files:
+        return look.fold(distinct, width)
+    files = sorted({short_file(hit.file) for hit in hits})
+    place = files[0] if len(files) == 1 else counted(len(files), "file")
+    lines = look.fold(distinct, width - len(place) - 2)
+    return [f"{place}: {lines[0]}", *lines[1:]] if lines else [f"in {fitted(files, width - 3)}"]
 
 
-def targets_text(files: Iterable[File], most: int = 6) -> str:
-    targets = {image.target or "(empty)" for file in files for image in file.images}
-    return listed(sorted(targets, key=natural), most)
+def needs_file_name(ruling: Ruling, hit: Hit, report: Report) -> bool:
+    """Whether a change that is listed in full must say which file it is in."""
+    in_consumer = ruling.look.table is TableName.IMPORTS
+    return (in_consumer or not report.analysis.single) and hit.subject != hit.file
 
 
-def overview(comparison: Comparison, analysis: Analysis) -> list[str]:
+def _arrow(numbers: Iterable[int]) -> str:
+    return " -> ".join(f"{number:,}" for number in numbers)
+
+
+def overview(report: Report) -> list[str]:
     """The totals: a line each for files, exports, device code and logs, where there are any."""
-    builds = [build for build in (analysis.old, analysis.new) if build]
-    if not all(
-        any(file.whole("file") and file.format != "package" for file in b.files) for b in builds
-    ):
+    analysis = report.analysis
+    builds = analysis.builds
+    if not all(build.readable for build in builds):
         return []
-
-    def arrow(numbers: Iterable[int]) -> str:
-        return " -> ".join(f"{number:,}" for number in numbers)
-
     lines = []
-    if not all(build.single for build in builds):
-        binaries = arrow(sum(not file.opaque for file in build.files) for build in builds)
-        lines.append(
-            f"files {arrow(len(build.files) for build in builds)}   binaries and logs {binaries}"
-        )
+    if not analysis.single:
+        binaries = _arrow(sum(not file.opaque for file in build.files) for build in builds)
+        lines.append(f"files {_arrow(len(b.files) for b in builds)}   binaries and logs {binaries}")
     if all(any(file.facts.type for file in build.files) for build in builds):
-        moves: Counter[str] = Counter()
-        for _, table in analysis.export_tables():
-            moves.update(removed=len(table.removed), added=len(table.added))
-        changes = (c for f in comparison.findings if f.rule == "export.changed" for c in f.changes)
-        moves.update("resized" if change.detail == "bytes" else "changed" for change in changes)
-        totals = arrow(sum(len(file.exports) for file in build.files) for build in builds)
-        said = [f"exports {totals}", *(f"{n:,} {what}" for what, n in moves.items() if n)]
-        if _soname_kept(comparison, analysis):
-            said.append("and the SONAME is unchanged")
-        lines.append("   ".join(said))
+        lines.append(_exports(report))
     if any(file.images for build in builds for file in build.files):
-        bare = [
-            sum(i.container == "file" for f in build.files for i in f.images) for build in builds
-        ]
-        counts = [sum(len(file.images) for file in build.files) for build in builds]
-        totals = arrow(counts)
-        if 0 < max(bare) < min(counts):
-            totals = f"{arrow(map(sub, counts, bare))}, and {arrow(bare)} as files"
-        sizes = " -> ".join(
-            size_text(sum(i.size for f in b.files for i in f.images)) for b in builds
-        )
-        targets = [
-            {image.target for file in build.files for image in file.images} for build in builds
-        ]
-        where = f"targets {arrow(map(len, targets))}"
-        if targets[0] == targets[-1]:
-            where = targets_text(analysis.new.files, 3) + " on both sides" * (len(builds) > 1)
-        lines.append(f"images {totals}   {sizes} unpacked   {where}")
-    if analysis.runs:
-        sides = (0, 1) if analysis.old else (1,)
-        lines.append(
-            f"device links in the logs {arrow(sum(bool(r[s]) for r in analysis.runs) for s in sides)}"
-        )
+        lines.append(_images(builds))
+    if links := analysis.logged_links:
+        counts = [sum(bool(link.old) for link in links), sum(bool(link.new) for link in links)]
+        lines.append(f"device links in the logs {_arrow(counts[-len(builds) :])}")
     if any(file.compilers for build in builds for file in build.files):
-        lines.append(f"compilers {arrow(sum(len(f.compilers) for f in b.files) for b in builds)}")
+        lines.append(f"compilers {_arrow(sum(len(f.compilers) for f in b.files) for b in builds)}")
     return lines
 
 
-def _soname_kept(comparison: Comparison, analysis: Analysis) -> bool:
-    rules = ("export.removed", "export.version-moved")
-    broken = {
-        c.file
-        for f in comparison.findings
-        if f.rule in rules and f.fails("breaking")
-        for c in f.changes
-    }
-    pairs = [pair for pair in analysis.changed if pair.path in broken]
-    return bool(pairs) and all(
-        p.old.facts.soname and p.old.facts.soname == p.new.facts.soname for p in pairs
+def _exports(report: Report) -> str:
+    analysis = report.analysis
+    moves: Counter[str] = Counter()
+    for _, table in analysis.export_tables():
+        moves.update(removed=len(table.removed), added=len(table.added))
+    for ruling in report.rulings:
+        if ruling.look.table is TableName.EXPORTS and ruling.look.rank is not Rank.ROUTINE:
+            for row in (hit.rows[0] for hit in ruling.hits if hit.rows and not hit.count):
+                if row.differences:
+                    moves["resized" if any(differing([row], Aspect.SIZE)) else "changed"] += 1
+    totals = _arrow(sum(len(file.exports) for file in build.files) for build in analysis.builds)
+    said = [f"exports {totals}", *(f"{count:,} {what}" for what, count in moves.items() if count)]
+    breaking = (
+        r for r in report.rulings if r.look.table is TableName.EXPORTS and r.fails("breaking")
     )
+    pairs = [analysis.by_path[path] for path in {hit.file for r in breaking for hit in r.hits}]
+    if pairs and all(
+        p.old.facts.soname and p.old.facts.soname == p.new.facts.soname for p in pairs
+    ):
+        said.append("and the SONAME is unchanged")
+    return "   ".join(said)
 
 
-def limits(comparison: Comparison, analysis: Analysis) -> list[str]:
+def _images(builds: list[Build]) -> str:
+    sides = [[image for file in build.files for image in file.images] for build in builds]
+    counts = list(map(len, sides))
+    bare = [sum(image.container == "file" for image in images) for images in sides]
+    totals = _arrow(counts)
+    if 0 < max(bare) < min(counts):
+        totals = f"{_arrow(map(sub, counts, bare))}, and {_arrow(bare)} as files"
+    sizes = " -> ".join(size_text(sum(image.size for image in images)) for images in sides)
+    targets = [{image.target or "(empty)" for image in images} for images in sides]
+    where = f"targets {_arrow(map(len, targets))}"
+    if targets[0] == targets[-1]:
+        where = listed(sorted(targets[0], key=natural))
+        where += " on both sides" if len(builds) > 1 else ""
+    return f"images {totals}   {sizes} unpacked   {where}"
+
+
+def limits(report: Report) -> list[str]:
     """What the verdict rests on and leaves out."""
-    files = [file for build in (analysis.old, analysis.new) if build for file in build.files]
+    analysis = report.analysis
+    files = [file for build in analysis.builds for file in build.files]
     lines = []
-    if consumers := comparison.consumers:
-        loading = sum(not consumer.missing for consumer in consumers)
-        if loading == len(consumers):
-            resolved, unknown = (
-                sum(c.resolved for c in consumers),
-                sum(c.unknown for c in consumers),
-            )
-            imports = f"{counted(resolved, 'import')} resolved, {unknown:,} unknown (from outside the build)"
-            lines.append(f"{counted(loading, 'consumer')} checked: {imports}.")
-    if comparison.policy:
-        lines.append(f"Policy: {comparison.policy}, failing on {comparison.fail_on}.")
-    if any(file.facts.type for file in files):
-        none = not any(file.images or not file.whole("images") for file in files)
+    if (consumers := analysis.consumers) and not any(consumer.missing for consumer in consumers):
+        resolved = counted(sum(consumer.resolved for consumer in consumers), "import")
+        unknown = sum(consumer.unknown for consumer in consumers)
         lines.append(
-            "Device code: none.   " * none + "Not checked: host code, types and struct layouts."
+            f"{counted(len(consumers), 'consumer')} checked: {resolved} resolved, "
+            f"{unknown:,} unknown (from outside the build)."
         )
+    if analysis.policy.path:
+        lines.append(f"Policy: {analysis.policy.path}, failing on {analysis.policy.fail_on}.")
+    if any(file.facts.type for file in files):
+        unchecked = "Not checked: host code, types and struct layouts."
+        none = not any(file.images or not file.whole("images") for file in files)
+        lines.append(f"Device code: none.   {unchecked}" if none else unchecked)
     return lines
 
 
-def gap_text(gap: Unread, analysis: Analysis) -> str:
-    build = {"old": analysis.old, "new": analysis.new}.get(gap.side)
+def gap_text(gap: Unread, report: Report) -> str:
+    build = {"old": report.analysis.old, "new": report.analysis.new}.get(gap.side)
     return f"{where(build, gap.file) if build else gap.file}: {gap.detail}"
 
 

@@ -1,14 +1,36 @@
-"""The rules, one module per subject. Findings of equal severity are reported in this order."""
+"""The rules, one module per subject. Nothing outside this package names a rule."""
 
-from importlib import import_module
+from offscope.diff.rule import Rule
+from offscope.diff.rules import (
+    compilers,
+    consumers,
+    export_health,
+    exports,
+    files,
+    images,
+    kernels,
+    policy,
+    postlink,
+    targets,
+)
 
-from offscope.diff.rule import RULES
+# Findings of equal severity are reported in this order.
+_SUBJECTS = (
+    consumers,
+    targets,
+    files,
+    exports,
+    export_health,
+    kernels,
+    images,
+    postlink,
+    compilers,
+    policy,
+)
 
-__all__ = ["RULES"]
-
-# The policy's rules come last: one of them reports the entries that no other rule used.
-_SUBJECTS = """consumers targets files exports export_health kernels images image_metadata postlink
-    compilers policy"""
-
-for _subject in _SUBJECTS.split():
-    import_module(f"{__name__}.{_subject}")
+RULES = {
+    found.id: found
+    for module in _SUBJECTS
+    for found in vars(module).values()
+    if isinstance(found, Rule)
+}

@@ -1,53 +1,40 @@
 """Compiler Explorer lists. A shared link holds a compiler's id, so every old id must still answer."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from offscope.diff.analysis import Analysis, Pair
-from offscope.diff.result import Change
-from offscope.diff.rule import Cause, Hit, rule
-from offscope.diff.rules.common import differing
-from offscope.model import Compiler, File
-
-
-class Lists(NamedTuple):
-    pair: Pair
-    answers: dict[str, Compiler]  # of the new list, by id and alias
-    kept: list[tuple[Compiler, Compiler]]
-    added: list[Compiler]
+from offscope.diff.analysis import Analysis
+from offscope.diff.rule import Cause, Hit, Look, rule
+from offscope.diff.rules import folds, lines
+from offscope.diff.tables.files import Pair
+from offscope.diff.tables.renames import Hint
+from offscope.diff.tables.row import Aspect, differing
+from offscope.model import Compiler
 
 
-def _answers(file: File) -> dict[str, Compiler]:
-    """An id wins over another compiler's alias."""
-    by_alias = {alias: compiler for compiler in file.compilers for alias in compiler.aliases}
-    return by_alias | {compiler.id: compiler for compiler in file.compilers}
+def _every_line(hits: Sequence[Hit], width: int) -> list[str]:
+    return [lines.usual(hit, width // 2) for hit in hits]
 
 
-def aligned(pair: Pair) -> Lists:
-    answers = _answers(pair.new)
-    kept = [(old, answers[old.id]) for old in pair.old.compilers if old.id in answers]
-    known = {new.id for _, new in kept}
-    return Lists(pair, answers, kept, [c for c in pair.new.compilers if c.id not in known])
+def _setting(hit: Hit, width: int) -> str:
+    return f"{hit.name}   {lines.values(hit)}"
 
 
-def _lists(analysis: Analysis) -> Iterator[Lists]:
-    return (aligned(p) for p in analysis.changed if p.old.format == p.new.format == "compiler-list")
+_LOOK = Look(folds.few(), lines.usual)
 
 
-def settings_of(compiler: Compiler) -> dict[str, str]:
-    extra = {"alias": ":".join(compiler.aliases), "defaultCompiler": "true" * compiler.default}
-    return compiler.settings | {key: value for key, value in extra.items() if value}
+def _lists(analysis: Analysis) -> list[Pair]:
+    return [p for p in analysis.changed if p.old.format == p.new.format == "compiler-list"]
 
 
-def _likely(old: Compiler, lists: Lists) -> Compiler | None:
+def _likely(old: Compiler, added: list[Compiler]) -> Compiler | None:
     """A suggestion only: the same program, or else the nearest id."""
     from rapidfuzz import fuzz
 
     def likeness(new: Compiler) -> float:
-        same = new.settings.get("exe", "") == old.settings.get("exe")
-        return 100 * same + fuzz.ratio(old.id, new.id)
+        score = fuzz.ratio(old.id, new.id)
+        return score + 100 if new.settings.get("exe", "") == old.settings.get("exe") else score
 
-    best = max(lists.added[:2000], key=likeness, default=None)
+    best = max(added[:2000], key=likeness, default=None)
     return best if best and likeness(best) >= 70 else None
 
 
@@ -58,31 +45,23 @@ def _likely(old: Compiler, lists: Lists) -> Compiler | None:
     "Links that people have shared hold this id. The page then picks the language's first compiler "
     "without saying so.",
     "Add the alias line that the report gives.",
+    Look(_every_line, lines.usual, line_each=True),
+    per_scope=True,
 )
 def link_broken(analysis: Analysis) -> Iterator[Hit]:
-    for lists in _lists(analysis):
-        if not lists.pair.new.whole("compilers"):
-            continue
-        for name, owner in _answers(lists.pair.old).items():
-            if name in lists.answers:
+    cause = Cause("compiler id", "gone, with no alias")
+    for pair in _lists(analysis):
+        table = pair.compilers
+        for name, owner in table.old_answers.items():
+            if name in table.new_answers or not pair.new.whole("compilers"):
                 continue
-            sure = lists.answers.get(owner.id)
-            heir = sure or _likely(owner, lists)
-            line = (
-                f"compiler.{heir.id}.alias={':'.join([*heir.aliases, name])}"
-                if heir
-                else f"compiler.NEW_ID.alias={name}"
-            )
-            change = Change(
-                lists.pair.path,
-                name,
-                "id" if name == owner.id else "alias",
-                None,
-                hint=heir.id if heir else None,
-                confidence=("likely" if sure else "possible") if heir else None,
-                detail=f"mend with {line}",
-            )
-            yield Hit(Cause("compiler id", "gone, with no alias"), change)
+            sure = table.new_answers.get(owner.id)
+            hint, line = None, f"compiler.NEW_ID.alias={name}"
+            if heir := sure or _likely(owner, table.added):
+                hint = Hint(heir.id, "likely" if sure else "possible")
+                line = f"compiler.{heir.id}.alias={':'.join([*heir.aliases, name])}"
+            kind = "id" if name == owner.id else "alias"
+            yield Hit(cause, pair.path, name, kind, None, notes=(f"mend with {line}",), hint=hint)
 
 
 @rule(
@@ -91,15 +70,14 @@ def link_broken(analysis: Analysis) -> Iterator[Hit]:
     "A compiler has a new id, and an alias for the old",
     "Old links keep working.",
     "Keep the alias for good.",
+    _LOOK,
 )
 def renamed(analysis: Analysis) -> Iterator[Hit]:
-    for lists in _lists(analysis):
-        for old, new in lists.kept:
-            if old.id != new.id:
-                yield Hit(
-                    Cause("compiler", "renamed, with an alias"),
-                    Change(lists.pair.path, old.id, old.id, new.id),
-                )
+    cause = Cause("compiler", "renamed, with an alias")
+    for pair in _lists(analysis):
+        for row in pair.compilers.kept:
+            if row.old.id != row.new.id:
+                yield Hit(cause, pair.path, row.old.id, row.old.id, row.new.id)
 
 
 @rule(
@@ -109,13 +87,14 @@ def renamed(analysis: Analysis) -> Iterator[Hit]:
     "Settings are compared after inheritance, so one edit to a group shows on all its compilers. "
     "An old link now compiles with the new options.",
     "Check that the change was meant for each of them.",
+    Look(folds.few(_setting), _setting),
+    per_scope=True,
 )
 def changed(analysis: Analysis) -> Iterator[Hit]:
-    for lists in _lists(analysis):
-        for old, new in lists.kept:
-            for key, was, now in differing(settings_of(old), settings_of(new)):
-                change = Change(lists.pair.path, old.id, was, now, key)
-                yield Hit(Cause("compiler", before=f"{key} changed for"), change)
+    for pair in _lists(analysis):
+        for row, found in differing(pair.compilers.kept, Aspect.VALUE):
+            cause = Cause("compiler", before=f"{found.key} changed for")
+            yield Hit(cause, pair.path, row.old.id, found.old, found.new, scope=found.key)
 
 
 @rule(
@@ -124,10 +103,10 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
     "A compiler is new",
     "Its id becomes part of shared links from now on.",
     "Choose an id that can stay.",
+    _LOOK,
 )
 def added(analysis: Analysis) -> Iterator[Hit]:
-    for lists in _lists(analysis):
-        for compiler in lists.added if lists.pair.old.whole("compilers") else ():
-            yield Hit(
-                Cause("compiler", "added"), Change(lists.pair.path, compiler.id, None, "compiler")
-            )
+    for pair in _lists(analysis):
+        if pair.old.whole("compilers"):
+            for compiler in pair.compilers.added:
+                yield Hit(Cause("compiler", "added"), pair.path, compiler.id, None, "compiler")

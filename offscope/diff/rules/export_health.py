@@ -1,17 +1,21 @@
 """How the export table was made: leaks, the export model, and the ordinal limit."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from offscope.diff import export_model as em
-from offscope.diff.analysis import Analysis, Pair
-from offscope.diff.exports import ExportTable
-from offscope.diff.result import Change
-from offscope.diff.rule import Cause, Hit, rule
-from offscope.diff.rules.common import display
-from offscope.diff.rules.exports import kind_of
+from offscope.diff.analysis import Analysis
+from offscope.diff.matching import grouped
+from offscope.diff.rule import Cause, Hit, Note, Rank, rule
+from offscope.diff.rules import folds
+from offscope.diff.rules.exports import SYMBOLS, export_hit
+from offscope.diff.tables.exports import ExportTable
+from offscope.diff.tables.files import Pair
+from offscope.diff.tables.row import values
 from offscope.model import Build, File
 from offscope.names.text import listed
+
+_IN_MESSAGE = SYMBOLS._replace(fold=folds.only_detail, table=None)
+_LIMIT = f"{em.ORDINAL_LIMIT:,}"
 
 
 @rule(
@@ -23,39 +27,28 @@ from offscope.names.text import listed
     "its parameters.",
     "Link with --exclude-libs (GNU ld), or mark the API and use --exclude-all-symbols (lld) or "
     "-fvisibility=hidden.",
+    SYMBOLS,
     alone=True,
 )
 def leaked(analysis: Analysis) -> Iterator[Hit]:
     for pair in analysis.pairs:
-        if pair.new.facts.type not in ("shared library", "import library"):
-            continue
-        if not pair.old.path:
-            found = em.leaks(pair.new, pair.new.exports)
-        else:
-            found = pair.export_tables[0].leaked if pair.hosts and not pair.equal else {}
-        cause = Cause("symbol", f"leaked from {' and '.join(sorted(found))}")
-        for dependency, exports in found.items():
-            detail = f"of {dependency}"
-            for export in exports:
-                shown = display(export.key, export.name)
-                change = Change(
-                    pair.path,
-                    export.key,
-                    None,
-                    kind_of(export),
-                    display=shown,
-                    detail=detail,
-                )
-                yield Hit(cause, change)
+        if pair.new.exports and (not pair.both or (pair.hosts and pair.changed)):
+            table = pair.exports[0]
+            cause = Cause("symbol", f"leaked from {' and '.join(sorted({*table.leaked.values()}))}")
+            for row in table.added:
+                if dependency := table.leaked.get(row.item):
+                    yield export_hit(cause, pair, table, row, note=f"of {dependency}")
 
 
-def _inputs(build: Build | None) -> dict[str, list[File]]:
+def _link_inputs(build: Build | None) -> dict[str, list[File]]:
     """Objects and archives, by machine."""
-    found = defaultdict(list)
-    for file in build.files if build else ():
-        if file.facts.type in ("static library", "object"):
-            found[file.facts.machine or ""].append(file)
-    return found
+    files = build.files if build else ()
+    inputs = (file for file in files if file.facts.type in ("static library", "object"))
+    return grouped(inputs, lambda file: file.facts.machine or "")
+
+
+def _requests(files: list[File]) -> int:
+    return len({name for file in files for name in file.export_requests})
 
 
 @rule(
@@ -67,63 +60,62 @@ def _inputs(build: Build | None) -> dict[str, list[File]]:
     "limit.",
     "Mark the API with dllexport and link with --exclude-all-symbols, or hide the archives with "
     "--exclude-libs (GNU ld only).",
+    _IN_MESSAGE,
     alone=True,
 )
-def ordinal_limit(analysis: Analysis) -> Iterator[Hit]:
-    limit = f"{em.ORDINAL_LIMIT:,}"
+def ordinal_limit(analysis: Analysis) -> Iterator[Hit | Note]:
     for pair in analysis.pairs:
-        if (
-            pair.new.format == "pe"
-            and len(pair.new.exports) + len(pair.new.ec_exports) >= em.NEAR_LIMIT
-        ):
+        if pair.new.format == "pe" and (now := em.ordinals_used(pair.new)) >= em.NEAR_LIMIT:
             was = em.ordinals_used(pair.old) if pair.old.format == "pe" else None
-            if (now := em.ordinals_used(pair.new)) >= em.NEAR_LIMIT and now > (was or 0):
+            if now > (was or 0):
                 share, left = 100 * now // em.ORDINAL_LIMIT, em.ORDINAL_LIMIT - now
-                message = f"{now:,} of {limit} ordinals used ({share}%), {left:,} left"
-                yield Hit(Cause(before=message), Change(pair.path, "ordinals", was, now))
-    before = _inputs(analysis.old)
-    for machine, files in _inputs(analysis.new).items():
-        now = len(em.automatic_exports(files))
-        was = len(em.automatic_exports(before[machine])) if machine in before else None
-        over = now > em.ORDINAL_LIMIT
-        message = f"auto-export would produce {now:,} symbols, {'over' if over else 'against'} the limit of {limit}"
-        if requests := {name for file in files for name in file.export_requests}:
-            message += f"; the {len(requests):,} marked dllexport turn it off"
-            over, now, was = (
-                len(requests) > em.ORDINAL_LIMIT,
-                len(requests),
-                None
-                if was is None
-                else len({n for f in before[machine] for n in f.export_requests}),
-            )
-        if now >= em.NEAR_LIMIT and now > (was or 0):
-            largest = max(files, key=lambda file: len(file.exports))
-            cause = Cause(before=message, severity="breaking" if over else None)
-            detail = f"from {listed([file.name for file in files])}"
-            yield Hit(cause, Change(largest.path, "ordinals", was, now, detail=detail))
-        elif not analysis.old:
-            analysis.notes.append(f"{listed([file.name for file in files])}: {message}")
+                message = f"{now:,} of {_LIMIT} ordinals used ({share}%), {left:,} left"
+                yield Hit(Cause(before=message), pair.path, "ordinals", was, now)
+    before = _link_inputs(analysis.old)
+    for machine, files in _link_inputs(analysis.new).items():
+        yield from _forecast(before.get(machine), files, alone=not analysis.old)
+
+
+def _forecast(old: list[File] | None, new: list[File], alone: bool) -> Iterator[Hit | Note]:
+    now = len(em.automatic_exports(new))
+    was = len(em.automatic_exports(old)) if old else None
+    relation = "over" if now > em.ORDINAL_LIMIT else "against"
+    message = f"auto-export would produce {now:,} symbols, {relation} the limit of {_LIMIT}"
+    if marked := _requests(new):
+        message += f"; the {marked:,} marked dllexport turn it off"
+        was, now = _requests(old) if old else None, marked
+    names = listed([file.name for file in new])
+    if now >= em.NEAR_LIMIT and now > (was or 0):
+        largest = max(new, key=lambda file: len(file.exports))
+        cause = Cause(before=message, severity="breaking" if now > em.ORDINAL_LIMIT else None)
+        yield Hit(cause, largest.path, "ordinals", was, now, notes=(f"from {names}",))
+    elif alone:
+        yield Note(f"{names}: {message}")
 
 
 def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
     """(old model, new model, evidence). A pair says more than either table alone."""
     if not table.kept or bool(table.removed) == bool(table.added):
         return None
-    moved = table.removed or table.added
+    moved = [row.item for row in table.removed or table.added]
     relinked = pair.old.facts.linker != pair.new.facts.linker
     if len(moved) < 3 or (4 * len(moved) < len(table.kept) and not relinked):
         return None
-    stayed, others = em.group_counts(old for old, _ in table.kept), em.group_counts(moved)
+    stayed, others = em.group_counts(row.old for row in table.kept), em.group_counts(moved)
     if stayed.keys() & others.keys():
         return None
-    what = f"all of {listed(list(others))}"
+    families = listed(list(others))
     if table.removed:
         if sum(map(len, em.leaks(pair.old, moved).values())) == len(moved):
-            return None  # a leak was stopped, which any model can do
-        return em.AUTO, em.MARKED, f"{what} went, and all of {listed(list(stayed))} stayed"
-    if sum(map(len, table.leaked.values())) == len(moved):
+            return None  # A leak was stopped, which any model can do.
+        return (
+            em.AUTO,
+            em.MARKED,
+            f"the names in {families} went, and those in {listed(list(stayed))} stayed",
+        )
+    if len(table.leaked) == len(moved):
         return None
-    return em.MARKED, em.AUTO, f"{what} came, and nothing went"
+    return em.MARKED, em.AUTO, f"the names in {families} came, and nothing went"
 
 
 @rule(
@@ -134,24 +126,20 @@ def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
     "recorded nowhere, so it is inferred from the table. A switch to marked exports hides the "
     "internals that loadable drivers import.",
     "Check with --consumer that the drivers still load.",
+    _IN_MESSAGE._replace(rank=Rank.LEADING),
 )
 def model(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.export_tables():
-        old, new = pair.old.facts, pair.new.facts
-        if not table.alike or table.scope or old.type != "shared library":
+        if not table.alike or table.scope or pair.old.facts.type != "shared library":
             continue
-        if old.linker and new.linker and old.linker != new.linker:
-            yield Hit(
-                Cause(before=f"linker {old.linker} -> {new.linker}"),
-                Change(pair.path, "linker", old.linker, new.linker),
-            )
+        if (row := pair.facts.get("linker")) and row.differences:
+            was, now = values(row)
+            yield Hit(Cause(before=f"linker {was} -> {now}"), pair.path, "linker", was, now)
         switch = _switch(pair, table)
-        if not switch and pair.old.format == "pe":
-            was, now = em.model_of(pair.old), em.model_of(pair.new)
-            if was and now and (was.name == em.EXPLICIT) != (now.name == em.EXPLICIT):
-                switch = was.name, now.name, now.evidence
+        if not switch and (old := em.model_of(pair.old)) and (new := em.model_of(pair.new)):
+            switched = (old.name == em.EXPLICIT) != (new.name == em.EXPLICIT)
+            switch = (old.name, new.name, new.evidence) if switched else None
         if switch:
-            cause = Cause(before=f"export model {switch[0]} -> {switch[1]}", evidence="inferred")
-            yield Hit(
-                cause, Change(pair.path, "export model", switch[0], switch[1], detail=switch[2])
-            )
+            was, now, evidence = switch
+            cause = Cause(before=f"export model {was} -> {now}", evidence="inferred")
+            yield Hit(cause, pair.path, "export model", was, now, notes=(evidence,))

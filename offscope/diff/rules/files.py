@@ -1,23 +1,37 @@
 """Whole files: their presence, identity and dependencies."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from offscope.diff.analysis import Analysis, Pair
-from offscope.diff.result import Change
-from offscope.diff.rule import Cause, Hit, rule
-from offscope.model import File
-from offscope.names.paths import library_stem, without_tags, without_version
+from offscope.diff.analysis import Analysis
+from offscope.diff.matching import grouped
+from offscope.diff.result import Severity
+from offscope.diff.rule import Cause, Hit, Look, Rank, rule
+from offscope.diff.rules import folds, lines
+from offscope.diff.tables.files import Pair, PairedBy
+from offscope.diff.tables.row import Aspect, differences, values
+from offscope.model import Build, File, Recorded
+from offscope.names.groups import fitted
+from offscope.names.paths import installed_folder, short_file, without_tags, without_version
 from offscope.names.text import natural
 
 _MINOR = re.compile(r"(?<=\d)(?:\.\d+)+$")
 _VERSION = re.compile(r"(.*?)_(\d[\d.]*)")
+_FILES = Look(folds.file_names, lines.usual, names_files=True)
+_OTHER_FILES = Look(folds.file_names, lines.without_values, rank=Rank.ASIDE, names_files=True)
 
 
-def _kind(file: File) -> str:
+def _presence(file: File, verb: str) -> Cause:
     if file.facts.type in ("shared library", "static library", "import library"):
-        return "library"
-    return "device code file" if file.images else "other file"
+        return Cause("library", verb)
+    if file.images:
+        return Cause("device code file", verb)
+    return Cause("other file", verb, severity="info", look=_OTHER_FILES)
+
+
+def _lists_everything(build: Build) -> bool:
+    return build.whole and (not build.single or build.readable)
 
 
 @rule(
@@ -27,50 +41,63 @@ def _kind(file: File) -> str:
     "Whatever links to or loads a library by this name will not find it. For a file that holds "
     "neither a library nor device code, this is only information.",
     "Ship it again, or accept the removal in the policy file.",
+    _FILES,
 )
 def removed(analysis: Analysis) -> Iterator[Hit]:
-    if not analysis.new.whole or (analysis.new.single and not analysis.new.files[0].whole("file")):
+    if not _lists_everything(analysis.new):
         return
     now = {path: file for file in analysis.new.files for path in (file.path, *file.links)}
-    survivors = [pair.old for pair in analysis.pairs if pair.both]
+    # The loader opens a library by its SONAME, so a file or link of that name is never a spare one.
+    unopenable = {file.facts.soname for file in now.values()} - set(map(posixpath.basename, now))
+    survivors = grouped((p.old for p in analysis.pairs if p.both), _library_name)
     for pair in analysis.pairs:
         old = pair.old
         if pair.both and not analysis.new.single:
-            yield from _lost_links(pair, now)
-        elif not pair.new.path and old.whole("file") and old.format not in ("package", "directory"):
-            kind = _kind(old)
-            if kind != "other file" and (
-                old.path in now or any(_copies(old, s) for s in survivors)
-            ):
-                kind = "second name"
-            minor = kind in ("other file", "second name")
-            cause = Cause(kind, "removed", severity="info" if minor else None)
-            yield Hit(cause, Change(old.path, old.path, old.format, None))
+            yield from _lost_links(pair, now, unopenable)
+        elif not pair.new.path and old.whole("file") and not old.is_listing:
+            cause = _presence(old, "removed")
+            if cause.severity != "info" and old.name not in unopenable:
+                siblings = survivors.get(_library_name(old), [])
+                cause = _second_name(old, siblings, analysis) or cause
+            notes = (f"now a link to {now[old.path].path}",) if old.path in now else ()
+            yield Hit(cause, old.path, old.path, old.format, None, notes=notes)
 
 
-def _copies(one: File, other: File) -> bool:
-    """A wheel holds a library again where a package has a link to it."""
-    same_place = without_version(one.path) == without_version(other.path)
-    return same_place and one.facts == other.facts and one.exports == other.exports
+def _library_name(file: File) -> tuple[str, str]:
+    return file.folder, without_version(file.name)
 
 
-def _lost_links(pair: Pair, now: dict[str, File]) -> Iterator[Hit]:
-    kept = {without_version(link) for link in pair.new.links}
+def _second_name(file: File, siblings: list[File], analysis: Analysis) -> Cause | None:
+    """A wheel holds a library again, under a shorter name, where other packages have a link."""
+    content = file.copy_of or file.path
+    if any(content == (other.copy_of or other.path) for other in siblings):
+        return Cause("second name", "removed", severity="info")
+    if analysis.old and Recorded.COPIES not in analysis.old.records:
+        # An older snapshot does not say which files were equal, so their tables must do.
+        tables = [(f.facts, f.sections, f.exports, f.images) for f in (file, *siblings)]
+        if tables[0] in tables[1:]:
+            return Cause("second name", "removed", severity="warning", evidence="inferred")
+    return None
+
+
+def _lost_links(pair: Pair, now: dict[str, File], unopenable: set[str | None]) -> Iterator[Hit]:
+    kept_links = {without_version(link) for link in pair.new.links}
+    kept_names = {without_version(short_file(path)) for path in (pair.path, *pair.new.links)}
     for link in pair.old.links:
-        name = link.rpartition("/")[2]
+        name = posixpath.basename(link)
         if link in now and now[link].path != pair.new.path:
             cause = Cause("link", "now leading to another file", severity="warning")
-            yield Hit(cause, Change(pair.path, link, pair.old.path, now[link].path))
-        elif name == pair.old.facts.soname == pair.new.facts.soname:
-            # The loader opens the library by this name.
-            if not any(path.rpartition("/")[2] == name for path in now):
-                yield Hit(Cause("SONAME link", "removed"), Change(pair.path, link, "link", None))
-        elif link not in now and (
-            name == without_version(name) or without_version(link) not in kept
-        ):
-            yield Hit(
-                Cause("link", "removed", severity="info"), Change(pair.path, link, "link", None)
-            )
+            yield Hit(cause, pair.path, link, pair.old.path, now[link].path)
+            continue
+        if name in unopenable:
+            cause = Cause("SONAME link", "removed")
+        elif link in now or (name != without_version(name) and without_version(link) in kept_links):
+            continue  # It is still there, or only its version number moved.
+        elif pair.old.facts.type == "shared library" and without_version(name) not in kept_names:
+            cause = Cause("library", "removed")  # It was the only way to load it by this name.
+        else:
+            cause = Cause("link", "removed", severity="info")
+        yield Hit(cause, pair.path, link, "link", None)
 
 
 def _renamed(pair: Pair) -> bool:
@@ -78,14 +105,39 @@ def _renamed(pair: Pair) -> bool:
     old, new = pair.old, pair.new
     if old.facts.type != "shared library" or old.format != new.format or old.facts.soname:
         return False
-    names = [
-        {
-            _MINOR.sub("", without_tags(path.rpartition("/")[2]).lower())
-            for path in (f.path, *f.links)
-        }
-        for f in (old, new)
-    ]
-    return names[0].isdisjoint(names[1]) and old.facts.dll_name == new.facts.dll_name
+    before, after = (
+        {_MINOR.sub("", short_file(path).lower()) for path in (file.path, *file.links)}
+        for file in (old, new)
+    )
+    return before.isdisjoint(after) and old.facts.dll_name == new.facts.dll_name
+
+
+def _identity_changes(pair: Pair) -> Iterator[tuple[str, str | None, str | None, Severity]]:
+    old, new = pair.old, pair.new
+    facts = {name: values(row) for name, row in pair.facts.items() if row.mark != " "}
+    if "format" in facts and old.name == new.name:
+        yield "format", *facts["format"], "breaking" if old.is_module else "warning"
+    if not pair.hosts:
+        return
+    if all(machines := facts.get("machine", (None, None))):
+        yield "machine", *machines, "info" if machines == ("arm64", "arm64x") else "breaking"
+    if (
+        "type" in facts
+        and old.facts.type == "shared library"
+        and new.facts.type != "import library"
+    ):
+        yield "type", *facts["type"], "breaking"
+    if "soname" in facts and "type" not in facts and "format" not in facts:
+        yield "SONAME", *facts["soname"], _renaming(*facts["soname"])
+    was, now = facts.get("dll_name", (None, None))
+    if was and now and was.lower() != now.lower():
+        yield "DLL name", was, now, _renaming(was, now)
+
+
+def _renaming(was: str | None, now: str | None) -> Severity:
+    """A repair tool renames a bundled library along with all that uses it."""
+    harmless = was is None or without_tags(was) == without_tags(now or "")
+    return "info" if harmless else "breaking"
 
 
 @rule(
@@ -95,43 +147,35 @@ def _renamed(pair: Pair) -> bool:
     "Consumers ask for a library by this name and for this machine, so every one of them breaks "
     "whatever the exports are. A new file name is a warning where nothing else names the library.",
     "Rebuild the consumers. If the change was not meant, restore the old name.",
+    Look(folds.only_detail, lines.usual),
 )
 def identity(analysis: Analysis) -> Iterator[Hit]:
     for pair in analysis.pairs:
-        if pair.both and pair.why != "given together" and _renamed(pair):
-            was_called, called = pair.old.name, pair.new.name
-            cause = Cause(before=f"file name {was_called} -> {called}", severity="warning")
-            yield Hit(cause, Change(pair.path, "file name", was_called, called))
-    for pair in analysis.changed:
-        old, new = pair.old.facts, pair.new.facts
-        if not pair.hosts:
-            continue
-        fields: list[tuple[str, str | None, str | None]] = []
-        if old.machine and new.machine:
-            fields.append(("machine", old.machine, new.machine))
-        if old.type == "shared library" and new.type != "import library":
-            fields.append(("type", old.type, new.type))
-        if old.type == new.type and pair.old.format == pair.new.format:
-            fields.append(("SONAME", old.soname, new.soname))
-        if old.dll_name and new.dll_name and old.dll_name.lower() != new.dll_name.lower():
-            fields.append(("DLL name", old.dll_name, new.dll_name))
-        for what, was, now in fields:
-            if was == now:
-                continue
-            # A repair tool renames a bundled library along with all that uses it.
-            private = what != "machine" and was and now and without_tags(was) == without_tags(now)
-            harmless = private or was is None or (was, now) == ("arm64", "arm64x")
-            cause = Cause(
-                before=f"{what} {was or 'none'} -> {now or 'none'}",
-                severity="info" if harmless else None,
-            )
-            yield Hit(cause, Change(pair.path, what, was, now))
+        found = list(_identity_changes(pair)) if pair.changed else []
+        if pair.both and pair.by is not PairedBy.USER and _renamed(pair):
+            found.append(("file name", pair.old.name, pair.new.name, "warning"))
+        for what, was, now, severity in found:
+            cause = Cause(before=f"{what} {was or 'none'} -> {now or 'none'}", severity=severity)
+            yield Hit(cause, pair.path, what, was, now)
 
 
 def _floors(file: File) -> dict[str, str]:
     """The highest needed version of each family, such as `GLIBC_2.34`."""
     versions = sorted({item.version for item in file.imports if item.version}, key=natural)
     return {found[1]: version for version in versions if (found := _VERSION.fullmatch(version))}
+
+
+def _signed(hit: Hit, width: int) -> str:
+    if hit.old and hit.new:
+        return f"{hit.old} -> {hit.new}"
+    return f"{'+' if hit.new else '-'}{hit.subject}"
+
+
+def _all_signed(hits: Sequence[Hit], width: int) -> list[str]:
+    return [fitted([_signed(hit, width) for hit in hits], width)]
+
+
+_DEPENDENCIES = Look(_all_signed, _signed, rank=Rank.ROUTINE)
 
 
 @rule(
@@ -141,6 +185,7 @@ def _floors(file: File) -> dict[str, str]:
     "A new dependency, or a higher version floor such as GLIBC_2.34, must be there on every "
     "machine that runs it. Between platforms the libraries are not compared.",
     "Declare it in the package's requirements, or build against an older system.",
+    _DEPENDENCIES,
 )
 def dependency(analysis: Analysis) -> Iterator[Hit]:
     needs = Cause("dependency", "new or newer")
@@ -152,31 +197,25 @@ def dependency(analysis: Analysis) -> Iterator[Hit]:
         if old.format != new.format:
             if old.needed and new.needed:
                 cause = Cause(
-                    before="another platform, so other libraries are needed", severity="info"
+                    before="another platform, so other libraries are needed",
+                    severity="info",
+                    look=_DEPENDENCIES._replace(fold=folds.only_detail),
                 )
-                yield Hit(cause, Change(pair.path, "platform", old.format, new.format))
+                yield Hit(cause, pair.path, "platform", old.format, new.format)
             continue
-        fold = str.lower if old.format == "pe" else str
-        before, after = ({without_tags(fold(name)): name for name in f.needed} for f in (old, new))
-        gone = [name for key, name in sorted(before.items()) if key not in after]
-        for name in [name for key, name in sorted(after.items()) if key not in before]:
-            was = next((other for other in gone if library_stem(other) == library_stem(name)), None)
-            gone = [other for other in gone if other != was]
-            yield Hit(needs, Change(pair.path, name, was, name))
-        yield from (Hit(dropped, Change(pair.path, name, name, None)) for name in gone)
+        for row in pair.needed:
+            if row.mark != " ":
+                yield Hit(needs if row.new else dropped, pair.path, row.item.value, *values(row))
         # Absolute entries follow the build folder; these say where the libraries of a package are.
         was_path, path = (
             {e for e in (f.facts.runpath or "").split(":") if "ORIGIN" in e} for f in (old, new)
         )
         for entry in sorted(was_path - path):
-            yield Hit(
-                Cause("search path", "dropped from RUNPATH"), Change(pair.path, entry, entry, None)
-            )
-        floors = _floors(old)
-        for family, now in _floors(new).items():
-            if (was := floors.get(family)) != now:
-                higher = was is None or natural(now) > natural(was)
-                yield Hit(needs if higher else dropped, Change(pair.path, now, was, now))
+            yield Hit(Cause("search path", "dropped from RUNPATH"), pair.path, entry, entry, None)
+        for found in differences(Aspect.VERSION, _floors(old), _floors(new)):
+            if found.new:
+                higher = found.old is None or natural(found.new) > natural(found.old)
+                yield Hit(needs if higher else dropped, pair.path, found.new, found.old, found.new)
 
 
 @rule(
@@ -185,20 +224,14 @@ def dependency(analysis: Analysis) -> Iterator[Hit]:
     "A file is new",
     "It has no counterpart in the old build, so what is in it was not compared.",
     "Check that it was meant to ship.",
+    _FILES,
 )
 def added(analysis: Analysis) -> Iterator[Hit]:
-    old = analysis.old
-    if old and old.whole and not (old.single and not old.files[0].whole("file")):
+    if analysis.old and _lists_everything(analysis.old):
         for pair in analysis.pairs:
-            if (
-                not pair.old.path
-                and pair.new.whole("file")
-                and pair.new.format not in ("package", "directory")
-            ):
-                yield Hit(
-                    Cause(_kind(pair.new), "added"),
-                    Change(pair.path, pair.path, None, pair.new.format),
-                )
+            new = pair.new
+            if not pair.old.path and new.whole("file") and not new.is_listing:
+                yield Hit(_presence(new, "added"), new.path, new.path, None, new.format)
 
 
 @rule(
@@ -208,19 +241,29 @@ def added(analysis: Analysis) -> Iterator[Hit]:
     "Files that are not binaries are compared by their hash alone. A binary in another folder may "
     "no longer be found.",
     "Use a text diff to see how.",
+    _FILES._replace(line=lines.without_values),
 )
 def changed(analysis: Analysis) -> Iterator[Hit]:
+    # A file that was given by name has no folder to compare.
+    in_folders = not any(build.single for build in analysis.builds)
     for pair in analysis.pairs:
-        if pair.old.opaque and pair.new.opaque and pair.old.sha256 != pair.new.sha256:
-            change = Change(pair.path, pair.path, pair.old.sha256, pair.new.sha256)
-            yield Hit(Cause("other file", "changed"), change)
-        elif pair.both and not (
-            pair.new.opaque or analysis.new.single or (analysis.old and analysis.old.single)
+        old, new = pair.old, pair.new
+        if old.opaque and new.opaque and old.sha256 != new.sha256:
+            cause = Cause("other file", "changed", look=_OTHER_FILES)
+            yield Hit(cause, pair.path, pair.path, old.sha256, new.sha256)
+        elif (
+            pair.both
+            and in_folders
+            and old.folder != new.folder
+            and installed_folder(old.path) != installed_folder(new.path)
         ):
-            was, now = (
-                without_version(file.path).rpartition("/")[0] for file in (pair.old, pair.new)
-            )
-            if was != now:
-                yield Hit(
-                    Cause("binary", "moved"), Change(pair.path, pair.path, pair.old.path, pair.path)
-                )
+            cause = Cause("binary", "moved")
+            if new.opaque:
+                cause = Cause("other file", "moved", look=_OTHER_FILES)
+            yield Hit(cause, pair.path, pair.path, old.path, new.path)
+        listed_whole = pair.changed and old.whole("members") and new.whole("members")
+        if listed_whole and old.format == new.format and analysis.recorded(Recorded.OTHER_MEMBERS):
+            for found in differences(Aspect.VALUE, old.other_members, new.other_members):
+                look = Look(folds.names, lines.without_values)
+                cause = Cause("archive member", "of unknown kind came, went or changed", look=look)
+                yield Hit(cause, pair.path, found.key, found.old, found.new)

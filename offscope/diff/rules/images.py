@@ -1,25 +1,28 @@
-"""Images: their options, numerics, imports and grouping."""
+"""Images: their options, numerics, imports, metadata, bytes and packaging."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from offscope.diff.analysis import Analysis
-from offscope.diff.builtins import is_builtin
-from offscope.diff.device import ImageLink
-from offscope.diff.result import Change
-from offscope.diff.rule import Cause, Hit, rule
-from offscope.diff.rules import postlink
-from offscope.diff.rules.common import across_targets
-from offscope.diff.rules.image_changes import (
-    Difference,
-    comparable,
-    per_image,
-    pooled,
-    unresolved_names,
-)
-from offscope.diff.rules.kernels import kernel_change
-from offscope.names.stable import stable
-from offscope.names.text import counted
+from offscope.diff.knowledge.builtins import is_builtin
+from offscope.diff.rule import Cause, Hit, Look, Rank, rule
+from offscope.diff.rules import folds, lines, postlink
+from offscope.diff.rules.device_hits import per_image, per_kernel, per_target
+from offscope.diff.tables.row import Aspect, Difference, TableName, differing, values
+from offscope.names.text import counted, words
+
+
+def _distinct_values(hits: Sequence[Hit], width: int) -> list[str]:
+    return list(dict.fromkeys(map(lines.values, hits)))
+
+
+_IMAGES = Look(folds.only_detail, lines.usual, TableName.IMAGES)
+_VALUES = _IMAGES._replace(line=lines.with_values)
+_KERNELS = Look(folds.few(lines.with_values, folds.templates), lines.with_values, TableName.KERNELS)
+_SYMBOLS = Look(folds.few(lines.with_values), lines.with_values)
+
+
+def _plainly(found: Difference) -> Cause:
+    return Cause("image", before=f"{found.key} {words(found.old)} -> {words(found.new)} in")
 
 
 @rule(
@@ -29,32 +32,21 @@ from offscope.names.text import counted
     "The driver compiles the image with these at run time. They can change speed and, like "
     "-cl-fast-relaxed-math, results.",
     "Find the -Xs, -Xsycl-target-linker or ptxas flag, or the change of driver, behind it.",
+    _IMAGES,
 )
 def options(analysis: Analysis) -> Iterator[Hit]:
-    def differences(link: ImageLink) -> Iterator[Difference]:
-        # A bare image has nowhere to keep the options of a container.
-        if link.old.container == link.new.container or "file" not in (
-            link.old.container,
-            link.new.container,
-        ):
-            for field in ("compile_options", "link_options"):
-                old, new = getattr(link.old, field), getattr(link.new, field)
-                if old != new and old.split() != new.split():
-                    yield field, old, new
-
-    def say(difference: Difference) -> Cause:
-        subject, old, new = (
-            difference[0].replace("_", " "),
-            difference[1].split(),
-            difference[2].split(),
-        )
-        gained, lost = (" ".join(w for w in a if w not in b) for a, b in ((new, old), (old, new)))
+    def judge(found: Difference) -> Cause:
+        old, new = found.old.split(), found.new.split()
+        gained = " ".join(word for word in new if word not in old)
+        lost = " ".join(word for word in old if word not in new)
+        what = "are reordered"
         if gained and lost:
-            return Cause("image", before=f"{subject} {lost} -> {gained} in")
-        what = f"gain {gained}" if gained else f"lose {lost}" if lost else "are reordered"
-        return Cause("image", before=f"{subject} {what} in")
+            what = f"{lost} -> {gained}"
+        elif gained or lost:
+            what = f"gain {gained}" if gained else f"lose {lost}"
+        return Cause("image", before=f"{found.key.replace('_', ' ')} {what} in")
 
-    return per_image(analysis, differences, say)
+    return per_image(analysis, Aspect.OPTIONS, judge)
 
 
 @rule(
@@ -64,28 +56,19 @@ def options(analysis: Analysis) -> Iterator[Hit]:
     "Fast-math flags, contraction and the handling of denormals change results with no change in "
     "the source. A device link or a new compiler can switch them.",
     "Compare numerical results, and pin the mode with explicit options.",
+    _VALUES,
 )
 def fp_mode(analysis: Analysis) -> Iterator[Hit]:
-    def delta(old: tuple[str, ...], new: tuple[str, ...]) -> str:
-        signed = [f"+{word}" for word in new if word not in old] + [
-            f"-{word}" for word in old if word not in new
-        ]
-        return f"floating-point mode {' '.join(signed)} in"
+    def in_images(found: Difference) -> Cause:
+        signed = [f"+{word}" for word in found.new if word not in found.old]
+        signed += [f"-{word}" for word in found.old if word not in found.new]
+        return Cause("image", before=f"floating-point mode {' '.join(signed)} in")
 
-    def differences(link: ImageLink) -> Iterator[Difference]:
-        if link.old.fp_mode != link.new.fp_mode and comparable(link):
-            yield "floating-point mode", list(link.old.fp_mode), list(link.new.fp_mode)
+    def in_kernels(found: Difference) -> Cause:
+        return in_images(found)._replace(noun="kernel", look=_KERNELS)
 
-    yield from per_image(analysis, differences, lambda d: Cause("image", before=delta(d[1], d[2])))
-    yield from across_targets(
-        Hit(
-            Cause("kernel", before=delta(old.fp_mode, new.fp_mode)),
-            kernel_change(pair, new.name, list(old.fp_mode), list(new.fp_mode), [target]),
-        )
-        for pair, table in analysis.device_tables()
-        for target, (old, a), (new, b) in table.kernel_links
-        if old.fp_mode != new.fp_mode and a.format == b.format
-    )
+    yield from per_image(analysis, Aspect.FP_MODE, in_images)
+    yield from per_kernel(analysis, Aspect.FP_MODE, in_kernels)
     yield from postlink.fp_options(analysis)
 
 
@@ -96,16 +79,14 @@ def fp_mode(analysis: Analysis) -> Iterator[Hit]:
     "The link succeeds all the same, and the program fails when the driver builds the image. "
     "Builtins that the driver supplies are not reported.",
     "Link in the library that defines it, or mark the definition SYCL_EXTERNAL.",
+    Look(folds.few(), lines.usual),
 )
 def unresolved(analysis: Analysis) -> Iterator[Hit]:
-    yield from across_targets(
-        Hit(
-            Cause("device function", "newly undefined"),
-            kernel_change(pair, name, None, new, [target]),
-        )
-        for pair, _, target, name, _, new in pooled(analysis, unresolved_names)
-        if new and not is_builtin(name)
-    )
+    def judge(found: Difference) -> Cause | None:
+        harmful = found.new and not is_builtin(found.key)
+        return Cause("device function", "newly undefined") if harmful else None
+
+    yield from per_target(analysis, Aspect.UNDEFINED, judge)
     yield from postlink.undefined_functions(analysis)
 
 
@@ -116,26 +97,103 @@ def unresolved(analysis: Analysis) -> Iterator[Hit]:
     "The split mode or a kernel's requirements changed. More images mean a shorter wait for the "
     "first kernel, and a larger library.",
     "Nothing needs doing. A build log shows whether -split changed.",
+    _IMAGES._replace(table=TableName.TARGETS),
 )
 def regrouped(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
-        if not (pair.old.whole("kernels") and pair.new.whole("kernels")):
-            continue
-        uses = Counter(
-            (link.target, side, id(link[side])) for link in table.image_links for side in (1, 2)
-        )
-        shuffled = {target for (target, _, _), count in uses.items() if count > 1}
-        for target in table.targets:
-            old, new = table.old.images[target], table.new.images[target]
-            # Images that hold no kernel, or only a second copy of one, come and go unseen otherwise.
-            spare = (
-                (target, side, id(image)) not in uses
-                and all(stable(kernel.name) in other.kernels[target] for kernel in image.kernels)
-                for side, images, other in ((1, old, table.new), (2, new, table.old))
-                for image in images
+        for row, found in differing(table.targets.values(), Aspect.GROUPING):
+            cause = Cause(
+                before=f"kernels regrouped: {counted(found.old, 'image')} -> {found.new:,}"
             )
-            if target in shuffled or any(spare):
-                cause = Cause(
-                    before=f"kernels regrouped: {counted(len(old), 'image')} -> {len(new):,}"
-                )
-                yield Hit(cause, Change(pair.path, target, len(old), len(new), target))
+            target = row.new.name
+            yield Hit(
+                cause, pair.path, target, found.old, found.new, rows=(row,), targets=(target,)
+            )
+
+
+@rule(
+    "image.property",
+    "info",
+    "Other metadata of an image changed",
+    "Property sets, capabilities, specialization constants, and the functions that an image "
+    "defines or leaves to the driver. They often explain a change in code or behaviour.",
+    "Read it beside the other findings.",
+    _VALUES,
+)
+def properties(analysis: Analysis) -> Iterator[Hit]:
+    def of_kernel(found: Difference) -> Cause:
+        return Cause("kernel", before=f"{found.key} changed in", look=_KERNELS)
+
+    def of_symbol(found: Difference) -> Cause:
+        return Cause("entry", f"of {found.section} changed", look=_SYMBOLS)
+
+    def feature(found: Difference) -> Cause:
+        return Cause("SPIR-V feature", "came or went", look=_SYMBOLS)
+
+    def defined(found: Difference) -> Cause:
+        what = "now defined (linked in)" if found.new else "no longer defined"
+        return Cause("device symbol", what, look=_SYMBOLS)
+
+    def undefined(found: Difference) -> Cause | None:
+        if is_builtin(found.key):
+            return Cause("imported builtin", "came or went", look=_SYMBOLS)
+        return Cause("device function", "no longer undefined", look=_SYMBOLS) if found.old else None
+
+    yield from per_image(analysis, Aspect.PROPERTY, _plainly)
+    yield from per_kernel(analysis, Aspect.PROPERTY, of_kernel)
+    yield from per_target(analysis, Aspect.PROPERTY, of_symbol)
+    yield from per_target(analysis, Aspect.FEATURE, feature)
+    yield from per_target(analysis, Aspect.DEFINED, defined)
+    yield from per_target(analysis, Aspect.UNDEFINED, undefined)
+
+
+def _dpcpp_releases(compilers: list[str] | None) -> str:
+    ours = (text for text in compilers or () if "DPC++" in text)
+    return ", ".join(text.partition("Compiler ")[2].partition(" ")[0] or text for text in ours)
+
+
+@rule(
+    "image.producer",
+    "info",
+    "Another compiler made the device code",
+    "Expect every image's bytes to differ, and some resource figures.",
+    "Nothing needs doing.",
+    _IMAGES._replace(fold=_distinct_values),
+)
+def producer(analysis: Analysis) -> Iterator[Hit]:
+    cause = Cause("image", before="another producer for")
+    yield from per_image(analysis, Aspect.PRODUCER, lambda found: cause)
+    # SPIR-V does not name the compiler's release, but the host file does.
+    for pair, table in analysis.device_tables():
+        if table.shared and (row := pair.facts.get("compilers")):
+            was, now = map(_dpcpp_releases, values(row))
+            if was and now and was != now:
+                cause = Cause(before=f"compiler DPC++ {was} -> {now}", look=_IMAGES)
+                yield Hit(cause, pair.path, "compiler", was, now)
+
+
+@rule(
+    "image.code",
+    "info",
+    "The bytes of an image differ",
+    "The kernels are the same by name, but their code or debug data is not. A new compiler changes "
+    "nearly every image.",
+    "Use `offscope extract` and a disassembler to see how.",
+    _IMAGES._replace(line=lines.without_values, rank=Rank.ROUTINE),
+)
+def code(analysis: Analysis) -> Iterator[Hit]:
+    cause = Cause("paired image", before="code differs in")
+    return per_image(analysis, Aspect.CODE, lambda found: cause)
+
+
+@rule(
+    "image.repackaged",
+    "info",
+    "An image's compression or container changed",
+    "The code is compared unpacked, so this alone changes nothing but size. An old runtime may not "
+    "read a newer container.",
+    "Check the oldest runtime that you support.",
+    _IMAGES,
+)
+def repackaged(analysis: Analysis) -> Iterator[Hit]:
+    return per_image(analysis, Aspect.PACKAGING, _plainly)

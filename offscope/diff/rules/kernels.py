@@ -1,25 +1,32 @@
 """Kernels: their presence, requirements and resources."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from offscope.diff.analysis import Analysis, Pair
-from offscope.diff.device import DeviceTable, KernelLink, Placed
-from offscope.diff.result import Change
-from offscope.diff.rule import Cause, Hit, rule
-from offscope.diff.rules.common import across_targets, kernel_display
-from offscope.model import Resources, Value
+from offscope.diff.analysis import Analysis
+from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
+from offscope.diff.rules import folds, lines
+from offscope.diff.rules.device_hits import per_kernel
+from offscope.diff.tables.device import DeviceTable
+from offscope.diff.tables.device_differences import is_numbered_aspect
+from offscope.diff.tables.files import Pair
+from offscope.diff.tables.row import Aspect, Difference, TableName, differing
+from offscope.names.cxx import shortened
+from offscope.names.demangle import readable_kernel
+from offscope.sides import Side
 
-_BEFORE_LINKING = ("bitcode", "llvm-ir", "symbols")
+_KERNELS = Look(folds.templates, lines.usual, TableName.KERNELS, Rank.LEADING)
+_REQUIREMENTS = _KERNELS._replace(line=lines.with_values)
 
 
-def kernel_change(
-    pair: Pair, name: str, old: Value, new: Value, targets: list[str], detail: str | None = None
-) -> Change:
-    scope = ", ".join(filter(None, targets)) or None
-    return Change(pair.path, name, old, new, scope, kernel_display(name), detail=detail)
+def _presence(cause: Cause, pair: Pair, key: str, targets: tuple[str, ...], side: Side) -> Hit:
+    """A kernel that only `side` has for these targets."""
+    table = pair.device
+    name = table.old.names.get(key) or table.new.names[key]
+    old, new = side.of(("kernel", None), (None, "kernel"))
+    rows = table.rows_of(key, targets)
+    return Hit(cause, pair.path, name, old, new, lines.kernel_display(name), rows, targets=targets)
 
 
 @rule(
@@ -29,35 +36,29 @@ def kernel_change(
     "Code that looks it up by name fails. A kernel that only the library itself launches goes "
     "harmlessly along with its caller.",
     "Check that nothing launches it, then accept the removal.",
+    _KERNELS,
 )
 def removed(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
         # With no kernel left at all, the targets that went are the cause.
-        if not table.new.names and not table.targets:
-            continue
-        for key in table.removed:
-            name = table.old.names[key]
-            hint = table.hints.get(name)
-            change = kernel_change(pair, name, "kernel", None, table.old.targets_of(key))
-            if hint:
-                change = replace(
-                    change, hint=hint.name, confidence=hint.confidence, detail=hint.reason
-                )
-            yield Hit(Cause("kernel", "removed"), change)
+        if table.new.names or table.shared:
+            for key in table.removed:
+                targets = table.old.targets_of(key)
+                hit = _presence(Cause("kernel", "removed"), pair, key, targets, Side.OLD)
+                yield replace(hit, hint=table.hints.get(hit.subject))
 
 
-def _moved_targets(table: DeviceTable, lost: bool) -> Iterator[tuple[str, list[str]]]:
-    """Kernels of both builds that lost, or gained, targets which both builds have."""
-    targets = [target for target in table.targets if target]
-    for key, name in table.old.names.items():
-        if (now := table.successor(key)) in table.new.names:
-            found = [
-                target
-                for target in targets
-                if (key in table.old.kernels[target]) == lost != (now in table.new.kernels[target])
-            ]
-            if found:
-                yield name, found
+def _only_on(side: Side, table: DeviceTable) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Kernels of both builds, with the shared targets for which only `side` has them."""
+    found: dict[str, list[str]] = {}
+    for target in filter(None, table.shared):
+        before, after = table.old.targets[target].kernels, table.new.targets[target].kernels
+        for key in table.old.names:
+            now = table.successor(key)
+            present = key in before, now in after
+            if now in table.new.names and present == side.of((True, False), (False, True)):
+                found.setdefault(key, []).append(target)
+    return ((key, tuple(targets)) for key, targets in found.items())
 
 
 @rule(
@@ -66,52 +67,14 @@ def _moved_targets(table: DeviceTable, lost: bool) -> Iterator[tuple[str, list[s
     "A kernel is gone for some targets",
     "The target is still in the library, so it looks supported, but this kernel fails there.",
     "Build its source file for all targets.",
+    _KERNELS,
 )
 def target_lost(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
-        for name, targets in _moved_targets(table, lost=True) if pair.new.whole("kernels") else ():
-            cause = Cause("kernel", f"lost for {', '.join(targets)}")
-            yield Hit(cause, kernel_change(pair, name, "kernel", None, targets))
-
-
-def _requirements(place: Placed) -> set[str]:
-    return {*place.image.requires, *place.kernel.requires}
-
-
-def _subject(requirement: str) -> str:
-    """`work-group size` for `work-group size 64x1x1`."""
-    return (
-        requirement if requirement.startswith("aspect ") else re.sub(r" \S*\d\S*$", "", requirement)
-    )
-
-
-def _requirement_changes(
-    analysis: Analysis,
-) -> Iterator[tuple[Pair, KernelLink, str | None, str | None]]:
-    for pair, table in analysis.device_tables():
-        for link in table.kernel_links:
-            old, new = link.old, link.new
-            if (
-                old.image.requires == new.image.requires
-                and old.kernel.requires == new.kernel.requires
-            ):
-                continue
-            before, after = _requirements(old), _requirements(new)
-            formats = {old.image.format, new.image.format}
-            if len(formats) > 1 and any(
-                p.image.format in _BEFORE_LINKING and not p.image.properties for p in (old, new)
-            ):
-                continue  # requirements are worked out by the link
-            numbered = [{r for r in side if r.startswith("aspect ")} for side in (before, after)]
-            if numbered[0] != numbered[1]:
-                analysis.notes.append(
-                    f"{pair.path}: the numbering of its aspects cannot be told (DPC++ 2026 changed it), "
-                    "so a change in a numbered aspect may be none"
-                )
-            gone = {_subject(item): item for item in sorted(before - after)}
-            for item in sorted(after - before):
-                yield pair, link, gone.pop(_subject(item), None), item
-            yield from ((pair, link, item, None) for item in gone.values())
+        if pair.new.whole("kernels"):
+            for key, targets in _only_on(Side.OLD, table):
+                cause = Cause("kernel", f"lost for {', '.join(targets)}")
+                yield _presence(cause, pair, key, targets, Side.OLD)
 
 
 @rule(
@@ -121,32 +84,42 @@ def _requirement_changes(
     "A device without the feature, fp64 for one, refuses the kernel; a launch with another "
     "work-group size fails.",
     "Look for a stray double literal or a new attribute, or document the requirement.",
+    _REQUIREMENTS,
 )
-def requirement_added(analysis: Analysis) -> Iterator[Hit]:
-    return across_targets(
-        Hit(
-            Cause(
-                "kernel",
-                f"now with {now}, not {was.rpartition(' ')[2]}" if was else f"now needing {now}",
-            ),
-            kernel_change(pair, link.new.kernel.name, was, now, [link.target]),
-        )
-        for pair, link, was, now in _requirement_changes(analysis)
-        if now
-    )
+def requirement_added(analysis: Analysis) -> Iterator[Hit | Note]:
+    def judge(found: Difference) -> Cause | None:
+        if found.old and found.new:
+            return Cause("kernel", f"now with {found.new}, not {found.old.rpartition(' ')[2]}")
+        return Cause("kernel", f"now needing {found.new}") if found.new else None
+
+    yield from per_kernel(analysis, Aspect.REQUIREMENT, judge)
+    for pair, table in analysis.device_tables():
+        if any(is_numbered_aspect(d.key) for _, d in differing(table.kernels, Aspect.REQUIREMENT)):
+            yield Note(
+                f"{pair.path}: the numbering of its aspects cannot be told (DPC++ 2026 changed it), "
+                "so a change in a numbered aspect may be none"
+            )
 
 
-def growth(old: Resources, new: Resources) -> str | None:
-    """How a kernel grew, if that is likely to slow it down."""
+def _growth(found: Difference) -> Cause:
+    """A warning where the kernel is likely to be slower."""
 
-    def jumped(was: int | None, now: int | None, least: int) -> bool:
-        return was is not None and now is not None and now - was >= max(least, was / 2)
+    def jumped(figure: str, least: int) -> bool:
+        if figure not in found.new:
+            return False
+        return bool(found.new[figure] - found.old[figure] >= max(least, found.old[figure] / 2))
 
-    if jumped(old.spills, new.spills, 1) or jumped(old.scratch, new.scratch, 1):
-        return "with new or larger spills or scratch"
-    if jumped(old.registers, new.registers, 16) or jumped(old.shared, new.shared, 4096):
-        return "with a jump in registers or shared memory"
-    return None
+    if jumped("spills", 1) or jumped("scratch", 1):
+        return Cause("kernel", "with new or larger spills or scratch")
+    if jumped("registers", 16) or jumped("shared", 4096):
+        return Cause("kernel", "with a jump in registers or shared memory")
+    return Cause("kernel", "with small changes in resources", severity="info")
+
+
+def _with_the_worst(hits: Sequence[Hit], width: int) -> list[str]:
+    # The 8 keeps a rise from zero from outweighing all others.
+    worst = max(hits, key=lambda hit: max((hit.new[k] + 8) / (hit.old[k] + 8) for k in hit.new))
+    return [*folds.templates(hits, width), f"most: {lines.usual(worst, width // 3)}"]
 
 
 @rule(
@@ -157,28 +130,18 @@ def growth(old: Resources, new: Resources) -> str | None:
     "threads run at once. It is a warning when spills or scratch appear or grow by half, or when "
     "registers (by 16 or more) or shared memory (by 4 KiB or more) do. Else it is information.",
     "Benchmark the kernel. Launch bounds or less unrolling may bring it back.",
+    _KERNELS._replace(fold=folds.few(many=_with_the_worst), sorting="growth"),
 )
 def resources(analysis: Analysis) -> Iterator[Hit]:
-    def hits() -> Iterator[Hit]:
-        for pair, table in analysis.device_tables():
-            for target, (old, _), (new, _) in table.kernel_links:
-                if not old.resources or not new.resources or old.resources == new.resources:
-                    continue
-                before, after = asdict(old.resources), asdict(new.resources)
-                keys = [
-                    k for k in before if before[k] != after[k] and None not in (before[k], after[k])
-                ]
-                if keys:
-                    grown = growth(old.resources, new.resources)
-                    cause = Cause(
-                        "kernel",
-                        grown or "with small changes in resources",
-                        severity=None if grown else "info",
-                    )
-                    was, now = ({key: side[key] for key in keys} for side in (before, after))
-                    yield Hit(cause, kernel_change(pair, new.name, was, now, [target]))
+    return per_kernel(analysis, Aspect.RESOURCES, _growth)
 
-    return across_targets(hits())
+
+def _with_partial(hits: Sequence[Hit], width: int) -> list[str]:
+    found = folds.templates(hits, width)
+    if partial := [hit.notes[0] for hit in hits if hit.notes]:
+        which = partial[0] if len(set(partial)) == 1 else "for only some targets"
+        found.append(f"{len(partial):,} of them {which}")
+    return found
 
 
 @rule(
@@ -187,21 +150,29 @@ def resources(analysis: Analysis) -> Iterator[Hit]:
     "A kernel is new",
     "It adds to the size of the library and to its JIT time.",
     "Nothing needs doing.",
+    _KERNELS._replace(fold=_with_partial),
 )
 def added(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
-        for key in table.added if table.old.names or table.targets else ():
-            targets = table.new.targets_of(key)
-            partial = (
-                f"for only {', '.join(targets)}"
-                if len(targets) < len([*filter(None, table.new.targets)])
-                else None
-            )
-            change = kernel_change(pair, table.new.names[key], None, "kernel", targets, partial)
-            yield Hit(Cause("kernel", "added"), change)
-        for name, targets in _moved_targets(table, lost=False) if pair.old.whole("kernels") else ():
-            cause = Cause("kernel", f"now also built for {', '.join(targets)}")
-            yield Hit(cause, kernel_change(pair, name, None, "kernel", targets))
+        # With no kernel before, the targets that came are the cause.
+        if table.old.names or table.shared:
+            for key in table.added:
+                targets = table.new.targets_of(key)
+                hit = _presence(Cause("kernel", "added"), pair, key, targets, Side.NEW)
+                partial = len(targets) < len(table.new.targets.keys() - {""})
+                yield replace(hit, notes=(f"for only {', '.join(targets)}",)) if partial else hit
+        if pair.old.whole("kernels"):
+            for key, targets in _only_on(Side.NEW, table):
+                cause = Cause("kernel", f"now also built for {', '.join(targets)}")
+                yield _presence(cause, pair, key, targets, Side.NEW)
+
+
+def _both_names(hit: Hit, width: int) -> str:
+    return f"{lines.short_name(hit, width)} -> {shortened(readable_kernel(hit.new), width)}"
+
+
+def _renames(hits: Sequence[Hit], width: int) -> list[str]:
+    return [_both_names(hits[0], width // 2)] if len(hits) == 1 else folds.templates(hits, width)
 
 
 @rule(
@@ -211,13 +182,15 @@ def added(analysis: Analysis) -> Iterator[Hit]:
     "Reported only on exact evidence: one substitution turns several old names into new ones, or "
     "the machine code is equal. Any other rename is a removal with a hint.",
     "Update whatever looks the kernel up by name, profiler filters included.",
+    _KERNELS._replace(fold=_renames, line=_both_names),
 )
 def renamed(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
-        for key, (successor, why) in table.renamed.items():
-            old, new = table.old.names[key], table.new.names[successor]
-            change = kernel_change(pair, old, old, new, table.new.targets_of(successor), why)
-            yield Hit(Cause("kernel", f"renamed: {why}"), change)
+        for key, successor in table.renamed.items():
+            cause = Cause("kernel", f"renamed: {successor.why}")
+            hit = _presence(cause, pair, key, table.new.targets_of(successor.key), Side.NEW)
+            new_name = table.new.names[successor.key]
+            yield replace(hit, old=hit.subject, new=new_name, notes=(successor.why,))
 
 
 @rule(
@@ -226,13 +199,10 @@ def renamed(analysis: Analysis) -> Iterator[Hit]:
     "A kernel needs less of the device",
     "It runs on more devices than before. If fp64 went, its results may be less precise.",
     "Nothing needs doing, if it was meant.",
+    _REQUIREMENTS,
 )
 def requirement_removed(analysis: Analysis) -> Iterator[Hit]:
-    return across_targets(
-        Hit(
-            Cause("kernel", f"no longer needing {was}"),
-            kernel_change(pair, link.new.kernel.name, was, None, [link.target]),
-        )
-        for pair, link, was, now in _requirement_changes(analysis)
-        if not now
-    )
+    def judge(found: Difference) -> Cause | None:
+        return None if found.new else Cause("kernel", f"no longer needing {found.old}")
+
+    return per_kernel(analysis, Aspect.REQUIREMENT, judge)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from offscope.diff.analysis import Analysis
-from offscope.diff.linkage import is_module
-from offscope.diff.policy import matches, matches_file, matches_name
-from offscope.diff.result import Change
-from offscope.diff.rule import RULES, Cause, Hit, rule
-from offscope.model import File
+from offscope.diff.policy import Accept, Require, matches, matches_file, matches_name
+from offscope.diff.rule import Cause, Hit, Look, rule
+from offscope.diff.rules import folds, lines
+from offscope.model import Build, File
 
 _BEFORE_LINKING = ("object", "static library", "import library")
+_LOOK = Look(folds.few(), lines.usual)
 
 
 def _exports(file: File, pattern: str) -> bool:
@@ -27,6 +27,22 @@ def _has_target(file: File, pattern: str) -> bool:
     return not file.whole("images") or any(matches(name, pattern) for name in names)
 
 
+def _bound_files(entry: Require, build: Build) -> dict[str, list[File]]:
+    """The groups of files in each of which one must have what the entry asks for, by label."""
+    files = [file for file in build.files if not file.opaque and file.format != "log"]
+    if entry.file:
+        return {file.path: [file] for file in files if _answers_to(file, entry.file)}
+    # A static library beside a shared one does not vouch for it.
+    if any(file.is_module for file in files):
+        files = [file for file in files if file.facts.type not in _BEFORE_LINKING]
+    return {build.files[0].path if build.single else ".": files}
+
+
+def _answers_to(file: File, pattern: str) -> bool:
+    names = file.path, *file.links, file.facts.soname or file.facts.dll_name or ""
+    return any(matches_file(name, pattern) for name in names)
+
+
 @rule(
     "policy.required",
     "breaking",
@@ -34,49 +50,26 @@ def _has_target(file: File, pattern: str) -> bool:
     "The policy lists it under `require`. That is the only guard for a symbol that consumers find "
     "with dlsym or GetProcAddress, since it is in no import table.",
     "Restore it, or take it out of the policy.",
+    _LOOK,
     alone=True,
+    about_policy=True,
 )
 def required(analysis: Analysis) -> Iterator[Hit]:
     build = analysis.new
-    for entry in analysis.policy.require if build.whole else ():
-        files = [file for file in build.files if not file.opaque and file.format != "log"]
-        # With `file`, each file that matches must have it; without, any one will do.
-        # A static library beside a shared one does not vouch for it.
-        shipped = (
-            [f for f in files if f.facts.type not in _BEFORE_LINKING]
-            if any(map(is_module, files))
-            else files
-        )
-        groups = [(build.files[0].path if build.single else ".", shipped)]
-        if entry.file:
-            groups = [
-                (file.path, [file])
-                for file in files
-                if any(
-                    matches_file(name, entry.file)
-                    for name in (
-                        file.path,
-                        *file.links,
-                        file.facts.soname or file.facts.dll_name or "",
-                    )
-                )
-            ]
-            if not groups and all(file.whole("file") for file in files):
-                yield Hit(
-                    Cause("required file", "absent"),
-                    Change(entry.file, entry.file, "required", None),
-                )
-        for path, members in groups:
+    if not build.whole:
+        return
+    for entry in analysis.policy.require:
+        groups = _bound_files(entry, build)
+        if entry.file and not groups and all(file.whole("file") for file in build.files):
+            yield Hit(Cause("required file", "absent"), entry.file, entry.file, "required", None)
+        for path, files in groups.items():
             for noun, has, names in (
                 ("export", _exports, entry.exports),
                 ("target", _has_target, entry.targets),
             ):
                 for name in names:
-                    if not any(has(file, name) for file in members):
-                        yield Hit(
-                            Cause(f"required {noun}", "absent"),
-                            Change(path, name, "required", None),
-                        )
+                    if not any(has(file, name) for file in files):
+                        yield Hit(Cause(f"required {noun}", "absent"), path, name, "required", None)
 
 
 @rule(
@@ -85,15 +78,28 @@ def required(analysis: Analysis) -> Iterator[Hit]:
     "A policy entry matched nothing",
     "The change that it accepted is no longer there, and the entry could hide a later one.",
     "Delete the entry.",
+    _LOOK._replace(names_files=True),
     alone=True,
+    about_policy=True,
 )
-def stale(analysis: Analysis) -> Iterator[Hit]:
-    """Runs last, when the other rules have had their chance to use each entry."""
-    builds = filter(None, (analysis.old, analysis.new, *analysis.consumer_builds))
+def stale(analysis: Analysis) -> list[Hit]:
+    """Only the engine knows which entries the other rules used, so it calls `unused_entries`."""
+    return []
+
+
+def unused_entries(analysis: Analysis, unused: list[Accept]) -> Iterator[Hit]:
+    builds = *analysis.builds, *analysis.consumer_builds
     if any(file.gaps for build in builds for file in (*build.files, *build.logs)):
-        return  # an entry may be for something that could not be read
-    for entry in analysis.acceptor.unused:
-        if entry.rule != "policy.stale" and (analysis.old or RULES[entry.rule].alone):
-            path = analysis.policy.path or ""
-            change = Change(path, entry.subject, entry.rule, None, entry.rule, detail=entry.reason)
-            yield Hit(Cause("policy entry", "matched nothing"), change)
+        return  # An entry may be for something that could not be read.
+    cause, path = Cause("policy entry", "matched nothing"), analysis.policy.path or ""
+    for entry in dict.fromkeys(unused):
+        if entry.rule != stale.id:
+            yield Hit(
+                cause,
+                path,
+                entry.subject,
+                entry.rule,
+                None,
+                scope=entry.rule,
+                notes=(entry.reason,),
+            )

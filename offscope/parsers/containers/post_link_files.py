@@ -1,16 +1,17 @@
 """What sycl-post-link writes: a `.table` of images with their `.prop` and `.sym` files."""
 
+import ntpath
 from collections.abc import Iterator
 
 from offscope.model import Gap
-from offscope.names.text import decode
+from offscope.names.text import file_text
 from offscope.parsers.base import Context, Entry
 from offscope.parsers.containers.sycl_properties import parse_text, sycl_image
 from offscope.parsers.window import Malformed, Window
 
 
 def read(data: Window, context: Context) -> Iterator[Entry | Gap]:
-    lines = decode(data.copy()).lstrip("\ufeff").splitlines()
+    lines = file_text(data.copy()).splitlines()
     if lines[0].startswith("[SYCL/"):
         sets = parse_text(data.copy())
         names = sets.get("SYCL/kernel names") or sets.get("SYCL/kernel param opt", {})
@@ -25,7 +26,7 @@ def read(data: Window, context: Context) -> Iterator[Entry | Gap]:
         files = {}
         for column, path in zip(columns, paths, strict=True):
             # The paths are often of a temporary folder that is gone.
-            name = path.replace("\\", "/").rpartition("/")[2]
+            name = ntpath.basename(path)
             if found := context.sibling(name) or context.sibling(path):
                 files[column] = found
             else:
@@ -34,7 +35,7 @@ def read(data: Window, context: Context) -> Iterator[Entry | Gap]:
             empty = Window(b"")
             image = sycl_image(
                 parse_text(files.get("Properties", empty).copy()),
-                decode(files.get("Symbols", empty).copy()).split(),
+                file_text(files.get("Symbols", empty).copy()).split(),
                 location=f"row {number}",
                 container="post-link-table",
                 target="unknown",

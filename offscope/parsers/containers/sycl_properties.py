@@ -3,13 +3,13 @@
 import base64
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from struct import unpack
 from typing import NamedTuple
 
 from offscope.model import Image, Kernel, Value
 from offscope.names.targets import dimensions
-from offscope.names.text import decode
+from offscope.names.text import decode, file_text
+from offscope.parsers.base import shared_values
 from offscope.parsers.containers.sycl_aspects import Numbering, aspect_name
 from offscope.parsers.window import Malformed, Truncated
 
@@ -47,7 +47,7 @@ def _from_base64(text: str) -> bytes:
 def parse_text(raw: bytes) -> RawSets:
     sets: RawSets = {}
     current = None
-    for number, line in enumerate(decode(raw.rstrip(b"\0")).lstrip("\ufeff").split("\n"), 1):
+    for number, line in enumerate(file_text(raw).rstrip("\0").split("\n"), 1):
         line = line.rstrip("\r")
         found = _PROPERTY.fullmatch(line)
         if line.startswith("[") and line.endswith("]"):
@@ -79,7 +79,7 @@ def _text(bits: Bits) -> Value:
     return decode(bits.data.rstrip(b"\0"))
 
 
-@lru_cache(maxsize=4096)  # thousands of kernels have the same few
+@shared_values
 def _arguments(bits: Bits) -> Value:
     removed = [i for i in range(min(bits.length, 1 << 16)) if bits.data[i >> 3] >> (i & 7) & 1]
     return {"arguments": bits.length, "removed": removed}

@@ -30,7 +30,7 @@ _LINKER = re.compile(r"(?:Linker: .*?(LLD)|^(mold)) ?([\d.]*)")
 
 
 def read(data: Window, context: Context) -> Host:
-    elf = ElfFile(data)
+    elf = ElfFile(data, numerous=context.in_archive)
     gaps: list[Gap] = []
     facts: dict[str, Any] = {
         "machine": _machine(elf),

@@ -1,7 +1,7 @@
 """The one ELF reader, for host files and device images alike.
 
-pyelftools supplies the layouts of the headers. The long arrays are decoded in bulk, because its
-walkers are 100 times slower and merge names that are not UTF-8.
+pyelftools reads the headers, and a host file's sections. The long arrays and all names are decoded
+in bulk, because its walkers are 100 times slower and merge names that are not UTF-8.
 """
 
 import sys
@@ -22,6 +22,7 @@ SHT_SYMTAB_SHNDX = 18
 SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR = 1, 2, 4
 SHN_ABS, SHN_XINDEX = 0xFFF1, 0xFFFF
 STT_FUNC = 2
+_MOST_SECTIONS = 2000  # pyelftools takes 2 s for 70,000
 
 
 class ElfSection(NamedTuple):
@@ -53,7 +54,7 @@ class Symbols(NamedTuple):
     size: Sequence[int]
 
 
-class Note(NamedTuple):
+class ElfNote(NamedTuple):
     owner: str
     type: int
     data: Window
@@ -68,8 +69,13 @@ def _structs(little: bool, bits: int) -> Any:
 
 
 class ElfFile:
-    def __init__(self, data: Window) -> None:
-        self.data = data
+    """`numerous` is for device images and an archive's members, which come in thousands.
+
+    pyelftools would take 3 ms for each, so their section headers are decoded in bulk.
+    """
+
+    def __init__(self, data: Window, numerous: bool = True) -> None:
+        self.data, self._numerous = data, numerous
         ident = data.read(0, 16, "the ELF header")
         if ident[4] not in (1, 2) or ident[5] not in (1, 2):
             raise Malformed("the ELF header names no valid class and byte order")
@@ -112,7 +118,13 @@ class ElfFile:
         what = "the section header table"
         # Counts that do not fit the header's 16 bits are kept in section 0.
         count = header.e_shnum or self.data.unpack(layout, header.e_shoff, what)[5]
-        rows = list(self.data.table(layout, header.e_shoff, count, what))
+        in_bulk = self.data.table(layout, header.e_shoff, count, what)
+        if self._numerous or count > _MOST_SECTIONS:
+            rows = list(in_bulk)
+        else:
+            from offscope.parsers.host.elf_sections import section_headers
+
+            rows = section_headers(self.data)
         if not rows:
             return []
         index = rows[0][6] if header.e_shstrndx == SHN_XINDEX else header.e_shstrndx
@@ -181,11 +193,11 @@ class ElfFile:
         pairs = zip(symbols.section, rows, strict=True)
         return symbols._replace(section=tuple(row[0] if n == SHN_XINDEX else n for n, row in pairs))
 
-    def notes(self, section: ElfSection) -> Iterator[Note]:
+    def notes(self, section: ElfSection) -> Iterator[ElfNote]:
         data, layout, at = self.content(section), self.layout("III"), 0
         while at + layout.size <= data.size:
             owner_size, size, kind = data.unpack(layout, at, "a note")
             owner = data.read(at + layout.size, owner_size, "a note's owner")
             at += layout.size + owner_size + -owner_size % 4
-            yield Note(decode(owner.rstrip(b"\0")), kind, data.window(at, size, "a note"))
+            yield ElfNote(decode(owner.rstrip(b"\0")), kind, data.window(at, size, "a note"))
             at += size + -size % 4

@@ -1,4 +1,4 @@
-"""PE images. pefile reads the headers and sections; `pe_tables` decodes the long arrays."""
+"""PE images. pefile reads the headers, the sections and the export table."""
 
 from struct import Struct
 from typing import Any
@@ -9,6 +9,7 @@ from offscope.model import Facts, File, Gap, Section
 from offscope.names.text import decode
 from offscope.parsers.base import Context, Host, Memory, RawSection
 from offscope.parsers.host import coff, pe_tables
+from offscope.parsers.host.pe_exports import ExportDirectory
 from offscope.parsers.window import Malformed, ReadError, Window
 
 _EXPORT, _IMPORT, _CERTIFICATE, _LOAD_CONFIG, _DELAY_IMPORT = 0, 1, 4, 10, 13
@@ -62,13 +63,15 @@ def read(data: Window, context: Context) -> Host:
     fields: dict[str, Any] = {}
     machine, dll_name = coff.MACHINES.get(header.Machine, f"{header.Machine:#06x}"), None
     try:
-        dll_name, fields["exports"] = tables.exports(*directories.get(_EXPORT, (0, 0)))
+        if directories.get(_EXPORT, (0, 0))[0]:
+            directory = ExportDirectory(tables, *directories[_EXPORT])
+            dll_name, fields["exports"] = directory.dll_name, directory.exports(pe)
         if machine == "arm64" and (config := directories.get(_LOAD_CONFIG, (0, 0))[0]):
             entry = optional.DATA_DIRECTORY[_EXPORT].get_file_offset()
             starts = [section.VirtualAddress for section in pe.sections]
             if view := tables.ec_view(config, starts, entry, directories[_EXPORT]):
                 machine = "arm64x"
-                fields["ec_exports"] = tables.exports(*view)[1]
+                fields["ec_exports"] = ExportDirectory(tables, *view).exports(pe) if view[0] else ()
     except ReadError as error:
         gaps.append(error.gap("exports"))
     try:

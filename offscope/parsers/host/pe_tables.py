@@ -1,21 +1,18 @@
-"""The export and import tables of a PE image, in bulk.
+"""The import tables of a PE image, and the second view of an ARM64X one.
 
-pefile's own walkers drop names without an error: past 8,192, past 512 bytes, and from the first
-name with a space in it.
+pefile's import parser stops at 8,192 slots and cuts names at 512 bytes, both without an error.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 from struct import Struct
 
-from offscope.model import Export, Import
+from offscope.model import Import
 from offscope.parsers.base import Memory
 from offscope.parsers.limits import ENTRIES
-from offscope.parsers.window import Malformed, OverLimit, ReadError
+from offscope.parsers.window import OverLimit, ReadError
 
-_EXPORT_DIRECTORY = Struct("<12xIIIIIII")
 _IMPORT_DESCRIPTOR = Struct("<I8xII")
 _DELAY_DESCRIPTOR = Struct("<II8xI12x")
 _U16, _U32, _U64 = Struct("<H"), Struct("<I"), Struct("<Q")
@@ -28,56 +25,30 @@ _LARGEST_SEARCH = 32 << 20
 
 class Tables:
     def __init__(self, memory: Memory, code: list[range], wide: bool, base: int) -> None:
-        self._memory = memory  # by RVA
-        self._code = code
+        self.memory = memory  # by RVA
+        self.code = code
         self._thunk = _U64 if wide else _U32
         self._base = base
         self._room = ENTRIES
 
-    def _array(self, letter: str, address: int, length: int, what: str) -> tuple[int, ...]:
+    def array(self, letter: str, address: int, length: int, what: str) -> tuple[int, ...]:
         if length > ENTRIES:
             raise OverLimit(f"{what} claims {length:,} entries")
-        return self._memory.unpack(Struct(f"<{length}{letter}"), address, what) if length else ()
+        return self.memory.unpack(Struct(f"<{length}{letter}"), address, what) if length else ()
 
-    def _strings(self, addresses: tuple[int, ...] | list[int], what: str) -> list[str]:
+    def strings(self, addresses: tuple[int, ...] | list[int], what: str) -> list[str]:
         if not addresses:
             return []
-        data, at = self._memory.locate(min(addresses), what)
+        data, at = self.memory.locate(min(addresses), what)
         start = min(addresses) - at
         if max(addresses) - start < data.size:
             return data.strings([address - start for address in addresses], what)
-        return [self._memory.string(address, what) for address in addresses]
-
-    def exports(self, start: int, size: int) -> tuple[str | None, tuple[Export, ...]]:
-        """The DLL's own name, and its exports in the order of their ordinals."""
-        if not start:
-            return None, ()
-        fields = self._memory.unpack(_EXPORT_DIRECTORY, start, "the export directory")
-        own_name, base, slots, named, addresses_at, names_at, indexes_at = fields
-        addresses = self._array("I", addresses_at, slots, "the export address table")
-        indexes = self._array("H", indexes_at, named, "the export ordinal table")
-        pointers = self._array("I", names_at, named, "the export name table")
-        if indexes and max(indexes) >= slots:
-            raise Malformed(f"an export name belongs to slot {max(indexes)} of {slots}")
-        names: dict[int, list[str | None]] = defaultdict(list)
-        for index, name in zip(indexes, self._strings(pointers, "an export name"), strict=True):
-            names[index].append(name)
-        forwarded = [address for address in addresses if start <= address < start + size]
-        forwarders = dict(zip(forwarded, self._strings(forwarded, "a forwarder"), strict=True))
-        code = {a for section in self._code for a in addresses if a in section}
-        exports = []
-        for index, address in enumerate(addresses):
-            forwarder = forwarders.get(address)
-            kind = None if forwarder else "function" if address in code else "data"
-            # A slot without a name is an export unless it is empty.
-            for label in names.get(index) or [None] * bool(address):
-                exports.append(Export(label, kind=kind, ordinal=base + index, forwarder=forwarder))
-        return self._memory.string(own_name, "the DLL name") if own_name else None, tuple(exports)
+        return [self.memory.string(address, what) for address in addresses]
 
     def imports(self, start: int) -> list[Import]:
         found: list[Import] = []
         for at in count(start, _IMPORT_DESCRIPTOR.size) if start else ():
-            lookup, name, bound = self._memory.unpack(_IMPORT_DESCRIPTOR, at, "the import table")
+            lookup, name, bound = self.memory.unpack(_IMPORT_DESCRIPTOR, at, "the import table")
             if not name:
                 break
             found += self._imports_from(name, lookup or bound, delay=False)
@@ -86,7 +57,7 @@ class Tables:
     def delay_imports(self, start: int) -> list[Import]:
         found: list[Import] = []
         for at in count(start, _DELAY_DESCRIPTOR.size):
-            relative, name, lookup = self._memory.unpack(_DELAY_DESCRIPTOR, at, "the delay imports")
+            relative, name, lookup = self.memory.unpack(_DELAY_DESCRIPTOR, at, "the delay imports")
             if not name:
                 break
             # The oldest form holds addresses, not RVAs.
@@ -97,13 +68,13 @@ class Tables:
     def unlisted_delay_imports(self) -> list[Import]:
         """GNU dlltool puts its descriptors among the code, and ld leaves the directory empty."""
         found: list[Import] = []
-        for address, data in self._memory.ranges:
-            if data.size > _LARGEST_SEARCH or not any(address in part for part in self._code):
+        for address, data in self.memory.ranges:
+            if data.size > _LARGEST_SEARCH or not any(address in part for part in self.code):
                 continue
             for match in _DLLTOOL_DESCRIPTOR.finditer(data.buffer, data.start, data.end):
                 _, name, lookup = _DELAY_DESCRIPTOR.unpack_from(data.buffer, match.start())
                 try:
-                    if self._memory.string(name, "a DLL name").lower().endswith(".dll"):
+                    if self.memory.string(name, "a DLL name").lower().endswith(".dll"):
                         found += self._imports_from(name, lookup, delay=True)
                 except OverLimit:
                     raise
@@ -112,17 +83,17 @@ class Tables:
         return found
 
     def _imports_from(self, name: int, lookup: int, delay: bool, bias: int = 0) -> list[Import]:
-        library = self._memory.string(name, "a DLL name")
+        library = self.memory.string(name, "a DLL name")
         thunks = []
         for at in count(lookup, self._thunk.size):
-            if not (thunk := self._memory.unpack(self._thunk, at, "an import list")[0]):
+            if not (thunk := self.memory.unpack(self._thunk, at, "an import list")[0]):
                 break
             thunks.append(thunk)
             self._room -= 1
             if self._room < 0:
                 raise OverLimit(f"more than {ENTRIES:,} imports")
         by_ordinal = 1 << 8 * self._thunk.size - 1
-        names = self._strings([t - bias + 2 for t in thunks if t < by_ordinal], "an import name")
+        names = self.strings([t - bias + 2 for t in thunks if t < by_ordinal], "an import name")
         self._room -= sum(map(len, names)) // 64  # descriptors can share one list of long names
         return [Import(name, library, delay=delay) for name in names] + [
             Import(None, library, ordinal=t & 0xFFFF, delay=delay)
@@ -138,9 +109,9 @@ class Tables:
         The loader patches the headers for them. `entry` is where the headers hold `native`.
         """
         what = "the load configuration"
-        if self._memory.unpack(_U32, config, what)[0] < _DYNAMIC_RELOCATIONS.size:
+        if self.memory.unpack(_U32, config, what)[0] < _DYNAMIC_RELOCATIONS.size:
             return None
-        offset, number = self._memory.unpack(_DYNAMIC_RELOCATIONS, config, what)
+        offset, number = self.memory.unpack(_DYNAMIC_RELOCATIONS, config, what)
         if not 0 < number <= len(sections):
             return None
         patches = dict(self._fixups(sections[number - 1] + offset))
@@ -150,8 +121,8 @@ class Tables:
 
     def _fixups(self, table: int) -> Iterator[tuple[int, int]]:
         what = "the ARM64X relocations"
-        version, size = self._memory.unpack(_PAIR, table, what)
-        data, at = self._memory.window(table, 8 + size, what), 8
+        version, size = self.memory.unpack(_PAIR, table, what)
+        data, at = self.memory.window(table, 8 + size, what), 8
         while version == 1 and at < data.size:
             kind, size = data.unpack(_FIXUP_GROUP, at, what)
             at += _FIXUP_GROUP.size

@@ -78,7 +78,13 @@ def read(data: Window) -> Code:
 
 def _decode(note: Window) -> _Metadata:
     try:
-        plain = msgpack.unpackb(note.copy(), unicode_errors="backslashreplace")
+        plain = msgpack.unpackb(
+            note.copy(),
+            unicode_errors="backslashreplace",
+            strict_map_key=False,
+            # Any key is valid, and Tensile writes integers. Only names are of use here.
+            object_pairs_hook=lambda items: {k: v for k, v in items if isinstance(k, str)},
+        )
         return msgspec.convert(plain, _Metadata)
     except (ValueError, msgpack.UnpackException, msgspec.ValidationError) as error:
         raise Malformed(f"the kernel metadata is not valid ({error})") from None

@@ -6,7 +6,7 @@ from struct import Struct
 from offscope.model import Gap, Value
 from offscope.names.text import decode
 from offscope.parsers.base import Code
-from offscope.parsers.images.bitstream import Bitstream, Record
+from offscope.parsers.images.bitstream import BitRecord, Bitstream
 from offscope.parsers.images.llvm_module import Symbol, describe
 from offscope.parsers.window import Malformed, OverLimit, Truncated, Window
 
@@ -40,7 +40,7 @@ def read(data: Window) -> Code:
     facts: dict[str, Value] = {}
     groups: dict[int, dict[str, str]] = {}
     lists: list[list[int]] = [[]]  # counted from 1
-    declared: list[Record] = []
+    declared: list[BitRecord] = []
     old_names: dict[int, str] = {}
     wanted = {MODULE, ATTRIBUTE_LISTS, ATTRIBUTE_GROUPS, IDENTIFICATION, NAMES, TYPES, STRINGS}
     for record in Bitstream(data).records(wanted):
@@ -107,7 +107,7 @@ def _attributes(values: list[int]) -> Iterator[tuple[str, str]]:
             return
 
 
-def _symbol(name: str, record: Record, attributes: list[dict[str, str]]) -> Symbol:
+def _symbol(name: str, record: BitRecord, attributes: list[dict[str, str]]) -> Symbol:
     values = record.values + [0] * 5
     linkage = values[2 if record.code == _OLD_ALIAS else 3]
     external = linkage not in _LOCAL_LINKAGES

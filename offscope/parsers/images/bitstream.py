@@ -13,7 +13,7 @@ _DEEPEST = 8
 Abbreviation = list[tuple[int, int]]
 
 
-class Record(NamedTuple):
+class BitRecord(NamedTuple):
     block: int
     code: int
     values: list[int]
@@ -103,7 +103,7 @@ class Bitstream:
             return [width]
         raise Malformed("an array in the bitcode has no valid element type")
 
-    def _abbreviated(self, block: int, abbreviation: Abbreviation) -> Record:
+    def _abbreviated(self, block: int, abbreviation: Abbreviation) -> BitRecord:
         values: list[int] = []
         blob, operands = None, iter(abbreviation)
         for kind, width in operands:
@@ -115,16 +115,16 @@ class Bitstream:
                 values += self._scalars(kind, width, 1)
         if not values:
             raise Malformed("a record in the bitcode has no code")
-        return Record(block, values[0], values[1:], blob)
+        return BitRecord(block, values[0], values[1:], blob)
 
-    def records(self, wanted: Container[int]) -> Iterator[Record]:
+    def records(self, wanted: Container[int]) -> Iterator[BitRecord]:
         """The records of the wanted blocks. A block inside an unwanted one is skipped with it."""
         while self._data.size - self._next + self._have // 8 >= 8:
             if self._fixed(2) != 1:
                 return  # padding
             yield from self._block(wanted, 0)
 
-    def _block(self, wanted: Container[int], depth: int) -> Iterator[Record]:
+    def _block(self, wanted: Container[int], depth: int) -> Iterator[BitRecord]:
         block, width = self._vbr(8), self._vbr(4)
         size = 4 * int.from_bytes(self._take(4).copy(), "little")
         if block not in wanted and block != _BLOCK_INFO:
@@ -143,7 +143,7 @@ class Bitstream:
                 defining.append(self._abbreviation())
             elif item == 3:
                 code, count = self._vbrs(6, 2)
-                record = Record(block, code, self._vbrs(6, count), None)
+                record = BitRecord(block, code, self._vbrs(6, count), None)
                 if block != _BLOCK_INFO:
                     yield record
                 elif code == 1 and record.values:

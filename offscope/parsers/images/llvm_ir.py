@@ -2,7 +2,7 @@
 
 import re
 
-from offscope.names.text import decode
+from offscope.names.text import file_text
 from offscope.parsers.base import Code
 from offscope.parsers.images.llvm_module import Symbol, describe
 from offscope.parsers.window import Truncated, Window
@@ -14,7 +14,7 @@ _ATTRIBUTE = re.compile(r' "([^"]*)"="([^"]*)"')
 
 
 def read(data: Window) -> Code:
-    text = decode(data.copy())
+    text = file_text(data.copy())
     groups = {name: dict(_ATTRIBUTE.findall(body)) for name, body in _GROUP.findall(text)}
     symbols = []
     for verb, before, quoted, plain, after in _FUNCTION.findall(text):

@@ -4,7 +4,7 @@ import re
 
 from offscope.model import Image, Kernel, Value
 from offscope.names.targets import dimensions
-from offscope.names.text import decode
+from offscope.names.text import decode, file_text
 from offscope.parsers.base import Code
 from offscope.parsers.window import Truncated, Window
 
@@ -16,7 +16,7 @@ _BOUNDS = {b"maxntid": "launch bound", b"reqntid": "work-group size"}
 
 
 def read(data: Window) -> Code:
-    raw = data.copy()
+    raw = file_text(data.copy()).encode()
     text = _ASIDE.sub(b"", raw)
     target = re.search(rb"\.target\s+\w+?_(\w+)\s*[,\n]", text)
     if not target or text.count(b"{") > text.count(b"}"):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from offscope.model import Image, Kernel, Value
 from offscope.names.targets import dimensions
 from offscope.names.text import decode
-from offscope.parsers.base import Code
+from offscope.parsers.base import Code, shared_values
 from offscope.parsers.window import Malformed, Truncated, Window
 
 _NAMES = json.loads(Path(__file__).with_name("spirv_names.json").read_text("utf-8"))
@@ -83,7 +83,7 @@ def _name(table: str, number: int) -> str:
     return str(_NAMES[table].get(str(number), number))
 
 
-@lru_cache(maxsize=1024)
+@shared_values
 def _preamble(code: bytes) -> Image:
     """What comes before the entry points, which thousands of images share."""
     version, tool_version, tool = _HEADER.unpack_from(code)

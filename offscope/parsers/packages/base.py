@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import IO, NamedTuple
 
 from offscope.parsers.limits import Budget, zstd
-from offscope.parsers.window import Malformed, ReadError, Truncated, Window
+from offscope.parsers.window import Malformed, ReadError, Stream, Truncated, Window
 
 _IN_MEMORY = 64 << 20
 _STEP = 1 << 20
@@ -17,11 +17,19 @@ _MAGICS = {
 }
 
 
+Wanted = Callable[[str], bool]
+"""Says by a member's name whether it need be unpacked."""
+
+
+class HardLink(NamedTuple):
+    target: str  # from the root of the package
+
+
 class Packed(NamedTuple):
     """One member. Its name is only ever a label: nothing is written under it."""
 
     name: str
-    content: Window | str | ReadError  # its bytes, the link's target, or what went wrong
+    content: Window | str | HardLink | ReadError  # text is the target of a symbolic link
 
 
 def map_file(file: IO[bytes]) -> Window:
@@ -33,56 +41,17 @@ def map_file(file: IO[bytes]) -> Window:
 
 def spool(read: Callable[[int], bytes], budget: Budget, what: str) -> Window:
     """All of a stream: in memory if it is small, else in a temporary file that has no name."""
-    parts: list[bytes] = []
-    size = 0
-
-    def step() -> bytes:
-        nonlocal size
-        chunk = read(_STEP)
-        size += len(chunk)
-        budget.fits(size, budget.member, what)
-        budget.spend(len(chunk))
-        return chunk
-
-    while size <= _IN_MEMORY:
-        if not (chunk := step()):
-            return Window(b"".join(parts))
-        parts.append(chunk)
     import tempfile
 
-    with tempfile.TemporaryFile() as file:
-        file.writelines(parts)
-        parts.clear()
-        while chunk := step():
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as file:
+        while chunk := read(_STEP):
+            budget.fits(file.tell() + len(chunk), budget.member, what)
+            budget.spend(len(chunk))
             file.write(chunk)
-        file.flush()
-        return map_file(file)
-
-
-class Stream:
-    """A window as a file, for the standard library's readers."""
-
-    def __init__(self, data: Window) -> None:
-        self._data = data
-        self._at = 0
-
-    def read(self, size: int = -1) -> bytes:
-        chunk = self._data.peek(self._data.size if size < 0 else size, self._at)
-        self._at += len(chunk)
-        return chunk
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        at = offset + (0, self._at, self._data.size)[whence]
-        if at < 0:
-            raise OSError("seek before the start")
-        self._at = at
-        return at
-
-    def tell(self) -> int:
-        return self._at
-
-    def seekable(self) -> bool:
-        return True
+        if file.tell() > _IN_MEMORY:
+            return map_file(file)
+        file.seek(0)
+        return Window(file.read())
 
 
 def compression_of(data: Window) -> str | None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from offscope.parsers.host import ar
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages import tar
-from offscope.parsers.packages.base import Packed
+from offscope.parsers.packages.base import Packed, Wanted
 from offscope.parsers.window import Truncated, Window
 
 
-def read(data: Window, budget: Budget) -> Iterator[Packed]:
+def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
     for name, content in ar.members(data):
         if content and name.startswith("data.tar"):
-            return tar.read(content, budget)
+            return tar.read(content, budget, wanted)
     raise Truncated("the Debian package has no data.tar")

@@ -1,13 +1,12 @@
 """tar archives, plain or through gzip, bzip2, xz or zstd, read as a stream."""
 
-import posixpath
 import tarfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from offscope.names.text import path_text
 from offscope.parsers.limits import Budget
-from offscope.parsers.packages.base import Packed, spool, unpacked
+from offscope.parsers.packages.base import HardLink, Packed, Wanted, spool, unpacked
 from offscope.parsers.window import Malformed, OverLimit, Truncated, Window
 
 _LONGEST_HEADER = 4 << 20
@@ -39,7 +38,7 @@ class _Source:
                 raise Truncated("the tar archive is cut short")
 
 
-def read(data: Window, budget: Budget) -> Iterator[Packed]:
+def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
     source: Any = _Source(unpacked(data))
     try:
         archive = tarfile.TarFile(fileobj=source, encoding="utf-8")
@@ -50,9 +49,8 @@ def read(data: Window, budget: Budget) -> Iterator[Packed]:
             if member.issym():
                 yield Packed(name, path_text(member.linkname))
             elif member.islnk():
-                folder = posixpath.dirname(f"/{member.name}")
-                yield Packed(name, path_text(posixpath.relpath(f"/{member.linkname}", folder)))
-            elif member.isfile() and (file := archive.extractfile(member)):
+                yield Packed(name, HardLink(path_text(member.linkname)))
+            elif member.isfile() and wanted(name) and (file := archive.extractfile(member)):
                 yield Packed(name, spool(file.read, budget, name))
             else:
                 budget.spend(max(member.size, 0) + tarfile.BLOCKSIZE)

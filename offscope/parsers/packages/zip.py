@@ -11,14 +11,22 @@ from typing import Any
 from offscope.names.text import decode
 from offscope.parsers.limits import Budget, zstd
 from offscope.parsers.packages import tar
-from offscope.parsers.packages.base import Packed, Stream, spool
-from offscope.parsers.window import Malformed, OverLimit, ReadError, Truncated, Unsupported, Window
+from offscope.parsers.packages.base import Packed, Wanted, spool
+from offscope.parsers.window import (
+    Malformed,
+    OverLimit,
+    ReadError,
+    Stream,
+    Truncated,
+    Unsupported,
+    Window,
+)
 
 _CONDA = re.compile(r"(pkg|info)-.*\.tar\.zst")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError, EOFError, ValueError)
 
 
-def read(data: Window, budget: Budget) -> Iterator[Packed]:
+def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
     stream: Any = Stream(data)
     try:
         archive = zipfile.ZipFile(stream)
@@ -30,6 +38,8 @@ def read(data: Window, budget: Budget) -> Iterator[Packed]:
     conda = "metadata.json" in archive.NameToInfo and any(map(_CONDA.fullmatch, archive.namelist()))
     for member in members:
         name = member.filename.replace("\\", "/")
+        if not conda and not wanted(name):
+            continue
         try:
             content = _content(archive, member, budget)
         except ReadError as error:
@@ -39,7 +49,7 @@ def read(data: Window, budget: Budget) -> Iterator[Packed]:
             continue
         if conda:
             if _CONDA.fullmatch(name):
-                yield from tar.read(content, budget)
+                yield from tar.read(content, budget, wanted)
         elif stat.S_ISLNK(member.external_attr >> 16):
             yield Packed(name, decode(content.peek(4096)))
         else:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from offscope.model import Compiler, File, Gap
+from offscope.names.text import file_text
 from offscope.parsers.base import Context
 from offscope.parsers.limits import ENTRIES
 from offscope.parsers.window import Malformed, OverLimit, Window
@@ -20,13 +21,9 @@ _DEEPEST = 64
 def read(data: Window, context: Context) -> File | None:
     if not (context.named or context.name.endswith(".properties")) or data.size > _LARGEST:
         return None
-    if not context.name.endswith(".properties") and data.find(b"compilers") < 0:
+    if not context.name.endswith(".properties") and not data.mentions("compilers"):
         return None
-    raw = data.copy()
-    text = raw.decode(
-        "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "backslashreplace"
-    )
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = file_text(data.copy()).replace("\r\n", "\n").replace("\r", "\n")
     if not _LIST.search(text):
         return None
     scopes = _parse(text)

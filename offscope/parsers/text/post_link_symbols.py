@@ -4,6 +4,7 @@ import hashlib
 import re
 
 from offscope.model import File, Image, Kernel
+from offscope.names.text import file_text
 from offscope.parsers.base import Context
 from offscope.parsers.window import Window
 
@@ -12,7 +13,8 @@ def read(data: Window, context: Context) -> File | None:
     if not context.named or not context.name.endswith(".sym"):
         return None
     raw = data.copy()
-    if not re.fullmatch(rb"(?:[\w.$]++(?:\r?\n)*+)++", raw):
+    text = file_text(raw)
+    if not re.fullmatch(r"(?:[\w.$]++(?:\r?\n)*+)++", text):
         return None
     image = Image(
         container="file",
@@ -21,6 +23,6 @@ def read(data: Window, context: Context) -> File | None:
         format="symbols",
         size=len(raw),
         sha256=hashlib.sha256(raw).hexdigest(),
-        kernels=tuple(map(Kernel, raw.decode().split())),
+        kernels=tuple(map(Kernel, text.split())),
     )
     return File(path="", format="post-link-symbols", images=(image,))

@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import asdict
+
 from offscope.diff import export_model
-from offscope.diff.device import Side
-from offscope.diff.rules.common import words
-from offscope.diff.runs import Run
-from offscope.model import Build, File, Image, OptionSet
+from offscope.diff.tables.device_code import DeviceCode, TargetCode
+from offscope.model import Build, File, Image, Kernel, OptionSet
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable, readable_kernel
-from offscope.names.text import counted, printable, size_text
-from offscope.views import folding
+from offscope.names.groups import fitted, kernel_groups
+from offscope.names.text import counted, printable, size_text, words
 from offscope.views.reports.style import Style
 
 _LABEL = 12
+_FIGURES = {"registers": "regs", "shared": "shared", "scratch": "scratch", "spills": "spills"}
 _FEW = 24  # rows that are listed without being asked
 
 
@@ -42,7 +43,7 @@ def render(build: Build, style: Style) -> str:
         listing = (
             "\n  ".join(["", *map(printable, names)])
             if style.everything
-            else f" {printable(folding.fitted(names, style.width - 24))}"
+            else f" {printable(fitted(names, style.width - 24))}"
         )
         blocks.append(f"{counted(len(others), 'other file')}:{listing}")
     return "\n\n".join(blocks) + "\n"
@@ -84,9 +85,9 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
     if name := file.facts.soname or file.facts.dll_name:
         yield "SONAME" if file.facts.soname else "DLL name", name
     if file.links:
-        yield "links", folding.fitted(file.links, width)
+        yield "links", fitted(file.links, width)
     if file.needed:
-        yield "needs", folding.fitted(file.needed, 1 << 16 if style.everything else width)
+        yield "needs", fitted(file.needed, 1 << 16 if style.everything else width)
     if file.facts.type and file.whole("exports"):
         yield from _exports(file, style, detailed)
     if file.imports:
@@ -97,10 +98,9 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
     if file.images:
         yield from _images(file, style, detailed)
     for found in file.option_sets:
-        yield "post-link", f"{Run('', (found,)).key}   {found.evidence}"
-        yield from [("options", option_text(found))] * bool(
-            found.options and (detailed or found.evidence != "inferred")
-        )
+        yield "post-link", f"{found.key}   {found.evidence}"
+        if found.options and (detailed or found.evidence != "inferred"):
+            yield "options", option_text(found)
         yield from (("", f"ignored by the new driver: {flag}") for flag in found.ignored_flags)
         yield from (("", f"undefined: {readable(name)}") for name in found.undefined)
     if file.compilers:
@@ -118,7 +118,7 @@ def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, st
     width, count = style.width - _LABEL, f"{len(file.exports):,}"
     sizes = export_model.group_counts(file.exports)
     groups, counts = [f"{name} {n:,}" for name, n in sizes.items()], list(sizes.values())
-    yield "exports", f"{count}   {folding.fitted(groups, width - len(count) - 3, counts)}".rstrip()
+    yield "exports", f"{count}   {fitted(groups, width - len(count) - 3, counts=counts)}".rstrip()
     if style.everything or (detailed and len(file.exports) <= _FEW):
         for export in sorted(file.exports, key=lambda export: export.key):
             name = readable(export.bare) + export.key[len(export.bare) :]
@@ -133,7 +133,7 @@ def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, st
     if file.ec_exports:
         yield "ARM64EC", counted(len(file.ec_exports), "export")
     if file.export_requests:
-        yield "dllexport", folding.fitted([readable(name) for name in file.export_requests], width)
+        yield "dllexport", fitted([readable(name) for name in file.export_requests], width)
     if file.format == "pe" and file.exports:
         used = export_model.ordinals_used(file)
         yield (
@@ -145,12 +145,12 @@ def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, st
 
 
 def _images(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]:
-    side, width = Side(file.images), style.width - _LABEL
+    side, width = DeviceCode(file.images), style.width - _LABEL
     models = ", ".join(sorted({image.model for image in file.images} - {""}))
     yield "images", f"{len(file.images):,}   {models}"
     column = max(len(target or "(empty)") for target in side.targets)
-    for target in side.targets:
-        yield "", f"  {target or '(empty)':{column}}  {_target_text(side, target)}"
+    for target, code in side.targets.items():
+        yield "", f"  {target or '(empty)':{column}}  {_target_text(code, len(side.names))}"
     if needs := Counter(name for image in file.images for name in image.requires):
         yield (
             "requires",
@@ -164,25 +164,24 @@ def _images(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str
                 yield label, f"{counted(count, 'image')}: {text}"
     names = sorted(readable_kernel(name) for name in side.names.values())
     if names:
-        yield "kernels", f"{len(names):,}   {folding.kernel_groups(names, width - 10)}"
+        yield "kernels", f"{len(names):,}   {kernel_groups(names, width - 10)}"
     for image in file.images if style.everything else ():
         yield from _image(image)
 
 
-def _target_text(side: Side, target: str) -> str:
-    images = side.images[target]
+def _target_text(code: TargetCode, total: int) -> str:
+    images = code.images
     linked = [image for image in images if not image.relocatable]
-    size, stored = sum(i.size for i in images), sum(i.stored_size or i.size for i in images)
-    kernels = len(side.kernels[target])
+    size, stored, kernels = code.size, code.packed_size, len(code.kernels)
     notes = [
         counted(len(linked), "image")
         + (f" + {len(images) - len(linked):,} relocatable" if len(linked) < len(images) else ""),
         counted(kernels, "kernel")
-        if kernels == len(side.names)
-        else f"only {kernels:,} of {len(side.names):,} kernels",
+        if kernels == total
+        else f"only {kernels:,} of {total:,} kernels",
         size_text(size) + (f" ({size_text(stored)} packed)" if stored != size else ""),
         "/".join(sorted({image.format for image in images})),
-        " ".join(sorted(side.devices(target))),
+        " ".join(sorted(code.devices)),
     ]
     return ", ".join(filter(None, notes))
 
@@ -195,7 +194,16 @@ def _image(image: Image) -> Iterator[tuple[str, str]]:
     for kernel in image.kernels:
         yield (
             "",
-            f"  {readable_kernel(kernel.name)}   {folding.kernel_text(kernel, image)}".rstrip(),
+            f"  {readable_kernel(kernel.name)}   {_kernel_text(kernel, image)}".rstrip(),
         )
     for name, items in {**image.properties, "facts": image.facts}.items():
         yield from (("", f"  {name}: {key} = {words(value)}") for key, value in items.items())
+
+
+def _kernel_text(kernel: Kernel, image: Image) -> str:
+    """Its figures and requirements."""
+    figures = asdict(kernel.resources) if kernel.resources else {}
+    notes = [
+        f"{_FIGURES[key]} {value:,}" for key, value in figures.items() if value and key in _FIGURES
+    ]
+    return ", ".join([*notes, *image.requires, *kernel.requires])

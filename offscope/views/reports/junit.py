@@ -2,19 +2,18 @@
 
 from xml.etree import ElementTree
 
-from offscope.diff.analysis import Analysis
-from offscope.diff.engine import Comparison
+from offscope.diff.report import Report
 from offscope.names.text import printable
-from offscope.views import folding, wording
+from offscope.views import wording
 
 
-def render(comparison: Comparison, analysis: Analysis) -> bytes:
+def render(report: Report) -> bytes:
     root = ElementTree.Element("testsuites", name="offscope")
-    suite = ElementTree.SubElement(root, "testsuite", name=printable(wording.title(analysis)))
-    if comparison.policy:
+    suite = ElementTree.SubElement(root, "testsuite", name=printable(wording.title(report)))
+    if report.analysis.policy.path:
         properties = ElementTree.SubElement(suite, "properties")
         ElementTree.SubElement(
-            properties, "property", name="policy", value=printable(comparison.policy)
+            properties, "property", name="policy", value=printable(report.analysis.policy.path)
         )
 
     def case(group: str, name: str, tag: str, lines: list[str], message: str | None = None) -> None:
@@ -24,30 +23,30 @@ def render(comparison: Comparison, analysis: Analysis) -> bytes:
         )
         inner.text = "\n".join(map(printable, lines))
 
-    for gap in comparison.gaps:
-        text = wording.gap_text(gap, analysis)
+    for gap in report.gaps:
+        text = wording.gap_text(gap, report)
         case("gap", f"{gap.side} {gap.file}: {gap.part}", "error", [text], text)
-    for finding in comparison.findings:
-        name = folding.heading(finding, comparison)
-        lines = [f"{c.file}: {folding.change_text(finding.rule, c)}" for c in finding.changes]
-        if finding.fails(comparison.fail_on):
+    for ruling in report.rulings:
+        name = ruling.heading
+        lines = [f"{hit.file}: {ruling.line(hit)}" for hit in ruling.hits]
+        if ruling.fails(report.analysis.policy.fail_on):
             case(
-                finding.rule,
+                ruling.rule.id,
                 name,
                 "failure",
-                [*lines, finding.remedy or ""],
-                f"{finding.severity}: {name}",
+                [*lines, ruling.remedy or ""],
+                f"{ruling.severity}: {name}",
             )
-        elif finding.accepted is not None:
-            case(finding.rule, name, "skipped", lines, finding.accepted)
+        elif ruling.accepted is not None:
+            case(ruling.rule.id, name, "skipped", lines, ruling.accepted)
         else:
-            case(finding.rule, name, "system-out", lines)
-    if not comparison.gaps and not comparison.findings:
+            case(ruling.rule.id, name, "system-out", lines)
+    if not report.gaps and not report.rulings:
         case(
             "offscope",
-            wording.verdict(comparison),
+            wording.verdict(report),
             "system-out",
-            wording.overview(comparison, analysis),
+            wording.overview(report),
         )
     for key, tag in (
         ("tests", "testcase"),

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from offscope.diff.analysis import Analysis
-from offscope.diff.engine import Comparison
-from offscope.diff.result import Finding
+from offscope.diff.report import Report
+from offscope.diff.rule import Ruling
+from offscope.names.paths import short_file
 from offscope.names.text import counted, printable
-from offscope.views import folding, wording
+from offscope.views import wording
 
 LIMIT = 60_000  # bytes; GitHub refuses a comment of 65,536 characters
 _PLAIN = re.compile(
@@ -29,45 +29,40 @@ def prose(text: str) -> str:
     return " ".join("→" if w == "->" else w if _PLAIN.fullmatch(w) else code(w) for w in words)
 
 
-def render(comparison: Comparison, analysis: Analysis) -> str:
-    top = [f"## offscope: {wording.verdict(comparison)}", ""]
+def render(report: Report) -> str:
+    top = [f"## offscope: {wording.verdict(report)}", ""]
     top += [
-        " → ".join(code(path) for path in (comparison.old, comparison.new) if path is not None),
+        " → ".join(code(build.path) for build in report.analysis.builds),
         "",
     ]
-    top += [
-        f"- {prose(line.replace('   ', ', '))}" for line in wording.overview(comparison, analysis)
-    ]
-    bottom = [
-        f"- {prose(line)}"
-        for line in (*comparison.notes[:5], *wording.limits(comparison, analysis))
-    ]
+    top += [f"- {prose(line.replace('   ', ', '))}" for line in wording.overview(report)]
+    bottom = [f"- {prose(line)}" for line in (*report.notes[:5], *wording.limits(report))]
     room = LIMIT - _size(top + bottom)
 
-    gaps = [f"- **gap**: {prose(wording.gap_text(gap, analysis))}" for gap in comparison.gaps[:10]]
+    gaps = [f"- **gap**: {prose(wording.gap_text(gap, report))}" for gap in report.gaps[:10]]
     room -= _size(gaps)
-    several = not analysis.new.single
     sections = []
-    for finding in comparison.findings:
-        lines = list(_summary(finding, comparison, several))
+    for ruling in report.rulings:
+        lines = list(_summary(ruling, report))
         if _size(lines) + 200 > room:
             break
         sections.append(lines)
         room -= _size(lines) + 200  # its share of the folding markup
     # Worst first, each takes up to half of what is left.
     omitted = 0
-    for number, (finding, lines) in enumerate(zip(comparison.findings, sections, strict=False), 1):
-        rows, left = _changes(finding, several, room if number == len(sections) else room // 2)
+    for number, (ruling, lines) in enumerate(zip(report.rulings, sections, strict=False), 1):
+        rows, left = _changes(ruling, report, room if number == len(sections) else room // 2)
         room -= _size(rows)
         omitted += left
         if rows:
             fence = "`" * max(
                 3, 1 + max(len(run) for row in rows for run in [*re.findall(r"`+", row), ""])
             )
-            rows += [f"... and {left:,} more"] * bool(left)
+            if left:
+                rows.append(f"... and {left:,} more")
             lines += [
                 "",
-                f"<details><summary>{counted(len(finding.changes), 'change')}</summary>",
+                f"<details><summary>{counted(len(ruling.hits), 'change')}</summary>",
                 "",
                 f"{fence}text",
                 *rows,
@@ -76,10 +71,10 @@ def render(comparison: Comparison, analysis: Analysis) -> str:
                 "</details>",
             ]
     left_out = {
-        "gap": len(comparison.gaps) - len(gaps),
-        "finding": len(comparison.findings) - len(sections),
+        "gap": len(report.gaps) - len(gaps),
+        "finding": len(report.rulings) - len(sections),
         "change": omitted,
-        "note": len(comparison.notes[5:]),
+        "note": len(report.notes[5:]),
     }
     if said := ", ".join(counted(count, noun) for noun, count in left_out.items() if count):
         bottom.append(
@@ -95,28 +90,28 @@ def _size(lines: list[str]) -> int:
     return sum(len(line.encode()) + 2 for line in lines)
 
 
-def _summary(finding: Finding, comparison: Comparison, several: bool) -> Iterator[str]:
-    level = folding.level_of(finding)
-    yield f"**{level}**: {prose(folding.heading(finding, comparison))} (`{finding.rule}`)"
+def _summary(ruling: Ruling, report: Report) -> Iterator[str]:
+    level = ruling.level
+    yield f"**{level}**: {prose(ruling.heading)} (`{ruling.rule.id}`)"
     lines = [
-        f"- {code(' '.join(line.split()))}" for line in folding.folded(finding, 110, several)[:6]
+        f"- {code(' '.join(line.split()))}"
+        for line in wording.folded(ruling, ruling.hits, 110, not report.analysis.new.single)[:6]
     ]
-    if finding.accepted is not None:
-        lines.append(f"- Reason: {prose(finding.accepted)}")
-    elif finding.remedy and finding.fails(comparison.fail_on):
-        lines.append(f"- Remedy: {prose(finding.remedy)}")
+    if ruling.accepted is not None:
+        lines.append(f"- Reason: {prose(ruling.accepted)}")
+    elif ruling.remedy and ruling.fails(report.analysis.policy.fail_on):
+        lines.append(f"- Remedy: {prose(ruling.remedy)}")
     yield from ["", *lines] if lines else ()
 
 
-def _changes(finding: Finding, several: bool, room: int) -> tuple[list[str], int]:
+def _changes(ruling: Ruling, report: Report, room: int) -> tuple[list[str], int]:
     rows = []
-    for change in finding.changes:
-        named = (several or finding.rule == "consumer.broken") and change.file != change.subject
-        text = f"{folding.short_file(change.file)}: " * named + folding.change_text(
-            finding.rule, change, _NAME
-        )
+    for hit in ruling.hits:
+        text = ruling.line(hit, _NAME)
+        if wording.needs_file_name(ruling, hit, report):
+            text = f"{short_file(hit.file)}: {text}"
         row = re.sub(r"`{9,}", "`" * 8, printable(text[: 4 * _NAME]))
         if (room := room - _size([row])) < 0:
             break
         rows.append(row)
-    return rows, len(finding.changes) - len(rows)
+    return rows, len(ruling.hits) - len(rows)

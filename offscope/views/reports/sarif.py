@@ -6,15 +6,14 @@ from collections import Counter
 from urllib.parse import quote
 
 from offscope import __version__
-from offscope.diff.analysis import Analysis
-from offscope.diff.engine import Comparison
-from offscope.diff.result import Change, Finding
+from offscope.diff.report import Report
+from offscope.diff.rule import Hit, Ruling
 from offscope.diff.rules import RULES
 from offscope.model import Value
 from offscope.names.paths import without_version
 from offscope.names.stable import stable
 from offscope.names.text import printable
-from offscope.views import folding, wording
+from offscope.views import wording
 
 _LEVELS = {"breaking": "error", "warning": "warning", "info": "note"}
 
@@ -25,47 +24,41 @@ def _message(text: str) -> Value:
     return {"text": re.sub(r"\{(\d+)\}", r"{{\1}}", text)}
 
 
-def _result(finding: Finding, change: Change, seen: Counter[str]) -> Value:
+def _result(ruling: Ruling, hit: Hit, seen: Counter[str]) -> Value:
     # Without version numbers and counts, so that the next release finds the same alert.
-    file = without_version(change.file)
-    subject = file if change.subject == change.file else stable(change.subject)
-    run = change.scope if finding.rule.startswith(("postlink.", "link.", "compiler.")) else ""
-    identity = "\0".join((finding.rule, file, subject, run or ""))
+    file = without_version(hit.file)
+    subject = file if hit.subject == hit.file else stable(hit.subject)
+    run = hit.scope if ruling.rule.per_scope else ""
+    identity = "\0".join((ruling.rule.id, file, subject, run or ""))
     seen[identity] += 1
     result = {
-        "ruleId": finding.rule,
-        "level": _LEVELS[finding.severity],
-        "message": _message(
-            f"{RULES[finding.rule].title}: {folding.change_text(finding.rule, change)}"
-        ),
+        "ruleId": ruling.rule.id,
+        "level": _LEVELS[ruling.severity],
+        "message": _message(f"{ruling.rule.title}: {ruling.line(hit)}"),
         "locations": [
             {
                 "physicalLocation": {
-                    "artifactLocation": {"uri": quote(change.file)},
+                    "artifactLocation": {"uri": quote(hit.file)},
                     "region": {"startLine": 1},
                 },
-                "logicalLocations": [
-                    {"name": folding.name_of(change), "decoratedName": change.subject}
-                ],
+                "logicalLocations": [{"name": hit.name, "decoratedName": hit.subject}],
             }
         ],
         "partialFingerprints": {
             "offscope/v1": f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
         },
-        "properties": {"finding": finding.message}
-        | ({"evidence": finding.evidence} if finding.evidence else {}),
+        "properties": {"finding": ruling.message}
+        | ({"evidence": ruling.cause.evidence} if ruling.cause.evidence else {}),
     }
-    if finding.accepted is not None:
+    if ruling.accepted is not None:
         result["suppressions"] = [
-            {"kind": "external", "status": "accepted", "justification": finding.accepted}
+            {"kind": "external", "status": "accepted", "justification": ruling.accepted}
         ]
     return result
 
 
-def document(comparison: Comparison, analysis: Analysis) -> Value:
-    rules = [
-        RULES[rule_id] for rule_id in sorted({finding.rule for finding in comparison.findings})
-    ]
+def document(report: Report) -> Value:
+    rules = [RULES[rule_id] for rule_id in sorted({ruling.rule.id for ruling in report.rulings})]
     driver = {
         "name": "offscope",
         "version": __version__,
@@ -80,22 +73,22 @@ def document(comparison: Comparison, analysis: Analysis) -> Value:
             for rule in rules
         ],
     }
-    notices = [("error", wording.gap_text(gap, analysis)) for gap in comparison.gaps]
-    notices += [("note", note) for note in comparison.notes]
+    notices = [("error", wording.gap_text(gap, report)) for gap in report.gaps]
+    notices += [("note", note) for note in report.notes]
     seen: Counter[str] = Counter()
     run = {
         "tool": {"driver": driver},
         "invocations": [
             {
-                "executionSuccessful": not comparison.gaps,
+                "executionSuccessful": not report.gaps,
                 "toolExecutionNotifications": [
                     {"level": level, "message": _message(text)} for level, text in notices
                 ],
             }
         ],
-        "results": [_result(f, change, seen) for f in comparison.findings for change in f.changes],
-        "properties": {"outcome": comparison.outcome}
-        | ({"policy": comparison.policy} if comparison.policy else {}),
+        "results": [_result(f, hit, seen) for f in report.rulings for hit in f.hits],
+        "properties": {"outcome": report.outcome}
+        | ({"policy": report.analysis.policy.path} if report.analysis.policy.path else {}),
     }
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

@@ -1,53 +1,35 @@
-"""The comparison for a terminal: the verdict, then the causes, worst first."""
+"""The report for a terminal: the verdict, then the causes, worst first."""
 
 from collections.abc import Iterator
 
-from offscope.diff.analysis import Analysis
-from offscope.diff.engine import Comparison
-from offscope.diff.result import Finding
+from offscope.diff.report import Report
+from offscope.diff.rule import Rank, Ruling
 from offscope.names.text import counted, printable
-from offscope.views import folding, wording
+from offscope.views import wording
 from offscope.views.reports.style import Style
 
 SCREEN = 30  # lines, unless everything is asked for
 _INDENT = " " * 10
-_ROUTINE = ("export.generated", "export.ordinals-shifted", "dependency.changed", "image.code")
-_LINE_EACH = ("consumer.broken", "compiler.link-broken")
+_DETAIL_INDENT = " " * 12
 
 
-def render(comparison: Comparison, analysis: Analysis, style: Style) -> str:
-    title, verdict = style.cut(wording.title(analysis)), wording.verdict(comparison)
-    painted = style.paint(verdict, comparison.outcome)
+def render(report: Report, style: Style) -> str:
+    title, verdict = style.cut(wording.title(report)), wording.verdict(report)
+    painted = style.paint(verdict, report.outcome)
     if (space := style.width - len(title) - len(verdict)) >= 2:
         top = [style.paint(title, "bold") + " " * space + painted]
     else:
         top = [painted, style.paint(title, "bold")]
-    top += [style.cut(line) for line in wording.overview(comparison, analysis)]
-    gaps = list(_gaps(comparison, analysis, style))
-    notes = comparison.notes if style.everything else comparison.notes[:2]
-    bottom = [line for note in notes for line in style.wrapped(f"Note: {note}")]
-    if hidden := len(comparison.notes) - len(notes):
-        bottom.append(f"{counted(hidden, 'more note')}; --all shows them.")
-    if style.everything:
-        bottom += [
-            printable(f"Paired {p.old} with {p.new}: {p.paired_by}.")
-            for p in comparison.files
-            if p.paired_by and not analysis.new.single
-        ]
-    bottom += [style.cut(line) for line in wording.limits(comparison, analysis)]
+    top += [style.cut(line) for line in wording.overview(report)]
+    gaps, bottom = list(_gaps(report, style)), list(_bottom(report, style))
     room = SCREEN - len(top) - len(gaps) - len(bottom) - 2
-    several = not (analysis.new.single and (analysis.old or analysis.new).single)
-    body = (
-        _all(comparison, several, style)
-        if style.everything
-        else _first_screen(comparison, several, style, room)
-    )
+    body = _all(report, style) if style.everything else _first_screen(report, style, room)
     blocks = (top, gaps + body, [style.paint(line, "dim") for line in bottom])
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-def _gaps(comparison: Comparison, analysis: Analysis, style: Style) -> Iterator[str]:
-    texts = list(dict.fromkeys(wording.gap_text(gap, analysis) for gap in comparison.gaps))
+def _gaps(report: Report, style: Style) -> Iterator[str]:
+    texts = list(dict.fromkeys(wording.gap_text(gap, report) for gap in report.gaps))
     shown = texts if style.everything else texts[:4]
     for text in shown:
         first, *rest = style.wrapped(text, _INDENT)
@@ -56,97 +38,103 @@ def _gaps(comparison: Comparison, analysis: Analysis, style: Style) -> Iterator[
         yield f"{_INDENT}and {counted(len(texts) - len(shown), 'more gap')}; --all lists them"
 
 
-def _heading(finding: Finding, comparison: Comparison, style: Style) -> list[str]:
-    level = folding.level_of(finding)
-    lead = style.paint(level, level) + _INDENT[len(level) :]
-    message = printable(folding.heading(finding, comparison))
-    if (space := style.width - len(_INDENT) - len(message) - len(finding.rule)) >= 2:
-        return [lead + message + " " * space + style.paint(finding.rule, "dim")]
-    first, *rest = style.wrapped(f"{message}  ({finding.rule})", _INDENT)
-    return [lead + first.lstrip(), *rest[: None if style.everything else 1]]
+def _bottom(report: Report, style: Style) -> Iterator[str]:
+    notes = report.notes if style.everything else report.notes[:2]
+    for note in notes:
+        yield from style.wrapped(f"Note: {note}")
+    if hidden := len(report.notes) - len(notes):
+        yield f"{counted(hidden, 'more note')}; --all shows them."
+    if style.everything and not report.analysis.new.single:
+        for pair in report.analysis.pairs:
+            if pair.by.value:
+                yield printable(f"Paired {pair.old.path} with {pair.new.path}: {pair.by.value}.")
+    yield from map(style.cut, wording.limits(report))
 
 
-def _all(comparison: Comparison, several: bool, style: Style) -> list[str]:
+def _heading(ruling: Ruling, style: Style) -> list[str]:
+    lead = style.paint(ruling.level, ruling.level) + _INDENT[len(ruling.level) :]
+    message, rule_id = printable(ruling.heading), ruling.rule.id
+    if (space := style.width - len(_INDENT) - len(message) - len(rule_id)) >= 2:
+        return [lead + message + " " * space + style.paint(rule_id, "dim")]
+    first, *rest = style.wrapped(f"{message}  ({rule_id})", _INDENT)
+    return [lead + first.lstrip(), *(rest if style.everything else rest[:1])]
+
+
+def _all(report: Report, style: Style) -> list[str]:
     lines = []
-    for finding in comparison.findings:
-        lines += _heading(finding, comparison, style)
+    for ruling in report.rulings:
+        lines += _heading(ruling, style)
         file = None
-        for change in finding.changes:
-            named = (several or finding.rule == "consumer.broken") and change.subject != change.file
-            if named and change.file != file:
-                lines.append(f"{_INDENT}{printable(file := change.file)}")
-            lines.append(
-                _INDENT + "  " * (1 + named) + printable(folding.change_text(finding.rule, change))
-            )
-        if finding.accepted or finding.remedy:
-            lines += style.wrapped(
-                f"Reason: {finding.accepted}" if finding.accepted else f"Remedy: {finding.remedy}",
-                _INDENT,
-            )
+        for hit in ruling.hits:
+            indent = _DETAIL_INDENT
+            if wording.needs_file_name(ruling, hit, report):
+                if hit.file != file:
+                    lines.append(_INDENT + printable(file := hit.file))
+                indent += "  "
+            lines.append(indent + printable(ruling.line(hit)))
+        if ruling.accepted:
+            lines += style.wrapped(f"Reason: {ruling.accepted}", _INDENT)
+        elif ruling.remedy:
+            lines += style.wrapped(f"Remedy: {ruling.remedy}", _INDENT)
     return lines
 
 
-def _interest(finding: Finding) -> int:
-    """What gives way first when the screen is full."""
-    if finding.accepted is None and finding.severity != "info":
-        return 3
-    if finding.rule in _ROUTINE or "weak" in finding.message or "other file" in finding.message:
-        return 0
-    if " in all " in finding.message and finding.rule == "image.property":
-        return 2
-    return 2 if finding.rule.startswith(("kernel.", "target.", "postlink.", "export.model")) else 1
+class _Block:
+    """A finding on the first screen, and how many of its folded lines there is room for."""
+
+    def __init__(self, ruling: Ruling, report: Report, style: Style) -> None:
+        self.ruling, self.heading = ruling, _heading(ruling, style)
+        if ruling.accepted is None:
+            width = style.width - len(_DETAIL_INDENT)
+            self.details = wording.folded(ruling, ruling.hits, width, not report.analysis.single)
+        else:
+            self.details = [f"because: {ruling.accepted}"]
+        self.allowed = min(len(self.details), 4 if ruling.look.line_each else 1)
+
+    @property
+    def height(self) -> int:
+        return len(self.heading) + self.allowed
+
+    def lines(self, style: Style) -> list[str]:
+        shown = self.details[: self.allowed]
+        if self.ruling.look.line_each and 1 < len(shown) < len(self.details):
+            shown[-1] = f"and {len(self.details) - len(shown) + 1:,} more"
+        return self.heading + [
+            _DETAIL_INDENT + style.cut(line, len(_DETAIL_INDENT)) for line in shown
+        ]
 
 
-def _first_screen(comparison: Comparison, several: bool, style: Style, room: int) -> list[str]:
-    findings, indent = comparison.findings, _INDENT + "  "
-    ranked = sorted(range(len(findings)), key=lambda index: -_interest(findings[index]))[:SCREEN]
-    headings = {index: _heading(findings[index], comparison, style) for index in ranked}
-    details = {
-        index: folding.folded(findings[index], style.width - len(indent), several)
-        if findings[index].accepted is None
-        else [f"because: {findings[index].accepted}"]
-        for index in ranked
-    }
+def _first_screen(report: Report, style: Style, room: int) -> list[str]:
+    rulings = report.rulings
+    worthy = [
+        r for r in rulings if r.look.rank is not Rank.ASIDE or r.level in ("breaking", "warning")
+    ]
+    blocks = [_Block(ruling, report, style) for ruling in (worthy or rulings)[:SCREEN]]
     remedy = []
-    if findings and findings[0].fails(comparison.fail_on) and findings[0].remedy:
-        remedy = style.wrapped(f"Remedy: {findings[0].remedy}", indent)
-    # Each finding that is shown gets its heading and one line; those who break get four.
-    allowed = {
-        i: min(len(details[i]), 4 if findings[i].rule == "consumer.broken" else 1) for i in ranked
-    }
+    if report.failing and report.failing[0].remedy:
+        remedy = style.wrapped(f"Remedy: {report.failing[0].remedy}", _DETAIL_INDENT)
     room -= len(remedy) + 1
-    shown = [
-        i for i in ranked if _interest(findings[i]) or "other file" not in findings[i].message
-    ] or ranked
-    while (
-        sum(len(headings[i]) + allowed[i] for i in shown)
-        > room - _also_lines(len(findings) - len(shown))
-        and len(shown) > 1
-    ):
-        shown = shown[:-1]
-    rest = sorted(
-        set(range(len(findings))) - set(shown),
-        key=lambda index: (-_interest(findings[index]), index),
-    )
-    also = _also([findings[index] for index in rest], comparison, style)
-    room -= sum(len(headings[i]) + allowed[i] for i in shown) + len(also)
-    for most in (3, 8):
-        for index in shown:
-            extra = max(min(min(len(details[index]), most) - allowed[index], room), 0)
-            allowed[index], room = allowed[index] + extra, room - extra
-    body = []
-    for index in sorted(shown):
-        lines = details[index][: allowed[index]]
-        if findings[index].rule in _LINE_EACH and 1 < len(lines) < len(details[index]):
-            lines[-1] = f"and {len(details[index]) - len(lines) + 1:,} more"
-        body += headings[index] + [indent + style.cut(line, len(indent)) for line in lines]
-        body += remedy if index == 0 else []
-    if also or any(len(finding.changes) > 4 for finding in findings):
-        also.append(
-            style.paint(
-                "--all lists every change; `offscope explain RULE` says why it matters", "dim"
-            )
+
+    def spare() -> int:
+        return (
+            room - sum(block.height for block in blocks) - _also_lines(len(rulings) - len(blocks))
         )
+
+    while spare() < 0 and len(blocks) > 1:
+        blocks.pop()
+    # What is left goes round twice, so that one long finding does not take it all.
+    for most in (3, 8):
+        for block in blocks:
+            block.allowed += max(min(min(len(block.details), most) - block.allowed, spare()), 0)
+    body = []
+    for block in blocks:
+        body += block.lines(style)
+        body += remedy if block is blocks[0] else []
+    shown = {block.ruling for block in blocks}
+    also = _also([ruling for ruling in rulings if ruling not in shown], style)
+    if also or any(len(ruling.hits) > 4 for ruling in rulings):
+        advice = "--all lists every change; `offscope explain RULE` says why it matters"
+        also.append(style.paint(advice, "dim"))
     return body + also
 
 
@@ -154,12 +142,13 @@ def _also_lines(findings: int) -> int:
     return min((findings + 1) // 2, 4)
 
 
-def _also(findings: list[Finding], comparison: Comparison, style: Style) -> list[str]:
-    """The findings that got no place of their own, by their messages alone."""
-    messages = [folding.heading(finding, comparison) for finding in findings[:SCREEN]]
-    for count in range(len(messages), -1, -1):
-        more = [counted(len(findings) - count, "more finding")] * (count < len(findings))
-        lines = style.wrapped("; ".join(messages[:count] + more), _INDENT)
-        if len(lines) <= _also_lines(len(findings)):
+def _also(rulings: list[Ruling], style: Style) -> list[str]:
+    """The findings that got no place of their own, by their headings alone."""
+    for count in range(min(len(rulings), SCREEN), -1, -1):
+        said = [ruling.heading for ruling in rulings[:count]]
+        if count < len(rulings):
+            said.append(counted(len(rulings) - count, "more finding"))
+        lines = style.wrapped("; ".join(said), _INDENT)
+        if len(lines) <= _also_lines(len(rulings)):
             break
     return [style.paint("also", "dim") + lines[0][4:], *lines[1:]] if lines else []

@@ -8,10 +8,11 @@ from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from offscope.request import Options, Source
 from offscope.views.tui import keys
 from offscope.views.tui.key_order import OrderedApp
 from offscope.views.tui.screens.main import MainScreen
-from offscope.views.tui.session import Options, Session
+from offscope.views.tui.session import Session
 
 
 class OffscopeApp(OrderedApp):
@@ -19,9 +20,9 @@ class OffscopeApp(OrderedApp):
     CSS_PATH = "offscope.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
-    def __init__(self, paths: tuple[str, ...] = (), options: Options | None = None) -> None:
+    def __init__(self, sides: tuple[Source, ...] = (), options: Options | None = None) -> None:
         super().__init__()
-        self.main = MainScreen(Session(paths, options or Options()))
+        self.main = MainScreen(Session(sides, options or Options()))
 
     @property
     def arranging(self) -> bool:

@@ -1,10 +1,10 @@
 """What the footer offers, by where the focus is. The most useful keys come first."""
 
+from offscope.views.sheets.sheet import SheetRow
 from offscope.views.tui.listing import Group
-from offscope.views.tui.sheets.sheet import Row
 from offscope.views.tui.widgets.table import Table
 
-Hint = tuple[str, str, str]  # key, label, and the action for a click
+KeyHint = tuple[str, str, str]  # key, label, and the action for a click
 
 _HELP, _QUIT = ("?", "Help", "screen.help"), ("q", "Quit", "app.quit")
 NOTHING = [_HELP, ("o", "Open", "screen.open"), ("r", "Reload", "screen.reload"), _QUIT]
@@ -24,11 +24,11 @@ TREE = [
 ]
 
 
-def for_table(table: Table, narrowed: bool) -> list[Hint]:
+def for_table(table: Table, narrowed: bool) -> list[KeyHint]:
     if not (listing := table.listing):
         return NOTHING
     sheet, current = listing.sheet, listing.current
-    row = current if isinstance(current, Row) else None
+    row = current if isinstance(current, SheetRow) else None
     enter = "Fold" if isinstance(current, Group) else ""
     if row:
         enter = sheet.enter if sheet.jump(row) or sheet.enter == "Bytes" else "Details"

@@ -2,18 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from offscope.names.text import counted
+from offscope.views.sheets.sheet import Sheet, SheetRow
 from offscope.views.tui.query import Query
-from offscope.views.tui.sheets.sheet import Row, Sheet
 
 _CHANGE_ORDER = "!-±~+ "
 
 
 class Group(NamedTuple):
     name: str
-    rows: list[Row]
+    rows: list[SheetRow[Any]]
     folded: bool
 
     @property
@@ -21,12 +21,17 @@ class Group(NamedTuple):
         return Counter(row.mark for row in self.rows)
 
 
-Entry = Row | Group | str  # a string is a line under a row, which the cursor skips
+ListItem = SheetRow[Any] | Group | str  # a string is a line under a row, which the cursor skips
 
 
 class Listing:
     def __init__(
-        self, tab: str, sheet: Sheet, rows: list[Row], label: str = "", unfolded: bool = False
+        self,
+        tab: str,
+        sheet: Sheet[Any],
+        rows: list[SheetRow[Any]],
+        label: str = "",
+        unfolded: bool = False,
     ) -> None:
         self.tab, self.sheet, self.label = tab, sheet, label
         self.query = Query("")
@@ -34,19 +39,19 @@ class Listing:
         self.grouping = sheet.grouped
         self.cursor = self.first_column = 0
         self.top = 0.0
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[ListItem] = ()
         self.shown = 0
         self._given = rows
         self._all_folded = bool(self.grouping) and len(rows) > 200 and not unfolded
         self._toggled: set[str] = set()
-        self._groups: dict[tuple[str, int], str] = {}
+        self._groups: dict[str, list[str]] = {}  # each row's group, by grouping
         self._width = 100
         self.sort_by(sheet.sortings[0])
 
     def sort_by(self, sorting: str) -> None:
         size = self.sheet.size
 
-        def growth(row: Row) -> int:
+        def growth(row: SheetRow[Any]) -> int:
             return (
                 size(row.old) - size(row.new) if row.old is not None and row.new is not None else 0
             )
@@ -61,16 +66,17 @@ class Listing:
             rows.sort(key=growth)
         elif sorting == "change":
             rows.sort(key=lambda row: _CHANGE_ORDER.find(row.mark))
-        self._rows = rows
+        self._rows, self._groups = rows, {}
         self._names = [self._searchable(row) for row in rows]
         self._stems: list[str] = []
         self.arrange()
 
-    def _searchable(self, row: Row) -> str:
+    def _searchable(self, row: SheetRow[Any]) -> str:
         text = row.text if row.text == row.name else f"{row.text}\n{row.name}"
         if row.mark in "±~" and row.old is not None and row.new is not None:
             raw, other = self.sheet.label(row.new)
-            text += f"\n{other}\n{raw}" * (raw != row.name)
+            if raw != row.name:
+                text += f"\n{other}\n{raw}"
         return text.lower()
 
     def prepare(self) -> None:
@@ -81,15 +87,7 @@ class Listing:
 
     def group_by(self, grouping: str | None) -> None:
         self.grouping, self._toggled, self._all_folded = grouping, set(), self.shown > 30
-        for row in self._rows if grouping else ():
-            self._group_of(row)
         self.arrange()
-
-    def _group_of(self, row: Row) -> str:
-        key = self.grouping or "", id(row)
-        if key not in self._groups:
-            self._groups[key] = self.sheet.group(row, key[0])
-        return self._groups[key]
 
     def fold(self, group: Group | None) -> None:
         """Fold or unfold one group, or all."""
@@ -107,15 +105,16 @@ class Listing:
     def arrange(self) -> None:
         """Make `entries`, and keep the cursor on its row if that is still there."""
         current = self.current
-        rows = self._rows
-        if self.query.text:
-            if self.query.fuzzy:
-                self.prepare()
-            rows = [rows[index] for index in self.query.select(self._names, self._stems)]
+        if self.query.fuzzy:
+            self.prepare()
+        chosen = self.query.select(self._names, self._stems)
         if self.changes_only:
-            rows = [row for row in rows if row.mark != " "]
-        self.shown = len(rows)
-        self.entries = self._grouped(rows) if self.grouping else self._with_lines(rows)
+            chosen = [index for index in chosen if self._rows[index].mark != " "]
+        self.shown = len(chosen)
+        if self.grouping:
+            self.entries = self._grouped(self.grouping, chosen)
+        else:
+            self.entries = self._with_lines([self._rows[index] for index in chosen])
         if isinstance(current, Group):
             places = (
                 i
@@ -126,23 +125,25 @@ class Listing:
             places = (i for i, entry in enumerate(self.entries) if entry is current)
         self.cursor = next(places, 0) if current is not None else 0
 
-    def _with_lines(self, rows: list[Row]) -> Sequence[Entry]:
+    def _with_lines(self, rows: list[SheetRow[Any]]) -> Sequence[ListItem]:
         if type(self.sheet).below is Sheet.below:
             return rows
-        entries: list[Entry] = []
+        entries: list[ListItem] = []
         for row in rows:
             entries.append(row)
             entries += self.sheet.below(row, self._width)
         return entries
 
-    def _grouped(self, rows: list[Row]) -> list[Entry]:
+    def _grouped(self, by: str, chosen: Sequence[int]) -> list[ListItem]:
+        if by not in self._groups:
+            self._groups[by] = [self.sheet.group(row, by) for row in self._rows]
         members = defaultdict(list)
-        for row in rows:
-            members[self._group_of(row)].append(row)
+        for index in chosen:
+            members[self._groups[by][index]].append(self._rows[index])
         groups = list(members.items())
         if self.sorting == "name":
             groups.sort(key=lambda item: (item[0].endswith("no consumer"), -len(item[1]), item[0]))
-        entries: list[Entry] = []
+        entries: list[ListItem] = []
         for name, found in groups:
             # What a filter has found is not hidden again.
             folded = (self._all_folded and not self.query.text) != (name in self._toggled)
@@ -150,7 +151,7 @@ class Listing:
         return entries
 
     @property
-    def current(self) -> Entry | None:
+    def current(self) -> ListItem | None:
         return self.entries[self.cursor] if self.cursor < len(self.entries) else None
 
     def next_change(self, step: int) -> int | None:
@@ -160,7 +161,7 @@ class Listing:
             if isinstance(entry, Group):
                 if entry.folded and any(row.mark != " " for row in entry.rows):
                     return index
-            elif isinstance(entry, Row) and entry.mark != " ":
+            elif isinstance(entry, SheetRow) and entry.mark != " ":
                 return index
         return None
 
@@ -170,10 +171,14 @@ class Listing:
             f"{self.shown:,} of {total:,}" if self.shown != total else f"{total:,}",
             self.label,
         ]
-        notes += ["changes only"] * self.changes_only
-        notes += [f"by {self.grouping}"] * bool(self.grouping)
-        notes += [f"sorted by {self.sorting}"] * (self.sorting != self.sheet.sortings[0])
-        notes += [f"filter: {self.query.text}"] * bool(self.query.text)
+        if self.changes_only:
+            notes.append("changes only")
+        if self.grouping:
+            notes.append(f"by {self.grouping}")
+        if self.sorting != self.sheet.sortings[0]:
+            notes.append(f"sorted by {self.sorting}")
+        if self.query.text:
+            notes.append(f"filter: {self.query.text}")
         return f"{self.tab}  " + " · ".join(filter(None, notes))
 
     def why_empty(self) -> str:
@@ -183,7 +188,7 @@ class Listing:
         if self.query.error:
             return self.query.error
         if self.query.text:
-            only = " that changed" * self.changes_only
+            only = " that changed" if self.changes_only else ""
             advice = "Esc clears the filter; ~ in front of it forgives typos."
             return f'No {noun}{only} matches "{self.query.text}".\n{advice}'
         return f"None of the {counted(len(self._rows), noun)} changed.\nc shows them all."

@@ -2,13 +2,15 @@
 
 from itertools import pairwise
 from os.path import commonprefix
+from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
 from offscope.names.cxx import shortened
 from offscope.names.text import printable
-from offscope.views.tui.listing import Entry, Group, Listing
-from offscope.views.tui.sheets.sheet import Column, Line, Row, Span
+from offscope.sides import Side
+from offscope.views.sheets.sheet import Column, Line, SheetRow, Span
+from offscope.views.tui.listing import Group, Listing, ListItem
 
 TWO_PANES = 104  # columns
 ROLES = {"+": "added", "-": "removed", "~": "changed", "±": "changed", "!": "breaking", " ": ""}
@@ -96,10 +98,10 @@ class Painter:
                 [(line("old", titles), "heading"), ("│", "rule"), (line("new", titles), "heading")]
             ]
         hidden = len(self.sheet.columns) - len(self.columns) if self.sheet.scrolls else 0
-        lines = [line(f"< > {hidden} more" if hidden else "", above)] * any(above)
+        lines = [line(f"< > {hidden} more" if hidden else "", above)] if any(above) else []
         return [[(text, "heading")] for text in (*lines, line(self.sheet.noun, titles))]
 
-    def line(self, entry: Entry) -> Line:
+    def line(self, entry: ListItem) -> Line:
         if isinstance(entry, str):
             return [(" " * (self.lead + 2) + _cell(entry, self.width - self.lead - 2), "dim")]
         if isinstance(entry, Group):
@@ -113,14 +115,16 @@ class Painter:
                 *tail,
             ]
         if not self.split:
-            return self._pane(entry, int(entry.new is not None), entry.mark)
+            return self._pane(entry, Side.OLD if entry.new is None else Side.NEW, entry.mark)
         marks_by_side = {"±": "-+", "!": " !"}.get(entry.mark, entry.mark * 2)
-        old, new = (self._pane(entry, side, mark) for side, mark in enumerate(marks_by_side))
+        old, new = (
+            self._pane(entry, side, mark) for side, mark in zip(Side, marks_by_side, strict=True)
+        )
         return [*old, ("│", "rule"), *new]
 
-    def _pane(self, row: Row, side: int, mark: str) -> Line:
-        side = 0 if self.merged and mark == "±" else side
-        item, other = (row.old, row.new) if side == 0 else (row.new, row.old)
+    def _pane(self, row: SheetRow[Any], side: Side, mark: str) -> Line:
+        side = Side.OLD if self.merged and mark == "±" else side
+        item, other = side.of(row.old, row.new), side.other.of(row.old, row.new)
         if item is None:
             return [(" " * self.pane, "")]
         role = mark if self.levels else ROLES[mark]
@@ -134,7 +138,7 @@ class Painter:
         line += self._name(text, against, "" if self.levels or mark in " ~" else role)
         cells = self.sheet.side_cells(row, item, side)
         others = (
-            self.sheet.side_cells(row, other, 1 - side)
+            self.sheet.side_cells(row, other, side.other)
             if other is not None and row.mark == "~"
             else cells
         )

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from offscope.model import Value
+from offscope.parsers.base import shared_values
 
 _VALUED = ("o", "out-dir", "split", "spec-const", "device-lib-dir")
 _SWITCHES = frozenset(
@@ -28,6 +28,7 @@ class Arguments(NamedTuple):
     outputs: list[str]
     inputs: list[str]
     response_files: list[str]
+    split_none: bool
 
 
 def parse(words: Iterable[str]) -> Arguments:
@@ -57,12 +58,11 @@ def parse(words: Iterable[str]) -> Arguments:
                 unknown = None if equals else name
     options.pop("o", None)
     filters = sorted({found[1] for found in map(_FILTER.match, outputs) if found})
-    return Arguments(
-        _effective(tuple(options.items())), ",".join(filters) or None, outputs, inputs, responses
-    )
+    effective, none = _effective(tuple(options.items())), options.get("split") == "none"
+    return Arguments(effective, ",".join(filters) or None, outputs, inputs, responses, none)
 
 
-@lru_cache(maxsize=256)  # so that thousands of links share one
+@shared_values
 def _effective(given: tuple[tuple[str, Value], ...]) -> dict[str, Value]:
     options = dict(given)
     options["O"] = next((level[1] for level in _LEVELS if options.get(level)), "2")

@@ -3,13 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from ntpath import basename
 
 from msgspec.structs import replace
 
 from offscope.model import OptionSet, Reason, Value
 from offscope.names.text import listed
 from offscope.parsers.text.log import arguments, derivation
-from offscope.parsers.text.log.lines import base_name
 from offscope.parsers.text.log.trace import Log, Run, WrapperLine, library_name
 
 _TOOL = "sycl-post-link"
@@ -30,25 +30,25 @@ def option_sets(log: Log) -> tuple[list[OptionSet], list[str], list[tuple[Reason
     problems: Problems = defaultdict(list)
     notes: dict[str, list[str]] = defaultdict(list)
     sets = [_seen(run, log, problems) for run in log.runs]
-    shown = {base_name(s.output) for s in sets}
+    shown = {basename(s.output) for s in sets}
     for line in log.wrappers:
-        name = base_name(line.output)
+        name = basename(line.output)
         if derivation.values(line, "no-use-sycl-post-link-tool"):
             notes["sycl-post-link did not run: the wrapper split the code itself"].append(name)
         elif name not in shown and name not in log.linked:
             sets += _derived(line, problems)
             notes["derived from the wrapper's line; the objects may hold more targets"].append(name)
-    shown |= log.linked | {base_name(line.output) for line in log.wrappers}
+    shown |= log.linked | {basename(line.output) for line in log.wrappers}
     for output, flags in log.flags.items():
         if output not in shown:
             sets += _from_flags(output, flags)
             problems["unknown", "the log shows only the driver's flags"].append(output)
 
     # Folders differ between builds, so they are kept only where they tell outputs apart.
-    clashes = Counter(base_name(path) for path in {s.output for s in sets})
+    clashes = Counter(basename(path) for path in {s.output for s in sets})
     merged: dict[tuple[object, ...], OptionSet] = {}
     for found in sets:
-        name = base_name(found.output)
+        name = basename(found.output)
         found = replace(found, output=found.output if clashes[name] > 1 else name)
         if flags := log.flags.get(name, ()):
             found = replace(found, flags=flags, ignored_flags=tuple(_ignored(found, flags)))
@@ -57,6 +57,11 @@ def option_sets(log: Log) -> tuple[list[OptionSet], list[str], list[tuple[Reason
             undefined = tuple(sorted({*known.undefined, *found.undefined}))
             found = replace(known, runs=known.runs + 1, undefined=undefined)
         merged[key] = found
+    stated = {found.compiler for found in merged.values() if found.split_none}
+    for found in merged.values():
+        if found.split_in_doubt and found.compiler not in stated:
+            note = f"no -split was passed, and whether that means auto or none in release {found.compiler} is unknown"
+            notes[note].append(found.output)
     return (
         [merged[key] for key in sorted(merged, key=str)],
         [f"{_names(outputs)}: {note}" for note, outputs in notes.items()],
@@ -68,11 +73,11 @@ def option_sets(log: Log) -> tuple[list[OptionSet], list[str], list[tuple[Reason
 
 
 def _names(outputs: list[str]) -> str:
-    return listed(sorted(set(map(base_name, outputs))))
+    return listed(sorted(set(map(basename, outputs))))
 
 
 def _seen(run: Run, log: Log, problems: Problems) -> OptionSet:
-    options, only, outputs, inputs, responses = run.arguments
+    options, only, outputs, inputs, responses, split_none = run.arguments
     output = run.output or run.table or "unknown"
     problem: tuple[Reason, str] | None = None
     if responses:
@@ -100,7 +105,8 @@ def _seen(run: Run, log: Log, problems: Problems) -> OptionSet:
         target=target or "unknown",
         arch=arch,
         evidence="unknown" if problem else "seen",
-        options={} if problem else options,
+        options={} if problem else dict(options),
+        split_none=split_none,
         filter=only,
         compiler=run.version,
         driver="new" if run.driver == "new" else "old" if run.driver else None,

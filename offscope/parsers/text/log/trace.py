@@ -8,10 +8,12 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
+from ntpath import basename
 from typing import NamedTuple
 
+from offscope.parsers.base import shared_values
 from offscope.parsers.text.log import arguments
-from offscope.parsers.text.log.lines import HEX, base_name, lines, words
+from offscope.parsers.text.log.lines import HEX, Clipped, Release, lines, words
 from offscope.parsers.window import Window
 
 _DRIVERS = "icpx icx icx-cl icx-cc dpcpp dpcpp-cl clang++ clang clang-cl mpiicpx mpiicx".split()
@@ -85,6 +87,7 @@ class Log:
     flags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of driver lines, by output
     linked: set[str] = field(default_factory=set)  # outputs whose host link is in the log
     offloads: bool = False  # it mentions a SYCL compilation
+    clipped: str = ""  # the words with which a CI service said that it dropped lines
     plumbing: bool = False  # it has the tools' lines, not only those of sycl-post-link
 
 
@@ -130,7 +133,7 @@ def _arguments(text: str) -> arguments.Arguments:
     return parsed._replace(outputs=[*parsed.outputs, files[0]], inputs=[*parsed.inputs, files[1]])
 
 
-@lru_cache(maxsize=256)
+@shared_values
 def _options(text: str) -> arguments.Arguments:
     return arguments.parse(words(text))
 
@@ -155,7 +158,7 @@ def library_name(name: str) -> str:
 @lru_cache(maxsize=256)
 def _libraries(text: str) -> tuple[str, ...]:
     files = (word for word in text.replace('"', " ").split() if _LINKED_FILE.search(word[-8:]))
-    return _shared(tuple(sorted({library_name(base_name(name)) for name in files})))
+    return _shared(tuple(sorted({library_name(basename(name)) for name in files})))
 
 
 @lru_cache(maxsize=256)
@@ -173,9 +176,12 @@ class _Tracer:
         self._wrapping: Run | None = None
         self._torn: list[tuple[str, bool]] = []  # starts of lines, and whether each was acted on
 
-    def line(self, line: str) -> None:
-        if line.startswith("version "):
-            self._version = line[8:]
+    def line(self, line: str | Release | Clipped) -> None:
+        if isinstance(line, Release):
+            self._version = line.version
+            return
+        if isinstance(line, Clipped):
+            self.log.clipped = line.notice.strip("[. ")
             return
         if "Undefined function" in line or "offload-wrapper: " in line:
             self._message(line, _folder(line))
@@ -246,7 +252,7 @@ class _Tracer:
         outputs = _OUTPUT.findall(rest)
         inputs = self._inputs(rest, folder, outputs)
         parsed = _arguments(rest)
-        table = _output_stem(rest) or base_name(next(iter(parsed.outputs), "")).partition(".")[0]
+        table = _output_stem(rest) or basename(next(iter(parsed.outputs), "")).partition(".")[0]
         run = Run(parsed, self._version, table)
         run.libraries = next(
             (flow.libraries for flow in inputs if flow.libraries is not None), None
@@ -271,7 +277,7 @@ class _Tracer:
         if not outputs:
             # The host linker, or the last step of `-fsycl-link`.
             if (linker or runs) and (output := _link_output(text)):
-                self.log.linked.add(base_name(output))
+                self.log.linked.add(basename(output))
                 for run in runs:
                     if run.driver != "new":
                         run.output = output
@@ -335,7 +341,7 @@ class _Tracer:
                 ]:
                     run.undefined += (found[1],)
         elif found := _WRAPPED.search(line):
-            self._wrapping = self._latest.get(base_name(found[1]))
+            self._wrapping = self._latest.get(basename(found[1]))
         elif (found := _WRAPPED_OPTIONS.search(line)) and self._wrapping:
             self._wrapping.compile_options = found[1].strip()
             self._wrapping.link_options = found[2].strip()
@@ -358,4 +364,4 @@ class _Tracer:
                 for word, following, before in zip(argv, [*argv[1:], ""], ["", *argv], strict=False)
                 if _FLAG.match(word) and not before.startswith("-X")
             ]
-            self.log.flags[base_name(output_of(argv) or "a.out")] = _shared(tuple(flags))
+            self.log.flags[basename(output_of(argv) or "a.out")] = _shared(tuple(flags))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import islice
-from typing import TYPE_CHECKING, ClassVar
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -14,18 +15,18 @@ from textual.screen import Screen
 from textual.widgets import Input
 
 from offscope.names.text import path_text, printable
+from offscope.views.sheets.sheet import Line, Scope, SheetRow
 from offscope.views.tui import hints, keys, query
 from offscope.views.tui.background import collect_garbage, in_thread
 from offscope.views.tui.listing import Group, Listing
 from offscope.views.tui.session import Cancelled, Session
-from offscope.views.tui.sheets.sheet import Line, Row, Scope
 from offscope.views.tui.widgets.lines import Banner, KeyBar, Lines, TabBar, TitleBar
 from offscope.views.tui.widgets.table import Table
 
 if TYPE_CHECKING:
     from textual.widgets import Tree
 
-    from offscope.views.tui.sheets.catalog import Catalog
+    from offscope.views.tui.catalog import Catalog
     from offscope.views.tui.widgets.file_tree import FileTree, Place
 
 _TREE_FROM = 140  # columns
@@ -84,7 +85,7 @@ class Browser(Screen[None]):
 
         def work() -> Catalog | str:
             from offscope.diff.policy_file import PolicyError
-            from offscope.views.tui.sheets.catalog import Catalog
+            from offscope.views.tui.catalog import Catalog
 
             if number > 1:
                 collect_garbage()
@@ -103,8 +104,7 @@ class Browser(Screen[None]):
             "",
         )
         names = " → ".join(
-            path_text(source.member or source.path).rstrip("/").rpartition("/")[2]
-            for source in self.session.sides
+            path_text(PurePath(source.member or source.path).name) for source in self.session.sides
         )
         self.query_one(TitleBar).show([[(" offscope  ", "key"), (names, "bold")], []])
         self._show_progress()
@@ -118,23 +118,29 @@ class Browser(Screen[None]):
                 role="breaking",
             )
             return
-        view = loaded.view
-        verdict: Line = [(f"{view.verdict} ", view.comparison.outcome)]
-        self.query_one(TitleBar).show(
-            [[(" offscope  ", "key"), (view.title.replace(" -> ", " → "), "bold")], verdict]
-        )
-        if view.unreadable:
+        await self._show_report(loaded, self._tab if keep_place else None, before)
+
+    async def _show_report(self, loaded: Catalog, tab: str | None, like: Listing | None) -> None:
+        from offscope.views import wording
+        from offscope.views.sheets.catalog import first_title
+
+        report = loaded.report
+        verdict: Line = [(f"{wording.verdict(report)} ", report.outcome)]
+        title = wording.title(report).replace(" -> ", " → ")
+        self.query_one(TitleBar).show([[(" offscope  ", "key"), (title, "bold")], verdict])
+        if not all(build.readable for build in report.analysis.builds):
+            reasons = list(dict.fromkeys(wording.gap_text(gap, report) for gap in report.gaps))
             self._say(
                 "This cannot be read",
-                *view.unreadable[:4],
+                *reasons[:4],
                 "o opens something else; r tries again.",
                 role="breaking",
             )
             return
-        self.catalog, self.table.paired = loaded, not view.alone
-        self._open_tab(self._tab if keep_place else view.first_tab, before)
+        self.catalog, self.table.paired = loaded, bool(report.analysis.old)
+        self._open_tab(tab or first_title(report), like)
         if self._tree:
-            self._tree.fill(view)
+            self._tree.fill(report)
         await self._place_tree()
 
     def _show_progress(self) -> None:
@@ -207,9 +213,9 @@ class Browser(Screen[None]):
         self.table.show(listing)
 
     @property
-    def row(self) -> Row | None:
+    def row(self) -> SheetRow[Any] | None:
         current = self.table.listing and self.table.listing.current
-        return current if isinstance(current, Row) else None
+        return current if isinstance(current, SheetRow) else None
 
     def on_table_moved(self) -> None:
         listing, row = self.table.listing, self.row
@@ -377,18 +383,18 @@ class Browser(Screen[None]):
         await self._place_tree()
 
     async def _place_tree(self) -> None:
-        view = self.catalog and self.catalog.view
-        roomy = self.size.width >= _TREE_FROM and bool(view and len(view.by_path) > 1)
+        report = self.catalog and self.catalog.report
+        roomy = self.size.width >= _TREE_FROM and bool(report and len(report.analysis.by_path) > 1)
         wanted = roomy if self._tree_wanted is None else self._tree_wanted
-        if wanted and view and not self._tree:
+        if wanted and report and not self._tree:
             from offscope.views.tui.widgets.file_tree import FileTree
 
             self._tree = FileTree()
             self._tree.border_title = "Files, with their changes"
             await self.query_one("#body").mount(self._tree, before=0)
-            self._tree.fill(view)
+            self._tree.fill(report)
         if self._tree:
-            self._tree.display = bool(wanted and view)
+            self._tree.display = bool(wanted and report)
 
     async def action_tree(self) -> None:
         self._tree_wanted = not (self._tree and self.focused is self._tree)

@@ -11,9 +11,9 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
 from offscope.names.text import printable
+from offscope.request import Source
+from offscope.views.sheets.sheet import Line
 from offscope.views.tui import keys
-from offscope.views.tui.session import Source
-from offscope.views.tui.sheets.sheet import Line
 from offscope.views.tui.widgets.lines import KeyBar, Lines
 
 

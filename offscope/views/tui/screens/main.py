@@ -8,13 +8,13 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from offscope.names.text import counted, path_text, printable
+from offscope.request import Source
 from offscope.views.tui.background import in_thread
 from offscope.views.tui.screens.browser import Browser
-from offscope.views.tui.session import Source
 
 if TYPE_CHECKING:
     from offscope.parsers.window import Window
-    from offscope.views.tui.sheets.sheet import Payload
+    from offscope.views.sheets.sheet import Payload
 
 
 def _dialog(
@@ -102,11 +102,14 @@ class MainScreen(Browser):
         from offscope.views.tui.screens.dialogs import Sides
 
         sources = []
+        logs = {source.path: source.log for source in self.session.sides}
         for path, build in list(self.session.builds.items()):
-            sources.append((Source(path), "/".join(build.path.rstrip("/").split("/")[-2:])))
+            sources.append(
+                (Source(path, logs.get(path)), "/".join(build.path.rstrip("/").split("/")[-2:]))
+            )
             members = (file for file in build.files if not build.single and not file.opaque)
             sources += [
-                (Source(path, file.path), f"  {without_tags(file.name)}") for file in members
+                (Source(path, member=file.path), f"  {without_tags(file.name)}") for file in members
             ]
         if sources and (
             sides := await self.app.push_screen_wait(Sides(sources, self.session.sides))
@@ -121,25 +124,20 @@ class MainScreen(Browser):
 
     def action_reload(self) -> None:
         if self.session.sides:
-            for path in (
-                *(source.path for source in self.session.sides),
-                *self.session.options.consumers,
-            ):
-                self.session.builds.pop(path, None)
+            self.session.forget()
             self.load(keep_place=True)
 
     # Bytes
 
     async def _bytes(self, payload: Payload) -> Window | None:
-        from offscope import inputs
+        from offscope import pipeline
         from offscope.model import Image
 
-        source, part = self.session.sides[-1 if payload.side else 0], payload.part
+        sides, part = self.session.sides, payload.part
         image = part if isinstance(part, Image) else None
-        data = await in_thread(
-            lambda: inputs.content(source.path, payload.file, image, self.session.options.max_size)
-        )
-        if data is None or (not image and data.size != payload.file.size):
+        locator = pipeline.Locator(payload.side.of(sides[0], sides[-1]).path, payload.file, image)
+        data = await in_thread(partial(pipeline.fetch, locator, self.session.options.max_size))
+        if data is None:
             self._tell(
                 "The bytes are not there: this is a snapshot, or the file has changed (r reloads it).",
                 True,
@@ -169,12 +167,8 @@ class MainScreen(Browser):
                 or f"{getattr(payload.part, 'target', '')} image"
             )
             if data := await self._bytes(payload):
-                sides.append(
-                    (
-                        f"{('old ', 'new ')[payload.side] * self.table.paired}{name} of {payload.file.name}",
-                        data,
-                    )
-                )
+                side = f"{payload.side} " if self.table.paired else ""
+                sides.append((f"{side}{name} of {payload.file.name}", data))
         if sides:
             as_text = getattr(payloads[-1].part, "format", "") in (
                 "ptx",
@@ -218,7 +212,7 @@ class MainScreen(Browser):
         if not payload or not isinstance(payload.part, Image):
             self._tell("Choose a row in Images or Kernels first.")
         elif data := await self._bytes(payload):
-            side = ("old ", "new ")[payload.side] * self.table.paired
+            side = f"{payload.side} " if self.table.paired else ""
             await self._write(
                 "Extract",
                 f"Write the {side}image to:",
@@ -233,12 +227,12 @@ class MainScreen(Browser):
 
         if not self.catalog:
             return
-        view = self.catalog.view
+        report = self.catalog.report
 
         def content(path: str) -> bytes:
             name = formats.BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "text")
-            report = formats.render(name, view.comparison, view.analysis, Style(everything=True))
-            return report.encode() if isinstance(report, str) else report
+            rendered = formats.render(name, report, Style(everything=True))
+            return rendered.encode() if isinstance(rendered, str) else rendered
 
         question = "The suffix chooses the format: .txt, .json, .md, .sarif or .xml (JUnit)."
         await self._write("Save the report", question, "offscope-report.md", content)
@@ -248,20 +242,18 @@ class MainScreen(Browser):
         from offscope.diff import policy_file
         from offscope.views.tui.screens.dialogs import Prompt
 
-        found = (
-            self.table.listing.sheet.changes(self.row) if self.table.listing and self.row else []
-        )
-        found = [(finding, change) for finding, change in found if finding.accepted is None]
+        found = self.table.listing.sheet.hits(self.row) if self.table.listing and self.row else []
+        found = [(ruling, hit) for ruling, hit in found if ruling.accepted is None]
         if not found or not self.catalog:
             self._tell("There is no finding to accept on this row.")
             return
-        view = self.catalog.view
-        path = view.comparison.policy or policy_file.DEFAULT
+        analysis = self.catalog.report.analysis
+        path = analysis.policy.path or policy_file.DEFAULT
         question = f"Why is this fine? {counted(len(found), 'change')} will be accepted in {path}."
         if reason := await self.app.push_screen_wait(Prompt("Accept", question)):
             entries = [
-                policy_file.entry_for(f.rule, change, reason, not view.analysis.new.single)
-                for f, change in found
+                policy_file.entry_for(ruling.rule.id, hit, reason, not analysis.new.single)
+                for ruling, hit in found
             ]
             try:
                 added = await in_thread(lambda: policy_file.add_entries(path, entries))
@@ -269,5 +261,5 @@ class MainScreen(Browser):
                 self._tell(f"{path} was not changed: {error}", trouble=True)
                 return
             self._tell(f"Added {counted(added, 'entry')} to {path}.")
-            self.session.options = self.session.options._replace(policy=path, find_policy=True)
+            self.session.options = self.session.options._replace(policy=path)
             self.load(keep_place=True)

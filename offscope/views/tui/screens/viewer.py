@@ -13,7 +13,7 @@ from textual.strip import Strip
 
 from offscope.names.text import decode, printable
 from offscope.parsers.window import Window
-from offscope.views.tui.sheets.sheet import Line
+from offscope.views.sheets.sheet import Line
 from offscope.views.tui.widgets.lines import KeyBar
 from offscope.views.tui.widgets.roles import Painted
 
@@ -71,7 +71,7 @@ class Viewer(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         yield _Bytes()
-        other = [("Tab", "Other side", "screen.switch(1)")] * (len(self._sides) > 1)
+        other = [("Tab", "Other side", "screen.switch(1)")] if len(self._sides) > 1 else []
         yield KeyBar(
             ("↑↓", "Scroll", ""),
             ("x", "Hex or text", "screen.switch(0)"),

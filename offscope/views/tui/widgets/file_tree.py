@@ -12,15 +12,14 @@ from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
 from offscope.names.text import counted, natural, printable
+from offscope.views.sheets.sheet import Scope
 from offscope.views.tui.painter import ROLES
-from offscope.views.tui.sheets.sheet import Scope
 from offscope.views.tui.widgets.roles import Painted
 
 if TYPE_CHECKING:
-    from offscope.diff.alignment import Aligned
-    from offscope.diff.analysis import Pair
+    from offscope.diff.report import Report
+    from offscope.diff.tables.files import Pair
     from offscope.model import Image
-    from offscope.views.tui.sheets.view import View
 
 _IMAGES_LISTED = 200
 _TOGGLE = Style.from_meta({"toggle": True})  # a click there folds the node
@@ -52,13 +51,9 @@ class FileTree(Tree[Place], Painted):
     def render_label(self, node: TreeNode[Place], base_style: Style, style: Style) -> Text:
         if not (place := node.data):
             return Text()
-        icon = (
-            "  "
-            if not node.allow_expand
-            else self.ICON_NODE_EXPANDED
-            if node.is_expanded
-            else self.ICON_NODE
-        )
+        icon = "  "
+        if node.allow_expand:
+            icon = self.ICON_NODE_EXPANDED if node.is_expanded else self.ICON_NODE
         count = f" {place.changes:,}" if place.changes else ""
         mark = f"{place.mark} " if place.mark != " " else ""
         depth, parent = 0, node.parent
@@ -72,20 +67,19 @@ class FileTree(Tree[Place], Painted):
         label.stylize_before(style)
         return Text.assemble((icon, base_style + _TOGGLE), label)
 
-    def fill(self, view: View) -> None:
+    def fill(self, report: Report) -> None:
         self.clear()
-        self._alone = view.alone
-        counts = Counter(
-            change.file for finding in view.comparison.findings for change in finding.changes
-        )
+        analysis = report.analysis
+        self._alone = analysis.old is None
+        counts = Counter(hit.file for ruling in report.rulings for hit in ruling.hits)
         self.root.data = Place(
-            Scope(), "~" if counts and not view.alone else " ", "all files", counts.total()
+            Scope(), "~" if counts and not self._alone else " ", "all files", counts.total()
         )
-        binaries = [p for p in view.analysis.pairs if not (p.old.opaque or p.new.opaque)]
-        others = [p for p in view.analysis.pairs if p.old.opaque or p.new.opaque]
+        binaries = [p for p in analysis.pairs if not (p.old.opaque or p.new.opaque)]
+        others = [p for p in analysis.pairs if p.old.opaque or p.new.opaque]
         self._add(self.root, [(pair.path.split("/"), pair) for pair in binaries], counts)
-        if view.consumers:
-            named = [(["consumers", pair.new.name], pair) for pair in view.consumers]
+        if analysis.consumer_pairs:
+            named = [(["consumers", pair.new.name], pair) for pair in analysis.consumer_pairs]
             self._add(self.root, named, counts)
         if others:
             self.root.add_leaf("", self._place(counted(len(others), "other file"), others, counts))
@@ -124,7 +118,6 @@ class FileTree(Tree[Place], Painted):
 
     def on_tree_node_expanded(self, event: Tree.NodeExpanded[Place]) -> None:
         """Device code is listed only when it is asked for: a file can hold thousands of images."""
-        from offscope.diff import alignment
         from offscope.names.cxx import template
         from offscope.names.demangle import readable_kernel
 
@@ -132,28 +125,20 @@ class FileTree(Tree[Place], Painted):
         if not place or not place.pair or node.children:
             return
         scope = place.scope
-        level = (
-            "container"
-            if scope.container is None
-            else "target"
-            if scope.target is None
-            else "sha256"
-        )
-        groups: dict[str, list[tuple[Aligned[Image], Image]]] = defaultdict(list)
-        for row in alignment.images(place.pair):
-            if (image := row.new or row.old) and scope.holds(image):
-                groups[getattr(image, level)].append((row, image))
+        level = "target" if scope.target is None else "sha256"
+        if scope.container is None:
+            level = "container"
+        groups: dict[str, list[tuple[str, Image]]] = defaultdict(list)
+        for row in place.pair.device.images:
+            if scope.holds(image := row.item.image):
+                groups[getattr(image, level)].append((row.mark, image))
         keys = sorted(groups, key=natural) if level != "sha256" else list(groups)[:_IMAGES_LISTED]
         for key in keys:
-            marks = [" " if self._alone else row.mark for row, _ in groups[key]]
+            marks = [" " if self._alone else mark for mark, _ in groups[key]]
             kernels = groups[key][0][1].kernels
-            name = (
-                key or "(empty)"
-                if level != "sha256"
-                else template(readable_kernel(kernels[0].name))
-                if kernels
-                else key[:12]
-            )
+            name = key or "(empty)"
+            if level == "sha256":
+                name = template(readable_kernel(kernels[0].name)) if kernels else key[:12]
             narrowed: dict[str, Any] = {level.replace("sha256", "image"): key}
             inner = scope._replace(label=f"{scope.label} › {name}", **narrowed)
             changed = len(marks) - marks.count(" ")
@@ -161,7 +146,7 @@ class FileTree(Tree[Place], Painted):
                 inner,
                 marks[0] if len(set(marks)) == 1 else "~",
                 name,
-                changed * (level != "sha256"),
+                0 if level == "sha256" else changed,
                 place.pair,
             )
             node.add("", child, allow_expand=level != "sha256")

@@ -6,8 +6,8 @@ from typing import ClassVar
 from rich.style import Style
 from rich.text import Text
 
+from offscope.views.sheets.sheet import Line
 from offscope.views.tui.keys import TABS
-from offscope.views.tui.sheets.sheet import Line
 from offscope.views.tui.widgets.roles import Painted
 
 

@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from offscope.names.text import printable
-from offscope.views.tui.sheets.sheet import Line
+from offscope.views.sheets.sheet import Line
 
 _ALIASES = {
     "gap": "warning",

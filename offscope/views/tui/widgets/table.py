@@ -10,9 +10,9 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from offscope.views.sheets.sheet import Line
 from offscope.views.tui.listing import Listing
 from offscope.views.tui.painter import Painter
-from offscope.views.tui.sheets.sheet import Line
 from offscope.views.tui.widgets.roles import Painted
 
 

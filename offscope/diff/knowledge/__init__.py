@@ -1,0 +1,1 @@
+"""Facts about the world outside the inputs."""

@@ -1,0 +1,1 @@
+"""What the loaders do with a build."""

@@ -1,0 +1,69 @@
+"""Ways to word one change, for a rule's `Look`. `width` is the most that a name may take."""
+
+from collections.abc import Callable
+
+from offscope.diff.rule import UNLIMITED, Hit
+from offscope.names.cxx import shortened
+from offscope.names.demangle import readable, readable_kernel
+from offscope.names.stable import without_symbol_version
+from offscope.names.text import listed, words
+
+
+def display(subject: str, name: str | None, read: Callable[[str], str] = readable) -> str | None:
+    """The readable form of a subject that starts with `name`. None if it is the same."""
+    if name is None or (text := read(name)) == name:
+        return None
+    return text + subject[len(name) :]
+
+
+def kernel_display(name: str) -> str | None:
+    return display(name, name, readable_kernel)
+
+
+def short_name(hit: Hit, width: int) -> str:
+    """Where names are shortened, a symbol version that most of them share is only noise."""
+    if width >= UNLIMITED:
+        return hit.name
+    if len(hit.name) > width or hit.display:
+        return shortened(without_symbol_version(hit.name), width)
+    return hit.name
+
+
+def hinted_name(hit: Hit, width: int) -> str:
+    # Only kernels have targets.
+    read = readable_kernel if hit.targets else readable
+    return shortened(read(hit.hint.name), width) if hit.hint else ""
+
+
+def values(hit: Hit) -> str:
+    old, new = hit.old, hit.new
+    if isinstance(old, dict) and isinstance(new, dict):
+        keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+        return ", ".join(f"{key} {_value(old.get(key))} -> {_value(new.get(key))}" for key in keys)
+    return f"{_value(old)} -> {_value(new)}"
+
+
+def _value(value: object) -> str:
+    return f"{value:,}" if type(value) is int else words(value)
+
+
+def without_values(hit: Hit, width: int, said: str = "") -> str:
+    """The name, then `said`, then whatever else is known of the change."""
+    parts = [short_name(hit, width), said]
+    if hit.scopes and hit.scopes != (hit.subject,):
+        parts.append(f"[{listed(hit.scopes, 4 if width < UNLIMITED else len(hit.scopes))}]")
+    if hit.count:
+        parts.append(f"x{hit.count:,}")
+    parts.append(hit.detail)
+    if hit.hint:
+        parts.append(f"({hit.hint.confidence}: {hinted_name(hit, width)})")
+    return "   ".join(filter(None, parts))
+
+
+def with_values(hit: Hit, width: int) -> str:
+    return without_values(hit, width, values(hit))
+
+
+def usual(hit: Hit, width: int) -> str:
+    """Values are left out for what came or went, since the finding says which."""
+    return without_values(hit, width, "" if None in (hit.old, hit.new) else values(hit))

@@ -1,0 +1,1 @@
+"""What the GPU runtimes do with a build."""

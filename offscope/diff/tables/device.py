@@ -1,0 +1,145 @@
+"""The device code of two files, aligned: a table each of kernels, images and targets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from offscope.diff.matching import match
+from offscope.diff.tables import device_differences as compare
+from offscope.diff.tables.device_code import DeviceCode, IndexedImage, Placed, TargetCode
+from offscope.diff.tables.renames import Hint, kernel_hints
+from offscope.diff.tables.row import Aspect, Difference, Kept, Row
+from offscope.diff.tables.substitution import substitutions
+from offscope.model import File
+from offscope.names.text import natural
+
+_PLACE_KEYS: tuple[Callable[[Placed], Hashable], ...] = (
+    lambda place: place.image.sha256,
+    lambda place: (place.image.devices, place.image.requires, len(place.image.kernels)),
+    lambda place: place.image.requires,
+    lambda place: "any",
+)
+_IMAGE_KEYS: tuple[Callable[[IndexedImage], Hashable], ...] = (
+    lambda item: item.image.sha256,
+    lambda item: (item.kernel_keys, item.image.defined),
+    lambda item: item.kernel_keys,
+)
+
+
+class Successor(NamedTuple):
+    key: str
+    why: str
+
+
+class DeviceTable:
+    """A kernel's key is its stable name: the old one, unless the kernel is new."""
+
+    def __init__(self, old: File, new: File) -> None:
+        self.old, self.new = DeviceCode(old.images), DeviceCode(new.images)
+        self.shared = [target for target in self.new.targets if target in self.old.targets]
+        self._whole = old.whole("kernels") and new.whole("kernels")
+        gone = self.old.names.keys() - self.new.names.keys()
+        fresh = self.new.names.keys() - self.old.names.keys()
+        self.renamed = self._renames(gone, fresh) if self._whole else {}
+        self._predecessors = {successor.key: key for key, successor in self.renamed.items()}
+        # What was not read may well be there.
+        self.removed = sorted(gone - self.renamed.keys()) if new.whole("kernels") else []
+        self.added = sorted(fresh - self._predecessors.keys()) if old.whole("kernels") else []
+
+        self.kernels: list[Row[Placed]] = []
+        self.images: list[Row[IndexedImage]] = []
+        self.targets: dict[str, Row[TargetCode]] = {}
+        self._by_key: dict[str, list[Row[Placed]]] = defaultdict(list)
+        for name in sorted({*self.old.targets, *self.new.targets}, key=natural):
+            self._align(name)
+
+    def successor(self, key: str) -> str:
+        return self.renamed[key].key if key in self.renamed else key
+
+    def rows_of(self, key: str, targets: Iterable[str]) -> tuple[Row[Placed], ...]:
+        return tuple(row for row in self._by_key.get(key, ()) if row.item.image.target in targets)
+
+    @cached_property
+    def hints(self) -> dict[str, Hint]:
+        """By the raw name of a removed kernel."""
+        removed = [self.old.names[key] for key in self.removed]
+        return kernel_hints(removed, [self.new.names[key] for key in self.added])
+
+    def _renames(self, gone: set[str], fresh: set[str]) -> dict[str, Successor]:
+        kept = self.old.names.keys() - gone
+        found = {old: Successor(new, why) for old, new, why in substitutions(gone, fresh, kept)}
+
+        def machine_code(side: DeviceCode, key: str) -> tuple[str, Hashable]:
+            places = (p for name in self.shared for p in side.targets[name].kernels.get(key, ()))
+            digests = frozenset((p.image.target, p.kernel.code) for p in places if p.kernel.code)
+            return key, digests or None
+
+        olds = map(partial(machine_code, self.old), gone - found.keys())
+        news = map(partial(machine_code, self.new), fresh - {s.key for s in found.values()})
+        for (old, _), (new, _) in match(olds, news, lambda item: item[1], unique=True).pairs:
+            found[old] = Successor(new, "the code is equal")
+        return found
+
+    def _align(self, target: str) -> None:
+        old = self.old.targets.get(target) or TargetCode(target)
+        new = self.new.targets.get(target) or TargetCode(target)
+        pairs = list(self._kernel_pairs(old, new))
+        images = _image_rows(old, new, [(a, b) for _, a, b in pairs if a and b])
+        for key, was, now in pairs:
+            row: Row[Placed] = Row(was, now)
+            if was and now:
+                found = compare.kernels(was, now, images[was.home, now.home], key in self.renamed)
+                row = Kept(was, now, found)
+            self.kernels.append(row)
+            self._by_key[key].append(row)
+
+        uses = Counter(item for pair in images for item in pair)
+        gone, fresh = ([item for item in side.indexed if item not in uses] for side in (old, new))
+        self.images += images.values()
+        self.images += [Row(item, None) for item in gone] + [Row(None, item) for item in fresh]
+
+        if target not in self.shared:
+            self.targets[target] = Row(old, None) if old.indexed else Row(None, new)
+            return
+        found = compare.targets(old, new, self._whole)
+        # Images that hold no kernel, or only a second copy of one, come and go unseen otherwise.
+        spare = any(item.kernel_keys <= new.kernels.keys() for item in gone)
+        spare |= any(item.kernel_keys <= old.kernels.keys() for item in fresh)
+        if self._whole and (spare or max(uses.values(), default=0) > 1):
+            found += (Difference(Aspect.GROUPING, len(old.indexed), len(new.indexed)),)
+        self.targets[target] = Kept(old, new, found)
+
+    def _kernel_pairs(
+        self, old: TargetCode, new: TargetCode
+    ) -> Iterator[tuple[str, Placed | None, Placed | None]]:
+        waiting = dict(new.kernels)
+        for key, olds in old.kernels.items():
+            news = waiting.pop(self.successor(key), [])
+            if len(olds) == len(news) == 1:
+                yield key, olds[0], news[0]
+                continue
+            pairs, gone, fresh = match(olds, news, *_PLACE_KEYS)
+            yield from ((key, was, now) for was, now in pairs)
+            yield from ((key, was, None) for was in gone)
+            yield from ((key, None, now) for now in fresh)
+        for key, news in waiting.items():
+            yield from ((self._predecessors.get(key, key), None, now) for now in news)
+
+
+def _image_rows(
+    old: TargetCode, new: TargetCode, kernels: list[tuple[Placed, Placed]]
+) -> dict[tuple[IndexedImage, IndexedImage], Kept[IndexedImage]]:
+    """Images that share a kernel, and those without kernels that resemble each other."""
+    shared = Counter((was.home, now.home) for was, now in kernels)
+    same = {
+        (a, b): len(a.image.kernels) == count == len(b.image.kernels)
+        for (a, b), count in shared.items()
+    }
+    linked = {item for pair in shared for item in pair}
+    olds, news = (
+        [i for i in side.indexed if i not in linked and (i.image.relocatable or not i.kernel_keys)]
+        for side in (old, new)
+    )
+    same |= dict.fromkeys(match(olds, news, *_IMAGE_KEYS).pairs, True)
+    return {(a, b): Kept(a, b, compare.images(a, b, alike)) for (a, b), alike in same.items()}

@@ -1,0 +1,142 @@
+"""Two export tables, aligned."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache, cached_property
+from operator import attrgetter
+
+from offscope.diff.export_model import explicit_ordinals, is_instance, leaks
+from offscope.diff.matching import grouped, match
+from offscope.diff.tables.renames import Hint, export_hints
+from offscope.diff.tables.row import Aspect, Difference, Kept, Row
+from offscope.model import Export, File
+
+VARIABLES = ("data", "tls")  # the kinds whose size is part of the interface
+_NAME = attrgetter("name")
+_ESSENCE = attrgetter("kind", "ordinal", "binding", "default", "visibility", "forwarder")
+
+
+class ExportTable:
+    """Each old export is kept, perhaps in another version, or removed."""
+
+    def __init__(self, old: File, new: File, ec: bool = False) -> None:
+        self.scope = "arm64ec" if ec else None
+        self._files = old, new
+        self.old = old.ec_exports if ec else _own(old)
+        self.new = new.ec_exports if ec else _own(new)
+        # Versions and the rest mean something only between files of one kind.
+        self.alike = _kind(old) == _kind(new) or not (old.path and new.path)
+        align = _by_name_and_version if self.alike else _by_name
+        self.kept, gone, fresh = align(self.old, self.new)
+        self.changed = [row for row in self.kept if row.differences]
+        self._gone: list[Row[Export]] = [Row(export, None) for export in gone]
+        self._fresh: list[Row[Export]] = [Row(None, export) for export in fresh]
+        # What was not read may well be there.
+        self.removed = self._gone if new.whole("exports") else []
+        self.added = self._fresh if old.whole("exports") else []
+
+    def subject(self, export: Export) -> str:
+        return export.key if self.alike else export.bare
+
+    @property
+    def rows(self) -> list[Row[Export]]:
+        return [*self.kept, *self._gone, *self._fresh]
+
+    @cached_property
+    def moved(self) -> dict[str | None, list[Kept[Export]]]:
+        """The rows that left their version, by that version."""
+        rows = (row for row in self.changed if row.old.version not in (None, row.new.version))
+        return grouped(rows, attrgetter("old.version"))
+
+    @cached_property
+    def fixed_ordinals(self) -> bool:
+        """An import library has an ordinal only where its users import by it."""
+        return self._files[0].facts.type == "import library" or bool(explicit_ordinals(self.old))
+
+    @cached_property
+    def hints(self) -> dict[str, Hint]:
+        """By the bare name of a removed export. Weak instances come and go, and get none."""
+        gone, fresh = (
+            [row.item.name for row in rows if row.item.name and not is_instance(row.item)]
+            for rows in (self.removed, self.added)
+        )
+        return export_hints(gone, fresh)
+
+    @cached_property
+    def leaked(self) -> dict[Export, str]:
+        """The added exports that belong to a dependency, each with the dependency's name."""
+        file = self._files[1]
+        if self.scope or file.facts.type not in ("shared library", "import library"):
+            return {}
+        found = leaks(file, (row.item for row in self.added))
+        return {export: name for name, exports in found.items() for export in exports}
+
+
+def _own(file: File) -> tuple[Export, ...]:
+    """A program's copy of a library's variable is in its table, but is really an import."""
+    copies = {item.name for item in file.imports if item.copy_size is not None}
+    return tuple(e for e in file.exports if e.name not in copies) if copies else file.exports
+
+
+def _kind(file: File) -> tuple[str, bool]:
+    return file.format, file.facts.type == "import library"
+
+
+Aligned = tuple[list[Kept[Export]], list[Export], list[Export]]
+
+
+def _by_name(old: Sequence[Export], new: Sequence[Export]) -> Aligned:
+    """A bare name stands for all its versions."""
+    before, after = ({export.bare: export for export in side}.values() for side in (old, new))
+    pairs, gone, fresh = match(before, after, attrgetter("bare"))
+    return [Kept(a, b) for a, b in pairs], gone, fresh
+
+
+def _by_name_and_version(old: Sequence[Export], new: Sequence[Export]) -> Aligned:
+    # A field is much faster to get than a property, and few tables have exports with no name.
+    name = "name" if all(map(_NAME, old)) and all(map(_NAME, new)) else "bare"
+    key: Callable[[Export], Hashable] = attrgetter(name, "version")
+    pairs, gone, fresh = match(old, new, key)
+    known = {key(export) for export, _ in pairs}  # a table may list one export twice
+    # A name that leaves a version which lives on is a removal, not a wholesale move.
+    surviving = {export.version for export, _ in pairs} - {None}
+    if known:
+        gone, fresh = ([e for e in side if key(e) not in known] for side in (gone, fresh))
+    movable = [export for export in gone if export.version not in surviving]
+    moves = match(_in_version_order(movable), _in_version_order(fresh), attrgetter(name))
+    gone = moves.gone + [export for export in gone if export.version in surviving]
+    return [Kept(a, b, _compared(a, b)) for a, b in pairs + moves.pairs], gone, moves.fresh
+
+
+def _in_version_order(exports: list[Export]) -> list[Export]:
+    return sorted(exports, key=lambda export: export.version or "")
+
+
+def _compared(old: Export, new: Export) -> tuple[Difference, ...]:
+    found = _version_change(old.version, new.version)
+    if _ESSENCE(old) != _ESSENCE(new) or (old.kind in VARIABLES and old.size != new.size):
+        found += tuple(_other_changes(old, new))
+    return found
+
+
+@cache
+def _version_change(old: str | None, new: str | None) -> tuple[Difference, ...]:
+    """Cached, since tens of thousands of names can move at once."""
+    return (Difference(Aspect.VERSION, old, new),) if old != new else ()
+
+
+def _other_changes(old: Export, new: Export) -> Iterator[Difference]:
+    if old.kind != new.kind and old.kind and new.kind:
+        yield Difference(Aspect.KIND, old.kind, new.kind)
+    elif old.size != new.size and old.kind in VARIABLES:
+        yield Difference(Aspect.SIZE, old.size, new.size)
+    if old.default != new.default and old.version:
+        was, now = ("default" if export.default else "not default" for export in (old, new))
+        yield Difference(Aspect.DEFAULT_VERSION, was, now)
+    for aspect, before, after in (
+        (Aspect.FORWARDER, old.forwarder, new.forwarder),
+        (Aspect.ORDINAL, old.ordinal, new.ordinal),
+        (Aspect.BINDING, old.binding, new.binding),
+        (Aspect.VISIBILITY, old.visibility or "default", new.visibility or "default"),
+    ):
+        if before != after:
+            yield Difference(aspect, before, after)

@@ -1,0 +1,269 @@
+"""Lists what is in an input: the files of a directory, the members of a package, and their links."""
+
+import os
+import posixpath
+import re
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from offscope.model import File, Gap, Reason
+from offscope.names.paths import looks_binary
+from offscope.names.text import path_text
+from offscope.parsers import formats
+from offscope.parsers.base import Sibling
+from offscope.parsers.limits import DEPTH, ENTRIES, Budget
+from offscope.parsers.packages.base import HardLink, compression_of, map_file, spool, unpacked
+from offscope.parsers.text.stand_ins import lfs_gap
+from offscope.parsers.window import Malformed, OverLimit, ReadError, Window
+
+_PACKAGE_NAME = re.compile(
+    r"\.(whl|zip|conda|deb|nupkg|tar|t[gx]z|tbz2?|tzst|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE
+)
+_COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
+_SKIPPED_FOLDERS = re.compile(r"\.(git|hg|svn|offscope-.*)")
+FAULTS = (ReadError, OSError, MemoryError)
+"""What the input or the machine can do wrong. Any other exception is a bug."""
+
+
+class Blob(NamedTuple):
+    path: str
+    data: Window
+    sibling: Sibling | None = None
+    named: bool = False  # the user gave it by name
+
+
+class Link(NamedTuple):
+    path: str
+    written: str
+    target: str  # as a path of the input; it starts with ../ if it leads out
+    hard: bool = False
+    # Whether the target would have to be in this input. A Debian package may link to another's file.
+    own: bool = False
+
+
+Listed = Blob | Link | File
+"""A `File` stands for something with no bytes to read, and mostly has a gap that says why."""
+
+
+def unread(path: str, error: BaseException, kind: str = "unknown") -> File:
+    """A file, package or directory that one of the `FAULTS` kept from being read."""
+    reason: Reason = "limit"
+    detail = "there is not enough memory to read it"
+    if isinstance(error, ReadError):
+        reason, detail = error.reason, str(error)
+    elif isinstance(error, FileNotFoundError):
+        reason, detail = "missing", "no such file or directory"
+    elif isinstance(error, OSError):
+        reason, detail = "unreadable", f"cannot be read: {error.strerror or error}"
+    gap = Gap("file" if kind == "unknown" else "members", reason, detail)
+    return File(path=path, format=kind, gaps=(gap,))
+
+
+class Walk:
+    """One pass over one input. With `only`, what cannot lead to that path is not opened."""
+
+    def __init__(self, path: str, budget: Budget, only: str | None = None) -> None:
+        self._path, self._budget, self._only = path, budget, only
+        self.name = "<stdin>" if path == "-" else path_text(os.path.basename(os.path.abspath(path)))
+        self.single = path == "-" or not os.path.isdir(path)
+        self.parts: set[str] = set()  # files that a table or a thin archive asked for
+        self._outside: dict[str, str] = {}  # what links led to, and the path that it was given
+        self._count = 0
+
+    def __iter__(self) -> Iterator[Listed]:
+        if not self.single:
+            yield from self._directory(os.path.realpath(self._path))
+            return
+        try:
+            data = self._open(self._path, named=True)
+            if package := _package_format(data):
+                self.single = False
+                yield from self._package(self.name, "", package, data, 0)
+                return
+            if compression_of(data):
+                data = spool(unpacked(data), self._budget, "the file")
+            sibling = partial(self._beside, os.path.dirname(self._path), None)
+            yield Blob(self.name, data, sibling, named=True)
+        except FAULTS as error:
+            yield unread(self.name, error)
+
+    def _wanted(self, path: str) -> bool:
+        return self._only is None or f"{self._only}/".startswith(f"{path}/")
+
+    def _counted(self) -> None:
+        self._count += 1
+        if self._count > ENTRIES:
+            raise OverLimit(f"more than {ENTRIES:,} files")
+
+    def _open(self, path: str, named: bool = False) -> Window:
+        if path == "-" and named:
+            return self._drained(sys.stdin.buffer.read)
+        mode = os.stat(path).st_mode
+        # A pipe given by name is `<(command)`; opening any other special file could block.
+        if not stat.S_ISREG(mode) and not (named and stat.S_ISFIFO(mode)):
+            raise OSError(0, "not a regular file")
+        with open(path, "rb") as file:
+            if stat.S_ISFIFO(mode):
+                return self._drained(file.read)
+            data = map_file(file)
+        self._budget.admit(data.size)
+        return data
+
+    def _drained(self, read: Callable[[int], bytes]) -> Window:
+        def admitted(size: int) -> bytes:
+            chunk = read(size)
+            self._budget.admit(len(chunk))
+            return chunk
+
+        return spool(admitted, self._budget, "the input")
+
+    def _beside(self, folder: str, root: str | None, name: str) -> Window | None:
+        try:
+            path = os.path.realpath(os.path.join(folder, name))
+            if root and not _inside(path, root):
+                return None
+            data = self._open(path)
+        except (OSError, ValueError):
+            return None
+        if root:
+            self.parts.add(_label(path, root))
+        return data
+
+    def _directory(self, root: str) -> Iterator[Listed]:
+        errors: list[OSError] = []
+        try:
+            for folder, subfolders, names in os.walk(root, onerror=errors.append, followlinks=True):
+                subfolders[:] = sorted(n for n in subfolders if not _SKIPPED_FOLDERS.fullmatch(n))
+                real_folder, prefix = os.path.realpath(folder), _label(folder, root)
+                for name in [*sorted(names), *subfolders]:
+                    self._counted()
+                    label = posixpath.normpath(posixpath.join(prefix, path_text(name)))
+                    try:
+                        place = os.path.join(real_folder, name)
+                        if link := self._link(label, place, root):
+                            subfolders[:] = [other for other in subfolders if other != name]
+                            yield link
+                        elif not os.path.isdir(place) and self._wanted(label):
+                            yield from self._on_disk(label, place, root)
+                    except FAULTS as error:
+                        yield unread(label, error)
+        except OverLimit as error:
+            yield unread(".", error, "directory")
+        yield from (unread(_label(error.filename, root), error, "directory") for error in errors)
+
+    def _link(self, label: str, place: str, root: str) -> Link | None:
+        """None for what is to be read. Bazel and Nix make folders of links that lead outside."""
+        written, real = "", place
+        if os.path.islink(place):
+            written, real = os.readlink(place), os.path.realpath(place)
+            # An unpacked Debian package has absolute links to its own files.
+            rooted = os.path.join(root, written.lstrip("/"))
+            if written.startswith("/") and os.path.lexists(rooted) and rooted != place:
+                real = rooted
+        written = path_text(written.replace(os.sep, "/"))
+        if _inside(real, root):
+            return Link(label, written, _label(real, root)) if written else None
+        if not os.path.exists(real) or _inside(root, real):
+            return Link(label, written, "../", own=True)
+        first = self._outside.setdefault(real, label)
+        return Link(label, written or first, first) if first != label else None
+
+    def _on_disk(self, label: str, place: str, root: str) -> Iterator[Listed]:
+        if os.path.isfile(place):
+            sibling = partial(self._beside, os.path.dirname(place), root)
+            yield from self._member(Blob(label, self._open(place), sibling), 0)
+        else:
+            note = "a pipe, socket or device, which was not opened"
+            yield File(path=label, format="special", sha256="", notes=(note,))
+
+    def _member(self, blob: Blob, depth: int) -> Iterator[Listed]:
+        path, data = blob.path, blob.data
+        if package := _package_format(data):
+            yield from self._package(path, f"{path}/", package, data, depth + 1)
+        elif _PACKAGE_NAME.search(path):
+            yield _no_package(path, data)
+        elif compression_of(data) and _holds_input(path, data):
+            yield blob._replace(data=spool(unpacked(data), self._budget, "the file"))
+        else:
+            yield blob
+
+    def _package(
+        self, path: str, prefix: str, found: formats.Format, data: Window, depth: int
+    ) -> Iterator[Listed]:
+        def wanted(name: str) -> bool:
+            return self._wanted(prefix + posixpath.normpath(name))
+
+        try:
+            if depth > DEPTH:
+                raise OverLimit(f"packages are nested more than {DEPTH} deep")
+            for name, content in found.read(data, self._budget, wanted):
+                self._counted()
+                name = posixpath.normpath(name)
+                try:
+                    if name.startswith(("/", "../")) or name == "..":
+                        raise Malformed("the member's name leads out of the package")
+                    if isinstance(content, ReadError):
+                        raise content
+                    if isinstance(content, Window):
+                        yield from self._member(Blob(prefix + name, content), depth)
+                    else:
+                        yield _packed_link(prefix, name, content, own=found.name != "deb")
+                except FAULTS as error:
+                    yield unread(prefix + name, error)
+        except FAULTS as error:
+            yield unread(path, error, "package")
+
+
+def _packed_link(prefix: str, name: str, link: str | HardLink, own: bool) -> Link:
+    if isinstance(link, HardLink):
+        return Link(prefix + name, link.target, prefix + posixpath.normpath(link.target), hard=True)
+    # An absolute link starts at the package's root.
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(name), link).lstrip("/"))
+    leaves = link.startswith("/") or target.startswith("../")
+    return Link(prefix + name, link, posixpath.normpath(prefix + target), own=own and leaves)
+
+
+def _unpacked_head(data: Window) -> Window:
+    try:
+        return Window(unpacked(data)(512))
+    except ReadError:
+        return Window(b"")
+
+
+def _package_format(data: Window) -> formats.Format | None:
+    if compression_of(data):
+        found = formats.binary_format(_unpacked_head(data))
+        return found if found and found.name == "tar" else None
+    found = formats.binary_format(data)
+    return found if found and found.role == "package" else None
+
+
+def _no_package(path: str, data: Window) -> File:
+    """For a file that is only named like a package. What it should hold is in doubt."""
+    why = f"it is named like a package, but is damaged or none (it starts with {data.peek(8)!r})"
+    gap = (
+        Gap("members", "malformed", why)
+        if data.size
+        else Gap("members", "empty", "the file is empty")
+    )
+    return File(path=path, format="package", gaps=(lfs_gap(data, "members") or gap,))
+
+
+def _holds_input(path: str, data: Window) -> bool:
+    """Whether a compressed member is worth unpacking. Any other is compared by its hash."""
+    inner = _COMPRESSED_NAME.sub("", path)
+    if inner != path and (looks_binary(inner) or inner.endswith(".log")):
+        return True
+    found = formats.binary_format(_unpacked_head(data))
+    return bool(found and found.role != "package")
+
+
+def _label(path: str, root: str) -> str:
+    return path_text(os.path.relpath(path, root).replace(os.sep, "/"))
+
+
+def _inside(path: str, root: str) -> bool:
+    return path == root or path.startswith(os.path.join(root, ""))

@@ -1,0 +1,108 @@
+"""The one way from a request to a report, for the command line, the TUI and Python."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from offscope import snapshot
+from offscope.model import Build, File, Gap, Image
+from offscope.names.text import path_text
+from offscope.parsers import loader
+from offscope.parsers.base import Known
+from offscope.parsers.loader import ImageSink, Progress
+from offscope.parsers.window import Window
+from offscope.request import Options, Request, Source
+
+if TYPE_CHECKING:
+    from offscope.diff.policy import Policy
+    from offscope.diff.report import Report
+
+
+class Reader:
+    """Reads the inputs of one request. What two of them share is decoded once.
+
+    `builds` holds those that are open already, by path, and receives the others.
+    """
+
+    def __init__(
+        self,
+        max_size: int | None = None,
+        progress: Progress | None = None,
+        builds: dict[str, Build] | None = None,
+    ) -> None:
+        self._max_size, self._progress = max_size, progress
+        self._builds = {} if builds is None else builds
+        self._known = Known()
+
+    def read(self, path: str, sink: ImageSink | None = None) -> Build:
+        def as_snapshot(data: Window) -> Build | None:
+            return snapshot.parse(path_text(path), data.copy()) if _is_snapshot(data) else None
+
+        if path not in self._builds:
+            self._builds[path] = loader.load(
+                path, as_snapshot, self._known, self._max_size, self._progress, sink
+            )
+        return self._builds[path]
+
+    def side(self, source: Source | Build) -> Build:
+        if isinstance(source, Build):
+            return source
+        build = self.read(source.path)
+        if files := tuple(file for file in build.files if file.path == source.member):
+            build = replace(build, path=f"{build.path}/{source.member}", files=files, single=True)
+        return replace(build, logs=_logs_in(self.read(source.log))) if source.log else build
+
+
+def _is_snapshot(data: Window) -> bool:
+    # An even offset keeps the units of UTF-16 whole.
+    tail = data.peek(4096, max(data.size - 4096, 4096) // 2 * 2)
+    return snapshot.is_snapshot(data.peek(4096) + tail)
+
+
+def _logs_in(build: Build) -> tuple[File, ...]:
+    files = *build.files, *build.logs
+    if logs := tuple(file for file in files if file.format == "log" or not file.whole("file")):
+        return logs
+    gap = Gap("options", "unrecognised", "it was given as a build log, but is none")
+    return (File(path=files[0].path if build.single else build.path, format="log", gaps=(gap,)),)
+
+
+def policy_of(options: Options) -> "Policy":
+    """Raises `PolicyError`."""
+    from offscope.diff.policy import Policy
+    from offscope.diff.policy_file import find_policy
+
+    policy = find_policy(options.policy) if options.policy or options.find_policy else Policy()
+    return replace(policy, fail_on=options.fail_on or policy.fail_on)
+
+
+def run(
+    request: Request, progress: Progress | None = None, builds: dict[str, Build] | None = None
+) -> "Report":
+    """Bad input becomes gaps. Only a bad policy file raises, with `PolicyError`."""
+    from offscope.diff.engine import analyse
+
+    policy = policy_of(request.options)
+    reader = Reader(request.options.max_size, progress, builds)
+    old = reader.side(request.old) if request.old else None
+    new = reader.side(request.new)
+    consumers = [reader.read(path) for path in dict.fromkeys(request.options.consumers)]
+    if progress:
+        progress("comparing")
+    return analyse(old, new, consumers, policy)
+
+
+class Locator(NamedTuple):
+    """Where the bytes of a file, or of one of its images, can be had again."""
+
+    input: str
+    file: File
+    image: Image | None = None
+
+
+def fetch(locator: Locator, max_size: int | None = None) -> Window | None:
+    """None for a snapshot, or if the input has changed. No other member of a zip is unpacked."""
+    if not (os.path.isfile(locator.input) or os.path.isdir(locator.input)):
+        return None
+    return loader.fetch(locator.input, locator.file, locator.image, max_size)

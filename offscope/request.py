@@ -1,0 +1,31 @@
+"""What the user asked for. It imports nothing slow, since the TUI holds one before its first frame."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from offscope.diff.result import Gate
+    from offscope.model import Build
+
+
+class Source(NamedTuple):
+    """One side of a comparison."""
+
+    path: str
+    log: str | None = None  # attached in place of any that a snapshot kept
+    member: str | None = None  # narrows a directory or package to one of its files
+
+
+class Options(NamedTuple):
+    consumers: tuple[str, ...] = ()
+    policy: str | None = None
+    find_policy: bool = True  # in the current folder, if none is given
+    fail_on: "Gate | None" = None
+    max_size: int | None = None
+
+
+class Request(NamedTuple):
+    """`old` is None where one build is checked alone."""
+
+    old: "Source | Build | None"
+    new: "Source | Build"
+    options: Options = Options()

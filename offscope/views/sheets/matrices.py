@@ -1,0 +1,157 @@
+"""Kernels by target, and options by device link: other rows, folded into a grid."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from offscope.diff.report import Report
+from offscope.diff.tables.device_code import Placed
+from offscope.diff.tables.row import Setting
+from offscope.names.cxx import template
+from offscope.names.text import natural, words
+from offscope.views.sheets.device import NO_DEVICE_CODE, Kernels
+from offscope.views.sheets.options import OptionSheet
+from offscope.views.sheets.sheet import (
+    Column,
+    Jump,
+    Line,
+    Scope,
+    Sheet,
+    SheetRow,
+    Span,
+)
+
+T = TypeVar("T")
+Cells = dict[str, SheetRow[T]]
+_ROLES = {"+": "added", "-": "removed", "~": "changed", " ": ""}
+
+
+class _Grid(Sheet[Cells[T]]):
+    """Each row's item is the rows that it was folded from, by column."""
+
+    two_sided = False
+    scrolls = True
+
+    def __init__(
+        self,
+        rows: list[SheetRow[T]],
+        key: Callable[[SheetRow[T]], object],
+        column: Callable[[SheetRow[T]], str],
+    ) -> None:
+        folded: dict[object, Cells[T]] = defaultdict(dict)
+        for row in rows:
+            folded[key(row)].setdefault(column(row), row)
+        self.keys = sorted({name for cells in folded.values() for name in cells}, key=natural)
+        super().__init__([self._row(cells) for cells in folded.values()])
+
+    @staticmethod
+    def _row(cells: Cells[T]) -> SheetRow[Cells[T]]:
+        marks, first = {row.mark for row in cells.values()}, next(iter(cells.values()))
+        return SheetRow(
+            marks.pop() if len(marks) == 1 else "~", first.name, first.text, first.file, None, cells
+        )
+
+    def label(self, item: Cells[T]) -> tuple[str, str]:
+        first = next(iter(item.values()))
+        return first.name, first.text
+
+
+class Coverage(_Grid[Placed]):
+    noun = "kernel"
+    empty = f"{NO_DEVICE_CODE} ← and → go to the other tabs."
+    groupings = ("template", "file")
+    enter = "Kernels"
+
+    def __init__(self, report: Report, scope: Scope) -> None:
+        self._alone = report.analysis.old is None
+        super().__init__(
+            Kernels(report, scope).rows,
+            lambda row: (row.file, row.name),
+            lambda row: row.item.image.target,
+        )
+        self.keys.sort(key=lambda target: target.startswith("compute_"))
+        self.columns = tuple(map(self._column, self.keys))
+
+    @staticmethod
+    def _column(target: str) -> Column:
+        found = re.fullmatch(r"(sm|compute|gfx|spir64(?=_))_?(.+)", target)
+        family, name = (
+            (found[1].replace("compute", "ptx"), found[2]) if found else ("", target or "none")
+        )
+        name = name.replace(":xnack", "x").replace(":sramecc", "s")
+        return Column(name, max(len(name), len(family)), right=True, above=family)
+
+    def banner(self) -> list[Line]:
+        changes = [
+            ("   - lost", "removed"),
+            ("   + gained", "added"),
+            ("   ~ figures changed", "changed"),
+        ]
+        legend = [("● built", "info"), ("   · not built", "dim"), *([] if self._alone else changes)]
+        return [legend] if self.rows else []
+
+    def cells(self, row: SheetRow[Cells[Placed]], item: Cells[Placed]) -> list[Span]:
+        marks = (item[key].mark if key in item else "" for key in self.keys)
+        unchanged = {"": ("·", "dim"), " ": ("●", "info")}
+        return [unchanged.get(mark) or (mark, _ROLES[mark]) for mark in marks]
+
+    def group(self, row: SheetRow[Cells[Placed]], by: str) -> str:
+        return template(row.text) if by == "template" else row.file
+
+    def details(self, row: SheetRow[Cells[Placed]]) -> Iterator[Line]:
+        yield [(row.text, "bold")]
+        for mark, what in (
+            ("-", "lost for"),
+            ("+", "gained"),
+            ("~", "changed for"),
+            (" ", "built for"),
+        ):
+            if targets := [
+                key for key in self.keys if key in row.item and row.item[key].mark == mark
+            ]:
+                yield [(f"{what}  ", _ROLES[mark] or "dim"), (", ".join(targets), "")]
+        yield [("in ", "dim"), (row.file, "")]
+
+    def jump(self, row: SheetRow[Cells[Placed]]) -> Jump | None:
+        return Jump(
+            "Kernels", template(row.text), lambda r: (r.file, r.name) == (row.file, row.name)
+        )
+
+
+def _value(item: Setting) -> str:
+    return "●" if item.value is True else words(item.value)
+
+
+class OptionGrid(_Grid[Setting]):
+    noun = "option"
+    sortings = ("order", "change")
+
+    def __init__(self, report: Report, scope: Scope) -> None:
+        self._options = OptionSheet(report, scope)
+        self.empty = self._options.empty
+        rows = [row for row in self._options.rows if row.name[0] != "(" or row.name == "(evidence)"]
+        super().__init__(rows, lambda row: row.name, lambda row: row.item.scope)
+        columns = []
+        for key in self.keys:
+            output, kind, target = [*key.split("/", 2), "", ""][:3]
+            title = target if kind == "sycl" else f"{kind}/{target}"
+            widest = max(len(self._cell(row.item.get(key))[0]) for row in self.rows)
+            columns.append(
+                Column(title, min(max(len(output), len(title), widest), 24), above=output)
+            )
+        self.columns = tuple(columns)
+
+    @staticmethod
+    def _cell(row: SheetRow[Setting] | None) -> Span:
+        if row is None:
+            return "·", "dim"
+        old, new = (_value(item) if item else "" for item in (row.old, row.new))
+        text = {"~": f"{old}→{new}", "-": f"- {old}", "+": f"+ {new}"}.get(row.mark, new or old)
+        return text, _ROLES[row.mark]
+
+    def cells(self, row: SheetRow[Cells[Setting]], item: Cells[Setting]) -> list[Span]:
+        return [self._cell(item.get(key)) for key in self.keys]
+
+    def details(self, row: SheetRow[Cells[Setting]]) -> Iterator[Line]:
+        return self._options.details(max(row.item.values(), key=lambda cell: cell.mark != " "))

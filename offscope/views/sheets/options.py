@@ -1,0 +1,55 @@
+"""The options of the device links."""
+
+from collections.abc import Iterator
+
+from offscope.diff.knowledge.post_link import MEANINGS
+from offscope.diff.report import Report
+from offscope.diff.tables.row import Setting
+from offscope.names.text import words
+from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
+from offscope.views.sheets.sheet import (
+    Column,
+    Line,
+    Scope,
+    SheetRow,
+    Span,
+)
+
+
+class OptionSheet(PairSheet[Setting]):
+    noun = "option"
+    part = "options"
+    empty = (
+        "No binary stores sycl-post-link's options. Give build logs with --old-log and --new-log."
+    )
+    columns = (Column("value", -2),)
+    groupings: tuple[str, ...] = ("link",)
+    grouped = "link"
+    sortings = ("order", "change")
+
+    def __init__(self, report: Report, scope: Scope) -> None:
+        super().__init__(report, pairs_in(report, scope), lambda pair: ())
+        paths = {path for pair in self.pairs for path in (pair.path, pair.old.path)}
+        links = [link for link in report.analysis.links if scope.files is None or link.log in paths]
+        self.rows = [self.row(link.log, row) for link in links for row in link.rows]
+        self._inferred = {link.scope for link in links if link.evidence == "inferred"}
+
+    def label(self, item: Setting) -> tuple[str, str]:
+        return item.name, item.name
+
+    def cells(self, row: SheetRow[Setting], item: Setting) -> list[Span]:
+        return [(str(len(item.value)) if "libraries" in item.name else words(item.value), "")]
+
+    def group(self, row: SheetRow[Setting], by: str) -> str:
+        scope = row.item.scope
+        return f"{scope} (inferred)" if scope in self._inferred else scope
+
+    def about(self, row: SheetRow[Setting]) -> Iterator[Line]:
+        yield compared(
+            row.item.scope, *(words(item.value) if item else None for item in (row.old, row.new))
+        )
+        if meaning := MEANINGS.get(row.name):
+            yield [(f"-{row.name} {meaning.effect}", "")]
+            yield compared(
+                "evidence", *(item.note if item else None for item in (row.old, row.new))
+            )

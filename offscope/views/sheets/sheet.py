@@ -1,0 +1,133 @@
+"""The shape of a sheet. Cells are made only for the rows that are on screen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
+
+from offscope.sides import Side
+
+if TYPE_CHECKING:
+    from offscope.diff.rule import Hit, Ruling
+    from offscope.diff.tables.row import Row
+    from offscope.model import File, Image, Section
+
+T = TypeVar("T")
+Span = tuple[str, str]  # text, and its role: "", dim, bold, added, removed, changed or a severity
+Line = list[Span]
+
+
+class SheetRow(NamedTuple, Generic[T]):
+    mark: str
+    name: str  # raw
+    text: str  # readable
+    file: str
+    old: T | None = None
+    new: T | None = None
+    sources: tuple[Row[Any], ...] = ()  # the table's rows that it shows
+
+    @property
+    def item(self) -> T:
+        return cast(T, self.old if self.new is None else self.new)
+
+    @property
+    def items(self) -> list[T]:
+        return [item for item in (self.old, self.new) if item is not None]
+
+
+class Column(NamedTuple):
+    title: str
+    width: int  # if negative, that share of the pane: -2 is half
+    right: bool = False
+    spare: bool = False  # left out when the pane is narrow
+    both: int = 0  # its width where one pane shows old and new: `28→46`
+    above: str = ""  # a second line of heading
+
+
+class Scope(NamedTuple):
+    """The part of the inputs that the tabs show."""
+
+    label: str = ""
+    files: frozenset[str] | None = None
+    container: str | None = None
+    target: str | None = None
+    image: str | None = None
+
+    def holds(self, image: Image | None) -> bool:
+        return image is not None and (
+            self.container in (None, image.container)
+            and self.target in (None, image.target)
+            and self.image in (None, image.sha256)
+        )
+
+
+class Jump(NamedTuple):
+    """Where Enter leads: a tab, narrowed to some of its rows."""
+
+    tab: str
+    label: str
+    keep: Callable[[SheetRow[Any]], bool] | None = None
+    ruling: Ruling | None = None  # whose rows these are
+
+
+class Payload(NamedTuple):
+    side: Side
+    file: File
+    part: Image | Section
+
+
+class Sheet(Generic[T]):
+    noun = "row"
+    empty = "There is nothing here."
+    columns: tuple[Column, ...] = ()
+    two_sided = True  # else its cells already tell of both sides
+    groupings: tuple[str, ...] = ()
+    grouped: str | None = None  # the grouping that it opens with
+    name_room = 34  # spare columns are shown only if the name keeps this much
+    scrolls = False  # it may have more columns than fit
+    sortings: tuple[str, ...] = ("name", "change")
+    enter = ""  # what Enter does, for the footer
+
+    def __init__(self, rows: list[SheetRow[T]]) -> None:
+        self.rows = rows
+
+    def label(self, item: T) -> tuple[str, str]:
+        """The raw and the readable name of one side of a row."""
+        raise NotImplementedError
+
+    def cells(self, row: SheetRow[T], item: T) -> list[Span]:
+        return []
+
+    def side_cells(self, row: SheetRow[T], item: T, side: Side) -> list[Span]:
+        """For a sheet whose cells depend on the side as well as the item."""
+        return self.cells(row, item)
+
+    def banner(self) -> list[Line]:
+        return []
+
+    def group(self, row: SheetRow[T], by: str) -> str:
+        return row.file
+
+    def size(self, item: T) -> int:
+        return 0
+
+    def below(self, row: SheetRow[T], width: int) -> list[str]:
+        """Lines under a row that the cursor skips."""
+        return []
+
+    def details(self, row: SheetRow[T]) -> Iterator[Line]:
+        return iter(())
+
+    def hits(self, row: SheetRow[T]) -> list[tuple[Ruling, Hit]]:
+        return []
+
+    def jump(self, row: SheetRow[T]) -> Jump | None:
+        return None
+
+    def payloads(self, row: SheetRow[T]) -> list[Payload]:
+        return []
+
+
+def bar(value: int, largest: int, width: int) -> str:
+    halves = max(round(2 * width * value / largest), value > 0) if largest else 0
+    return "━" * (halves // 2) + ("╸" if halves % 2 else "")

@@ -1,1 +1,0 @@
-"""What each tab shows, as plain rows. Nothing here knows of widgets."""
