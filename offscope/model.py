@@ -45,6 +45,7 @@ class Recorded(StrEnum):
 
     COPIES = "copies"
     OTHER_MEMBERS = "other members"
+    LOADING = "loading"  # the `LOAD_FACTS`, `needed_versions` and `packages`
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -225,6 +226,19 @@ class Facts(Record, frozen=True, kw_only=True):
     members: int | None = None
     build_id: str | None = None
     leads_to: str | None = None  # for a link to a folder of the build, that folder
+    runpath_inherited: bool = False  # it is an RPATH, which serves the libraries loaded below too
+    executable_stack: bool = False
+    page_size: int | None = (
+        None  # the largest that its segments allow, where kernels differ in that
+    )
+    static_tls: int | None = None  # bytes
+    no_dlopen: bool = False
+    lowest_system: str | None = None  # the version of Windows that its header asks for
+
+
+LOAD_FACTS = (
+    "runpath_inherited executable_stack page_size static_tls no_dlopen lowest_system".split()
+)
 
 
 class File(Record, frozen=True, kw_only=True):
@@ -237,6 +251,7 @@ class File(Record, frozen=True, kw_only=True):
     copy_of: str | None = None  # the first binary of the build that has the same bytes
     facts: Facts = Facts()
     needed: tuple[str, ...] = ()
+    needed_versions: dict[str, tuple[str, ...]] = {}  # by library, those that no import names
     sections: tuple[Section, ...] = ()
     exports: tuple[Export, ...] = ()
     ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL
@@ -272,10 +287,28 @@ class File(Record, frozen=True, kw_only=True):
         """Whether nothing is known of it but its hash."""
         return self.sha256 is not None
 
+    def differs_from(self, other: "File") -> bool:
+        """Whether the bytes of two binaries are known to differ. A snapshot does not say."""
+        return None not in (self.digest, other.digest) and self.digest != other.digest
+
     def whole(self, part: Part) -> bool:
         """Whether all of `part` was read, so that what is not listed is truly absent."""
         blocking = ("file", part, *_RESTS_ON.get(part, ()))
         return not any(gap.part in blocking for gap in self.gaps)
+
+
+class Package(Record, frozen=True):
+    """What a package says of itself."""
+
+    root: str  # the start of its files' paths: empty, or a folder with its slash
+    kind: Literal["wheel", "conda", "deb"]
+    tags: tuple[str, ...] = ()  # a wheel's, such as cp311-abi3-manylinux_2_28_x86_64
+    requires: tuple[str, ...] = ()  # the names of other packages
+    glibc: str | None = None  # the lowest that a conda or Debian package asks for
+
+    @property
+    def platform_tags(self) -> list[str]:
+        return sorted({tag.rpartition("-")[2] for tag in self.tags})
 
 
 class Build(Record, frozen=True, kw_only=True):
@@ -285,6 +318,7 @@ class Build(Record, frozen=True, kw_only=True):
     files: tuple[File, ...]
     single: bool = False  # one file given by name, not a directory or package
     logs: tuple[File, ...] = ()  # build logs attached to it
+    packages: tuple[Package, ...] = ()
     formats: tuple[str, ...] = ()  # what its reader knew how to read
     records: tuple[str, ...] = ()  # which `Recorded` facts its reader took down
 

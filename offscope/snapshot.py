@@ -7,7 +7,18 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from offscope.model import Build, Export, File, Gap, Image, Import, OptionSet, Reason, Record
+from offscope.model import (
+    Build,
+    Export,
+    File,
+    Gap,
+    Image,
+    Import,
+    OptionSet,
+    Package,
+    Reason,
+    Record,
+)
 from offscope.names.stable import stable, stable_keys
 from offscope.names.text import file_text, natural
 
@@ -28,6 +39,7 @@ class Document(Record, frozen=True, kw_only=True):
     single: bool = False
     formats: tuple[str, ...] = ()
     records: tuple[str, ...] = ()
+    packages: tuple[Package, ...] = ()
     files: tuple[File, ...]
     logs: tuple[File, ...] = ()
 
@@ -69,6 +81,7 @@ def _document(build: Build, files: list[File]) -> dict[str, Any]:
         single=build.single,
         formats=build.formats,
         records=build.records,
+        packages=build.packages,
         files=tuple(files),
         logs=build.logs,
     )
@@ -218,4 +231,5 @@ def parse(path: str, raw: bytes) -> Build:
         logs=document.logs,
         formats=document.formats,
         records=document.records,
+        packages=document.packages,
     )

@@ -14,6 +14,8 @@ from offscope.model import (
     Import,
     Kernel,
     OptionSet,
+    Package,
+    Recorded,
     Resources,
 )
 from offscope.snapshot import SCHEMA
@@ -101,7 +103,19 @@ def compilers(*entries, **fields):
     return File(path="c.properties", format="compiler-list", compilers=found, **fields)
 
 
+def package(kind, *files, **fields):
+    """A folder with what its package says of itself."""
+    return {"files": files, "packages": [Package("", kind, **fields)]}
+
+
+def wheel(tag, *files, **fields):
+    return package("wheel", *files, tags=(tag,), **fields)
+
+
 def saved(build):
     """The snapshot of one file given by name, or of a folder given as a list."""
-    files = build if isinstance(build, list) else [build]
-    return msgspec.json.encode({"schema": SCHEMA, "single": files is not build, "files": files})
+    if isinstance(build, File):
+        build = {"single": True, "files": [build]}
+    elif isinstance(build, list):
+        build = {"files": build}
+    return msgspec.json.encode({"schema": SCHEMA, "records": list(Recorded)} | build)

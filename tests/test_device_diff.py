@@ -29,7 +29,7 @@ def against(diff):
     ("path", "rules"),
     [
         ("sycl/rebuilt.so", set()),
-        ("sycl/relr-nosections.so", set()),
+        ("sycl/relr-nosections.so", {"dependency.changed"}),
         ("sycl/lld-stripped.so", {"export.model"}),
         ("sycl/compressed.so", {"image.repackaged"}),
         ("sycl/split.so", {"image.regrouped"}),

@@ -81,11 +81,9 @@ def test_ordinal_import(diff):
 @pytest.mark.parametrize("linker", ["lld", "gnu"])
 def test_delay_import(diff, linker):
     old, new = (PE / variant / "libtinycl.dll" for variant in ("gnu-exclude-libs", "lld-dllexport"))
-    [change] = diff(old, new, "--consumer", PE / f"consumers/client-delay-{linker}.dll").changes(
-        "consumer.broken"
-    )
-    assert change["subject"] == "tcl_log"
-    assert "first call" in change["detail"]
+    result = diff(old, new, "--consumer", PE / f"consumers/client-delay-{linker}.dll")
+    assert result.subjects("consumer.broken") == ["tcl_log"]
+    assert "first call" in result.findings()[0]["message"]
 
 
 def test_renamed_dll(diff):
@@ -94,7 +92,7 @@ def test_renamed_dll(diff):
         PE / "gnu-exclude-libs/libtinycl.dll", new, "--consumer", PE / "consumers/driver.dll"
     )
     assert {c["detail"] for c in result.changes("consumer.broken")} == {
-        "libtinycl.dll is not in the new build"
+        "libtinycl.dll: The specified module could not be found (error 126); it is not in the new build"
     }
 
 
@@ -114,7 +112,7 @@ def test_renamed_dll(diff):
 )
 def test_windows_rules(run, write, files, state):
     user = write("user.dll", dll(imports={"A.DLL": ["f"]}))
-    [status] = run("check", "--json", write("build", files), "--consumer", user).json["consumers"]
+    status = run("check", "--json", write("build", files), "--consumer", user).json["consumers"][0]
     assert status[state] == 1
 
 

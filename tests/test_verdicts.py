@@ -5,6 +5,7 @@ that the report may hold, each as `rule severity`, with `gap` for a gap.
 """
 
 import pytest
+from msgspec.structs import replace
 
 from offscope.diff.rules import RULES
 from offscope.model import Compiler, Export, File, Gap, Import
@@ -18,16 +19,21 @@ from tests.records import (
     link,
     log,
     other,
+    package,
     pe,
     program,
     saved,
     so,
     variable,
+    wheel,
 )
 
 INLINE = function("_ZN1k1fIiEEvv", binding="weak")
 LLVM = "_ZN4llvm6Module4dumpEv"
 MANY = [f"f{number:05}" for number in range(65_536)]
+MANYLINUX = "cp39-abi3-manylinux_2_28_x86_64"
+LIBC = ("libk.so", "libc.so.6")
+DISPOSE = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE10_M_disposeEv"
 NEAR = 52_428  # 80% of 65,535
 
 
@@ -65,6 +71,27 @@ def accept(rule, **keys):
         f'{key} = "{value}"' for key, value in ({"rule": rule, "reason": "Fine."} | keys).items()
     )
     return "\n".join(["[[accept]]", *lines])
+
+
+def uses(*imports, path="plug.so", needed=("libk.so",), **fields):
+    imports = tuple(Import(item) if isinstance(item, str) else item for item in imports)
+    return so(
+        **{"path": path, "soname": None, "imports": imports, "needed": needed, "runpath": "$ORIGIN"}
+        | fields
+    )
+
+
+def extension(*imports, path="k/_m.abi3.so", needed=("libc.so.6",), **fields):
+    found = uses("PyModule_Create2", *imports, path=path, needed=needed, **fields)
+    return replace(found, exports=(function("PyInit__m"),))
+
+
+def glibc(version):
+    return Import("f", "libc.so.6", f"GLIBC_{version}")
+
+
+def dll_user(*names, library="k.dll", **fields):
+    return pe(imports=tuple(Import(name, library) for name in names), **{"path": "u.dll"} | fields)
 
 
 def flagged(flag):
@@ -180,6 +207,80 @@ LOADING = {
     "a delay import went": (pe("f"), pe(), "consumer.broken breaking, export.removed breaking", {"consumer": pe(path="u.dll", imports=(Import("f", "k.dll", delay=True),))}),
     "checked alone": (None, [so(), program("f", runpath="$ORIGIN")], "consumer.broken breaking"),
     "it was broken before": ([so(), program("f", runpath="$ORIGIN")], [so("g"), program("f", runpath="$ORIGIN")], "export.added info"),
+    "a consumer that the old build failed too": (so(), so("g"), "consumer.broken breaking, export.added info", {"consumer": program("f")}),
+    "the old build's modules raise no severity": ([so(INLINE), uses(INLINE.name)], [so(), uses()], "export.removed-weak warning"),
+    "moved into a dependency": ([so("f"), so(path="libd.so")], [so(needed=("libd.so",), runpath="$ORIGIN"), so("f", path="libd.so")], "export.changed info, export.added info, dependency.changed info"),
+    "moved there without its version": ([so(function("f", "V1")), so(path="libd.so")], [so(needed=("libd.so",)), so(function("f", "V1"), path="libd.so")], "export.removed breaking, export.added info, dependency.changed info"),
+    "moved to a library that it does not load": ([so("f"), so(path="libd.so")], [so(), so("f", path="libd.so")], "export.removed breaking, export.added info"),
+    "lost its version, which lives on": (so(function("f", "V1"), function("g", "V1")), so("f", function("g", "V1")), "export.version-moved info"),
+    "a vtable was hidden": (so(function("_ZTVN1n1BE", binding="weak"), "_ZN1n1BD0Ev"), so("_ZN1n1BD0Ev"), "export.removed breaking"),
+    "an inline class's vtable went": (so(function("_ZTVN1n1BE", binding="weak")), so(), "export.removed-weak warning"),
+    "libstdc++ supplies an inline copy that went": ([so(function(DISPOSE, binding="weak")), uses(DISPOSE)], [so(), uses(DISPOSE)], "export.removed-weak warning"),
+    "glibc supplies what was never linked to it": (None, [so(imports=(Import("sin"),)), program(runpath="$ORIGIN")], ""),
+    "an unknown library can supply anything": (None, [so(), program("f", needed=("libk.so", "libx.so"), runpath="$ORIGIN")], ""),
+    "it may have taken the symbol over": ([so("f"), uses("f")], [so(needed=("libk_cpu.so",)), uses("f")], "export.removed breaking, dependency.changed warning, consumer.broken warning"),
+    "an unrelated one has not": ([so("f"), uses("f")], [so(needed=("libx.so",)), uses("f")], "export.removed breaking, dependency.changed warning, consumer.broken breaking"),
+    "a plug-in may import from its host": (None, [so(), uses("host_f", needed=LIBC)], ""),
+    "but not what is named like its library": (None, [so(), uses("k_f", needed=LIBC)], "consumer.broken breaking"),
+    "which is only a guess in a diff": ([so(), uses(needed=LIBC)], [so(), uses("k_f", needed=LIBC)], "consumer.broken warning"),
+    "a new import from a host": ([so(), uses("host_f", needed=LIBC)], [so(), uses("host_f", "host_g", needed=LIBC)], ""),
+    "programs do not supply each other": (None, [so(), program("f", runpath="$ORIGIN"), so("f", path="other", type="executable")], "consumer.broken breaking"),
+    "a program supplies its libraries": (None, [so(imports=(Import("f"),)), replace(program(runpath="$ORIGIN"), exports=(function("f"),))], ""),
+    "a library that was not read may have it": (None, [so(gaps=cut("exports")), program("f", runpath="$ORIGIN")], "gap"),
+    "a program's path misses it": (None, [so(path="lib64/libk.so"), program(runpath="$ORIGIN/lib")], "consumer.broken breaking"),
+    "a path from the build machine": (None, [so(), program(runpath="/build/lib")], "consumer.broken warning"),
+    "no paths at all": (None, [so(path="lib/libk.so"), program(path="bin/app")], ""),
+    "the system's folder of a Debian package": (None, package("deb", so(path="usr/lib/libk.so"), program(path="usr/bin/app", runpath="$ORIGIN/../lib/app")), ""),
+    "an earlier import may have loaded it": (None, wheel(MANYLINUX, so(path="k/lib/libk.so"), extension(needed=LIBC)), "consumer.broken warning"),
+    "a wheel's data is installed in the prefix": (None, wheel(MANYLINUX, so(path="k-1.data/data/lib/libk.so"), extension(needed=LIBC, runpath="$ORIGIN/../../..")), ""),
+    "a driver that was never reached": ([so(path="d/libk.so"), uses()], [so("g", path="d/libk.so"), uses()], "export.added info"),
+    "a library that only its program helps": ([so(imports=(Import("f"),), needed=("libd.so",)), so("f", path="libd.so"), program(needed=("libk.so", "libd.so"))], [so(imports=(Import("f"),)), so("f", path="libd.so"), program(needed=("libk.so", "libd.so"))], "load.condition warning, dependency.changed info"),
+    "a DLL left the program's folder": ([pe("f"), dll_user("f", type="executable")], [pe("f", path="lib/k.dll"), dll_user("f", type="executable")], "consumer.broken breaking, file.changed info"),
+    "it left another DLL's folder": ([pe("f"), dll_user("f")], [pe("f", path="lib/k.dll"), dll_user("f")], "consumer.broken warning, file.changed info"),
+    "an API set is Windows' own": (None, [pe(path="api-ms-win-crt-l1.dll"), dll_user("f", library="api-ms-win-crt-l1.dll")], ""),
+    "the name inside a DLL": ([pe()], [pe(dll_name="inner.dll")], "file.identity info"),
+    "an executable stack": (so(), so(executable_stack=True), "load.condition warning"),
+    "it had one before": (so(executable_stack=True), so("f", executable_stack=True), "export.added info"),
+    "a program may have one": (None, program(executable_stack=True), ""),
+    "4 KiB pages": (None, so(machine="arm64", page_size=4096), "load.condition warning"),
+    "64 KiB pages": (None, so(machine="arm64", page_size=65536), ""),
+    "much static TLS": (None, so(static_tls=1024), "load.condition warning"),
+    "a little, as libgomp has": (None, so(static_tls=136), ""),
+    "no dlopen": (None, so(no_dlopen=True), "load.condition warning"),
+    "a shared library with no device link": (None, so(imports=(Import("__cudaRegisterLinkedBinary_1_k_cu"),)), "consumer.broken breaking"),
+}
+
+PACKAGES = {
+    "a wheel that keeps its word": (None, wheel(MANYLINUX, extension(glibc("2.28"))), ""),
+    "glibc above the tag": (None, wheel(MANYLINUX, extension(glibc("2.34"))), "package.promise breaking"),
+    "in a library that is loaded on request": (None, wheel(MANYLINUX, extension(), needs("GLIBC_2.34")), "package.promise warning"),
+    "it was above before": (wheel(MANYLINUX, extension(glibc("2.34"))), wheel(MANYLINUX, extension(glibc("2.34"), size=1)), ""),
+    "it rose further": (wheel(MANYLINUX, extension(glibc("2.34"))), wheel(MANYLINUX, extension(glibc("2.38"))), "package.promise breaking, dependency.changed warning"),
+    "a rise within the tag": (wheel(MANYLINUX, extension(glibc("2.17"))), wheel(MANYLINUX, extension(glibc("2.28"))), "dependency.changed info"),
+    "libstdc++ above the tag": (None, wheel(MANYLINUX, extension(Import("f", "libstdc++.so.6", "GLIBCXX_3.4.30"))), "package.promise warning"),
+    "glibc above what conda is told": (None, package("conda", needs("GLIBC_2.28"), glibc="2.17"), "package.promise breaking"),
+    "glibc in a musllinux wheel": (None, wheel("cp39-abi3-musllinux_1_2_x86_64", extension()), "package.promise breaking"),
+    "musl in a manylinux wheel": (None, wheel(MANYLINUX, extension(needed=("libc.musl-x86_64.so.1",))), "package.promise breaking"),
+    "another machine": (None, wheel(MANYLINUX, extension(machine="arm64")), "package.promise breaking"),
+    "an abi3 wheel for one Python": (None, wheel(MANYLINUX, extension(path="k/_m.cpython-39-x86_64-linux-gnu.so")), "package.promise breaking"),
+    "another Python": (None, wheel("cp312-cp312-linux_x86_64", extension(path="k/_m.cpython-311-x86_64-linux-gnu.so")), "package.promise breaking"),
+    "beyond the stable ABI": (None, wheel(MANYLINUX, extension("_PyLong_Sign")), "package.promise warning"),
+    "stable only since a later release": (None, wheel(MANYLINUX, extension("PyType_GetName")), "package.promise warning"),
+    "an init function of another name": (None, [extension(path="k/_n.abi3.so")], "package.promise breaking"),
+    "a library for ctypes needs none": (None, [so(path="k/_n.abi3.so")], ""),
+    "a library is left out": (None, wheel(MANYLINUX, extension(needed=("libwork.so",))), "package.promise warning"),
+    "a dependency has it": (None, wheel(MANYLINUX, extension(needed=("libcublas.so.12",)), requires=("nvidia-cublas-cu12",)), ""),
+    "the GPU driver has it": (None, wheel(MANYLINUX, extension(needed=("libcuda.so.1",))), ""),
+    "a plain linux tag promises nothing": (None, wheel("cp39-abi3-linux_x86_64", extension(needed=("libwork.so",))), ""),
+    "a bundled copy is not there": (None, wheel(MANYLINUX, extension(needed=("libwork-0a1b2c3d.so",))), "package.promise breaking"),
+    "a dependency that conda declares": (package("conda", so()), package("conda", so(needed=("libcurl.so.4",)), requires=("libcurl",)), "dependency.changed info"),
+    "one that it does not": (package("conda", so()), package("conda", so(needed=("libcurl.so.4",)), requires=("zlib",)), "dependency.changed warning"),
+    "one that another module needed": ([so(), so(path="libb.so", needed=("libd.so",))], [so(needed=("libd.so",)), so(path="libb.so", needed=("libd.so",))], "dependency.changed info"),
+    "a part of glibc": (so(), so(needed=("libm.so.6",)), "dependency.changed info"),
+    "a need under another file's floor": ([needs("GLIBC_2.17"), extension(glibc("2.34"))], [needs("GLIBC_2.28"), extension(glibc("2.34"))], ""),
+    "a newer Windows": (pe(lowest_system="6.0"), pe(lowest_system="10.0"), "dependency.changed warning"),
+    "a required glibc": (None, needs("GLIBC_2.34"), "policy.required breaking", {"policy": 'require = [{ glibc = "2.28" }]'}),
+    "it is enough": (None, needs("GLIBC_2.28"), "", {"policy": 'require = [{ glibc = "2.28" }]'}),
 }
 
 TARGETS = {
@@ -300,6 +401,7 @@ TABLES = {
     "exports": EXPORTS,
     "files": FILES,
     "loading": LOADING,
+    "packages": PACKAGES,
     "targets": TARGETS,
     "kernels": KERNELS,
     "images": IMAGES,

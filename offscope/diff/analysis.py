@@ -1,22 +1,25 @@
 """Two builds with their tables, each made when it is first asked for."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from offscope.diff.loading import linkage
+from offscope.diff.loading.failure import Failure, Fault, Past
+from offscope.diff.loading.failures import new_failures
+from offscope.diff.loading.layout import Layout
+from offscope.diff.loading.outcome import Loading
+from offscope.diff.loading.process import State
+from offscope.diff.matching import grouped
 from offscope.diff.policy import Policy
 from offscope.diff.result import ConsumerStatus
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair, pair_files
 from offscope.diff.tables.options import LinkTable, inferred_links, logged_links
-from offscope.model import Build, File, Import, Recorded
+from offscope.model import LOAD_FACTS, Build, File, Recorded
 from offscope.sides import Both
-
-Resolved = list[tuple[Import, linkage.Resolution]]
 
 
 class Analysis:
@@ -25,17 +28,22 @@ class Analysis:
     def __init__(
         self, old: Build | None, new: Build, consumers: Sequence[Build], policy: Policy
     ) -> None:
-        self.old, self.new, self.policy = old, new, policy
-        self.builds = [build for build in (old, new) if build]
-        self.consumer_builds = consumers
-        self.single = all(build.single for build in self.builds)
+        self.policy, self.consumer_builds = policy, consumers
         # How many images of each file an older snapshot's writer could not have read.
         self.skipped_images: dict[str, int] = {}
         if old:
-            self.pairs = pair_files(self._comparable(old, new), self._comparable(new, old))
-        else:
-            self.pairs = [Pair(None, file) for file in new.files]
-        self.changed = [pair for pair in self.pairs if pair.changed]
+            old, new = self._comparable(old, new), self._comparable(new, old)
+        pairs = _pairs(old, new)
+        if not all(Recorded.LOADING in build.records for build in (old, new) if build):
+            if old and Recorded.LOADING not in old.records:
+                old = _with_load_facts(old, ((pair.old, pair.new) for pair in pairs), new)
+            if Recorded.LOADING not in new.records:
+                new = _with_load_facts(new, ((pair.new, pair.old) for pair in pairs), old)
+            pairs = _pairs(old, new)
+        self.old, self.new, self.pairs = old, new, pairs
+        self.builds = [build for build in (old, new) if build]
+        self.single = all(build.single for build in self.builds)
+        self.changed = [pair for pair in pairs if pair.changed]
 
     def _comparable(self, build: Build, other: Build) -> Build:
         unknown = set(build.formats) - set(other.formats or build.formats)
@@ -100,59 +108,83 @@ class Analysis:
     def by_path(self) -> dict[str, Pair]:
         return {pair.path: pair for pair in (*self.pairs, *self.consumer_pairs)}
 
-    def libraries(self, build: Build) -> linkage.Libraries:
+    def _loading(self, build: Build) -> Loading:
         # A folder of consumers may hold a copy of the library itself, which must not stand in.
         own = {name for side in self.builds for file in side.files for name in _own_names(file)}
-        others = [p.new for p in self.consumer_pairs if own.isdisjoint(_own_names(p.new))]
-        single = build.files[0] if build.single else None
-        return linkage.Libraries([*build.files, *others], single, build.whole)
+        consumers = [pair.new for pair in self.consumer_pairs]
+        stand_ins = [
+            f for f in consumers if f.facts.type == "shared library" and own & _own_names(f)
+        ]
+        aliases = []
+        if self.single and self.old and not any(b.files[0].facts.soname for b in self.builds):
+            # Two files that were given together stand for one library, whatever they are called.
+            same = self.old.files[0].facts.dll_name == self.new.files[0].facts.dll_name
+            aliases = [side.files[0].name for side in self.builds if same]
+        return Loading(Layout(build, [f for f in consumers if f not in stand_ins], aliases))
 
     @cached_property
-    def imports(self) -> dict[str, tuple[File, Resolved]]:
-        """Every module that must load against the new build, by path."""
-        modules = [pair.new for pair in self.consumer_pairs]
-        modules += [f for f in self.new.files if f.is_module and not self.new.single]
-        if not modules:
-            return {}
-        now, before = self.libraries(self.new), self.libraries(self.old) if self.old else None
-        return {file.path: (file, linkage.resolve(file, now, before)) for file in modules}
+    def loading(self) -> Loading:
+        """The new build, along with the consumers that were given."""
+        return self._loading(self.new)
 
     @cached_property
-    def old_imports(self) -> dict[str, tuple[File, Resolved]]:
-        """The same modules against the old build."""
-        if not self.old or not self.imports:
-            return {}
-        before = self.libraries(self.old)
-        return {
-            path: (f, linkage.resolve(f, before, None)) for path, (f, _) in self.imports.items()
+    def old_loading(self) -> Loading | None:
+        return self._loading(self.old) if self.old else None
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """What is newly wrong."""
+        if not (old := self.old_loading):
+            return new_failures(self.loading, Past(None, {}))
+        counterparts = {
+            module: earlier
+            for path, module in self.loading.by_path.items()
+            if (earlier := old.by_path.get(self.by_path[path].old.path))
         }
+        return new_failures(self.loading, Past(old, counterparts))
 
     @cached_property
     def consumers(self) -> list[ConsumerStatus]:
         """The modules that were given, and those inside that take something from the build."""
-        given, found = {pair.path for pair in self.consumer_pairs}, []
-        for path, (_, imports) in self.imports.items():
-            states = Counter(resolution.state for _, resolution in imports)
-            if path in given or states["resolved"] or states["missing"]:
-                counts = states["resolved"], states["missing"], states["unknown"]
-                found.append(ConsumerStatus(path, *counts))
+        failing = grouped(
+            (f for f in self.failures if f.fault is not Fault.BORROWED),
+            lambda failure: failure.module,
+        )
+        found = []
+        for module in sorted(self.loading.layout.modules, key=lambda module: not module.given):
+            failures = failing.get(module, [])
+            missing = {failure.item for failure in failures}
+            bindings = self.loading.bindings[module].items()
+            states = Counter(binding.state for item, binding in bindings if item not in missing)
+            lacking = len(failures) + states[State.REFUSED]
+            unknown = states[State.OUTSIDE] + states[State.UNBOUND]
+            if module.given or states[State.BOUND] or lacking:
+                found.append(
+                    ConsumerStatus(module.file.path, states[State.BOUND], lacking, unknown)
+                )
         return found
 
-    @cached_property
-    def users(self) -> Both[dict[str, dict[str, list[str]]]]:
-        """Which modules bind to each export: their names by library path and export key."""
-        return Both(_users(self.old_imports), _users(self.imports))
+
+def _pairs(old: Build | None, new: Build) -> list[Pair]:
+    return pair_files(old, new) if old else [Pair(None, file) for file in new.files]
 
 
-def _users(modules: dict[str, tuple[File, Resolved]]) -> dict[str, dict[str, list[str]]]:
-    users: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for file, found in modules.values():
-        for _, resolution in found:
-            if resolution.provider and resolution.export:
-                users[resolution.provider.path][resolution.export.key].append(file.name)
-    return {path: dict(names) for path, names in users.items()}
-
-
-def _own_names(file: File) -> list[str]:
+def _own_names(file: File) -> set[str]:
     names = (file.name, file.facts.soname) if file.is_module else ()
-    return [name.lower() for name in names if name]
+    return {name.lower() for name in names if name}
+
+
+def _with_load_facts(
+    build: Build, pairs: Iterable[tuple[File, File]], lender: Build | None
+) -> Build:
+    """An older snapshot lacks these, so they are taken to be as they are on the other side."""
+    borrowed = {}
+    for own, other in pairs:
+        if own.is_module:
+            facts = {name: getattr(other.facts, name) for name in LOAD_FACTS}
+            # With nothing to go by, a search path is taken to reach as far as it can.
+            facts["runpath_inherited"] |= bool(own.facts.runpath and not other.facts.runpath)
+            own = replace(own, facts=replace(own.facts, **facts))
+            borrowed[own.path] = replace(own, needed_versions=other.needed_versions)
+    files = tuple(borrowed.get(file.path, file) for file in build.files)
+    return replace(build, files=files, packages=lender.packages if lender else ())

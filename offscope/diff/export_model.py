@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from offscope.model import Export, File
-from offscope.names.cxx import group, namespace
+from offscope.names.cxx import group, namespace, only_standard
 from offscope.names.demangle import readable
 
 ORDINAL_LIMIT = 65_535
@@ -95,15 +95,10 @@ def leaks(file: File, exports: Iterable[Export]) -> dict[str, list[Export]]:
         else:
             row = _BY_SCOPE.get(scope)
         # An overload or instance for the library's own type is its own, though it is in `std`.
-        if row and row not in exempt and not (scope == "std" and _names_other_scopes(export)):
+        if row and row not in exempt and (scope != "std" or only_standard(export.bare)):
             found[row.name].append(export)
     # Any user of a header has its instances. Only code from the archive itself shows a leak.
     return {name: items for name, items in found.items() if not all(map(_from_header, items))}
-
-
-def _names_other_scopes(export: Export) -> bool:
-    outermost = re.findall(r"(?<![\w:>])(\w+)::", readable(export.bare))
-    return any(_BY_SCOPE.get(name) is not _BY_SCOPE["std"] for name in outermost)
 
 
 def _from_header(export: Export) -> bool:

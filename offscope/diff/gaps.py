@@ -54,7 +54,11 @@ def notes(analysis: Analysis) -> Iterator[str]:
 
 def unexplained(pairs: list[Pair], explained: set[str]) -> Iterator[str]:
     """A note for the binaries whose bytes differ although no finding names them."""
-    paths = [pair.path for pair in pairs if pair.bytes_differ and pair.path not in explained]
+    paths = [
+        pair.path
+        for pair in pairs
+        if pair.old.differs_from(pair.new) and pair.path not in explained
+    ]
     if paths:
         yield f"{listed(paths)}: the bytes differ, in parts that are not compared, such as host code."
 

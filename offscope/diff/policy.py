@@ -5,9 +5,9 @@ import posixpath
 import re
 from collections import defaultdict
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from offscope.diff.result import Gate, Severity
 from offscope.names.demangle import readable
@@ -30,6 +30,7 @@ class Require(Struct, frozen=True, forbid_unknown_fields=True):
     file: str | None = None
     exports: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
+    glibc: Annotated[str, Meta(pattern=r"^2\.\d+$")] | None = None
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):

@@ -120,6 +120,8 @@ def _explained(error: str) -> tuple[str, str]:
         return f'unknown value "{found[1]}"{where}.{hint}', found[1]
     if found := re.search(r"required field `(.*)`", problem):
         return f'{place} has no "{found[1]}"', ""
+    if place.endswith("glibc"):
+        return f'expected a version in quotes, such as "2.28",{where}', "glibc"
     problem = (
         problem.replace("`object`", "a table").replace("`array`", "a list").replace("`str`", "text")
     )

@@ -49,6 +49,7 @@ class Cause(NamedTuple):
     evidence: Evidence | None = None
     look: Look | None = None  # if not the rule's
     advisory: bool = False  # too weak to stop a release, whatever the gate
+    remedy: str | None = None  # if not the rule's
 
 
 class Hit(Struct, frozen=True, gc=False):
@@ -147,7 +148,9 @@ class Ruling(Struct, frozen=True, eq=False):
 
     @property
     def remedy(self) -> str | None:
-        return self.rule.remedy if self.severity != "info" and self.accepted is None else None
+        if self.severity == "info" or self.accepted is not None:
+            return None
+        return self.cause.remedy or self.rule.remedy
 
     def fails(self, gate: Gate) -> bool:
         if gate == "never" or self.accepted is not None or self.cause.advisory:

@@ -12,6 +12,7 @@ from offscope.names.demangle import readable
 _ATOM = re.compile(
     r"\(anonymous namespace\)|`[^`']*'|\boperator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?| [^(]+)"
 )
+_STANDARD = ("std", "__gnu_cxx", "__cxxabiv1")
 _BRACKET = re.compile(r"[<>(){}]")
 _SPECIAL = re.compile(r"(?:[A-Za-z-]+ ){1,3}(?:for|to) ")  # `vtable for `, `non-virtual thunk to `
 _ITANIUM_SCOPE = re.compile(
@@ -114,6 +115,13 @@ def namespace(name: str) -> str | None:
     if "$" not in name and (found := _MSVC_SCOPE.match(name)):
         return found[1]
     return re.split(r"::|<", parts(readable(name)).scope, maxsplit=1)[0]
+
+
+def only_standard(name: str) -> bool:
+    """Whether a C++ name is of the standard library, with no other library's types in it."""
+    if namespace(name) not in _STANDARD and not re.fullmatch(r"_ZT[IS][PK]*D?[a-z]", name):
+        return False
+    return set(re.findall(r"(?<![\w:>])(\w+)::", readable(name))) <= set(_STANDARD)
 
 
 def group(name: str) -> str:

@@ -30,6 +30,16 @@ def looks_binary(name: str) -> bool:
     return bool(_BINARY.search(name)) and not _NOT_BINARY.search(name)
 
 
+def has_repair_hash(name: str) -> bool:
+    return bool(_REPAIR_HASH.search(name))
+
+
+def python_tag(name: str) -> str:
+    """`cpython-311-x86_64-linux-gnu` or `abi3`, if the file is named like an extension."""
+    found = _PYTHON_TAG.search(name)
+    return found[1] if found else ""
+
+
 def without_tags(path: str) -> str:
     """Without Python and platform tags, and the hashes of auditwheel and delvewheel."""
     parts = (_WHEEL_TAGS.sub("", part) for part in _WHEEL_DATA.sub(r"\1", path).split("/"))

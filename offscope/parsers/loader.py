@@ -1,17 +1,19 @@
 """A path to a `Build`: each member that the walk lists is read, and the links are attached."""
 
 import posixpath
+import re
 from collections.abc import Callable
 from functools import partial
 
 from msgspec.structs import replace
 
-from offscope.model import Build, File, Gap, Image, Recorded
+from offscope.model import Build, File, Gap, Image, Package, Recorded
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Known, forget_shared_values
 from offscope.parsers.limits import Budget
 from offscope.parsers.links import with_links
+from offscope.parsers.packages.base import CONTROL
 from offscope.parsers.reader import digest_of, read_file
 from offscope.parsers.walk import FAULTS, Blob, Link, Walk, unread
 from offscope.parsers.window import Malformed, Window
@@ -22,6 +24,7 @@ Progress = Callable[[str], None]
 ImageSink = Callable[[str, Image, Window], None]
 """Given each image with its file's path and its unpacked bytes, which the model does not keep."""
 
+_METADATA = re.compile(r"(?:\.dist-info/(?:WHEEL|METADATA)|(?:^|/)info/index\.json)$")
 _LISTING_OTHERS = ("ar", "post-link-table")  # these may be read along with the files beside them
 
 
@@ -38,6 +41,7 @@ def load(
     walk = Walk(path, budget)
     files: dict[str, File] = {}
     links: list[Link] = []
+    metadata: dict[str, Window] = {}
     images = 0
 
     def on_image(path: str, image: Image, data: Window) -> None:
@@ -58,11 +62,15 @@ def load(
             files[item.path] = unread(
                 item.path, Malformed("the package has two members of this name")
             )
+        elif item.path.endswith(CONTROL):
+            metadata[item.path] = item.data
         elif item.named and (build := intercept(item.data)):
             return build
         else:
             if progress:
                 progress(f"file {len(files) + 1:,}: {item.path}")
+            if _METADATA.search(item.path):
+                metadata[item.path] = item.data
             files[item.path] = _read(item, budget, known, on_image, again=bool(sink))
     for part in walk.parts:
         # Their numbers shift between builds; only the file that lists them pairs them right.
@@ -75,9 +83,18 @@ def load(
         path=path_text(path),
         files=_with_copies([file for _, file in sorted(files.items())]),
         single=walk.single,
+        packages=_packages(metadata, walk.name),
         formats=formats.NAMES,
         records=tuple(fact.value for fact in Recorded),
     )
+
+
+def _packages(metadata: dict[str, Window], name: str) -> tuple[Package, ...]:
+    if not metadata:
+        return ()
+    from offscope.parsers.packages.metadata import packages_of
+
+    return packages_of(metadata, name)
 
 
 def _read(blob: Blob, budget: Budget, known: Known, sink: ImageSink, again: bool) -> File:

@@ -53,7 +53,7 @@ def nothing_found(report: Report) -> str:
     pairs = report.analysis.pairs
     if not report.analysis.old:
         return "no problem found"
-    if any(pair.bytes_differ for pair in pairs):
+    if any(pair.old.differs_from(pair.new) for pair in pairs):
         return "differs only in parts that are not compared"
     binaries = (f for pair in pairs for f in (pair.old, pair.new) if f.facts.type or f.images)
     if not all(file.digest for file in binaries):

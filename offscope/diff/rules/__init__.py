@@ -3,22 +3,24 @@
 from offscope.diff.rule import Rule
 from offscope.diff.rules import (
     compilers,
-    consumers,
     export_health,
     exports,
     files,
     images,
     kernels,
+    loading,
     policy,
     postlink,
+    requirements,
     targets,
 )
 
 # Findings of equal severity are reported in this order.
 _SUBJECTS = (
-    consumers,
+    loading,
     targets,
     files,
+    requirements,
     exports,
     export_health,
     kernels,

@@ -1,10 +1,14 @@
 """Exports that went, came or changed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from offscope.diff.analysis import Analysis
 from offscope.diff.export_model import is_generated, is_instance
+from offscope.diff.loading import clues
+from offscope.diff.loading.elf import matching_export
+from offscope.diff.loading.layout import Module
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
@@ -12,7 +16,8 @@ from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.renames import Hint
 from offscope.diff.tables.row import Aspect, Difference, Kept, Row, TableName, differing
-from offscope.model import Export
+from offscope.model import Export, Import
+from offscope.names.paths import without_tags
 from offscope.names.text import listed
 
 
@@ -29,6 +34,20 @@ SYMBOLS = Look(folds.symbols, lines.usual, TableName.EXPORTS, heading=_with_file
 _ROUTINE = SYMBOLS._replace(rank=Rank.ROUTINE)
 _ONE_BY_ONE = SYMBOLS._replace(fold=folds.few())
 _SIZES = SYMBOLS._replace(fold=folds.few(_resized), line=_resized)
+_USED = SYMBOLS._replace(rank=Rank.LEADING)
+_DLL_REMEDY = (
+    "Export it again, or give the DLL a new name, or accept the removal in the policy file."
+)
+_NAMED = Cause("ordinal-only export", "named now; imports by number still work", severity="warning")
+_VTABLES = Cause(
+    "symbol",
+    "of vtables and type information hidden, though their classes are still exported",
+    remedy='In a version script, `ns::*` does not match them: add "vtable for ns::*" and "typeinfo for ns::*".',
+)
+_STRING_ABI = Cause(
+    after="mangled otherwise: _GLIBCXX_USE_CXX11_ABI was flipped",
+    remedy="Set _GLIBCXX_USE_CXX11_ABI as it was, or raise the SONAME and rebuild every user.",
+)
 
 
 def export_hit(
@@ -56,31 +75,92 @@ def _kind(export: Export | None) -> str | None:
     return export.kind or ("forwarder" if export.forwarder else "symbol")
 
 
+def _moved_out(analysis: Analysis, pair: Pair, table: ExportTable) -> dict[Row[Export], str]:
+    """The removed exports that a user of the library still gets, with the library that has them now."""
+    module = analysis.loading.by_path.get(pair.path)
+    if not table.removed or not module or not table.alike or pair.new.format != "elf":
+        return {}
+    process, found = analysis.loading.start(module), {}
+    for row in table.removed if len(process.order) > 1 else ():
+        export = row.item
+        # The loader looks for a version in the library that first had it.
+        if export.version and export.version not in pair.new.facts.versions:
+            continue
+        for library in process.order:
+            there = matching_export(library, Import(export.name, version=export.version))
+            if there and there.kind == export.kind:
+                found[row] = library.file.name
+                break
+    return found
+
+
+def _hidden_vtables(table: ExportTable) -> set[Row[Export]]:
+    """Those of classes whose virtual destructor is still exported, so that no user has a copy."""
+    rows = [row for row in table.removed if row.item.bare.startswith(("_ZTV", "_ZTI"))]
+    strong = {row.new.bare for row in table.kept if row.new.binding == "global"} if rows else set()
+    # A nested name is N...E, and the destructor that deletes is D0.
+    classes = {row: re.sub(r"^N(.*)E$", r"\1", row.item.bare[4:]) for row in rows}
+    return {row for row, name in classes.items() if f"_ZN{name}D0Ev" in strong}
+
+
+def _other_string_abi(table: ExportTable) -> set[Row[Export]]:
+    """The removed exports that are there under the other setting of `_GLIBCXX_USE_CXX11_ABI`."""
+    old, new = ({clues.has_new_string_abi(e.bare) for e in side} for side in (table.old, table.new))
+    if old == new or not table.removed:
+        return set()
+    added = {clues.string_abi_neutral(row.item.bare) for row in table.added}
+    return {row for row in table.removed if clues.string_abi_neutral(row.item.bare) in added}
+
+
 def _removals(analysis: Analysis, weak: bool) -> Iterator[Hit]:
-    noun = "weak C++ instance" if weak else "export"
-    used = Cause(noun, "removed that consumers use", look=SYMBOLS._replace(rank=Rank.LEADING))
-    named = Cause(
-        "ordinal-only export", "named now; imports by number still work", severity="warning"
-    )
     for pair, table in analysis.export_tables():
-        users = analysis.users.old.get(pair.old.path)
-        unused = Cause(noun, "removed")
-        if users is not None and not weak:
-            unused = Cause(noun, "removed, used by none of the consumers")
-        elif len(analysis.imports) > 1 and not analysis.new.single and not weak:
-            # In a package, it is worth knowing that its own modules were asked.
-            unused = Cause(noun, "removed that nothing in the build imports")
+        if not table.removed or not analysis.old_loading:
+            continue
+        users = analysis.old_loading.users.get(pair.old.path)
+        moved, vtables = _moved_out(analysis, pair, table), _hidden_vtables(table)
+        flipped = _other_string_abi(table)
         ordinals = {row.item.ordinal for row in table.added}
+        usual = _removal_cause(analysis, weak, has_users=users is not None)
         for row in table.removed:
             export = row.item
-            if is_instance(export) != weak or is_generated(export):
+            if (
+                (is_instance(export) and row not in vtables) != weak
+                or is_generated(export)
+                or row in moved
+            ):
                 continue
-            cause, note = unused, ""
+            cause, note = usual, ""
+            if modules := (users or {}).get(export.key):
+                cause, note = _used_by(modules, usual.noun)
             if export.name is None and export.ordinal in ordinals:
-                cause = named
-            elif users and export.key in users:
-                cause, note = used, f"needed by {listed(sorted(users[export.key]))}"
+                cause = _NAMED
+            elif row in vtables or row in flipped:
+                cause = _VTABLES if row in vtables else _STRING_ABI._replace(noun=usual.noun)
+            elif pair.new.format == "pe":
+                cause = cause._replace(remedy=_DLL_REMEDY)
             yield export_hit(cause, pair, table, row, None, note, table.hints.get(export.bare))
+
+
+def _removal_cause(analysis: Analysis, weak: bool, has_users: bool) -> Cause:
+    if weak:
+        return Cause("weak C++ instance", "removed")
+    if has_users:
+        return Cause("export", "removed, used by none of the consumers")
+    # In a package, it is worth knowing that its own modules were asked.
+    if len(analysis.loading.layout.modules) > 1 and not analysis.new.single:
+        return Cause("export", "removed that nothing in the build imports")
+    return Cause("export", "removed")
+
+
+def _used_by(modules: list[Module], noun: str) -> tuple[Cause, str]:
+    """The old build's modules are gone with it, so they only show who may be hurt."""
+    if given := [module.file.name for module in modules if module.given]:
+        return Cause(
+            noun, "removed that consumers use", look=_USED
+        ), f"needed by {listed(sorted(given))}"
+    names = listed(sorted(module.file.name for module in modules))
+    after = "removed, without which the old build's modules would not load"
+    return Cause(noun, after, look=_USED), f"needed by the old {names}"
 
 
 @rule(
@@ -99,8 +179,9 @@ def removed(analysis: Analysis) -> Iterator[Hit]:
 @rule(
     "export.version-moved",
     "breaking",
-    "All names of a symbol version moved to another",
-    "A consumer records the version that it was linked against, and does not load without it.",
+    "Names moved to another symbol version",
+    "A consumer records the version that it was linked against, and does not load without it. A "
+    "name that only lost its version still binds: silently if the version lives on, else with a warning.",
     "Keep the old version node in the version script, or rebuild the consumers.",
     SYMBOLS._replace(fold=folds.only_detail),
 )
@@ -112,6 +193,8 @@ def version_moved(analysis: Analysis) -> Iterator[Hit]:
             # The loader accepts a name without a version, if it can check the version at all.
             checkable = facts.version_table and (not facts.versions or tag in facts.versions)
             severity: Severity | None = "warning" if now is None and checkable else None
+            if now is None and tag in facts.versions:
+                severity = "info"
             cause = Cause("name", f"moved from {tag} to {now or 'no version'}", severity=severity)
             yield Hit(cause, pair.path, tag or "", tag, now, rows=tuple(rows), count=len(rows))
 
@@ -169,12 +252,14 @@ def _judged(
     "warning",
     "An export kept its name but changed",
     "Breaking: code became data or data code, a variable shrank or is copied by a consumer, or a "
-    "chosen ordinal moved. A warning: a variable grew, or a forwarder changed. Else information.",
+    "chosen ordinal moved. A warning: a variable grew, or a forwarder changed. Else information, as "
+    "for a symbol that moved into a library which this one loads.",
     "Restore it, or make sure that no consumer depends on the old size, kind or ordinal.",
     _ONE_BY_ONE,
 )
 def changed(analysis: Analysis) -> Iterator[Hit]:
-    copies = {i.name for file, _ in analysis.imports.values() for i in file.imports if i.copy_size}
+    modules = analysis.loading.layout.modules
+    copies = {item.name for module in modules for item in module.file.imports if item.copy_size}
     for pair, table in analysis.export_tables():
         for row in table.changed:
             for found in row.differences:
@@ -189,6 +274,16 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
                 elif found.aspect is Aspect.VERSION:
                     found = found._replace(old=row.old.key, new=row.new.key)
                 yield export_hit(cause, pair, table, row, found, note)
+        for gone, library in _moved_out(analysis, pair, table).items():
+            cause = Cause(
+                "export",
+                f"moved to {without_tags(library)}, which it loads",
+                severity="info",
+                look=SYMBOLS,
+            )
+            yield export_hit(
+                cause, pair, table, gone, Difference(Aspect.VALUE, pair.old.name, library)
+            )
         if table.alike and not table.scope:
             yield from _declarations(pair, table)
 

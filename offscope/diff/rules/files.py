@@ -1,8 +1,8 @@
-"""Whole files: their presence, identity and dependencies."""
+"""Whole files: their presence and identity."""
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from offscope.diff.analysis import Analysis
 from offscope.diff.matching import grouped
@@ -12,12 +12,9 @@ from offscope.diff.rules import folds, lines
 from offscope.diff.tables.files import Pair, PairedBy
 from offscope.diff.tables.row import Aspect, differences, values
 from offscope.model import Build, File, Recorded
-from offscope.names.groups import fitted
 from offscope.names.paths import installed_folder, short_file, without_tags, without_version
-from offscope.names.text import natural
 
 _MINOR = re.compile(r"(?<=\d)(?:\.\d+)+$")
-_VERSION = re.compile(r"(.*?)_(\d[\d.]*)")
 _FILES = Look(folds.file_names, lines.usual, names_files=True)
 _OTHER_FILES = Look(folds.file_names, lines.without_values, rank=Rank.ASIDE, names_files=True)
 
@@ -112,7 +109,9 @@ def _renamed(pair: Pair) -> bool:
     return before.isdisjoint(after) and old.facts.dll_name == new.facts.dll_name
 
 
-def _identity_changes(pair: Pair) -> Iterator[tuple[str, str | None, str | None, Severity]]:
+def _identity_changes(
+    pair: Pair, single: bool
+) -> Iterator[tuple[str, str | None, str | None, Severity]]:
     old, new = pair.old, pair.new
     facts = {name: values(row) for name, row in pair.facts.items() if row.mark != " "}
     if "format" in facts and old.name == new.name:
@@ -131,7 +130,9 @@ def _identity_changes(pair: Pair) -> Iterator[tuple[str, str | None, str | None,
         yield "SONAME", *facts["soname"], _renaming(*facts["soname"])
     was, now = facts.get("dll_name", (None, None))
     if was and now and was.lower() != now.lower():
-        yield "DLL name", was, now, _renaming(was, now)
+        # The loader goes by the file's name, but a lone file may be called anything.
+        found_as_before = not single and old.name.lower() == new.name.lower()
+        yield "DLL name", was, now, "info" if found_as_before else _renaming(was, now)
 
 
 def _renaming(was: str | None, now: str | None) -> Severity:
@@ -151,71 +152,12 @@ def _renaming(was: str | None, now: str | None) -> Severity:
 )
 def identity(analysis: Analysis) -> Iterator[Hit]:
     for pair in analysis.pairs:
-        found = list(_identity_changes(pair)) if pair.changed else []
+        found = list(_identity_changes(pair, analysis.single)) if pair.changed else []
         if pair.both and pair.by is not PairedBy.USER and _renamed(pair):
             found.append(("file name", pair.old.name, pair.new.name, "warning"))
         for what, was, now, severity in found:
             cause = Cause(before=f"{what} {was or 'none'} -> {now or 'none'}", severity=severity)
             yield Hit(cause, pair.path, what, was, now)
-
-
-def _floors(file: File) -> dict[str, str]:
-    """The highest needed version of each family, such as `GLIBC_2.34`."""
-    versions = sorted({item.version for item in file.imports if item.version}, key=natural)
-    return {found[1]: version for version in versions if (found := _VERSION.fullmatch(version))}
-
-
-def _signed(hit: Hit, width: int) -> str:
-    if hit.old and hit.new:
-        return f"{hit.old} -> {hit.new}"
-    return f"{'+' if hit.new else '-'}{hit.subject}"
-
-
-def _all_signed(hits: Sequence[Hit], width: int) -> list[str]:
-    return [fitted([_signed(hit, width) for hit in hits], width)]
-
-
-_DEPENDENCIES = Look(_all_signed, _signed, rank=Rank.ROUTINE)
-
-
-@rule(
-    "dependency.changed",
-    "warning",
-    "The libraries that it needs changed",
-    "A new dependency, or a higher version floor such as GLIBC_2.34, must be there on every "
-    "machine that runs it. Between platforms the libraries are not compared.",
-    "Declare it in the package's requirements, or build against an older system.",
-    _DEPENDENCIES,
-)
-def dependency(analysis: Analysis) -> Iterator[Hit]:
-    needs = Cause("dependency", "new or newer")
-    dropped = Cause("dependency", "dropped or older", severity="info")
-    for pair in analysis.changed:
-        old, new = pair.old, pair.new
-        if not (pair.hosts and old.whole("imports") and new.whole("imports")):
-            continue
-        if old.format != new.format:
-            if old.needed and new.needed:
-                cause = Cause(
-                    before="another platform, so other libraries are needed",
-                    severity="info",
-                    look=_DEPENDENCIES._replace(fold=folds.only_detail),
-                )
-                yield Hit(cause, pair.path, "platform", old.format, new.format)
-            continue
-        for row in pair.needed:
-            if row.mark != " ":
-                yield Hit(needs if row.new else dropped, pair.path, row.item.value, *values(row))
-        # Absolute entries follow the build folder; these say where the libraries of a package are.
-        was_path, path = (
-            {e for e in (f.facts.runpath or "").split(":") if "ORIGIN" in e} for f in (old, new)
-        )
-        for entry in sorted(was_path - path):
-            yield Hit(Cause("search path", "dropped from RUNPATH"), pair.path, entry, entry, None)
-        for found in differences(Aspect.VERSION, _floors(old), _floors(new)):
-            if found.new:
-                higher = found.old is None or natural(found.new) > natural(found.old)
-                yield Hit(needs if higher else dropped, pair.path, found.new, found.old, found.new)
 
 
 @rule(

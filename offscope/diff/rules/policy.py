@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from offscope.diff.analysis import Analysis
+from offscope.diff.knowledge.platforms import Platform, described
+from offscope.diff.loading.floors import floors
 from offscope.diff.policy import Accept, Require, matches, matches_file, matches_name
 from offscope.diff.rule import Cause, Hit, Look, rule
 from offscope.diff.rules import folds, lines
 from offscope.model import Build, File
+from offscope.names.versions import Version
 
 _BEFORE_LINKING = ("object", "static library", "import library")
 _LOOK = Look(folds.few(), lines.usual)
@@ -43,10 +46,19 @@ def _answers_to(file: File, pattern: str) -> bool:
     return any(matches_file(name, pattern) for name in names)
 
 
+def _above_glibc(analysis: Analysis, entry: Require) -> Iterator[Hit]:
+    for need in floors(analysis.loading).get(Platform.GLIBC, ()):
+        file = need.module.file
+        if need.level.version > Version(entry.glibc or "") and _answers_to(file, entry.file or "*"):
+            cause = Cause(before=f"glibc {entry.glibc} is required to be enough, but is not")
+            note = f"it needs {described(need.level)}"
+            yield Hit(cause, file.path, need.name, "required", None, notes=(note,))
+
+
 @rule(
     "policy.required",
     "breaking",
-    "A required export or target is absent",
+    "Something that the policy requires does not hold",
     "The policy lists it under `require`. That is the only guard for a symbol that consumers find "
     "with dlsym or GetProcAddress, since it is in no import table.",
     "Restore it, or take it out of the policy.",
@@ -62,6 +74,8 @@ def required(analysis: Analysis) -> Iterator[Hit]:
         groups = _bound_files(entry, build)
         if entry.file and not groups and all(file.whole("file") for file in build.files):
             yield Hit(Cause("required file", "absent"), entry.file, entry.file, "required", None)
+        if entry.glibc:
+            yield from _above_glibc(analysis, entry)
         for path, files in groups.items():
             for noun, has, names in (
                 ("export", _exports, entry.exports),

@@ -103,8 +103,12 @@ def _by_name_and_version(old: Sequence[Export], new: Sequence[Export]) -> Aligne
         gone, fresh = ([e for e in side if key(e) not in known] for side in (gone, fresh))
     movable = [export for export in gone if export.version not in surviving]
     moves = match(_in_version_order(movable), _in_version_order(fresh), attrgetter(name))
-    gone = moves.gone + [export for export in gone if export.version in surviving]
-    return [Kept(a, b, _compared(a, b)) for a, b in pairs + moves.pairs], gone, moves.fresh
+    # With no version at all, though, it still answers to the one that it had.
+    left = [export for export in gone if export.version in surviving]
+    bare = match(left, [export for export in moves.fresh if not export.version], attrgetter(name))
+    fresh = bare.fresh + [export for export in moves.fresh if export.version]
+    kept = [Kept(a, b, _compared(a, b)) for a, b in pairs + moves.pairs + bare.pairs]
+    return kept, moves.gone + bare.gone, fresh
 
 
 def _in_version_order(exports: list[Export]) -> list[Export]:

@@ -57,11 +57,6 @@ class Pair:
         )
 
     @property
-    def bytes_differ(self) -> bool:
-        """Whether two binaries are known to differ. A snapshot does not say."""
-        return None not in (self.old.digest, self.new.digest) and self.old.digest != self.new.digest
-
-    @property
     def log_emptied(self) -> bool:
         """A log with no device link in it is compared by hash, and stands for no links."""
         return {self.old.format, self.new.format} == {"log", "other"}

@@ -25,7 +25,8 @@ _BINDING = [_BINDINGS.get(info >> 4) for info in range(256)]
 _KIND = [_KINDS.get(info & 15, "other") for info in range(256)]
 _VISIBILITY = [(None, "hidden", "hidden", "protected")[other & 3] for other in range(256)]
 _ABSOLUTE_64 = {21: 38, 62: 1, 183: 257, 243: 2, 258: 2}
-_DF_1_PIE = 0x08000000
+_DF_1_NOOPEN, _DF_1_PIE, _DF_STATIC_TLS = 0x40, 0x08000000, 0x10
+_EM_386, _EM_PPC64, _EM_X86_64, _EM_AARCH64 = 3, 21, 62, 183
 _LINKER = re.compile(r"(?:Linker: .*?(LLD)|^(mold)) ?([\d.]*)")
 
 
@@ -77,6 +78,7 @@ def read(data: Window, context: Context) -> Host:
         try:
             fields["exports"] = _exports(dynamic)
             fields["imports"] = _imports(dynamic, facts["type"])
+            fields["needed_versions"] = _bare_versions(dynamic, fields["imports"])
         except ReadError as error:
             gaps += [error.gap("exports"), error.gap("imports")]
     else:
@@ -139,7 +141,38 @@ def _dynamic_facts(dynamic: Dynamic) -> dict[str, Any]:
         "runpath": ":".join(dynamic.texts(dt.RUNPATH) or dynamic.texts(dt.RPATH)) or None,
         "versions": tuple(name for _, name in sorted(dynamic.defined_versions.items())),
         "version_table": dt.VERSYM in dynamic.tags,
+        "runpath_inherited": dt.RPATH in dynamic.tags and dt.RUNPATH not in dynamic.tags,
+        **_load_conditions(dynamic),
     }
+
+
+def _load_conditions(dynamic: Dynamic) -> dict[str, Any]:
+    elf = dynamic.elf
+    segments = {segment.type: segment for segment in elf.segments}
+    # With no word on it, x86 takes the stack to be executable.
+    stack = segments.get("PT_GNU_STACK")
+    facts: dict[str, Any] = {
+        "executable_stack": bool(stack.flags & 1)
+        if stack
+        else elf.machine in (_EM_386, _EM_X86_64),
+        "no_dlopen": bool(dynamic.tags.get(dt.FLAGS_1, 0) & _DF_1_NOOPEN),
+    }
+    if elf.machine in (_EM_AARCH64, _EM_PPC64):
+        facts["page_size"] = min(
+            (s.alignment for s in elf.segments if s.type == "PT_LOAD"), default=None
+        )
+    if "PT_TLS" in segments and dynamic.tags.get(dt.FLAGS, 0) & _DF_STATIC_TLS:
+        facts["static_tls"] = segments["PT_TLS"].memory_size
+    return facts
+
+
+def _bare_versions(dynamic: Dynamic, imports: tuple[Import, ...]) -> dict[str, tuple[str, ...]]:
+    """Such as GLIBC_ABI_DT_RELR, which keeps an older loader from misreading the relocations."""
+    imported = {(item.version, item.library) for item in imports}
+    found: dict[str, tuple[str, ...]] = {}
+    for version, library in sorted(set(dynamic.needed_versions.values()) - imported):
+        found[library] = (*found.get(library, ()), version)
+    return found
 
 
 def _exports(dynamic: Dynamic) -> tuple[Export, ...]:

@@ -40,7 +40,10 @@ class Segment(NamedTuple):
     type: str | int  # pyelftools' name, such as "PT_LOAD"
     offset: int
     address: int
-    size: int
+    size: int  # in the file
+    memory_size: int
+    flags: int
+    alignment: int
 
 
 class Symbols(NamedTuple):
@@ -105,7 +108,10 @@ class ElfFile:
         size = phdr.sizeof()
         table = self.data.window(header.e_phoff, header.e_phnum * size, "the program header table")
         rows = (self.parse(phdr, table, at, "a segment") for at in range(0, table.size, size))
-        return [Segment(row.p_type, row.p_offset, row.p_vaddr, row.p_filesz) for row in rows]
+        return [
+            Segment(r.p_type, r.p_offset, r.p_vaddr, r.p_filesz, r.p_memsz, r.p_flags, r.p_align)
+            for r in rows
+        ]
 
     @cached_property
     def sections(self) -> list[ElfSection]:

@@ -93,6 +93,7 @@ def read(data: Window, context: Context) -> Host:
         dll_name=dll_name,
         linker=linker,
         linker_version=linker_version,
+        lowest_system=_lowest_windows(optional),
     )
     file = File(
         path="", format="pe", facts=facts, sections=tuple(sections), gaps=tuple(gaps), **fields
@@ -102,6 +103,12 @@ def read(data: Window, context: Context) -> Host:
         return Memory(((optional.ImageBase + at, content) for at, content in ranges), {})
 
     return Host(file, raw, memory if wide else None)
+
+
+def _lowest_windows(optional: Any) -> str:
+    """Linkers ask for 4.0 to 6.0 by default, which every Windows in use exceeds."""
+    version = optional.MajorSubsystemVersion, optional.MinorSubsystemVersion
+    return "{}.{}".format(*max(version, (6, 0)))
 
 
 def _open(data: Window) -> Any:

@@ -17,6 +17,7 @@ _MAGICS = {
 }
 
 
+CONTROL = "DEBIAN/control"  # as dpkg-deb unpacks it; it is no file of the package
 Wanted = Callable[[str], bool]
 """Says by a member's name whether it need be unpacked."""
 

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from offscope.parsers.host import ar
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages import tar
-from offscope.parsers.packages.base import Packed, Wanted
+from offscope.parsers.packages.base import CONTROL, Packed, Wanted
 from offscope.parsers.window import Truncated, Window
 
 
 def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
     for name, content in ar.members(data):
-        if content and name.startswith("data.tar"):
-            return tar.read(content, budget, wanted)
+        if content and name.startswith("control.tar"):
+            for _, control in tar.read(
+                content, budget, lambda name: name in ("control", "./control")
+            ):
+                yield Packed(CONTROL, control)
+        elif content and name.startswith("data.tar"):
+            yield from tar.read(content, budget, wanted)
+            return
     raise Truncated("the Debian package has no data.tar")

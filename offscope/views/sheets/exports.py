@@ -46,7 +46,8 @@ class Exports(PairSheet[Export]):
         )
         self._join_renames()
         files = [file for pair in self.pairs for file in (pair.old, pair.new)]
-        self._users = report.analysis.users
+        loadings = report.analysis.old_loading, report.analysis.loading
+        self._users = [loading.users if loading else {} for loading in loadings]
         self._used = sum(bool(self.users(row)) for row in self.rows) if any(self._users) else 0
         self._ordinals = any(file.format == "pe" for file in files)
         self.columns = (
@@ -89,10 +90,10 @@ class Exports(PairSheet[Export]):
         sides = zip((row.old, row.new), (pair.old, pair.new), self._users, strict=True)
         return sorted(
             {
-                name
+                module.file.name
                 for export, file, users in sides
                 if export is not None and (item is None or item is export)
-                for name in users.get(file.path, {}).get(export.key, ())
+                for module in users.get(file.path, {}).get(export.key, ())
             }
         )
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from offscope.diff.loading.failure import Fault
+from offscope.diff.loading.process import Binding, State
 from offscope.diff.report import Report
 from offscope.diff.tables.row import Row, Setting
 from offscope.model import Import, Section
@@ -22,6 +24,11 @@ from offscope.views.sheets.sheet import (
     bar,
 )
 
+_STATES: dict[State | None, Span] = {
+    State.REFUSED: ("missing", "breaking"),
+    State.BOUND: ("ok", "added"),
+}
+
 
 class Imports(PairSheet[Import]):
     noun = "import"
@@ -32,11 +39,10 @@ class Imports(PairSheet[Import]):
 
     def __init__(self, report: Report, scope: Scope) -> None:
         analysis = report.analysis
-        old, new = (
-            {(path, item): found for path, (_, items) in side.items() for item, found in items}
-            for side in (analysis.old_imports, analysis.imports)
-        )
-        self._found = Both(old, new)
+        self._loadings = Both(analysis.old_loading, analysis.loading)
+        self._failing = {
+            (f.module.file.path, f.item) for f in analysis.failures if f.fault is not Fault.BORROWED
+        }
         super().__init__(report, pairs_in(report, scope, consumers=True), lambda pair: pair.imports)
         self.columns = (Column("from", 18, spare=self.several), Column("", 8))
         if self.several:
@@ -44,11 +50,19 @@ class Imports(PairSheet[Import]):
 
     def row(self, file: str, row: Row[Import]) -> SheetRow[Import]:
         shown = super().row(file, row)
-        return shown._replace(mark="!") if self._state(shown, Side.NEW) == "missing" else shown
+        return shown._replace(mark="!") if self._state(shown, Side.NEW) is State.REFUSED else shown
 
-    def _state(self, row: SheetRow[Import], side: Side) -> str:
-        found = side.of(*self._found).get((row.file, row.item))
-        return found.state if found else ""
+    def _binding(self, row: SheetRow[Import], side: Side) -> Binding | None:
+        loading, pair = side.of(*self._loadings), self.pair(row)
+        item = side.of(row.old, row.new)
+        module = loading.by_path.get(side.of(pair.old, pair.new).path) if loading else None
+        return loading.bindings[module].get(item) if loading and module and item else None
+
+    def _state(self, row: SheetRow[Import], side: Side) -> State | None:
+        if side is Side.NEW and row.new and (row.file, row.new) in self._failing:
+            return State.REFUSED
+        binding = self._binding(row, side)
+        return binding.state if binding else None
 
     def label(self, item: Import) -> tuple[str, str]:
         return symbol_label(item)
@@ -56,19 +70,19 @@ class Imports(PairSheet[Import]):
     def _provider(self, row: SheetRow[Import]) -> tuple[str, str] | None:
         """The path of the pair that supplies it, or did, and the export's key."""
         for side in (Side.NEW, Side.OLD):
-            found = side.of(*self._found).get((row.file, row.item))
+            found = self._binding(row, side)
             if found and found.provider and found.export:
                 paths = (
                     p.path
                     for p in self.report.analysis.by_path.values()
-                    if side.of(p.old, p.new).path == found.provider.path
+                    if side.of(p.old, p.new).path == found.provider.file.path
                 )
-                return next(paths, found.provider.path), found.export.key
+                return next(paths, found.provider.file.path), found.export.key
         return None
 
     def side_cells(self, row: SheetRow[Import], item: Import, side: Side) -> list[Span]:
         state = self._state(row, side)
-        note = {"missing": ("missing", "breaking"), "resolved": ("ok", "added")}.get(state)
+        note = _STATES.get(state)
         if not note and (item.weak or item.delay):
             note = "weak" if item.weak else "delay", "dim"
         cells = [(self.group(row, "library"), "dim"), note or ("", "")]
@@ -81,10 +95,10 @@ class Imports(PairSheet[Import]):
         return group(row.name) if by == "namespace" else row.file
 
     def about(self, row: SheetRow[Import]) -> Iterator[Line]:
-        found = self._found.new.get((row.file, row.item))
-        if found and found.state == "resolved" and found.provider:
-            yield [("Supplied by ", "added"), (found.provider.path, "")]
-        elif not found or found.state == "unknown":
+        found = self._binding(row, Side.NEW)
+        if found and found.state is State.BOUND and found.provider:
+            yield [("Supplied by ", "added"), (found.provider.file.path, "")]
+        elif self._state(row, Side.NEW) is not State.REFUSED:
             yield [
                 (
                     f"From {row.item.library or 'a library'}, outside these inputs, so not checked.",
