@@ -72,6 +72,7 @@ class Export(Record, frozen=True):
     visibility: str | None = None  # protected; in objects also hidden
     ordinal: int | None = None
     forwarder: str | None = None
+    machines: tuple[str, ...] = ()  # if only some of a universal file's have it
 
     @property
     def bare(self) -> str:
@@ -94,6 +95,7 @@ class Import(Record, frozen=True):
     weak: bool = False
     delay: bool = False
     copy_size: int | None = None  # a variable that an executable copies at start-up
+    machines: tuple[str, ...] = ()  # if only some of a universal file's need it
 
     @property
     def key(self) -> str:
@@ -233,7 +235,10 @@ class Facts(Record, frozen=True, kw_only=True):
     )
     static_tls: int | None = None  # bytes
     no_dlopen: bool = False
-    lowest_system: str | None = None  # the version of Windows that its header asks for
+    lowest_system: str | None = None  # the version of Windows or macOS that its header asks for
+    weak_libraries: tuple[str, ...] = ()  # it loads without these
+    reexports: tuple[str, ...] = ()  # libraries whose exports count as its own
+    member_format: str | None = None  # of an archive's objects
 
 
 LOAD_FACTS = (
@@ -246,6 +251,7 @@ class File(Record, frozen=True, kw_only=True):
     format: str
     links: tuple[str, ...] = ()  # symbolic links that lead to it
     size: int | None = None
+    packed_size: int | None = None  # its share of the package
     sha256: str | None = None  # only for a file that is compared by hash
     digest: str | None = None  # of a binary's bytes; it is never published
     copy_of: str | None = None  # the first binary of the build that has the same bytes
@@ -271,6 +277,11 @@ class File(Record, frozen=True, kw_only=True):
     @property
     def folder(self) -> str:
         return posixpath.dirname(self.path)
+
+    @property
+    def machines(self) -> list[str]:
+        """A universal file or an archive may have several."""
+        return self.facts.machine.split(", ") if self.facts.machine else []
 
     @property
     def is_module(self) -> bool:
@@ -319,6 +330,8 @@ class Build(Record, frozen=True, kw_only=True):
     single: bool = False  # one file given by name, not a directory or package
     logs: tuple[File, ...] = ()  # build logs attached to it
     packages: tuple[Package, ...] = ()
+    size: int | None = None  # on disk
+    packed: bool = False  # it is a package, not a directory or one file
     formats: tuple[str, ...] = ()  # what its reader knew how to read
     records: tuple[str, ...] = ()  # which `Recorded` facts its reader took down
 

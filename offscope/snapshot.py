@@ -2,11 +2,12 @@
 
 import ntpath
 import re
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import replace
 
+from offscope import snapshot_hashes
 from offscope.model import (
     Build,
     Export,
@@ -23,6 +24,7 @@ from offscope.names.stable import stable, stable_keys
 from offscope.names.text import file_text, natural
 
 SCHEMA = "offscope.inspect/1"
+SCHEMA_WITH_HASHES = "offscope.inspect/2"  # a snapshot that has a table of `hashes`
 _SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 _NOT_ASCII = re.compile(r"[^\0-~]+")
 # Always present, so that a script can loop over them without asking first.
@@ -39,9 +41,16 @@ class Document(Record, frozen=True, kw_only=True):
     single: bool = False
     formats: tuple[str, ...] = ()
     records: tuple[str, ...] = ()
+    hashes: dict[str, str] = msgspec.field(default_factory=dict)
     packages: tuple[Package, ...] = ()
+    size: int | None = None
+    packed: bool = False
     files: tuple[File, ...]
     logs: tuple[File, ...] = ()
+
+
+class _Hashes(msgspec.Struct):
+    hashes: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[\w.+-]{1,4096}$")]]
 
 
 def to_json(value: object) -> bytes:
@@ -58,12 +67,18 @@ def to_json(value: object) -> bytes:
 
 
 def _symbol_order(row: Export | Import) -> tuple[str, str, int, str]:
-    return row.name or "", row.version or "", row.ordinal or 0, getattr(row, "library", "") or ""
+    return (
+        stable(row.name or ""),
+        row.version or "",
+        row.ordinal or 0,
+        getattr(row, "library", "") or "",
+    )
 
 
 def _sorted(file: File) -> File:
     images = (
-        replace(i, kernels=tuple(sorted(i.kernels, key=lambda k: k.name))) for i in file.images
+        replace(i, kernels=tuple(sorted(i.kernels, key=lambda k: (stable(k.name), k.name))))
+        for i in file.images
     )
     return replace(
         file,
@@ -82,6 +97,8 @@ def _document(build: Build, files: list[File]) -> dict[str, Any]:
         formats=build.formats,
         records=build.records,
         packages=build.packages,
+        size=build.size,
+        packed=build.packed,
         files=tuple(files),
         logs=build.logs,
     )
@@ -131,6 +148,7 @@ def _settled(file: File) -> File:
     return replace(
         file,
         size=None,
+        packed_size=None,
         facts=replace(file.facts, build_id=None),
         sections=tuple(replace(section, offset=None) for section in file.sections),
         exports=tuple(
@@ -144,8 +162,14 @@ def _settled(file: File) -> File:
 def dump(build: Build) -> bytes:
     """JSON with one row per line."""
     lines: list[bytes] = []
+    build = replace(build, size=None, packed=False)
     _write(_document(build, [_settled(file) for file in build.files]), b"", b"", lines, 0)
-    return b"\n".join(lines) + b"\n"
+    text = b"\n".join(lines).decode() + "\n"
+    if table := snapshot_hashes.table_for(build, text):
+        rows = ",\n".join(f'  "{key}": "{part}"' for key, part in table.items())
+        head = f'{{"schema": "{SCHEMA_WITH_HASHES}",\n "hashes": {{\n{rows}\n }},\n'
+        text = head + snapshot_hashes.with_keys(text.partition(",")[2], table)
+    return text.encode()
 
 
 def _line(value: object) -> bytes:
@@ -164,7 +188,15 @@ def _write(
             or (key in ("defined", "undefined") and len(value) > 8)
         )
     }
-    head = _line({key: value for key, value in row.items() if key not in tables})
+    # What every rebuild changes has a short line to itself.
+    moving = {
+        key: row[key] for key in ("size", "stored_size", "sha256") if key in row and depth > 1
+    }
+    head = _line(
+        {key: value for key, value in row.items() if key not in tables and key not in moving}
+    )
+    if moving:
+        head = head[:-1] + b",\n " + indent + _line(moving)[1:]
     if not tables:
         lines.append(indent + head + comma)
         return
@@ -203,12 +235,16 @@ def parse(path: str, raw: bytes) -> Build:
         return failed(
             "unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one"
         )
-    if schema != SCHEMA:
+    if schema not in (SCHEMA, SCHEMA_WITH_HASHES):
         return failed(
             "unsupported", f"a snapshot from a newer offscope ({schema}); upgrade to read it"
         )
     try:
-        document = msgspec.json.decode(raw, type=Document)
+        if schema == SCHEMA_WITH_HASHES:
+            text = snapshot_hashes.without_keys(text, msgspec.json.decode(raw, type=_Hashes).hashes)
+        document = msgspec.json.decode(text, type=Document)
+    except KeyError as error:
+        return failed("malformed", f"the snapshot is damaged: its table of hashes lacks {error}")
     except (msgspec.DecodeError, RecursionError) as error:
         if conflict := re.search(rb"^<{7} ", raw, re.M):
             line = raw.count(b"\n", 0, conflict.start()) + 1
@@ -232,4 +268,6 @@ def parse(path: str, raw: bytes) -> Build:
         formats=document.formats,
         records=document.records,
         packages=document.packages,
+        size=document.size,
+        packed=document.packed,
     )

@@ -10,7 +10,7 @@ import msgspec
 
 from offscope.diff.result import Comparison
 from offscope.diff.rules import RULES
-from offscope.snapshot import SCHEMA, Document
+from offscope.snapshot import SCHEMA, SCHEMA_WITH_HASHES, Document
 
 ROOT = Path(__file__).parents[1]
 RULES_HEAD = """# Rules
@@ -40,9 +40,10 @@ def inspect_schema() -> dict:
     rows = {name: row["properties"] for name, row in found["$defs"].items()}
     del rows["File"]["digest"]  # never published
     text = {"type": "string"}
-    rows["Document"]["schema"] = {"const": SCHEMA}
+    rows["Document"]["schema"] = {"enum": [SCHEMA, SCHEMA_WITH_HASHES]}
     rows["Export"]["display"] = rows["Kernel"]["display"] = text
     rows["File"]["export_groups"] = {"type": "object", "additionalProperties": {"type": "integer"}}
+    rows["File"]["packed_by_use"] = rows["File"]["export_groups"]
     rows["File"]["export_model"] = {
         "type": "object",
         "properties": {"model": text, "evidence": text, "basis": text},

@@ -16,10 +16,21 @@ DEMO = [Path(offscope.__file__).parent / "demo" / name for name in ("tinycl-1.0"
 SYCL = SAMPLES / "sycl"
 
 
+def in_any_order(value):
+    if isinstance(value, list):
+        return sorted(map(in_any_order, value), key=repr)
+    if isinstance(value, dict):
+        return {key: in_any_order(item) for key, item in sorted(value.items())}
+    return value
+
+
 def test_version_1_snapshots_open_whole():
     """Every field that was written comes back."""
     for path in (V1 / "demo.snapshot.json", V1 / "fields.snapshot.json"):
-        assert json.loads(snapshot.dump(offscope.load(path))) == json.loads(path.read_text())
+        again = snapshot.parse("again", snapshot.dump(offscope.load(path)))
+        files = json.loads(snapshot.to_json(again.files))
+        assert in_any_order(files) == in_any_order(json.loads(path.read_text())["files"])
+        assert again.logs == offscope.load(path).logs
 
 
 def test_version_1_snapshot_and_policy(diff):
@@ -80,7 +91,7 @@ def test_gzip_log_and_inspect_output(run, diff, write, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "said"),
     [
-        (lambda text: text.replace("inspect/1", "inspect/2"), "newer offscope"),
+        (lambda text: text.replace("inspect/1", "inspect/3"), "newer offscope"),
         (lambda text: text[:900], "damaged"),
         (lambda text: text.replace('"size": 16', '"size": "big"'), "$.files[0]."),
         (

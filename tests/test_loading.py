@@ -79,10 +79,8 @@ def test_names_and_places(diff, write, old, new, expected):
         )
         for side in (old, new)
     )
-    assert (
-        verdicts(diff(*(write(name, content) for name, content in zip("ab", packed, strict=True))))
-        == expected
-    )
+    found = verdicts(diff(*(write(n, content) for n, content in zip("ab", packed, strict=True))))
+    assert [verdict for verdict in found if verdict[0] != "package.size"] == expected
 
 
 def test_newer_ptx_that_strands_the_gpus_between(diff, write):

@@ -2,12 +2,12 @@
 
 import argparse
 import os
-import re
 
 from offscope import __version__
 
 _PATHS = "A PATH is a binary, container, device image, build log, snapshot, directory or package; - is standard input."
 _STATUS = "Exit status: 0 passed, 1 failed the gate, 2 incomplete (a gap, or a wrong call)."
+FORMATS = ("text", "json", "markdown", "sarif", "junit")
 _COMMANDS = {
     "view": "open the TUI on one input, or two side by side (the default command)",
     "demo": "open the TUI on a small pair of builds that ships with offscope",
@@ -22,10 +22,20 @@ _COMMANDS = {
 
 
 def _size(text: str) -> int:
-    found = re.fullmatch(r"(\d+) ?([KMGT]?)(?:I?B)?", text.upper())
-    if not found or not int(found[1]):
+    from offscope.names.text import parse_size
+
+    if not (size := parse_size(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 8G")
-    return int(found[1]) << 10 * " KMGT".index(found[2] or " ")
+    return size
+
+
+def _report(text: str) -> tuple[str, str]:
+    name, _, path = text.partition("=")
+    if name not in FORMATS or not path:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not FORMAT=FILE, with one of {', '.join(FORMATS)}"
+        )
+    return name, path
 
 
 def _path(text: str) -> str:
@@ -56,7 +66,7 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
         if name != "inspect":
             formats.add_argument(
                 "--format",
-                choices=("text", "json", "markdown", "sarif", "junit"),
+                choices=FORMATS,
                 help="default: text",
             )
             add(
@@ -65,6 +75,13 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
                 type=_path,
                 metavar="FILE",
                 help="write the report there, not to stdout",
+            )
+            add(
+                "--report",
+                action="append",
+                type=_report,
+                metavar="FORMAT=FILE",
+                help="write this report too; repeatable",
             )
         add("--all", action="store_true", help="list everything, not a first screen")
     if name in ("view", "diff", "check", "accept"):
@@ -136,7 +153,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
                 name, help=summary, description=text, epilog=_STATUS, allow_abbrev=False
             )
             _add_arguments(name, command)
-    absent = "old output format all fail_on policy consumer old_log new_log max_size"
+    absent = "old output report format all fail_on policy consumer old_log new_log max_size"
     arguments = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(absent.split())))
     if arguments.command == "view" and len(arguments.paths) > 2:
         parser.error("give at most two paths")

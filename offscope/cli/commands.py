@@ -19,6 +19,11 @@ _STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 _GAPS_SHOWN = 10
 
 
+def _reports(arguments: Namespace) -> list[tuple[str, str]]:
+    """Each format with its file, or with - for standard output."""
+    return [*(arguments.report or ()), (arguments.format or "text", arguments.output or "-")]
+
+
 def _options(arguments: Namespace) -> Options:
     consumers = tuple(arguments.consumer or ())
     inputs = (arguments.old, arguments.new, arguments.old_log, arguments.new_log, *consumers)
@@ -26,7 +31,10 @@ def _options(arguments: Namespace) -> Options:
         raise UsageError("standard input can stand for only one input")
     if arguments.old_log and arguments.old is None:
         raise UsageError("--old-log needs an old build")
-    if (output := arguments.output) and os.path.isfile(output):
+    outputs = [path for _, path in _reports(arguments) if path != "-"]
+    if len(set(map(os.path.realpath, outputs))) < len(outputs):
+        raise UsageError("two reports would go to one file")
+    for output in filter(os.path.isfile, outputs):
         for path in filter(None, (*inputs, arguments.policy)):
             if os.path.isfile(path) and os.path.samefile(path, output):
                 raise UsageError(f"{output} is an input, and will not be overwritten")
@@ -96,14 +104,14 @@ def diff(arguments: Namespace) -> int:
     from offscope.views.reports.formats import render
 
     report = _evaluate(arguments, _options(arguments))
-    style = console.style_for(bool(arguments.all), to_file=bool(arguments.output))
-    rendered = render(arguments.format or "text", report, style)
-    if arguments.output in (None, "-"):
-        console.emit(rendered)
-    else:
-        from offscope.atomic import write_whole
+    for name, path in _reports(arguments):
+        rendered = render(name, report, console.style_for(bool(arguments.all), to_file=path != "-"))
+        if path == "-":
+            console.emit(rendered)
+        else:
+            from offscope.atomic import write_whole
 
-        write_whole(arguments.output, rendered.encode() if isinstance(rendered, str) else rendered)
+            write_whole(path, rendered.encode() if isinstance(rendered, str) else rendered)
     if report.gaps and not _both_on_screen(arguments):
         _report_gaps(_gaps_in(report))
     return _STATUS[report.outcome]

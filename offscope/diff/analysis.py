@@ -14,12 +14,13 @@ from offscope.diff.loading.process import State
 from offscope.diff.matching import grouped
 from offscope.diff.policy import Policy
 from offscope.diff.result import ConsumerStatus
+from offscope.diff.roles import Interface
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair, pair_files
 from offscope.diff.tables.options import LinkTable, inferred_links, logged_links
 from offscope.model import LOAD_FACTS, Build, File, Recorded
-from offscope.sides import Both
+from offscope.sides import Both, Side
 
 
 class Analysis:
@@ -44,6 +45,7 @@ class Analysis:
         self.builds = [build for build in (old, new) if build]
         self.single = all(build.single for build in self.builds)
         self.changed = [pair for pair in pairs if pair.changed]
+        self._interfaces: dict[tuple[str, Side], Interface] = {}
 
     def _comparable(self, build: Build, other: Build) -> Build:
         unknown = set(build.formats) - set(other.formats or build.formats)
@@ -60,6 +62,12 @@ class Analysis:
     def recorded(self, fact: Recorded) -> bool:
         """False where a side is a snapshot from before offscope took this down."""
         return all(fact in build.records for build in self.builds)
+
+    def interface(self, pair: Pair, side: Side) -> Interface:
+        if (key := (pair.path, side)) not in self._interfaces:
+            loading = side.of(self.old_loading, self.loading) or self.loading
+            self._interfaces[key] = Interface(side.of(pair.old, pair.new), loading, self.policy)
+        return self._interfaces[key]
 
     def export_tables(self) -> Iterator[tuple[Pair, ExportTable]]:
         return ((pair, table) for pair in self.changed if pair.hosts for table in pair.exports)

@@ -8,6 +8,7 @@ from offscope.diff.result import Unread
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.options import LinkTable
 from offscope.model import Build, File, Recorded
+from offscope.names.paths import short_file
 from offscope.names.text import counted, listed
 from offscope.sides import Side
 
@@ -18,9 +19,14 @@ def gaps(analysis: Analysis) -> Iterator[Unread]:
     for side in Side:
         build = side.of(analysis.old, analysis.new)
         for file in (*build.files, *build.logs) if build else ():
-            yield from (
-                Unread(side.value, file.path, g.part, g.reason, g.detail) for g in file.gaps
-            )
+            for gap in file.gaps:
+                detail = gap.detail
+                # The first release listed Mach-O among its formats, though it only recognised it.
+                if file.format == "mach-o" and build and not build.records:
+                    detail = (
+                        f"the snapshot was written before offscope could read Mach-O. {_RETAKE}"
+                    )
+                yield Unread(side.value, file.path, gap.part, gap.reason, detail)
     for build in analysis.consumer_builds:
         yield from _consumer_gaps(build)
     for pair in analysis.pairs:
@@ -54,13 +60,9 @@ def notes(analysis: Analysis) -> Iterator[str]:
 
 def unexplained(pairs: list[Pair], explained: set[str]) -> Iterator[str]:
     """A note for the binaries whose bytes differ although no finding names them."""
-    paths = [
-        pair.path
-        for pair in pairs
-        if pair.old.differs_from(pair.new) and pair.path not in explained
-    ]
-    if paths:
-        yield f"{listed(paths)}: the bytes differ, in parts that are not compared, such as host code."
+    differing = (pair for pair in pairs if pair.old.differs_from(pair.new))
+    if names := [short_file(pair.path) for pair in differing if pair.path not in explained]:
+        yield f"{listed(names, 1)}: the bytes differ, in parts that are not compared, such as host code."
 
 
 def _consumer_gaps(build: Build) -> Iterator[Unread]:

@@ -11,8 +11,8 @@ from msgspec import Meta, Struct
 
 from offscope.diff.result import Gate, Severity
 from offscope.names.demangle import readable
-from offscope.names.paths import without_version
-from offscope.names.stable import without_symbol_version
+from offscope.names.paths import has_repair_hash, without_tags, without_version
+from offscope.names.stable import stable, without_symbol_version
 
 if TYPE_CHECKING:
     from offscope.diff.rule import Hit
@@ -26,11 +26,12 @@ class Accept(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     reason: str
 
 
-class Require(Struct, frozen=True, forbid_unknown_fields=True):
+class Require(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     file: str | None = None
     exports: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     glibc: Annotated[str, Meta(pattern=r"^2\.\d+$")] | None = None
+    packed_size: Annotated[str, Meta(pattern=r"(?i)^\d+(\.\d+)? ?[KMGT]?(i?B)?$")] | None = None
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -38,6 +39,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
 
     fail_on: Gate = "breaking"
     severity: dict[str, Severity] = {}
+    public: tuple[str, ...] = ()
+    private: tuple[str, ...] = ()
     require: tuple[Require, ...] = ()
     accept: tuple[Accept, ...] = ()
 
@@ -63,6 +66,12 @@ def matches_name(name: str, pattern: str) -> bool:
     return matches(name, pattern) or matches(readable(name), pattern)
 
 
+def lasting_subject(hit: "Hit") -> str:
+    """The subject without what the next build will change by itself."""
+    is_path = hit.subject == hit.file or has_repair_hash(hit.subject)
+    return without_tags(hit.subject) if is_path else stable(hit.subject)
+
+
 class Acceptor:
     """Finds the entries that accept a change."""
 
@@ -82,7 +91,7 @@ class Acceptor:
         if rule_id not in self._rules:
             return []
         names = {hit.subject, hit.name}
-        names |= {without_symbol_version(name) for name in names}
+        names |= {without_symbol_version(name) for name in names} | {lasting_subject(hit)}
         found = [e for name in sorted(names) for e in self._literal[rule_id].get(name, ())]
         found += [e for e in self._globs[rule_id] if any(matches(n, e.subject) for n in names)]
         return [

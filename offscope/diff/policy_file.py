@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from offscope.atomic import write_whole
-from offscope.diff.policy import Accept, Policy, Require, Settings
+from offscope.diff.policy import Accept, Policy, Require, Settings, lasting_subject
 from offscope.diff.result import GATES, SEVERITIES
 from offscope.diff.rule import Hit
 from offscope.diff.rules import RULES
@@ -19,6 +19,10 @@ from offscope.names.text import file_text
 
 DEFAULT = "offscope.toml"
 _PROJECT = "pyproject.toml"
+_EXAMPLES = {
+    "glibc": 'a version in quotes, such as "2.28",',
+    "packed-size": 'a size in quotes, such as "100M",',
+}
 
 
 class PolicyError(Exception):
@@ -120,8 +124,9 @@ def _explained(error: str) -> tuple[str, str]:
         return f'unknown value "{found[1]}"{where}.{hint}', found[1]
     if found := re.search(r"required field `(.*)`", problem):
         return f'{place} has no "{found[1]}"', ""
-    if place.endswith("glibc"):
-        return f'expected a version in quotes, such as "2.28",{where}', "glibc"
+    for key, example in _EXAMPLES.items():
+        if place.endswith(key):
+            return f"expected {example}{where}", key
     problem = (
         problem.replace("`object`", "a table").replace("`array`", "a list").replace("`str`", "text")
     )
@@ -133,7 +138,7 @@ def entry_for(rule: str, hit: Hit, reason: str, by_file: bool) -> Accept:
     name = without_version(posixpath.basename(hit.file))
     return Accept(
         rule=rule,
-        subject=glob.escape(hit.subject),
+        subject=glob.escape(lasting_subject(hit)),
         file=glob.escape(name) if by_file else "*",
         scope=glob.escape(", ".join(hit.scopes)) or "*",
         reason=reason,

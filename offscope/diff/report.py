@@ -23,6 +23,10 @@ class Report(Struct, frozen=True, eq=False, dict=True):
         return [ruling for ruling in self.rulings if ruling.fails(self.analysis.policy.fail_on)]
 
     @property
+    def blocks_loading(self) -> bool:
+        return any(ruling.look.about_loading for ruling in self.rulings)
+
+    @property
     def outcome(self) -> Outcome:
         if self.gaps:
             return "incomplete"

@@ -36,6 +36,10 @@ class Look(NamedTuple):
     heading: Callable[[str, Sequence["Hit"], "Analysis"], str] | None = None  # if not the message
     names_files: bool = False  # the folded lines say in which files the changes are
     line_each: bool = False  # each folded line matters, so more are shown and the rest counted
+    about_loading: bool = False  # it names something that may keep a module from loading
+    quiet: bool = (
+        False  # its changes are names that nobody relies on, and a summary only counts them
+    )
     sorting: str | None = None  # of its rows, if not the sheet's own
 
 
@@ -145,6 +149,11 @@ class Ruling(Struct, frozen=True, eq=False):
     @property
     def level(self) -> str:
         return self.severity if self.accepted is None else "accepted"
+
+    @property
+    def is_quiet(self) -> bool:
+        """A policy can raise a quiet finding's severity, and then it is heard."""
+        return self.look.quiet and self.level == "info"
 
     @property
     def remedy(self) -> str | None:

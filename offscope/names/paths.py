@@ -17,7 +17,16 @@ _NOT_BINARY = re.compile(
 )
 _PYTHON_TAG = re.compile(r"\.(cpython-\d+\w*(-[\w-]+)?|cp\d+\w*-\w+|abi3|pypy\d+-[\w-]+)(?=\.)")
 _WHEEL_TAGS = re.compile(r"-(cp|py|pp)\d[\w.]*-\w+-[\w.]+(?=\.whl$)")
-_REPAIR_HASH = re.compile(r"-([0-9a-f]{32}|[0-9a-f]{8})(?=[.-])")
+# auditwheel and maturin write -1a2b3c4d, torchvision's script .1a2b3c4d, and delvewheel 32 digits
+# or, in some releases, 26 letters. A date has eight digits too, but is a version.
+_REPAIR_HASH = re.compile(
+    r"-(?:[0-9a-f]{32}|[a-z2-7]{26}(?=\.dll$))(?=[.-])"
+    r"|(?:-|(?<!\.so)\.(?=\w{8}\.(?:so|dll|dylib)))(?!20[0-3]\d[01]\d[0-3]\d)[0-9a-f]{8}(?=[.-])"
+)
+_DEVICE_SUFFIXES = tuple(
+    ".metallib .air .metal .cl .cu .hip .glsl .comp .hlsl .wgsl .dxil .cso".split()
+)
+_VENDORED_FOLDER = re.compile(r"(?:^|/)(?:[^/]*\.libs|\.dylibs)/")
 _VERSION = re.compile(r"[-_.]v?\d+(\.\d+)*((a|b|rc|\.post|\.dev)\d+)?(?=[-_.]|$)")
 _WHEEL_DATA = re.compile(r"(^|/)[^/]+\.data/(data|purelib|platlib|scripts|headers)/")
 _WHEEL_ROOT = re.compile(r"(^|/)[^/]+\.data/(?:purelib|platlib)/")
@@ -34,6 +43,15 @@ def has_repair_hash(name: str) -> bool:
     return bool(_REPAIR_HASH.search(name))
 
 
+def is_device_file(name: str) -> bool:
+    """Whether a file that offscope does not read is named like device code, or like its source."""
+    return name.lower().endswith(_DEVICE_SUFFIXES)
+
+
+def is_vendored(path: str) -> bool:
+    return bool(_VENDORED_FOLDER.search(path)) or has_repair_hash(posixpath.basename(path))
+
+
 def python_tag(name: str) -> str:
     """`cpython-311-x86_64-linux-gnu` or `abi3`, if the file is named like an extension."""
     found = _PYTHON_TAG.search(name)
@@ -41,7 +59,7 @@ def python_tag(name: str) -> str:
 
 
 def without_tags(path: str) -> str:
-    """Without Python and platform tags, and the hashes of auditwheel and delvewheel."""
+    """Without Python and platform tags, and the hashes of the tools that repair wheels."""
     parts = (_WHEEL_TAGS.sub("", part) for part in _WHEEL_DATA.sub(r"\1", path).split("/"))
     return "/".join(_REPAIR_HASH.sub("", _PYTHON_TAG.sub("", part)) for part in parts)
 

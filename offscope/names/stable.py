@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -36,19 +37,36 @@ def without_uid(name: str) -> str:
     return _UID.sub("", name)
 
 
+@lru_cache(maxsize=1 << 16)  # A kernel's name comes again for every target.
 def stable(name: str) -> str:
     """The key under which `name` is matched between builds."""
     if name.startswith(("uid", "___")):
         name = without_uid(name)
     if not ("__" in name or "." in name or "_INT" in name) or not _MARKS.search(name):
         return name
-    for found in reversed(list(_NVCC_SCOPE.finditer(name))):
-        end = found.start(2) + int(found[1][-6:])
-        source = name[found.end() : found.end() + int(found[3][-6:])]
-        if found.end() + len(source) <= end <= len(name):
-            scope = f"_GLOBAL__N_{source}"
-            name = f"{name[: found.start()]}{len(scope)}{scope}{name[end:]}"
+    for start, end, source in reversed(list(_nvcc_scopes(name))):
+        scope = f"_GLOBAL__N_{source}"
+        name = f"{name[:start]}{len(scope)}{scope}{name[end:]}"
     return _VOLATILE.sub("", name)
+
+
+def _nvcc_scopes(name: str) -> Iterator[tuple[int, int, str]]:
+    """Where each starts and ends, and the name of its source file."""
+    for found in _NVCC_SCOPE.finditer(name):
+        # The digits before it may begin with the end of another name.
+        for skipped in range(len(found[1])):
+            end = found.start(2) + int(found[1][skipped:][-6:])
+            source = name[found.end() : found.end() + int(found[3][-6:])]
+            if found.end() + len(source) <= end <= min(len(name), found.end() + len(source) + 32):
+                yield found.start() + skipped, end, source
+                break
+
+
+def changing_parts(name: str) -> list[str]:
+    """The pieces of a name that hold what `stable` drops."""
+    if stable(name) == name:
+        return []
+    return [name[start:end] for start, end, _ in _nvcc_scopes(name)] or [name]
 
 
 def stable_keys(items: Mapping[str, T]) -> dict[str, T]:

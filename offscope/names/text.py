@@ -55,6 +55,16 @@ def size_text(size: int) -> str:
     return f"{size} B"
 
 
+def signed_size(change: int) -> str:
+    return f"{'-' if change < 0 else '+'}{size_text(abs(change))}"
+
+
+def parse_size(text: str) -> int | None:
+    """`100M`, `1.5 GiB`. A K is 1,024 bytes."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:I?B)?", text.upper())
+    return int(float(found[1]) * 1024 ** " KMGT".index(found[2] or " ")) if found else None
+
+
 def natural(text: str) -> list[str]:
     """A sort key that puts `sm_90` before `sm_100`."""
     return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", text)]

@@ -55,6 +55,7 @@ def _elf(kind: bytes, machine: bytes) -> bytes:
 
 
 _COFF_MACHINE = rb"(?:\x4c\x01|\x64\x86|\x64\xaa|\xc4\x01|\x41\xa6|\x4e\xa6)"
+_UNIVERSAL = rb"\xca\xfe\xba[\xbe\xbf]\0\0\0[\x01-\x08]"  # a Java class has a higher number there
 _TEXT = r"[^\0]"
 _LLVM_IR = r'(?:\s|;(?! ModuleID = )[^\n]*+)*+(?:; ModuleID = |source_filename = "|target \w+ = ")'
 
@@ -77,7 +78,8 @@ FORMATS = (
     Format("poclbin", "image", "images.poclbin", rb"poclbin\0", ".poclbin"),
     Format("coff-import", "host", "host.coff_import", rb"\0\0\xff\xff\0\0" + _COFF_MACHINE),
     Format("coff", "host", "host.coff", _COFF_MACHINE + rb".{14}\0\0|\0\0\xff\xff[\x01\x02]\0" + _COFF_MACHINE, ".obj"),
-    Format("mach-o", "host", "host.mach_o", rb"[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe\0\0\0[\x01-\x08]"),
+    Format("universal-archive", "archive", "host.mach_o_universal", _UNIVERSAL + rb".{20,300}?!<arch>\n"),
+    Format("mach-o", "host", "host.mach_o", rb"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|" + _UNIVERSAL),
     Format("zip", "package", "packages.zip", rb"PK(?:\x03\x04|\x05\x06)"),
     Format("tar", "package", "packages.tar", rb".{257}ustar"),
     Format("text-bundle", "container", "containers.text_bundle", rb"\s*(?:;|#|//) __CLANG_OFFLOAD_BUNDLE____START__"),

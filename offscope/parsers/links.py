@@ -19,7 +19,9 @@ def with_links(files: Mapping[str, File], links: list[Link]) -> dict[str, File]:
         if link.hard:
             gap = Gap("file", "external", f"a hard link to {link.written}, which is not there")
             absent = File(path="", format="link", gaps=(gap,))
-            found[link.path] = replace(found.get(link.target, absent), path=link.path)
+            found[link.path] = replace(
+                found.get(link.target, absent), path=link.path, packed_size=0
+            )
     targets = {link.path: link.target for link in links if not link.hard}
     if not targets:
         return found

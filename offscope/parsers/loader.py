@@ -1,5 +1,6 @@
 """A path to a `Build`: each member that the walk lists is read, and the links are attached."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable
@@ -71,7 +72,8 @@ def load(
                 progress(f"file {len(files) + 1:,}: {item.path}")
             if _METADATA.search(item.path):
                 metadata[item.path] = item.data
-            files[item.path] = _read(item, budget, known, on_image, again=bool(sink))
+            file = _read(item, budget, known, on_image, again=bool(sink))
+            files[item.path] = replace(file, packed_size=int(item.packed_size))
     for part in walk.parts:
         # Their numbers shift between builds; only the file that lists them pairs them right.
         if part in files and files[part].format not in _LISTING_OTHERS:
@@ -84,6 +86,8 @@ def load(
         files=_with_copies([file for _, file in sorted(files.items())]),
         single=walk.single,
         packages=_packages(metadata, walk.name),
+        size=walk.size,
+        packed=not walk.single and not os.path.isdir(path),
         formats=formats.NAMES,
         records=tuple(fact.value for fact in Recorded),
     )

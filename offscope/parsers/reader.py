@@ -164,7 +164,8 @@ def _pooled(format_name: str, members: list[File], gaps: list[Gap]) -> File:
     imports = {i: None for member in members for i in member.imports if i.name not in exports}
     stubs = [member.facts for member in members if member.facts.type == "import library"]
     dll_names = sorted({facts.dll_name for facts in stubs if facts.dll_name})
-    machines = sorted({member.facts.machine for member in members if member.facts.machine})
+    machines = sorted({machine for member in members for machine in member.machines})
+    kinds = sorted({member.facts.member_format or member.format for member in members})
     return File(
         path="",
         format=format_name,
@@ -173,6 +174,7 @@ def _pooled(format_name: str, members: list[File], gaps: list[Gap]) -> File:
             machine=", ".join(machines) or None,
             dll_name=", ".join(dll_names) or None,
             members=len(members),
+            member_format=", ".join(kinds) or None,
         ),
         sections=tuple(Section(name, size, flags) for (name, flags), size in sizes.items()),
         exports=tuple(exports.values()),

@@ -33,6 +33,7 @@ class Blob(NamedTuple):
     data: Window
     sibling: Sibling | None = None
     named: bool = False  # the user gave it by name
+    packed_size: float = 0
 
 
 class Link(NamedTuple):
@@ -69,6 +70,7 @@ class Walk:
         self._path, self._budget, self._only = path, budget, only
         self.name = "<stdin>" if path == "-" else path_text(os.path.basename(os.path.abspath(path)))
         self.single = path == "-" or not os.path.isdir(path)
+        self.size = 0  # on disk, of all that was opened so far
         self.parts: set[str] = set()  # files that a table or a thin archive asked for
         self._outside: dict[str, str] = {}  # what links led to, and the path that it was given
         self._count = 0
@@ -79,14 +81,17 @@ class Walk:
             return
         try:
             data = self._open(self._path, named=True)
+            self.size = data.size
             if package := _package_format(data):
                 self.single = False
-                yield from self._package(self.name, "", package, data, 0)
+                yield from self._package(
+                    Blob(self.name, data, packed_size=data.size), "", package, 0
+                )
                 return
             if compression_of(data):
                 data = spool(unpacked(data), self._budget, "the file")
             sibling = partial(self._beside, os.path.dirname(self._path), None)
-            yield Blob(self.name, data, sibling, named=True)
+            yield Blob(self.name, data, sibling, True, self.size)
         except FAULTS as error:
             yield unread(self.name, error)
 
@@ -174,7 +179,9 @@ class Walk:
     def _on_disk(self, label: str, place: str, root: str) -> Iterator[Listed]:
         if os.path.isfile(place):
             sibling = partial(self._beside, os.path.dirname(place), root)
-            yield from self._member(Blob(label, self._open(place), sibling), 0)
+            data = self._open(place)
+            self.size += data.size
+            yield from self._member(Blob(label, data, sibling, packed_size=data.size), 0)
         else:
             note = "a pipe, socket or device, which was not opened"
             yield File(path=label, format="special", sha256="", notes=(note,))
@@ -182,8 +189,9 @@ class Walk:
     def _member(self, blob: Blob, depth: int) -> Iterator[Listed]:
         path, data = blob.path, blob.data
         if package := _package_format(data):
-            yield from self._package(path, f"{path}/", package, data, depth + 1)
-        elif _PACKAGE_NAME.search(path):
+            yield from self._package(blob, f"{path}/", package, depth + 1)
+        # A package vouches for its members, and some ship empty or broken archives on purpose.
+        elif _PACKAGE_NAME.search(path) and (blob.sibling or lfs_gap(data, "file")):
             yield _no_package(path, data)
         elif compression_of(data) and _holds_input(path, data):
             yield blob._replace(data=spool(unpacked(data), self._budget, "the file"))
@@ -191,7 +199,7 @@ class Walk:
             yield blob
 
     def _package(
-        self, path: str, prefix: str, found: formats.Format, data: Window, depth: int
+        self, blob: Blob, prefix: str, found: formats.Format, depth: int
     ) -> Iterator[Listed]:
         def wanted(name: str) -> bool:
             return self._wanted(prefix + posixpath.normpath(name))
@@ -199,7 +207,7 @@ class Walk:
         try:
             if depth > DEPTH:
                 raise OverLimit(f"packages are nested more than {DEPTH} deep")
-            for name, content in found.read(data, self._budget, wanted):
+            for name, content, packed_size in found.read(blob.data, self._budget, wanted):
                 self._counted()
                 name = posixpath.normpath(name)
                 try:
@@ -208,13 +216,17 @@ class Walk:
                     if isinstance(content, ReadError):
                         raise content
                     if isinstance(content, Window):
-                        yield from self._member(Blob(prefix + name, content), depth)
+                        # A package inside another was packed once more.
+                        share = packed_size * blob.packed_size / blob.data.size
+                        yield from self._member(
+                            Blob(prefix + name, content, packed_size=share), depth
+                        )
                     else:
                         yield _packed_link(prefix, name, content, own=found.name != "deb")
                 except FAULTS as error:
                     yield unread(prefix + name, error)
         except FAULTS as error:
-            yield unread(path, error, "package")
+            yield unread(blob.path, error, "package")
 
 
 def _packed_link(prefix: str, name: str, link: str | HardLink, own: bool) -> Link:

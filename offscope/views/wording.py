@@ -1,19 +1,17 @@
-"""A report in words: its title, verdict, totals and gaps. Nothing here is escaped yet."""
+"""A report in words: its title, verdict, limits and gaps. Nothing here is escaped yet."""
 
 import ntpath
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from operator import sub
+from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from offscope.diff.report import Report
 from offscope.diff.result import Unread
-from offscope.diff.rule import Hit, Rank, Ruling
-from offscope.diff.tables.row import Aspect, TableName, differing
+from offscope.diff.rule import Hit, Ruling
+from offscope.diff.tables.row import TableName
 from offscope.model import Build
 from offscope.names.groups import fitted
-from offscope.names.paths import short_file, without_tags
-from offscope.names.text import counted, listed, natural, size_text
+from offscope.names.paths import is_device_file, short_file, without_tags
+from offscope.names.text import counted, listed
 
 
 def label(build: Build) -> str:
@@ -30,7 +28,7 @@ def title(report: Report) -> str:
     depth = next((n for n in range(1, max(len(old), len(new)) + 1) if old[-n:] != new[-n:]), 1)
     ends = (path[-depth:] for path in paths)
     names = ["/".join(end if len(end) < 3 else [end[0], "...", end[-1]]) for end in ends]
-    if sum(map(len, names)) > 70 and depth > 1:
+    if sum(map(len, names)) > 70:
         names = [without_tags(name) for name in names]
     return " -> ".join(names)
 
@@ -81,88 +79,20 @@ def needs_file_name(ruling: Ruling, hit: Hit, report: Report) -> bool:
     return (in_consumer or not report.analysis.single) and hit.subject != hit.file
 
 
-def _arrow(numbers: Iterable[int]) -> str:
-    return " -> ".join(f"{number:,}" for number in numbers)
-
-
-def overview(report: Report) -> list[str]:
-    """The totals: a line each for files, exports, device code and logs, where there are any."""
-    analysis = report.analysis
-    builds = analysis.builds
-    if not all(build.readable for build in builds):
-        return []
-    lines = []
-    if not analysis.single:
-        binaries = _arrow(sum(not file.opaque for file in build.files) for build in builds)
-        lines.append(f"files {_arrow(len(b.files) for b in builds)}   binaries and logs {binaries}")
-    if all(any(file.facts.type for file in build.files) for build in builds):
-        lines.append(_exports(report))
-    if any(file.images for build in builds for file in build.files):
-        lines.append(_images(builds))
-    if links := analysis.logged_links:
-        counts = [sum(bool(link.old) for link in links), sum(bool(link.new) for link in links)]
-        lines.append(f"device links in the logs {_arrow(counts[-len(builds) :])}")
-    if any(file.compilers for build in builds for file in build.files):
-        lines.append(f"compilers {_arrow(sum(len(f.compilers) for f in b.files) for b in builds)}")
-    return lines
-
-
-def _exports(report: Report) -> str:
-    analysis = report.analysis
-    moves: Counter[str] = Counter()
-    for _, table in analysis.export_tables():
-        moves.update(removed=len(table.removed), added=len(table.added))
-    for ruling in report.rulings:
-        if ruling.look.table is TableName.EXPORTS and ruling.look.rank is not Rank.ROUTINE:
-            for row in (hit.rows[0] for hit in ruling.hits if hit.rows and not hit.count):
-                if row.differences:
-                    moves["resized" if any(differing([row], Aspect.SIZE)) else "changed"] += 1
-    totals = _arrow(sum(len(file.exports) for file in build.files) for build in analysis.builds)
-    said = [f"exports {totals}", *(f"{count:,} {what}" for what, count in moves.items() if count)]
-    breaking = (
-        r for r in report.rulings if r.look.table is TableName.EXPORTS and r.fails("breaking")
-    )
-    pairs = [analysis.by_path[path] for path in {hit.file for r in breaking for hit in r.hits}]
-    if pairs and all(
-        p.old.facts.soname and p.old.facts.soname == p.new.facts.soname for p in pairs
-    ):
-        said.append("and the SONAME is unchanged")
-    return "   ".join(said)
-
-
-def _images(builds: list[Build]) -> str:
-    sides = [[image for file in build.files for image in file.images] for build in builds]
-    counts = list(map(len, sides))
-    bare = [sum(image.container == "file" for image in images) for images in sides]
-    totals = _arrow(counts)
-    if 0 < max(bare) < min(counts):
-        totals = f"{_arrow(map(sub, counts, bare))}, and {_arrow(bare)} as files"
-    sizes = " -> ".join(size_text(sum(image.size for image in images)) for images in sides)
-    targets = [{image.target or "(empty)" for image in images} for images in sides]
-    where = f"targets {_arrow(map(len, targets))}"
-    if targets[0] == targets[-1]:
-        where = listed(sorted(targets[0], key=natural))
-        where += " on both sides" if len(builds) > 1 else ""
-    return f"images {totals}   {sizes} unpacked   {where}"
-
-
 def limits(report: Report) -> list[str]:
     """What the verdict rests on and leaves out."""
     analysis = report.analysis
     files = [file for build in analysis.builds for file in build.files]
     lines = []
-    if (consumers := analysis.consumers) and not any(consumer.missing for consumer in consumers):
-        resolved = counted(sum(consumer.resolved for consumer in consumers), "import")
-        unknown = sum(consumer.unknown for consumer in consumers)
-        lines.append(
-            f"{counted(len(consumers), 'consumer')} checked: {resolved} resolved, "
-            f"{unknown:,} unknown (from outside the build)."
-        )
     if analysis.policy.path:
         lines.append(f"Policy: {analysis.policy.path}, failing on {analysis.policy.fail_on}.")
+    if hashed := sorted(
+        {file.name for file in analysis.new.files if file.opaque and is_device_file(file.name)}
+    ):
+        lines.append(f"Device code that is compared only by its hash: {listed(hashed)}.")
     if any(file.facts.type for file in files):
         unchecked = "Not checked: host code, types and struct layouts."
-        none = not any(file.images or not file.whole("images") for file in files)
+        none = not hashed and not any(file.images or not file.whole("images") for file in files)
         lines.append(f"Device code: none.   {unchecked}" if none else unchecked)
     return lines
 

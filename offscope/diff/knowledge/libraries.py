@@ -1,6 +1,7 @@
 """Libraries from outside a build, and what they can supply."""
 
 import fnmatch
+import posixpath
 import re
 from enum import StrEnum
 from functools import cache
@@ -14,6 +15,7 @@ _OPERATORS = ("_Znw", "_Zna", "_Zdl", "_Zda", "__cxa_", "__gxx_", "__dynamic_cas
 class Origin(StrEnum):
     """The values are the keys of `libraries.toml`."""
 
+    MACOS = "macos"
     GLIBC = "glibc"
     MUSL = "musl"
     CXX = "cxx"
@@ -27,12 +29,12 @@ class Origin(StrEnum):
 
     @property
     def in_every_system(self) -> bool:
-        return self in (Origin.GLIBC, Origin.MUSL, Origin.CXX, Origin.WINDOWS)
+        return self in (Origin.GLIBC, Origin.MUSL, Origin.CXX, Origin.WINDOWS, Origin.MACOS)
 
     @property
     def exports_known(self) -> bool:
         """Any other library may supply anything."""
-        return self in (Origin.GLIBC, Origin.CXX, Origin.PYTHON)
+        return self in (Origin.GLIBC, Origin.CXX, Origin.PYTHON, Origin.MACOS)
 
 
 @cache
@@ -43,6 +45,8 @@ def _patterns() -> dict[Origin, list[str]]:
 @cache
 def origin_of(library: str) -> Origin:
     name = library.lower()
+    if not name.startswith(("/usr/lib/", "/system/")):
+        name = posixpath.basename(name)
     # Compiling every pattern would cost more than all the rest of a small comparison.
     for origin, globs in _patterns().items():
         if any(glob[:2] == name[:2] and fnmatch.fnmatchcase(name, glob) for glob in globs):

@@ -1,4 +1,4 @@
-"""Floors: the oldest glibc, C++ runtime or Windows that a build runs on."""
+"""Floors: the oldest glibc, C++ runtime, Windows or macOS that a build runs on."""
 
 import re
 from enum import StrEnum
@@ -14,6 +14,7 @@ class Platform(StrEnum):
     GLIBC = "glibc"
     GCC = "libstdc++"  # along with libgcc, counted in GCC releases
     WINDOWS = "Windows"
+    MACOS = "macOS"
 
 
 class Level(NamedTuple):

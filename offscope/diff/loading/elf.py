@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from offscope.diff.loading.layout import Module
 from offscope.diff.loading.process import Binding, Found, Process, Reach, State
 from offscope.model import Export, Import
-from offscope.names.paths import library_stem
+from offscope.names.paths import has_repair_hash, library_stem
 
 _ORIGIN = re.compile(r"\$(?:ORIGIN\b|\{ORIGIN\})")
 _LIB = re.compile(r"\$(?:LIB\b|\{LIB\})")
@@ -20,7 +20,7 @@ def search_entries(module: Module) -> list[str]:
 
 
 def is_relative(entry: str) -> bool:
-    return bool(_ORIGIN.search(entry))
+    return bool(_ORIGIN.search(entry)) or entry.startswith(("@loader_path", "@executable_path"))
 
 
 class ElfProcess(Process):
@@ -75,7 +75,9 @@ class ElfProcess(Process):
     def _by_soname(self, name: str) -> list[tuple[str, Module]]:
         """No file has this name, though ldconfig would make a link of it."""
         relatives = self.layout.by_stem.get(library_stem(name), ())
-        return [(module.path, module) for module in relatives if module.file.facts.soname == name]
+        # A vendored copy was renamed so that it would not answer to this name.
+        own = (module for module in relatives if not has_repair_hash(module.file.name))
+        return [(module.path, module) for module in own if module.file.facts.soname == name]
 
     def relies_on_paths(self, user: Module) -> bool:
         return user.in_wheel or any(search_entries(module) for module in self.chain(user))
@@ -100,7 +102,7 @@ class ElfProcess(Process):
             named = found.module
             if error := _version_error(user, named, item.library, item.version or ""):
                 return Binding(State.REFUSED, named, None, error, item.library)
-        for module in self._candidates(item.name or ""):
+        for module in self.candidates(item.name or ""):
             if module is not user and (export := matching_export(module, item)):
                 return self._bound(item, module, export, named)
         error = f"undefined symbol: {item.name}"
@@ -110,13 +112,6 @@ class ElfProcess(Process):
         return Binding(
             State.REFUSED if refused else State.UNBOUND, named, None, error, item.library
         )
-
-    def _candidates(self, name: str) -> Iterable[Module]:
-        """In the order of the search. Whichever list is shorter is gone through."""
-        definers = self.layout.definers.get(name, ())
-        if len(definers) > len(self.order):
-            return self.order
-        return sorted((m for m in definers if m in self.order), key=self.order.__getitem__)
 
     @staticmethod
     def _bound(item: Import, module: Module, export: Export, named: Module | None) -> Binding:

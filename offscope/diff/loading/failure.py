@@ -1,5 +1,6 @@
 """A reason why a module does not load, and the old build as evidence of what ought to be there."""
 
+import posixpath
 from collections.abc import Mapping
 from enum import Enum, IntEnum, auto
 from functools import cached_property
@@ -47,10 +48,18 @@ class Past:
 
     def __init__(self, loading: Loading | None, modules: Mapping[Module, Module]) -> None:
         self.loading, self.modules = loading, modules
+        self._by_name: dict[Module, dict[str, Binding]] = {}
 
     def bindings(self, module: Module) -> Mapping[Import, Binding]:
         old = self.modules.get(module)
         return self.loading.bindings[old] if self.loading and old else {}
+
+    def binding(self, module: Module, item: Import) -> Binding | None:
+        """A module that was linked again may ask for the same name in another version."""
+        bindings = self.bindings(module)
+        if module not in self._by_name:
+            self._by_name[module] = {old.name: found for old, found in bindings.items() if old.name}
+        return bindings.get(item) or self._by_name[module].get(item.name or "")
 
     def needs(self, process: Process, module: Module) -> Mapping[str, Found]:
         if not self.loading or not (old := self.modules.get(module)):
@@ -79,7 +88,10 @@ class Past:
         return self.loading.processes.get(root) if self.loading and root else None
 
     def held(self, process: Process, name: str) -> bool:
-        return bool(self.loading and self.loading.layout.named(name, process.ignore_case))
+        return bool(
+            self.loading
+            and self.loading.layout.named(posixpath.basename(name), process.ignore_case)
+        )
 
     @cached_property
     def unknown_libraries(self) -> set[str]:

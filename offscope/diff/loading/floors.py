@@ -20,15 +20,16 @@ def needs_of(loading: Loading, module: Module) -> Iterator[Need]:
     """The versions that it asks of libraries which the build does not hold."""
     file = module.file
     if file.facts.lowest_system:
-        name = f"{Platform.WINDOWS} {file.facts.lowest_system}"
-        yield Need(Level(Platform.WINDOWS, Version(file.facts.lowest_system)), name, module)
+        system = Platform.WINDOWS if file.format == "pe" else Platform.MACOS
+        level = Level(system, Version(file.facts.lowest_system))
+        yield Need(level, f"{system} {level.version}", module)
     asked = {(item.library, item.version) for item in file.imports if item.version}
     asked.update((name, v) for name, versions in file.needed_versions.items() for v in versions)
     libraries = loading.needs(module)
     for library, version in asked:
         held = library in libraries and libraries[library].module
-        if not held and (level := level_of(version or "")):
-            yield Need(level, version or "", module, library)
+        if not held and (step := level_of(version or "")):
+            yield Need(step, version or "", module, library)
 
 
 def floors(loading: Loading) -> dict[str, list[Need]]:

@@ -16,6 +16,8 @@ def failures(loading: Loading, process: Process, module: Module, past: Past) -> 
     for name, found in process.needs[module].items():
         if found.reach in (Reach.PATH, Reach.UNREAD) or not process.layout.build.whole:
             continue
+        if process.is_optional(module, name):
+            continue
         was = past.need(process, module, name)
         if found.reach is Reach.WRONG_MACHINE:
             # The loader passes over it, and may go on to find the system's own.

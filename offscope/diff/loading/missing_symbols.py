@@ -54,7 +54,7 @@ def _unbound(process: Process, module: Module, item: Import, past: Past) -> Judg
     elsewhere = f"it is only in {libraries[0].file.name}, which is not loaded" if libraries else ""
     if process.root.is_program and not process.unknown_libraries:
         return Judgement(Certainty.CERTAIN, elsewhere)
-    was = past.bindings(module).get(item)
+    was = past.binding(module, item)
     # Any program that exports it may be the host of a library, though never of another program.
     hosted = len(libraries) < len(definers) and not process.root.is_program
     if was and was.provider and was.export and not (hosted and was.provider.is_program):
@@ -119,7 +119,7 @@ def other_refusals(process: Process, module: Module, past: Past) -> Iterator[Fai
 
 def bound_otherwise(loading: Loading, module: Module, past: Past) -> Iterator[Failure]:
     """Imports that still bind, but to another function, or only with another module's help."""
-    process, before = loading.home[module], past.bindings(module)
+    process = loading.home[module]
     if not (old := past.modules.get(module)):
         return
     # In a module that was linked again, the ordinals are the linker's business.
@@ -130,7 +130,7 @@ def bound_otherwise(loading: Loading, module: Module, past: Past) -> Iterator[Fa
     once_direct = {found.module for found in past.needs(process, module).values()}
     alone = cache(lambda: loading.start(module))
     for item, now in loading.bindings[module].items():
-        was = before.get(item)
+        was = past.binding(module, item)
         if now.state is not State.BOUND or not was or not was.export or not now.provider:
             continue
         failure = Failure(Fault.SYMBOL, process, module, item.key, "", item)

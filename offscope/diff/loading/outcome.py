@@ -6,11 +6,12 @@ from functools import cached_property
 
 from offscope.diff.loading.elf import ElfProcess
 from offscope.diff.loading.layout import Layout, Module
+from offscope.diff.loading.macos import MacProcess
 from offscope.diff.loading.process import Binding, Found, Process, Reach, State
 from offscope.diff.loading.windows import WindowsProcess
 from offscope.model import Import
 
-_LOADERS: dict[str, type[Process]] = {"elf": ElfProcess, "pe": WindowsProcess}
+_LOADERS: dict[str, type[Process]] = {"elf": ElfProcess, "pe": WindowsProcess, "mach-o": MacProcess}
 
 
 class Loading:
@@ -22,7 +23,11 @@ class Loading:
         self.processes: dict[Module, Process] = {}  # by their roots
         self.home: dict[Module, Process] = {}  # the first process that holds each module
         self._hosted: dict[Module, list[Process]] = {}
-        needed = {name.lower() for module in layout.modules for name in module.file.needed}
+        needed = {
+            posixpath.basename(name).lower()
+            for module in layout.modules
+            for name in module.file.needed
+        }
 
         def turn(module: Module) -> tuple[bool, bool, bool]:
             names = (module.file.path, *module.file.links, module.file.facts.soname or "")

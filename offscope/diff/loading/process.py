@@ -113,7 +113,7 @@ class Process:
         if user.given or self.root.given or layout.build.single or not self.relies_on_paths(user):
             return Found(Reach.ASSUMED, module, path)
         # Where the search misses a copy of a system library, it finds the system's own.
-        if origin_of(posixpath.basename(name)).in_every_system:
+        if origin_of(name).in_every_system:
             return Found(Reach.OUTSIDE)
         return Found(Reach.UNREACHED, module, path)
 
@@ -122,6 +122,13 @@ class Process:
 
     def is_library(self, module: Module) -> bool:
         return not module.file.is_module or module.file.format == self.root.file.format
+
+    def candidates(self, name: str) -> Iterable[Module]:
+        """Those that may define a symbol, in the order of the search. The shorter list is gone through."""
+        definers = self.layout.definers.get(name, ())
+        if len(definers) > len(self.order):
+            return self.order
+        return sorted((m for m in definers if m in self.order), key=self.order.__getitem__)
 
     def chain(self, module: Module) -> list[Module]:
         """From the root to `module`, each needing the next."""
@@ -151,7 +158,7 @@ class Process:
         )
 
     def from_system(self, name: str) -> bool:
-        origin = origin_of(posixpath.basename(name))
+        origin = origin_of(name)
         return origin.in_every_system or origin in (Origin.PYTHON, Origin.DRIVER, Origin.MANYLINUX)
 
     # What each loader does in its own way.
@@ -170,6 +177,9 @@ class Process:
 
     def runs_with(self, library: Module) -> bool:
         return library.file.facts.machine == self.root.file.facts.machine
+
+    def is_optional(self, user: Module, name: str) -> bool:
+        return False
 
     def bind(self, user: Module, item: Import) -> Binding:
         raise NotImplementedError

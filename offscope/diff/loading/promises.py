@@ -49,17 +49,31 @@ class Breach(NamedTuple):
     certain: bool  # else the loader may still succeed
 
 
-def promised_glibc(package: Package | None) -> tuple[Version, str] | None:
-    """The lowest glibc that the package claims, and the tag or requirement that claims it."""
-    found = []
+def promised_floors(package: Package | None) -> dict[str, tuple[Version, str]]:
+    """By platform, the oldest that the package claims to run on, and the words that claim it."""
+    claims: list[tuple[Version, Platform, str]] = []
     for tag in package.platform_tags if package else ():
-        if numbers := re.match(r"manylinux_(\d+)_(\d+)_", tag):
-            found.append((Version(f"{numbers[1]}.{numbers[2]}"), tag))
-        elif version := _OLD_MANYLINUX.get(tag.partition("_")[0]):
-            found.append((Version(version), tag))
+        if found := re.match(r"(manylinux|macosx)_(\d+)_(\d+)_", tag):
+            platform = Platform.GLIBC if found[1] == "manylinux" else Platform.MACOS
+            version = Version(f"{found[2]}.{found[3]}")
+            # No ARM Mac is older than macOS 11.
+            claims.append(
+                (
+                    max(version, Version("11.0")) if tag.endswith("_arm64") else version,
+                    platform,
+                    tag,
+                )
+            )
+        elif legacy := _OLD_MANYLINUX.get(tag.partition("_")[0]):
+            claims.append((Version(legacy), Platform.GLIBC, tag))
+    claims += [
+        (platforms.gcc_with(v), Platform.GCC, tag)
+        for v, kind, tag in claims
+        if kind is Platform.GLIBC
+    ]
     if package and package.glibc:
-        found.append((Version(package.glibc), f"glibc >= {package.glibc}"))
-    return min(found, default=None)
+        claims.append((Version(package.glibc), Platform.GLIBC, f"glibc >= {package.glibc}"))
+    return {platform: (version, claim) for version, platform, claim in sorted(claims, reverse=True)}
 
 
 def is_extension(file: File) -> bool:
@@ -84,7 +98,7 @@ def breaches(loading: Loading) -> Iterator[Breach]:
             }
             yield from _floor(loading, package, modules, essential)
             if package.tags:
-                yield from _machine(package, modules, essential)
+                yield from _machine(package, modules)
                 yield from _python(package, [m for m in entries if not m.is_program])
                 yield from _libraries(loading, package, modules)
 
@@ -115,35 +129,35 @@ def _init_function(loading: Loading, module: Module) -> Iterator[Breach]:
 def _floor(
     loading: Loading, package: Package, modules: list[Module], essential: set[Module]
 ) -> Iterator[Breach]:
-    if not (promised := promised_glibc(package)):
-        return
-    glibc, claim = promised
-    allowed = {Platform.GLIBC.value: glibc}
-    if package.tags:
-        allowed[Platform.GCC] = platforms.gcc_with(glibc)
+    promised = promised_floors(package)
     above: dict[str, dict[Module, floors.Need]] = {}
     for module in modules:
         for need in sorted(
             floors.needs_of(loading, module), key=lambda need: (need.level, need.name)
         ):
-            if need.level.version > allowed.get(need.level.scale, need.level.version):
+            if need.level.scale in promised and need.level.version > promised[need.level.scale][0]:
                 above.setdefault(need.level.scale, {})[module] = need
     for scale, needs in above.items():
         for module, need in needs.items():
-            # A newer libstdc++ is often at hand, as in a conda environment.
+            # A newer libstdc++ is often at hand, as in a conda environment. macOS goes on to load
+            # a library that was built for a later release, which works unless it uses what is new.
             certain = scale == Platform.GLIBC and (
                 module in essential or len(needs) == len(modules)
             )
             why = f"it needs {platforms.described(need.level)}"
-            yield Breach(Promise.FLOOR, module, need.name, claim, why, certain)
+            yield Breach(Promise.FLOOR, module, need.name, promised[scale][1], why, certain)
 
 
-def _machine(package: Package, modules: list[Module], essential: set[Module]) -> Iterator[Breach]:
+def _machine(package: Package, modules: list[Module]) -> Iterator[Breach]:
     tags = package.platform_tags
     promised = {machine for tag in tags for end, machine in _MACHINES.items() if tag.endswith(end)}
-    if "arm64" in promised:
-        promised |= {"arm64x", "arm64ec"}
-    wrong = [module for module in modules if promised and module.file.facts.machine not in promised]
+    if any(tag.endswith("universal2") for tag in tags):
+        promised |= {"arm64", "x86_64"}
+
+    def fits(file: File) -> bool:
+        return promised <= {"arm64" if m.startswith("arm64") else m for m in file.machines}
+
+    wrong = [module for module in modules if not fits(module.file)]
     for module in wrong:
         # Wheels often carry helper programs for several machines.
         if is_extension(module.file) or (len(wrong) == len(modules) and not module.is_program):
@@ -210,6 +224,7 @@ def _libraries(loading: Loading, package: Package, modules: list[Module]) -> Ite
             if not process.from_system(name)
             and origin_of(name) is not Origin.MSVC
             and name not in delayed
+            and not process.is_optional(module, name)
         ]
         # A dependency's other libraries are seldom named like it.
         borrows = any(clues.comes_from_a_dependency(process, module, name) for name in unknown)

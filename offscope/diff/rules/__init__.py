@@ -12,6 +12,7 @@ from offscope.diff.rules import (
     policy,
     postlink,
     requirements,
+    size,
     targets,
 )
 
@@ -26,6 +27,7 @@ _SUBJECTS = (
     kernels,
     images,
     postlink,
+    size,
     compilers,
     policy,
 )

@@ -13,6 +13,7 @@ from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import values
 from offscope.model import Build, File
 from offscope.names.text import listed
+from offscope.sides import Side
 
 _IN_MESSAGE = SYMBOLS._replace(fold=folds.only_detail, table=None)
 _LIMIT = f"{em.ORDINAL_LIMIT:,}"
@@ -35,15 +36,23 @@ def leaked(analysis: Analysis) -> Iterator[Hit]:
         if pair.new.exports and (not pair.both or (pair.hosts and pair.changed)):
             table = pair.exports[0]
             cause = Cause("symbol", f"leaked from {' and '.join(sorted({*table.leaked.values()}))}")
+            # What no one links against can only clash with a copy that is loaded globally.
+            if table.leaked and not (interface := analysis.interface(pair, Side.NEW)).is_public:
+                cause = cause._replace(
+                    after=f"{cause.after}, in a {interface.role}",
+                    severity="info",
+                    look=SYMBOLS._replace(rank=Rank.ASIDE),
+                )
             for row in table.added:
                 if dependency := table.leaked.get(row.item):
                     yield export_hit(cause, pair, table, row, note=f"of {dependency}")
 
 
 def _link_inputs(build: Build | None) -> dict[str, list[File]]:
-    """Objects and archives, by machine."""
+    """Objects and archives that could go into a DLL, by machine."""
     files = build.files if build else ()
     inputs = (file for file in files if file.facts.type in ("static library", "object"))
+    inputs = (f for f in inputs if (f.facts.member_format or f.format) not in ("elf", "mach-o"))
     return grouped(inputs, lambda file: file.facts.machine or "")
 
 
@@ -131,6 +140,8 @@ def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
 def model(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.export_tables():
         if not table.alike or table.scope or pair.old.facts.type != "shared library":
+            continue
+        if not analysis.interface(pair, Side.OLD).is_public:
             continue
         if (row := pair.facts.get("linker")) and row.differences:
             was, now = values(row)

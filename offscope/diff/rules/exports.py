@@ -8,8 +8,10 @@ from offscope.diff.analysis import Analysis
 from offscope.diff.export_model import is_generated, is_instance
 from offscope.diff.loading import clues
 from offscope.diff.loading.elf import matching_export
+from offscope.diff.loading.failure import Certainty
 from offscope.diff.loading.layout import Module
 from offscope.diff.result import Severity
+from offscope.diff.roles import ExportRole, Interface
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.exports import ExportTable
@@ -19,6 +21,7 @@ from offscope.diff.tables.row import Aspect, Difference, Kept, Row, TableName, d
 from offscope.model import Export, Import
 from offscope.names.paths import without_tags
 from offscope.names.text import listed
+from offscope.sides import Side
 
 
 def _with_file_count(message: str, hits: Sequence[Hit], analysis: Analysis) -> str:
@@ -35,9 +38,15 @@ _ROUTINE = SYMBOLS._replace(rank=Rank.ROUTINE)
 _ONE_BY_ONE = SYMBOLS._replace(fold=folds.few())
 _SIZES = SYMBOLS._replace(fold=folds.few(_resized), line=_resized)
 _USED = SYMBOLS._replace(rank=Rank.LEADING)
-_DLL_REMEDY = (
-    "Export it again, or give the DLL a new name, or accept the removal in the policy file."
-)
+_SHARED_ROLES = (
+    ExportRole.INLINE,
+    ExportRole.LEAKED,
+)  # not meant for others, but they may bind to it
+_QUIET = SYMBOLS._replace(rank=Rank.ASIDE, quiet=True)
+_REMEDIES = {
+    "pe": "Export it again, or give the DLL a new name, or accept the removal in the policy file.",
+    "mach-o": "Export it again, or change the install name, or accept the removal in the policy file.",
+}
 _NAMED = Cause("ordinal-only export", "named now; imports by number still work", severity="warning")
 _VTABLES = Cause(
     "symbol",
@@ -78,15 +87,21 @@ def _kind(export: Export | None) -> str | None:
 def _moved_out(analysis: Analysis, pair: Pair, table: ExportTable) -> dict[Row[Export], str]:
     """The removed exports that a user of the library still gets, with the library that has them now."""
     module = analysis.loading.by_path.get(pair.path)
-    if not table.removed or not module or not table.alike or pair.new.format != "elf":
+    if not table.removed or not module or not table.alike or pair.new.format == "pe":
         return {}
     process, found = analysis.loading.start(module), {}
-    for row in table.removed if len(process.order) > 1 else ():
+    if pair.new.format == "mach-o":
+        # An import names its library, so only what that library exports again is found.
+        offered = [process.needs[module][name].module for name in pair.new.facts.reexports]
+        libraries = [library for library in offered if library]
+    else:
+        libraries = list(process.order)[1:]
+    for row in table.removed if libraries else ():
         export = row.item
         # The loader looks for a version in the library that first had it.
         if export.version and export.version not in pair.new.facts.versions:
             continue
-        for library in process.order:
+        for library in libraries:
             there = matching_export(library, Import(export.name, version=export.version))
             if there and there.kind == export.kind:
                 found[row] = library.file.name
@@ -113,14 +128,21 @@ def _other_string_abi(table: ExportTable) -> set[Row[Export]]:
 
 
 def _removals(analysis: Analysis, weak: bool) -> Iterator[Hit]:
+    """`weak` chooses those that are weak C++ symbols, which have a rule of their own."""
     for pair, table in analysis.export_tables():
         if not table.removed or not analysis.old_loading:
             continue
         users = analysis.old_loading.users.get(pair.old.path)
-        moved, vtables = _moved_out(analysis, pair, table), _hidden_vtables(table)
-        flipped = _other_string_abi(table)
+        interface = analysis.interface(pair, Side.OLD)
+        moved, flipped = _moved_out(analysis, pair, table), _other_string_abi(table)
+        vtables = _hidden_vtables(table) if interface.is_public else set()
         ordinals = {row.item.ordinal for row in table.added}
-        usual = _removal_cause(analysis, weak, has_users=users is not None)
+        failing = {
+            f.item.name
+            for f in analysis.failures
+            if f.item and f.judgement.certainty is Certainty.CERTAIN
+        }
+        usual = _usual_removal(analysis, has_users=users is not None)
         for row in table.removed:
             export = row.item
             if (
@@ -129,21 +151,44 @@ def _removals(analysis: Analysis, weak: bool) -> Iterator[Hit]:
                 or row in moved
             ):
                 continue
-            cause, note = usual, ""
+            role, note = interface.of(export), ""
+            cause = (
+                usual
+                if role is ExportRole.INTERFACE and not weak
+                else _by_role(interface, role, weak, "removed")
+            )
             if modules := (users or {}).get(export.key):
-                cause, note = _used_by(modules, usual.noun)
-            if export.name is None and export.ordinal in ordinals:
+                used, note = _used_by(modules, cause.noun)
+                if export.name in failing:
+                    cause = used._replace(severity="breaking")
+                elif cause.severity != "info":
+                    cause = used._replace(severity=cause.severity)
+            if export.name is None and export.ordinal in ordinals and cause.severity != "info":
                 cause = _NAMED
-            elif row in vtables or row in flipped:
-                cause = _VTABLES if row in vtables else _STRING_ABI._replace(noun=usual.noun)
-            elif pair.new.format == "pe":
-                cause = cause._replace(remedy=_DLL_REMEDY)
+            elif row in vtables:
+                cause = _VTABLES
+            elif row in flipped and cause.severity != "info":
+                cause = _STRING_ABI._replace(noun=cause.noun, severity=cause.severity)
+            else:
+                cause = cause._replace(remedy=_REMEDIES.get(pair.new.format)) if not weak else cause
             yield export_hit(cause, pair, table, row, None, note, table.hints.get(export.bare))
 
 
-def _removal_cause(analysis: Analysis, weak: bool, has_users: bool) -> Cause:
-    if weak:
-        return Cause("weak C++ instance", "removed")
+def _by_role(interface: Interface, role: ExportRole, weak: bool, verb: str) -> Cause:
+    """For an export that is no part of the interface."""
+    noun = "weak C++ instance" if weak else role.value
+    if role is ExportRole.INTERFACE:
+        return Cause(noun, verb, severity="breaking" if verb == "removed" else None)
+    if interface.is_public and role in _SHARED_ROLES and verb == "removed":
+        return Cause(noun, verb, severity="warning", look=_ROUTINE)
+    if role is ExportRole.COMPILER_MADE:
+        noun = role.value
+    elif not interface.is_public:
+        verb += f" {'from' if verb == 'removed' else 'to'} a {interface.role}"
+    return Cause(noun, verb, severity="info", look=_QUIET)
+
+
+def _usual_removal(analysis: Analysis, has_users: bool) -> Cause:
     if has_users:
         return Cause("export", "removed, used by none of the consumers")
     # In a package, it is worth knowing that its own modules were asked.
@@ -168,7 +213,9 @@ def _used_by(modules: list[Module], noun: str) -> tuple[Cause, str]:
     "breaking",
     "An export is gone",
     "A program or driver that imports it can no longer bind to the library. A rename or a new "
-    "signature is shown as a hint, and breaks old consumers all the same.",
+    "signature is shown as a hint, and breaks old consumers all the same. The export's role sets the "
+    "severity: an inline copy or a leaked symbol is a warning, and what is no part of any interface "
+    "is information, unless its loss stops a module from loading.",
     "Export it again, or raise the SONAME, or accept the removal in the policy file.",
     SYMBOLS,
 )
@@ -193,9 +240,13 @@ def version_moved(analysis: Analysis) -> Iterator[Hit]:
             # The loader accepts a name without a version, if it can check the version at all.
             checkable = facts.version_table and (not facts.versions or tag in facts.versions)
             severity: Severity | None = "warning" if now is None and checkable else None
-            if now is None and tag in facts.versions:
+            if (now is None and tag in facts.versions) or not analysis.interface(
+                pair, Side.OLD
+            ).is_public:
                 severity = "info"
             cause = Cause("name", f"moved from {tag} to {now or 'no version'}", severity=severity)
+            if not analysis.interface(pair, Side.OLD).is_public:
+                cause = cause._replace(look=_QUIET._replace(fold=folds.only_detail))
             yield Hit(cause, pair.path, tag or "", tag, now, rows=tuple(rows), count=len(rows))
 
 
@@ -204,7 +255,8 @@ def version_moved(analysis: Analysis) -> Iterator[Hit]:
     "warning",
     "A weak C++ inline or template instance is gone",
     "These come and go with the optimiser, and their users normally have their own copy. One that "
-    "was declared `extern template` has none, so weak does not prove harmless.",
+    "was declared `extern template` has none, so weak does not prove harmless. It is information "
+    "in a file that is not a public library.",
     "Give the consumers with --consumer to see whether any needs it.",
     _ROUTINE,
 )
@@ -222,7 +274,7 @@ def _judged(
             if kinds <= {"function", "ifunc"} or "other" in kinds:
                 return "changed kind", "info"
             # PE records no kind: it is a guess from the section.
-            return "changed kind", "breaking" if pair.old.format == "elf" else "warning"
+            return "changed kind", "warning" if pair.old.format == "pe" else "breaking"
         case Aspect.SIZE if copied:
             return "resized that a program copies at start-up", "breaking"
         case Aspect.SIZE if (found.new or 0) < (found.old or 0) and not is_instance(row.old):
@@ -238,6 +290,12 @@ def _judged(
             if row.new.default or found.new in pair.new.facts.versions[:1]:
                 return "given a version", "info"
             return "left only in a version that old consumers do not get", "breaking"
+        case Aspect.MACHINES:
+            both = set(pair.old.machines) & set(pair.new.machines)
+            if lost := both.intersection(found.old or both) - set(found.new or both):
+                return f"lost for {', '.join(sorted(lost))}", "warning" if is_instance(
+                    row.old
+                ) else "breaking"
         case Aspect.DEFAULT_VERSION:
             return "changed default version", "info"
         case Aspect.BINDING:
@@ -269,7 +327,14 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
                 if not judged or is_generated(row.old):
                     continue
                 cause, note = Cause("export", judged[0], severity=judged[1]), ""
-                if found.aspect is Aspect.SIZE:
+                interface = analysis.interface(pair, Side.OLD)
+                role = interface.of(row.old)
+                relied_on = role is ExportRole.INTERFACE or (
+                    interface.is_public and role in _SHARED_ROLES
+                )
+                if not relied_on and row.old.name not in copies:
+                    cause = Cause(role.value, "changed", severity="info", look=_QUIET)
+                elif found.aspect is Aspect.SIZE:
                     cause, note = cause._replace(noun="variable", look=_SIZES), "bytes"
                 elif found.aspect is Aspect.VERSION:
                     found = found._replace(old=row.old.key, new=row.new.key)
@@ -313,12 +378,20 @@ def _declarations(pair: Pair, table: ExportTable) -> Iterator[Hit]:
     SYMBOLS,
 )
 def added(analysis: Analysis) -> Iterator[Hit]:
-    plain, weak = Cause("export", "added"), Cause("weak C++ instance", "added", look=_ROUTINE)
+    plain = Cause("export", "added")
     for pair, table in analysis.export_tables():
+        interface = analysis.interface(pair, Side.NEW) if table.added else None
         for row in table.added:
             export = row.item
-            if export not in table.leaked and not is_generated(export):
-                yield export_hit(weak if is_instance(export) else plain, pair, table, row)
+            if interface and export not in table.leaked and not is_generated(export):
+                role = interface.of(export)
+                ordinary = role in (ExportRole.INTERFACE, ExportRole.LEAKED)
+                yield export_hit(
+                    plain if ordinary else _by_role(interface, role, is_instance(export), "added"),
+                    pair,
+                    table,
+                    row,
+                )
 
 
 @rule(
@@ -328,7 +401,7 @@ def added(analysis: Analysis) -> Iterator[Hit]:
     "`_init`, `_end`, `__hip_cuid_*` and their like follow the tool chain and the build folder. "
     "Nothing should import them.",
     "Nothing needs doing. A version script hides them.",
-    _ROUTINE,
+    _QUIET,
 )
 def generated(analysis: Analysis) -> Iterator[Hit]:
     cause = Cause("tool-made symbol", "came or went")

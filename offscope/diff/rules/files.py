@@ -2,21 +2,47 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from offscope.diff.analysis import Analysis
 from offscope.diff.matching import grouped
 from offscope.diff.result import Severity
+from offscope.diff.roles import FileRole
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.files import Pair, PairedBy
 from offscope.diff.tables.row import Aspect, differences, values
 from offscope.model import Build, File, Recorded
-from offscope.names.paths import installed_folder, short_file, without_tags, without_version
+from offscope.names.groups import fitted
+from offscope.names.paths import (
+    has_repair_hash,
+    installed_folder,
+    short_file,
+    without_tags,
+    without_version,
+)
+from offscope.sides import Side
 
 _MINOR = re.compile(r"(?<=\d)(?:\.\d+)+$")
 _FILES = Look(folds.file_names, lines.usual, names_files=True)
 _OTHER_FILES = Look(folds.file_names, lines.without_values, rank=Rank.ASIDE, names_files=True)
+
+
+def _old_and_new(hits: Sequence[Hit], width: int) -> list[str]:
+    return [
+        fitted(
+            [
+                f"{without_tags(hit.old or 'none')} -> {without_tags(hit.new or 'none')}"
+                for hit in hits
+            ],
+            width,
+        )
+    ]
+
+
+_RENAMED = Look(_old_and_new, lines.usual, rank=Rank.ROUTINE, names_files=True)
 
 
 def _presence(file: File, verb: str) -> Cause:
@@ -50,12 +76,21 @@ def removed(analysis: Analysis) -> Iterator[Hit]:
     for pair in analysis.pairs:
         old = pair.old
         if pair.both and not analysis.new.single:
-            yield from _lost_links(pair, now, unopenable)
+            for hit in _lost_links(pair, now, unopenable):
+                private = analysis.interface(pair, Side.OLD).role in (
+                    FileRole.VENDORED,
+                    FileRole.PRIVATE,
+                )
+                yield replace(hit, cause=hit.cause._replace(severity="info")) if private else hit
         elif not pair.new.path and old.whole("file") and not old.is_listing:
             cause = _presence(old, "removed")
             if cause.severity != "info" and old.name not in unopenable:
                 siblings = survivors.get(_library_name(old), [])
                 cause = _second_name(old, siblings, analysis) or cause
+            role = analysis.interface(pair, Side.OLD).role if cause.severity is None else None
+            if role in (FileRole.VENDORED, FileRole.PRIVATE):
+                # Whether the build still loads is another rule's business. Device code may be missed.
+                cause = Cause(role.value, "removed", severity="warning" if old.images else "info")
             notes = (f"now a link to {now[old.path].path}",) if old.path in now else ()
             yield Hit(cause, old.path, old.path, old.format, None, notes=notes)
 
@@ -114,12 +149,18 @@ def _identity_changes(
 ) -> Iterator[tuple[str, str | None, str | None, Severity]]:
     old, new = pair.old, pair.new
     facts = {name: values(row) for name, row in pair.facts.items() if row.mark != " "}
-    if "format" in facts and old.name == new.name:
+    # A static library is the same to a linker, whether it is universal or not.
+    if (
+        "format" in facts
+        and old.name == new.name
+        and not old.facts.type == new.facts.type == "static library"
+    ):
         yield "format", *facts["format"], "breaking" if old.is_module else "warning"
     if not pair.hosts:
         return
     if all(machines := facts.get("machine", (None, None))):
-        yield "machine", *machines, "info" if machines == ("arm64", "arm64x") else "breaking"
+        widened = machines == ("arm64", "arm64x") or set(old.machines) < set(new.machines)
+        yield "machine", *machines, "info" if widened else "breaking"
     if (
         "type" in facts
         and old.facts.type == "shared library"
@@ -127,24 +168,38 @@ def _identity_changes(
     ):
         yield "type", *facts["type"], "breaking"
     if "soname" in facts and "type" not in facts and "format" not in facts:
-        yield "SONAME", *facts["soname"], _renaming(*facts["soname"])
+        was, now = facts["soname"]
+        if not (was and now and without_tags(was) == without_tags(now) and has_repair_hash(was)):
+            yield (
+                "install name" if old.format == "mach-o" else "SONAME",
+                was,
+                now,
+                _renaming(was, now),
+            )
     was, now = facts.get("dll_name", (None, None))
-    if was and now and was.lower() != now.lower():
+    if was and now and without_tags(was).lower() != without_tags(now).lower():
         # The loader goes by the file's name, but a lone file may be called anything.
         found_as_before = not single and old.name.lower() == new.name.lower()
         yield "DLL name", was, now, "info" if found_as_before else _renaming(was, now)
 
 
+def _follows_the_release(was: str | None, now: str | None) -> bool:
+    """A name that holds all of a release's number changes with every patch, so no one relies on it."""
+    before, after = (re.subn(r"(\d+)(?:\.\d+){2,}", r"\1", name or "") for name in (was, now))
+    return before == after and bool(before[1])
+
+
 def _renaming(was: str | None, now: str | None) -> Severity:
-    """A repair tool renames a bundled library along with all that uses it."""
-    harmless = was is None or without_tags(was) == without_tags(now or "")
-    return "info" if harmless else "breaking"
+    if was is None or without_tags(was) == without_tags(now or ""):
+        return "info"
+    # An install name that kept its last part may still lead to the library.
+    return "warning" if posixpath.basename(was) == posixpath.basename(now or "") else "breaking"
 
 
 @rule(
     "file.identity",
     "breaking",
-    "The SONAME, DLL name, machine or type changed",
+    "The SONAME, DLL name, install name, machine, type or format changed",
     "Consumers ask for a library by this name and for this machine, so every one of them breaks "
     "whatever the exports are. A new file name is a warning where nothing else names the library.",
     "Rebuild the consumers. If the change was not meant, restore the old name.",
@@ -157,6 +212,15 @@ def identity(analysis: Analysis) -> Iterator[Hit]:
             found.append(("file name", pair.old.name, pair.new.name, "warning"))
         for what, was, now, severity in found:
             cause = Cause(before=f"{what} {was or 'none'} -> {now or 'none'}", severity=severity)
+            role = analysis.interface(pair, Side.OLD).role
+            # A vendored library is found only from inside the build, and an extension by its file name.
+            unnamed = role is not FileRole.PUBLIC and what in ("SONAME", "DLL name", "install name")
+            if unnamed or (role in (FileRole.VENDORED, FileRole.PRIVATE) and what == "file name"):
+                cause = Cause(before=f"a {role} has another name", severity="info", look=_RENAMED)
+            elif _follows_the_release(was, now) and any(
+                p.kind == "wheel" for p in analysis.new.packages
+            ):
+                cause = cause._replace(severity="warning") if severity == "breaking" else cause
             yield Hit(cause, pair.path, what, was, now)
 
 

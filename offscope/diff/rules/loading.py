@@ -14,7 +14,7 @@ from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.row import TableName
 from offscope.model import File, Recorded
-from offscope.names.paths import short_file, without_tags
+from offscope.names.paths import is_vendored, short_file, without_tags
 from offscope.names.text import counted, listed
 
 _STATIC_TLS = 1024  # bytes; glibc 2.36 refused 1,800, and all that a process opens share that room
@@ -138,6 +138,8 @@ def broken(analysis: Analysis) -> Iterator[Hit | Note]:
         for module in loading.home
         for found in loading.needs(module).values()
         if found.reach is Reach.ASSUMED and found.module and not module.given
+        # A repaired wheel adds the folder of its vendored DLLs when it is imported.
+        if not is_vendored(found.module.file.path)
     }
     if assumed:
         yield Note(
@@ -204,7 +206,7 @@ def _files_and_gists(hits: Sequence[Hit], width: int) -> list[str]:
     "executable stack, small pages, room for static TLS, a DLL that used to be delay-loaded, or a "
     "library that another module must have loaded first.",
     "The finding names the linker flag.",
-    Look(_files_and_gists, lines.without_values, names_files=True),
+    Look(_files_and_gists, lines.without_values, names_files=True, about_loading=True),
     alone=True,
 )
 def condition(analysis: Analysis) -> Iterator[Hit]:

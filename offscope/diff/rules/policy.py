@@ -6,9 +6,10 @@ from offscope.diff.analysis import Analysis
 from offscope.diff.knowledge.platforms import Platform, described
 from offscope.diff.loading.floors import floors
 from offscope.diff.policy import Accept, Require, matches, matches_file, matches_name
-from offscope.diff.rule import Cause, Hit, Look, rule
+from offscope.diff.rule import Cause, Hit, Look, Note, rule
 from offscope.diff.rules import folds, lines
 from offscope.model import Build, File
+from offscope.names.text import parse_size, size_text
 from offscope.names.versions import Version
 
 _BEFORE_LINKING = ("object", "static library", "import library")
@@ -46,6 +47,21 @@ def _answers_to(file: File, pattern: str) -> bool:
     return any(matches_file(name, pattern) for name in names)
 
 
+def _too_large(build: Build, entry: Require) -> Iterator[Hit | Note]:
+    if build.size is None:
+        yield Note("A snapshot has no sizes, so packed-size was not checked.")
+        return
+    sizes = {build.files[0].path if build.single else ".": build.size}
+    if entry.file:
+        sizes = {f.path: f.packed_size or 0 for f in build.files if _answers_to(f, entry.file)}
+    for path, size in sizes.items():
+        if size > (limit := parse_size(entry.packed_size or "") or 0):
+            cause = Cause(
+                before=f"the packed size is {size_text(size)}, over the limit of {size_text(limit)}"
+            )
+            yield Hit(cause, path, "packed-size", limit, size)
+
+
 def _above_glibc(analysis: Analysis, entry: Require) -> Iterator[Hit]:
     for need in floors(analysis.loading).get(Platform.GLIBC, ()):
         file = need.module.file
@@ -66,7 +82,7 @@ def _above_glibc(analysis: Analysis, entry: Require) -> Iterator[Hit]:
     alone=True,
     about_policy=True,
 )
-def required(analysis: Analysis) -> Iterator[Hit]:
+def required(analysis: Analysis) -> Iterator[Hit | Note]:
     build = analysis.new
     if not build.whole:
         return
@@ -74,6 +90,8 @@ def required(analysis: Analysis) -> Iterator[Hit]:
         groups = _bound_files(entry, build)
         if entry.file and not groups and all(file.whole("file") for file in build.files):
             yield Hit(Cause("required file", "absent"), entry.file, entry.file, "required", None)
+        if entry.packed_size:
+            yield from _too_large(build, entry)
         if entry.glibc:
             yield from _above_glibc(analysis, entry)
         for path, files in groups.items():

@@ -20,6 +20,7 @@ from offscope.model import Recorded
 from offscope.names.groups import fitted
 from offscope.names.paths import short_file, without_tags, without_version
 from offscope.names.text import listed
+from offscope.names.versions import Version
 
 _BROKEN_PROMISES = {
     Promise.FLOOR: (
@@ -68,7 +69,11 @@ def _each_module(hits: Sequence[Hit], width: int) -> list[str]:
 
 def _new_breaches(analysis: Analysis) -> list[Breach]:
     def key(breach: Breach) -> tuple[object, ...]:
-        subject = "" if breach.promise is Promise.FLOOR else without_tags(breach.subject)
+        subject = (
+            breach.subject.rstrip("0123456789.")
+            if breach.promise is Promise.FLOOR
+            else without_tags(breach.subject)
+        )
         return breach.promise, without_version(breach.module.file.name), subject, breach.certain
 
     known = (
@@ -80,8 +85,9 @@ def _new_breaches(analysis: Analysis) -> list[Breach]:
     for breach in promises.breaches(analysis.loading):
         was = known.get(key(breach))
         # A floor that was too high already is news only if it rose.
-        levels = [platforms.level_of(b.subject) for b in (was, breach) if b]
-        if not was or (levels[0] and levels[1] and levels[0] < levels[1]):
+        if not was or (
+            breach.promise is Promise.FLOOR and Version(was.subject) < Version(breach.subject)
+        ):
             found.append(breach)
     return found
 
@@ -94,7 +100,7 @@ def _new_breaches(analysis: Analysis) -> list[Breach]:
     "file name. Where the contents need more, the package installs and then fails to load. It is a "
     "warning where the loader may still succeed.",
     "Mend the contents, or change the tag or the requirement.",
-    Look(_each_module, lines.without_values, names_files=True, line_each=True),
+    Look(_each_module, lines.without_values, names_files=True, line_each=True, about_loading=True),
     alone=True,
 )
 def promise(analysis: Analysis) -> Iterator[Hit]:
@@ -160,12 +166,18 @@ def dependency(analysis: Analysis) -> Iterator[Hit | Note]:
         elif pair.both and old.whole("imports") and new.whole("imports"):
             yield from _libraries(analysis, pair, needed)
     yield from _floors(analysis, before)
+    yield from _claims(analysis)
 
 
 def _unshipped(analysis: Analysis) -> Iterator[Note]:
     """Windows has no package manager to bring these, so they are named even if they are not new."""
     outside = floors.outside_libraries(analysis.loading).items()
-    names = {name.lower(): name for name, users in outside if users[0].file.format == "pe"}.values()
+    names = list(
+        {name.lower(): name for name, users in outside if users[0].file.format == "pe"}.values()
+    )
+    # Python brings its own C runtime.
+    if any(package.kind == "wheel" for package in analysis.new.packages):
+        names = [name for name in names if not name.lower().startswith("vcruntime")]
     by_origin = grouped(sorted(names), origin_of)
     said = [
         listed(found, 5) + (f" ({_RUNTIMES[origin]})" if origin in _RUNTIMES else "")
@@ -195,7 +207,7 @@ def _libraries(analysis: Analysis, pair: Pair, needed: set[str]) -> Iterator[Hit
         elif (
             loading.needs(module)[name].module
             or without_tags(name).lower() in needed
-            or origin_of(name) in (Origin.GLIBC, Origin.WINDOWS, Origin.PYTHON)
+            or origin_of(name) in (Origin.GLIBC, Origin.WINDOWS, Origin.MACOS, Origin.PYTHON)
         ):
             cause = Cause("dependency", "new, but nothing more to install", severity="info")
         yield Hit(cause, pair.path, name, *values(row), notes=(note,))
@@ -226,13 +238,8 @@ def _floors(analysis: Analysis, before: Loading) -> Iterator[Hit]:
         if was.level == now.level or (scale not in set(Platform) and was.library != now.library):
             continue
         lost = platforms.left_behind(was.level, now.level)
-        promised = promises.promised_glibc(now.module.package and was.module.package)
-        allowed = (
-            {Platform.GLIBC.value: promised[0], Platform.GCC: platforms.gcc_with(promised[0])}
-            if promised
-            else {}
-        )
-        harmless = now.level < was.level or now.level.version <= allowed.get(scale, ())
+        promised = promises.promised_floors(was.module.package).get(scale)
+        harmless = now.level < was.level or bool(promised and now.level.version <= promised[0])
         if scale not in set(Platform):
             harmless = harmless or bool(clues.declared_by(now.module.package, now.library or ""))
         verb = "fell" if now.level < was.level else "rose"
@@ -242,6 +249,19 @@ def _floors(analysis: Analysis, before: Loading) -> Iterator[Hit]:
         cause = Cause(before=message, severity="info" if harmless else None)
         for need in [need for need in needs if need.level > was.level] or [now]:
             yield Hit(cause, need.module.file.path, need.name, was.name, need.name)
+
+
+def _claims(analysis: Analysis) -> Iterator[Hit]:
+    """An installer refuses a package on a system that is older than it claims, whatever it holds."""
+    if not analysis.old or not len(analysis.old.packages) == len(analysis.new.packages) == 1:
+        return
+    old, new = (promises.promised_floors(build.packages[0]) for build in analysis.builds)
+    for scale in (Platform.GLIBC, Platform.MACOS):
+        if scale in old and scale in new and old[scale][0] < new[scale][0]:
+            was, now = Level(scale, old[scale][0]), Level(scale, new[scale][0])
+            message = f"the package now asks for {platforms.described(now)}, not {was.version}"
+            cause = Cause(before=message, look=_DEPENDENCIES._replace(names_files=True))
+            yield Hit(cause, ".", scale.value, old[scale][1], new[scale][1])
 
 
 def _short(level: Level) -> str:

@@ -211,6 +211,8 @@ def _undefined(images: list[Image]) -> dict[str, Value]:
     # The device link has resolved what its relocatable inputs lack.
     linked = [image for image in images if not image.relocatable] or images
     names = {name for image in linked for name in image.undefined}
+    # A function's own static or shared variable has a name of this form, and is no import.
+    names = {name for name in names if not name.startswith("_ZZ")}
     if names:
         names.difference_update(*(image.defined for image in images))
     return dict.fromkeys(map(stable, names), "undefined")

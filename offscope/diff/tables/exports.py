@@ -4,15 +4,18 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
 
-from offscope.diff.export_model import explicit_ordinals, is_instance, leaks
+from offscope.diff.export_model import explicit_ordinals, is_generated, is_instance, leaks
 from offscope.diff.matching import grouped, match
 from offscope.diff.tables.renames import Hint, export_hints
 from offscope.diff.tables.row import Aspect, Difference, Kept, Row
 from offscope.model import Export, File
+from offscope.names.stable import stable
 
 VARIABLES = ("data", "tls")  # the kinds whose size is part of the interface
 _NAME = attrgetter("name")
-_ESSENCE = attrgetter("kind", "ordinal", "binding", "default", "visibility", "forwarder")
+_ESSENCE = attrgetter(
+    "kind", "ordinal", "binding", "default", "visibility", "forwarder", "machines"
+)
 
 
 class ExportTable:
@@ -27,6 +30,9 @@ class ExportTable:
         self.alike = _kind(old) == _kind(new) or not (old.path and new.path)
         align = _by_name_and_version if self.alike else _by_name
         self.kept, gone, fresh = align(self.old, self.new)
+        rehashed = match(gone, fresh, _lasting_name)
+        self.kept += [Kept(a, b, _compared(a, b) if self.alike else ()) for a, b in rehashed.pairs]
+        gone, fresh = rehashed.gone, rehashed.fresh
         self.changed = [row for row in self.kept if row.differences]
         self._gone: list[Row[Export]] = [Row(export, None) for export in gone]
         self._fresh: list[Row[Export]] = [Row(None, export) for export in fresh]
@@ -69,6 +75,12 @@ class ExportTable:
             return {}
         found = leaks(file, (row.item for row in self.added))
         return {export: name for name, exports in found.items() for export in exports}
+
+
+def _lasting_name(export: Export) -> Hashable:
+    """Without the hashes that nvcc changes with every build. None if it has none."""
+    name = stable(export.bare)
+    return None if name == export.bare or is_generated(export) else (name, export.version)
 
 
 def _own(file: File) -> tuple[Export, ...]:
@@ -138,6 +150,7 @@ def _other_changes(old: Export, new: Export) -> Iterator[Difference]:
         yield Difference(Aspect.DEFAULT_VERSION, was, now)
     for aspect, before, after in (
         (Aspect.FORWARDER, old.forwarder, new.forwarder),
+        (Aspect.MACHINES, list(old.machines), list(new.machines)),
         (Aspect.ORDINAL, old.ordinal, new.ordinal),
         (Aspect.BINDING, old.binding, new.binding),
         (Aspect.VISIBILITY, old.visibility or "default", new.visibility or "default"),

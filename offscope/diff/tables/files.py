@@ -53,7 +53,12 @@ class Pair:
         ):
             return False
         return old != replace(
-            new, path=old.path, links=old.links, digest=old.digest, copy_of=old.copy_of
+            new,
+            path=old.path,
+            links=old.links,
+            digest=old.digest,
+            copy_of=old.copy_of,
+            packed_size=old.packed_size,
         )
 
     @property

@@ -36,6 +36,7 @@ class Aspect(Enum):
     DEFAULT_VERSION = auto()
     BINDING = auto()
     VISIBILITY = auto()
+    MACHINES = auto()
     # Kernels and images
     REQUIREMENT = auto()
     RESOURCES = auto()

@@ -25,7 +25,9 @@ def read(data: Window, context: Context) -> Host:
     gaps: list[Gap] = []
     strings = None
     try:
-        if header.PointerToSymbolTable:
+        # A tool that renames a DLL's imports may leave this pointing into a section.
+        end = max((s.PointerToRawData + s.SizeOfRawData for s in pe.sections), default=0)
+        if header.PointerToSymbolTable >= max(end, 1):
             strings = coff.string_table(
                 data, header.PointerToSymbolTable + 18 * header.NumberOfSymbols
             )

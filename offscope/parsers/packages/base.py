@@ -31,6 +31,7 @@ class Packed(NamedTuple):
 
     name: str
     content: Window | str | HardLink | ReadError  # text is the target of a symbolic link
+    packed_size: int = 0
 
 
 def map_file(file: IO[bytes]) -> Window:
@@ -60,20 +61,23 @@ def compression_of(data: Window) -> str | None:
     return next((name for magic, name in _MAGICS.items() if head.startswith(magic)), None)
 
 
-def unpacked(data: Window) -> Callable[[int], bytes]:
-    """A `read` function for `data`, through gzip, bzip2, xz or zstd if it is one of those."""
+def unpacked(data: Window, stream: Stream | None = None) -> Callable[[int], bytes]:
+    """A `read` function for `data`, through gzip, bzip2, xz or zstd if it is one of those.
+
+    `stream`, if given, is the one to read it by, so that the caller can see how far that has got.
+    """
     import bz2
     import gzip
     import lzma
     import zlib
 
-    method = compression_of(data)
+    method, stream = compression_of(data), stream or Stream(data)
     if method is None:
-        return Stream(data).read
+        return stream.read
     opener: Callable[..., IO[bytes]] = {"gzip": gzip, "bzip2": bz2, "xz": lzma, "zstd": zstd}[
         method
     ].open
-    file = opener(Stream(data))
+    file = opener(stream)
 
     def read(size: int) -> bytes:
         try:

@@ -12,10 +12,8 @@ from offscope.parsers.window import Truncated, Window
 def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
     for name, content in ar.members(data):
         if content and name.startswith("control.tar"):
-            for _, control in tar.read(
-                content, budget, lambda name: name in ("control", "./control")
-            ):
-                yield Packed(CONTROL, control)
+            for member in tar.read(content, budget, lambda name: name in ("control", "./control")):
+                yield Packed(CONTROL, member.content)
         elif content and name.startswith("data.tar"):
             yield from tar.read(content, budget, wanted)
             return

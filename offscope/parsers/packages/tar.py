@@ -7,7 +7,7 @@ from typing import Any
 from offscope.names.text import path_text
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages.base import HardLink, Packed, Wanted, spool, unpacked
-from offscope.parsers.window import Malformed, OverLimit, Truncated, Window
+from offscope.parsers.window import Malformed, OverLimit, Stream, Truncated, Window
 
 _LONGEST_HEADER = 4 << 20
 
@@ -39,7 +39,8 @@ class _Source:
 
 
 def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
-    source: Any = _Source(unpacked(data))
+    stream = Stream(data)
+    source: Any = _Source(unpacked(data, stream))
     try:
         archive = tarfile.TarFile(fileobj=source, encoding="utf-8")
         while member := archive.next():
@@ -51,7 +52,9 @@ def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
             elif member.islnk():
                 yield Packed(name, HardLink(path_text(member.linkname)))
             elif member.isfile() and wanted(name) and (file := archive.extractfile(member)):
-                yield Packed(name, spool(file.read, budget, name))
+                # The decompressor reads ahead, so a small member's share is rough.
+                start, content = stream.tell(), spool(file.read, budget, name)
+                yield Packed(name, content, stream.tell() - start)
             else:
                 budget.spend(max(member.size, 0) + tarfile.BLOCKSIZE)
     except tarfile.TarError as error:

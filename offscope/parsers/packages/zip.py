@@ -53,7 +53,7 @@ def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
         elif stat.S_ISLNK(member.external_attr >> 16):
             yield Packed(name, decode(content.peek(4096)))
         else:
-            yield Packed(name, content)
+            yield Packed(name, content, member.compress_size)
 
 
 def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) -> Window:

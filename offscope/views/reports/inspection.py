@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from offscope.diff import export_model
+from offscope.diff import export_model, sizes
 from offscope.diff.tables.device_code import DeviceCode, TargetCode
 from offscope.model import Build, File, Image, Kernel, OptionSet
 from offscope.names.cxx import shortened
@@ -46,7 +46,22 @@ def render(build: Build, style: Style) -> str:
             else f" {printable(fitted(names, style.width - 24))}"
         )
         blocks.append(f"{counted(len(others), 'other file')}:{listing}")
+    if build.packed and build.whole:
+        blocks.append("\n".join(_sizes(build, style)))
     return "\n\n".join(blocks) + "\n"
+
+
+def _sizes(build: Build, style: Style) -> Iterator[str]:
+    """The lines add up to the package."""
+    yield style.paint("Packed size", "bold") + f"   {size_text(build.size or 0)}"
+    shares = sizes.breakdown(build).most_common()
+    shown = shares if style.everything else shares[:12]
+    for (file, use), size in shown:
+        yield f"{size_text(size):>{_LABEL}}  " + style.cut(
+            f"{use} in {file}" if use else file, _LABEL + 2
+        )
+    if rest := shares[len(shown) :]:
+        yield f"{size_text(sum(size for _, size in rest)):>{_LABEL}}  {len(rest):,} more"
 
 
 def summary(file: File) -> str:
@@ -83,7 +98,7 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
     width = style.width - _LABEL
     yield from (("gap", gap.detail) for gap in file.gaps)
     if name := file.facts.soname or file.facts.dll_name:
-        yield "SONAME" if file.facts.soname else "DLL name", name
+        yield {"elf": "SONAME", "mach-o": "name"}.get(file.format, "DLL name"), name
     if file.links:
         yield "links", fitted(file.links, width)
     if file.needed:
@@ -116,8 +131,8 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
 
 def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]:
     width, count = style.width - _LABEL, f"{len(file.exports):,}"
-    sizes = export_model.group_counts(file.exports)
-    groups, counts = [f"{name} {n:,}" for name, n in sizes.items()], list(sizes.values())
+    by_group = export_model.group_counts(file.exports)
+    groups, counts = [f"{name} {n:,}" for name, n in by_group.items()], list(by_group.values())
     yield "exports", f"{count}   {fitted(groups, width - len(count) - 3, counts=counts)}".rstrip()
     if style.everything or (detailed and len(file.exports) <= _FEW):
         for export in sorted(file.exports, key=lambda export: export.key):

@@ -12,7 +12,7 @@ def render(document: Value) -> bytes:
 
 
 def inspection(build: Build) -> bytes:
-    from offscope.diff import export_model
+    from offscope.diff import export_model, sizes
 
     document = snapshot.describe(build)
     for row, file in zip(document["files"], build.files, strict=True):
@@ -21,6 +21,10 @@ def inspection(build: Build) -> bytes:
             for item in items:
                 if "name" in item and (text := read(item["name"])) != item["name"]:
                     item["display"] = text
+        if file.images and build.packed:
+            row["packed_by_use"] = {
+                use or "rest": size for use, size in sizes.shares_of(file).items()
+            }
         if file.exports:
             row["export_groups"] = export_model.group_counts(file.exports)
         if model := export_model.model_of(file):

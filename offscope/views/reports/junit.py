@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 from offscope.diff.report import Report
 from offscope.names.text import printable
 from offscope.views import wording
+from offscope.views.summary import LABEL, summary
 
 
 def render(report: Report) -> bytes:
@@ -46,7 +47,7 @@ def render(report: Report) -> bytes:
             "offscope",
             wording.verdict(report),
             "system-out",
-            wording.overview(report),
+            [f"{label:{LABEL}}{text}" for label, text in summary(report)],
         )
     for key, tag in (
         ("tests", "testcase"),

@@ -1,4 +1,4 @@
-"""The comparison as a pull-request comment."""
+"""The report as a pull-request comment: a first screen, and all the rest folded away below it."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,16 @@ from offscope.diff.rule import Ruling
 from offscope.names.paths import short_file
 from offscope.names.text import counted, printable
 from offscope.views import wording
+from offscope.views.summary import summary
 
+SCREEN = 27  # lines; with those that open and close the fold, 30
 LIMIT = 60_000  # bytes; GitHub refuses a comment of 65,536 characters
+PASSING_LIMIT = 7_500  # Nobody wants much of a comment that asks nothing of them.
 _PLAIN = re.compile(
-    r"\(?(?:[A-Za-z]+(?:[-'][a-z]+)*|C\+\+|SPIR-V|\d[\d,.]*%?|[A-Za-z]+\d+)\)?[,;:.]?"
+    r"\(?(?:[A-Za-z]+(?:[-'][a-z]+)*|C\+\+|SPIR-V|[+-]?\d[\d,.]*%?|[A-Za-z]+\d+)\)?[,;:.]?"
 )
 _NAME = 300
+_MARKUP = 120  # bytes that fold one finding's changes
 
 
 def code(text: str) -> str:
@@ -30,48 +34,85 @@ def prose(text: str) -> str:
 
 
 def render(report: Report) -> str:
-    top = [f"## offscope: {wording.verdict(report)}", ""]
-    top += [
-        " → ".join(code(build.path) for build in report.analysis.builds),
-        "",
-    ]
-    top += [f"- {prose(line.replace('   ', ', '))}" for line in wording.overview(report)]
-    bottom = [f"- {prose(line)}" for line in (*report.notes[:5], *wording.limits(report))]
-    room = LIMIT - _size(top + bottom)
+    screen = _first_screen(report)
+    room = (PASSING_LIMIT if report.outcome == "passed" else LIMIT) - _size(screen) - 300
+    return "\n".join([*screen, *_the_rest(report, room)]) + "\n"
 
-    gaps = [f"- **gap**: {prose(wording.gap_text(gap, report))}" for gap in report.gaps[:10]]
-    room -= _size(gaps)
+
+def _size(lines: list[str]) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)
+
+
+def _first_screen(report: Report) -> list[str]:
+    paths = " → ".join(code(name) for name in wording.title(report).split(" -> "))
+    lines = [f"## offscope: {wording.verdict(report)}", paths, ""]
+    answers: list[str] = []
+    for label, text in summary(report, 110):
+        if label:
+            answers.append(f"- **{label}**: {prose(text)}")
+        else:
+            answers[-1] += f"; {prose(text)}"
+    lines += [*answers, ""] if answers else []
+    gaps = [f"1. **gap**: {prose(wording.gap_text(gap, report))}" for gap in report.gaps[:4]]
+    lines += gaps
+    urgent = [
+        r for r in report.rulings if r.level in ("breaking", "warning") or r in report.failing
+    ]
+    limit = PASSING_LIMIT // 2 if report.outcome == "passed" else LIMIT // 4
+    left = len(urgent) + len(report.gaps) - len(gaps)
+    for ruling in urgent:
+        block = [
+            f"1. {_heading(ruling)}",
+            *(f"   - {line}" for line in _folded(ruling, report)[:2]),
+        ]
+        if report.failing and ruling is report.failing[0] and ruling.remedy:
+            block.append(f"   - Remedy: {prose(ruling.remedy)}")
+        if len(lines) + len(block) + 2 > SCREEN or _size(lines + block) > limit:
+            break
+        lines, left = lines + block, left - 1
+    if left:
+        lines.append(f"1. And {left:,} more, below.")
+    return lines if not lines[-1] else [*lines, ""]
+
+
+def _heading(ruling: Ruling) -> str:
+    return f"**{ruling.level}**: {prose(ruling.heading)} (`{ruling.rule.id}`)"
+
+
+def _folded(ruling: Ruling, report: Report) -> list[str]:
+    lines = wording.folded(ruling, ruling.hits, 110, not report.analysis.single)
+    return [code(" ".join(line.split())) for line in lines]
+
+
+def _the_rest(report: Report, room: int) -> Iterator[str]:
+    """Each finding first gets its heading. Then, worst first, each takes half of what room is left."""
+    notes = [*(wording.gap_text(gap, report) for gap in report.gaps[4:14]), *report.notes[:5]]
+    bottom = [f"- {prose(line[:400])}" for line in (*notes, *wording.limits(report))]
+    room -= _size(bottom)
     sections = []
     for ruling in report.rulings:
-        lines = list(_summary(ruling, report))
-        if _size(lines) + 200 > room:
+        lines = [_heading(ruling), ""]
+        if ruling.accepted is not None:
+            lines += [f"Reason: {prose(ruling.accepted)}", ""]
+        elif ruling.remedy and ruling in report.failing:
+            lines += [f"Remedy: {prose(ruling.remedy)}", ""]
+        if _size(lines) + _MARKUP > room:
             break
         sections.append(lines)
-        room -= _size(lines) + 200  # its share of the folding markup
-    # Worst first, each takes up to half of what is left.
+        room -= _size(lines) + _MARKUP
     omitted = 0
     for number, (ruling, lines) in enumerate(zip(report.rulings, sections, strict=False), 1):
-        rows, left = _changes(ruling, report, room if number == len(sections) else room // 2)
-        room -= _size(rows)
-        omitted += left
+        share = room if number == len(sections) else room // 2
+        rows = [] if ruling.is_quiet else _changes(ruling, report, share)
+        room, omitted = room - _size(rows), omitted + len(ruling.hits) - len(rows)
         if rows:
-            fence = "`" * max(
-                3, 1 + max(len(run) for row in rows for run in [*re.findall(r"`+", row), ""])
-            )
-            if left:
+            runs = (len(run) for row in rows for run in re.findall(r"`+", row))
+            fence = "`" * max(3, 1 + max(runs, default=0))
+            if left := len(ruling.hits) - len(rows):
                 rows.append(f"... and {left:,} more")
-            lines += [
-                "",
-                f"<details><summary>{counted(len(ruling.hits), 'change')}</summary>",
-                "",
-                f"{fence}text",
-                *rows,
-                fence,
-                "",
-                "</details>",
-            ]
+            lines += [f"{fence}text", *rows, fence, ""]
     left_out = {
-        "gap": len(report.gaps) - len(gaps),
+        "gap": len(report.gaps[14:]),
         "finding": len(report.rulings) - len(sections),
         "change": omitted,
         "note": len(report.notes[5:]),
@@ -80,31 +121,16 @@ def render(report: Report) -> str:
         bottom.append(
             f"- **Left out to fit a comment:** {said}. `offscope diff --all` lists everything."
         )
-    return (
-        "\n\n".join("\n".join(block) for block in (top, gaps, *sections, ["---"], bottom) if block)
-        + "\n"
-    )
+    if sections or bottom:
+        title = (
+            counted(len(report.rulings), "finding") + " in full" if sections else "What was checked"
+        )
+        yield from (f"<details><summary>{title}</summary>", "")
+        yield from (line for lines in sections for line in lines)
+        yield from (*bottom, "", "</details>")
 
 
-def _size(lines: list[str]) -> int:
-    return sum(len(line.encode()) + 2 for line in lines)
-
-
-def _summary(ruling: Ruling, report: Report) -> Iterator[str]:
-    level = ruling.level
-    yield f"**{level}**: {prose(ruling.heading)} (`{ruling.rule.id}`)"
-    lines = [
-        f"- {code(' '.join(line.split()))}"
-        for line in wording.folded(ruling, ruling.hits, 110, not report.analysis.new.single)[:6]
-    ]
-    if ruling.accepted is not None:
-        lines.append(f"- Reason: {prose(ruling.accepted)}")
-    elif ruling.remedy and ruling.fails(report.analysis.policy.fail_on):
-        lines.append(f"- Remedy: {prose(ruling.remedy)}")
-    yield from ["", *lines] if lines else ()
-
-
-def _changes(ruling: Ruling, report: Report, room: int) -> tuple[list[str], int]:
+def _changes(ruling: Ruling, report: Report, room: int) -> list[str]:
     rows = []
     for hit in ruling.hits:
         text = ruling.line(hit, _NAME)
@@ -114,4 +140,4 @@ def _changes(ruling: Ruling, report: Report, room: int) -> tuple[list[str], int]
         if (room := room - _size([row])) < 0:
             break
         rows.append(row)
-    return rows, len(ruling.hits) - len(rows)
+    return rows

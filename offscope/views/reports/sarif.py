@@ -1,8 +1,10 @@
 """The comparison as SARIF 2.1.0."""
 
 import hashlib
+import os
 import re
 from collections import Counter
+from pathlib import Path
 from urllib.parse import quote
 
 from offscope import __version__
@@ -15,6 +17,7 @@ from offscope.names.stable import stable
 from offscope.names.text import printable
 from offscope.views import wording
 
+MOST_RESULTS = 25_000  # GitHub refuses a run that has more
 _LEVELS = {"breaking": "error", "warning": "warning", "info": "note"}
 
 
@@ -24,37 +27,49 @@ def _message(text: str) -> Value:
     return {"text": re.sub(r"\{(\d+)\}", r"{{\1}}", text)}
 
 
-def _result(ruling: Ruling, hit: Hit, seen: Counter[str]) -> Value:
+def _place(path: str, report: Report) -> str:
+    """The file's path from the current folder, which in CI is the root of the repository."""
+    analysis = report.analysis
+    pair = analysis.by_path.get(path)
+    if path != analysis.policy.path and pair not in analysis.consumer_pairs:
+        build = analysis.old if pair and not pair.new.path and analysis.old else analysis.new
+        inside = os.path.join(build.path, path)
+        # What is in a package or a snapshot has no path of its own.
+        path = inside if os.path.isdir(build.path) and os.path.lexists(inside) else build.path
+    absolute = Path(os.path.abspath(path))
+    return (
+        absolute.relative_to(Path.cwd()).as_posix()
+        if absolute.is_relative_to(Path.cwd())
+        else absolute.name
+    )
+
+
+def _result(ruling: Ruling, hit: Hit, place: str, seen: Counter[str]) -> Value:
     # Without version numbers and counts, so that the next release finds the same alert.
     file = without_version(hit.file)
     subject = file if hit.subject == hit.file else stable(hit.subject)
     run = hit.scope if ruling.rule.per_scope else ""
     identity = "\0".join((ruling.rule.id, file, subject, run or ""))
     seen[identity] += 1
-    result = {
+    fingerprint = f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
+    return {
         "ruleId": ruling.rule.id,
         "level": _LEVELS[ruling.severity],
-        "message": _message(f"{ruling.rule.title}: {ruling.line(hit)}"),
+        "message": _message(f"{ruling.rule.title}: {ruling.line(hit)} (in {hit.file})"),
         "locations": [
             {
                 "physicalLocation": {
-                    "artifactLocation": {"uri": quote(hit.file)},
+                    "artifactLocation": {"uri": quote(place)},
                     "region": {"startLine": 1},
                 },
                 "logicalLocations": [{"name": hit.name, "decoratedName": hit.subject}],
             }
         ],
-        "partialFingerprints": {
-            "offscope/v1": f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
-        },
+        # GitHub reads only the first.
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint, "offscope/v1": fingerprint},
         "properties": {"finding": ruling.message}
         | ({"evidence": ruling.cause.evidence} if ruling.cause.evidence else {}),
     }
-    if ruling.accepted is not None:
-        result["suppressions"] = [
-            {"kind": "external", "status": "accepted", "justification": ruling.accepted}
-        ]
-    return result
 
 
 def document(report: Report) -> Value:
@@ -75,6 +90,21 @@ def document(report: Report) -> Value:
     }
     notices = [("error", wording.gap_text(gap, report)) for gap in report.gaps]
     notices += [("note", note) for note in report.notes]
+    # GitHub ignores `suppressions`, and would open an alert for each accepted change.
+    found = [
+        (ruling, hit) for ruling in report.rulings if ruling.accepted is None for hit in ruling.hits
+    ]
+    for ruling in report.rulings:
+        if ruling.accepted is not None:
+            notices.append(("note", f"Accepted: {ruling.message}. {ruling.accepted}"))
+    if left_out := len(found[MOST_RESULTS:]):
+        notices.append(
+            (
+                "warning",
+                f"The {left_out:,} least severe changes were left out, to keep within {MOST_RESULTS:,}.",
+            )
+        )
+    paths = {file: _place(file, report) for file in {hit.file for _, hit in found}}
     seen: Counter[str] = Counter()
     run = {
         "tool": {"driver": driver},
@@ -86,7 +116,7 @@ def document(report: Report) -> Value:
                 ],
             }
         ],
-        "results": [_result(f, hit, seen) for f in report.rulings for hit in f.hits],
+        "results": [_result(r, hit, paths[hit.file], seen) for r, hit in found[:MOST_RESULTS]],
         "properties": {"outcome": report.outcome}
         | ({"policy": report.analysis.policy.path} if report.analysis.policy.path else {}),
     }

@@ -7,6 +7,7 @@ from offscope.diff.rule import Rank, Ruling
 from offscope.names.text import counted, printable
 from offscope.views import wording
 from offscope.views.reports.style import Style
+from offscope.views.summary import LABEL, summary
 
 SCREEN = 30  # lines, unless everything is asked for
 _INDENT = " " * 10
@@ -20,7 +21,8 @@ def render(report: Report, style: Style) -> str:
         top = [style.paint(title, "bold") + " " * space + painted]
     else:
         top = [painted, style.paint(title, "bold")]
-    top += [style.cut(line) for line in wording.overview(report)]
+    for label, text in summary(report, style.width - LABEL):
+        top.append(style.paint(label, "bold") + " " * (LABEL - len(label)) + style.cut(text, LABEL))
     gaps, bottom = list(_gaps(report, style)), list(_bottom(report, style))
     room = SCREEN - len(top) - len(gaps) - len(bottom) - 2
     body = _all(report, style) if style.everything else _first_screen(report, style, room)
@@ -105,7 +107,9 @@ class _Block:
 
 
 def _first_screen(report: Report, style: Style, room: int) -> list[str]:
-    rulings = report.rulings
+    rulings = [
+        ruling for ruling in report.rulings if not ruling.is_quiet or ruling in report.failing
+    ]
     worthy = [
         r for r in rulings if r.look.rank is not Rank.ASIDE or r.level in ("breaking", "warning")
     ]

@@ -9,6 +9,7 @@ from offscope.diff.rule import Hit, Ruling
 from offscope.names.paths import short_file
 from offscope.views import wording
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span
+from offscope.views.summary import LABEL, summary
 
 
 class Headline(NamedTuple):
@@ -41,7 +42,7 @@ class Findings(Sheet[Headline]):
         super().__init__([self._row(level, item) for level, item in found])
         self._hits = {item.ruling: item.hits for _, item in found}
         self._folded = cache(self._fold)
-        self._overview = wording.overview(report) if scope.files is None else []
+        self._summary = summary(report, 66) if scope.files is None else []
         advice = "← and → show what was compared."
         if not report.analysis.old:
             advice = "`o` opens a second input to compare with."
@@ -65,7 +66,10 @@ class Findings(Sheet[Headline]):
         return [(item.ruling.rule.id if item.ruling else "", "dim")]
 
     def banner(self) -> list[Line]:
-        return [[(line.replace(" -> ", " → "), "")] for line in self._overview]
+        return [
+            [(label.ljust(LABEL), "bold"), (text.replace(" -> ", " → "), "")]
+            for label, text in self._summary
+        ]
 
     def below(self, row: SheetRow[Headline], width: int) -> list[str]:
         if not (ruling := row.item.ruling):

@@ -1,0 +1,208 @@
+"""The first screen: a reviewer's questions in their order, a line each. Nothing here is escaped yet."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from offscope.diff import sizes
+from offscope.diff.knowledge.platforms import Platform, described
+from offscope.diff.loading.failure import Certainty, Fault
+from offscope.diff.loading.floors import floors
+from offscope.diff.report import Report
+from offscope.diff.rule import Rank
+from offscope.diff.tables.row import Aspect, TableName, differing
+from offscope.model import Build
+from offscope.names.groups import export_groups, fitted
+from offscope.names.stable import stable
+from offscope.names.text import counted, listed, natural, signed_size, size_text
+
+LABEL = 10  # columns
+
+
+class SummaryLine(NamedTuple):
+    label: str  # empty where it goes on from the line before
+    text: str
+
+
+def summary(report: Report, width: int = 90) -> list[SummaryLine]:
+    """`width` is the room for a text. A question with nothing to say is left out."""
+    if not all(build.readable for build in report.analysis.builds):
+        return []
+    lines = []
+    for label, answer in (
+        ("GPUs", _gpus),
+        ("Loading", _loading),
+        ("Exports", _exports),
+        ("Kernels", _kernels),
+        ("Logs", _logs),
+        ("Size", _size),
+        ("Quiet", _quiet),
+    ):
+        lines += [
+            SummaryLine("" if n else label, text) for n, text in enumerate(answer(report, width))
+        ]
+    return lines
+
+
+def _arrow(numbers: list[int]) -> str:
+    """One number if it stayed the same."""
+    return " -> ".join(f"{number:,}" for number in dict.fromkeys(numbers))
+
+
+def _gpus(report: Report, width: int) -> Iterator[str]:
+    sides = [
+        {i.target or "(empty)" for f in build.files for i in f.images}
+        for build in report.analysis.builds
+    ]
+    if sides[-1]:
+        yield listed(sorted(sides[-1], key=natural), 8)
+
+
+def _loading(report: Report, width: int) -> Iterator[str]:
+    analysis, said = report.analysis, []
+    modules = [m for m in analysis.loading.layout.modules if m.given or not analysis.new.single]
+    failures = [failure for failure in analysis.failures if failure.fault is not Fault.BORROWED]
+    failing = {f.module for f in failures if f.judgement.certainty is Certainty.CERTAIN}
+    doubtful = {failure.module for failure in failures} - failing
+    total = counted(max(len(modules), len(failing | doubtful)), "module")
+    if failing or doubtful:
+        counts = (len(failing), "would not"), (len(doubtful), "may not")
+        said.append(
+            " and ".join(f"{count:,} {verb} load" for count, verb in counts if count)
+            + f", of {total}"
+        )
+    elif modules and not report.gaps:
+        subject = {1: "the module loads", 2: "both modules load"}.get(
+            len(modules), f"all {total} load"
+        )
+        if not analysis.old:
+            said.append(f"nothing found that stops {total} from loading")
+        elif report.blocks_loading:
+            said.append(f"the imports of {total} are supplied as before")
+        else:
+            said.append(f"{subject} as before")
+    before = floors(analysis.old_loading) if analysis.old_loading else {}
+    for scale, needs in floors(analysis.loading).items():
+        now, was = needs[0].level, before[scale][0].level if scale in before else None
+        if was and was != now and scale in set(Platform):
+            said.append(f"{described(now)}, from {was.version}")
+        elif scale in (Platform.GLIBC, Platform.MACOS):
+            said.append(described(now) + (", as before" if was else ""))
+    yield from _packed_lines(said, width)
+
+
+def _packed_lines(clauses: list[str], width: int) -> list[str]:
+    lines: list[str] = []
+    for clause in clauses:
+        if lines and len(lines[-1]) + len(clause) + 2 <= width:
+            lines[-1] += f"; {clause}"
+        else:
+            lines.append(clause)
+    return lines
+
+
+def _exports(report: Report, width: int) -> Iterator[str]:
+    analysis = report.analysis
+    totals = [sum(len(file.exports) for file in build.files) for build in analysis.builds]
+    moves: Counter[str] = Counter()
+    lost, files = set(), set()
+    for ruling in report.rulings:
+        if ruling.look.table is not TableName.EXPORTS or ruling.look.quiet or not analysis.old:
+            continue
+        for hit in ruling.hits:
+            if hit.count:
+                moves["in another version"] += hit.count
+            elif hit.new is None and hit.rows and hit.rows[0].mark == "-":
+                moves["removed"] += 1
+                if ruling.level == "breaking":
+                    lost.add(hit.subject)
+                    files.add(hit.file)
+            elif hit.rows and hit.rows[0].mark == "+":
+                moves["added"] += 1
+            elif ruling.look.rank is not Rank.ROUTINE:
+                moves["resized" if any(differing(hit.rows, Aspect.SIZE)) else "changed"] += 1
+    if not any(totals):
+        return
+    order = ("removed", "added", "resized", "changed", "in another version")
+    text = ", ".join(f"{moves[what]:,} {what}" for what in order if moves[what])
+    if analysis.old and not text:
+        text = "no interface changed" if not report.gaps else ""
+    names = [
+        (p.old.facts.soname, p.new.facts.soname) for p in map(analysis.by_path.__getitem__, files)
+    ]
+    if names and all(old and old == new for old, new in names):
+        text += (
+            ", under the same name"
+            if analysis.by_path[min(files)].new.format != "elf"
+            else ", under the same SONAME"
+        )
+    yield f"{_arrow(totals)}: {text}" if text else _arrow(totals)
+    if len(files) > 1:
+        head = f"{counted(len(lost), 'name')} left {len(files)} public libraries: "
+        yield head + export_groups(sorted(lost), width - len(head))
+
+
+def _kernels(report: Report, width: int) -> Iterator[str]:
+    analysis = report.analysis
+    sides = [[image for file in build.files for image in file.images] for build in analysis.builds]
+    if not any(sides):
+        return
+    kernels = [
+        len(set(map(stable, {k.name for image in images for k in image.kernels})))
+        for images in sides
+    ]
+    moves: Counter[str] = Counter()
+    for _, table in analysis.device_tables():
+        moves.update(removed=len(table.removed), added=len(table.added), renamed=len(table.renamed))
+    text = f"{_arrow(kernels)}, in {_arrow(list(map(len, sides)))} image{'s' if max(map(len, sides)) > 1 else ''}"
+    if changes := ", ".join(f"{count:,} {what}" for what, count in moves.items() if count):
+        text += f": {changes}"
+    yield text
+
+
+def _logs(report: Report, width: int) -> Iterator[str]:
+    analysis = report.analysis
+    if links := analysis.logged_links:
+        counts = [sum(bool(link.old) for link in links), sum(bool(link.new) for link in links)]
+        yield f"device links: {_arrow(counts[-len(analysis.builds) :])}"
+    if any(file.compilers for build in analysis.builds for file in build.files):
+        yield f"compilers: {_arrow([sum(len(f.compilers) for f in b.files) for b in analysis.builds])}"
+
+
+def _size(report: Report, width: int) -> Iterator[str]:
+    old, new = report.analysis.old, report.analysis.new
+    if not new.packed or not new.size or not new.whole:
+        return
+    if not old or not old.packed or not old.size or not old.whole:
+        yield largest_uses(new, width)
+        return
+    before, after = size_text(old.size), size_text(new.size)
+    # A change of under a hundredth has no cause worth naming.
+    if 100 * abs(new.size - old.size) < old.size:
+        yield f"{after} packed" if before == after else f"{before} -> {after} packed"
+        return
+    head = f"{before} -> {after} packed: "
+    found = sizes.causes(sizes.growth(old, new))
+    large = [
+        f"{name} {signed_size(size)}"
+        for name, size in found[:4]
+        if 20 * abs(size) >= abs(found[0][1])
+    ]
+    while len(large) > 1 and len(head + ", ".join(large)) > width:
+        large.pop()
+    yield head + ", ".join(large)
+
+
+def largest_uses(build: Build, width: int) -> str:
+    head = f"{size_text(build.size or 0)} packed: "
+    uses = sizes.causes(list(sizes.breakdown(build).items()))
+    return head + fitted(
+        [f"{name} {size_text(size)}" for name, size in uses[:8]], width - len(head), len(uses)
+    )
+
+
+def _quiet(report: Report, width: int) -> Iterator[str]:
+    if count := sum(
+        hit.count or 1 for ruling in report.rulings if ruling.is_quiet for hit in ruling.hits
+    ):
+        yield f"{counted(count, 'inline, compiler-made or incidental name')} came, went or changed (--all lists them)"
