@@ -46,6 +46,7 @@ class Recorded(StrEnum):
     COPIES = "copies"
     OTHER_MEMBERS = "other members"
     LOADING = "loading"  # the `LOAD_FACTS`, `needed_versions` and `packages`
+    RUNNING = "running"  # an image's `unit` and `wrapping`, and `unread_code`
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -136,11 +137,17 @@ class Kernel(Record, frozen=True):
     facts: dict[str, Value] = {}
 
 
+AS_DATA = "data"  # the container of an image that has none
+
+
 class Image(Record, frozen=True, kw_only=True):
     """One piece of device code. Its container is only where it was found."""
 
     location: str = ""
     container: str = ""
+    unit: int | None = None  # its fatbin or bundle, in file order; a driver takes one image of each
+    wrapping: str | None = None  # one that old drivers cannot open: concat, CCOB 2
+    owner: str | None = None  # in a kpack file, the library and the number of its bundle
     model: str = ""  # sycl, cuda, hip, openmp, opencl
     target: str = ""  # spir64, sm_90a, compute_90, gfx90a:xnack+
     devices: tuple[str, ...] = ()  # the GPUs of an Intel ahead-of-time image
@@ -246,6 +253,17 @@ LOAD_FACTS = (
 )
 
 
+class Kpack(Record, frozen=True):
+    """Where a ROCm library looks for the device code that was split from it."""
+
+    name: str
+    search_paths: tuple[str, ...]
+    found: tuple[str, ...] = ()  # the files of the build that hold some
+
+    def owns(self, image: Image) -> bool:
+        return (image.owner or "").partition("#")[0] == self.name
+
+
 class File(Record, frozen=True, kw_only=True):
     path: str
     format: str
@@ -265,6 +283,8 @@ class File(Record, frozen=True, kw_only=True):
     other_members: dict[str, str] = {}  # hashes of an archive's members that are not code
     imports: tuple[Import, ...] = ()
     images: tuple[Image, ...] = ()
+    kpack: Kpack | None = None
+    unread_code: dict[str, str] = {}  # by language, a hash of the kernel sources and shaders in it
     option_sets: tuple[OptionSet, ...] = ()
     compilers: tuple[Compiler, ...] = ()
     notes: tuple[str, ...] = ()

@@ -27,6 +27,7 @@ SCHEMA = "offscope.inspect/1"
 SCHEMA_WITH_HASHES = "offscope.inspect/2"  # a snapshot that has a table of `hashes`
 _SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 _NOT_ASCII = re.compile(r"[^\0-~]+")
+_MOVING = ("unit", "size", "stored_size", "sha256")
 # Always present, so that a script can loop over them without asking first.
 _FILE_FIELDS: dict[str, object] = {"facts": {}}
 _FILE_FIELDS |= dict.fromkeys(("needed", "sections", "exports", "imports", "images", "gaps"), ())
@@ -134,12 +135,17 @@ def _settled(file: File) -> File:
     """Without positions, build ids, random prefixes and sizes of code, none of which is compared."""
     file = _sorted(file)
 
+    # Of a fatbin's images for one target the driver takes the first, so those keep their order.
+    first = {(i.unit, i.target): i for i in reversed(file.images) if i.unit is not None}
+
     def order(image: Image) -> tuple[object, ...]:
+        image = first.get((image.unit, image.target), image)
         return (
             natural(image.target),
             [stable(k.name) for k in image.kernels],
             image.relocatable,
             image.sha256,
+            image.unit or 0,
         )
 
     def settled_set(found: OptionSet) -> OptionSet:
@@ -189,9 +195,7 @@ def _write(
         )
     }
     # What every rebuild changes has a short line to itself.
-    moving = {
-        key: row[key] for key in ("size", "stored_size", "sha256") if key in row and depth > 1
-    }
+    moving = {key: row[key] for key in _MOVING if key in row and depth > 1}
     head = _line(
         {key: value for key, value in row.items() if key not in tables and key not in moving}
     )

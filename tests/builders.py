@@ -178,3 +178,17 @@ def links(count):
     for number in range(count):
         named = text.replace("libk.so", f"libk{number}x.so")
         yield re.sub(r"icpx-[0-9a-f]{10}", f"icpx-{number:010x}", named)
+
+
+def host_with(sections):
+    """A static ELF program with only these read-only sections, by name."""
+    names = b"\0.shstrtab\0" + b"".join(name.encode() + b"\0" for name in sections)
+    body, headers = names, [bytes(64), struct.pack("<II2Q2Q8x2Q", 1, 3, 0, 0, 64, len(names), 1, 0)]
+    for name, content in sections.items():
+        at = names.index(name.encode() + b"\0")
+        headers.append(struct.pack("<II2Q2Q8x2Q", at, 1, 2, 0, 64 + len(body), len(content), 1, 0))
+        body += content
+    fields = 2, 62, 1, 0, 0, 64 + len(body), 0, 64, 56, 0, 64, len(headers), 1
+    return (
+        b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HHI3QI6H", *fields) + body + b"".join(headers)
+    )

@@ -102,40 +102,41 @@ def test_dropped_architecture_is_one_finding(against, model, target):
 
 def test_dropped_ptx(against):
     result = against("cuda/ptx-dropped.so")
-    assert (result.status, result.rules) == (0, {"target.removed", "target.fallback-lost"})
+    assert (result.status, result.rules) == (1, {"target.removed", "target.fallback-lost"})
+    assert "B200" in result.changes("target.removed")[0]["detail"]
 
 
 @pytest.mark.parametrize(
-    ("gone", "left", "served"),
+    ("gone", "left", "severity"),
     [
-        ("sm_86", "sm_80", True),
-        ("sm_80", "sm_86", False),
-        ("sm_90", "sm_89", False),
-        ("sm_90", "compute_80", True),
-        ("sm_75", "compute_80", False),
-        ("sm_103", "sm_100f", True),
-        ("sm_103", "sm_100a", False),
-        ("sm_120", "compute_100f", False),
-        ("sm_100", "compute_90a", False),
-        ("sm_87", "sm_80", False),  # Tegra
-        ("sm_101", "sm_100", False),
-        ("gfx1101", "gfx11-generic", True),
-        ("gfx90a", "gfx9-generic", False),
-        ("gfx11-generic", "gfx1100", False),
-        ("gfx12-generic", "gfx1200 gfx1201", True),
-        ("gfx90a:xnack+", "gfx90a", True),
-        ("gfx90a", "gfx90a:xnack+", False),
-        ("gfx90a", "gfx90a:xnack+ gfx90a:xnack-", True),
-        ("spir64_gen", "spir64", True),
-        ("spir64", "spir64_gen", False),
+        ("sm_86", "sm_80", "warning"),
+        ("sm_80", "sm_86", "breaking"),
+        ("sm_90", "sm_89", "breaking"),
+        ("sm_90", "compute_80", "warning"),
+        ("sm_75", "compute_80", "breaking"),
+        ("sm_103", "sm_100f", "warning"),
+        ("sm_103", "sm_100a", "breaking"),
+        ("sm_120", "compute_100f", "breaking"),
+        ("sm_100", "compute_90a", "breaking"),
+        ("sm_87", "sm_80", "breaking"),  # Tegra
+        ("sm_101", "sm_100", "breaking"),
+        ("gfx1101", "gfx11-generic", "warning"),
+        ("gfx90a", "gfx9-generic", "breaking"),
+        ("gfx11-generic", "gfx1100", "breaking"),
+        ("gfx12-generic", "gfx1200 gfx1201", "info"),
+        ("gfx90a:xnack+", "gfx90a", "info"),
+        ("gfx90a", "gfx90a:xnack+", "breaking"),
+        ("gfx90a", "gfx90a:xnack+ gfx90a:xnack-", "info"),
+        ("spir64_gen", "spir64", "warning"),
+        ("spir64", "spir64_gen", "breaking"),
     ],
 )
-def test_coverage(diff, write, gone, left, served):
+def test_coverage(diff, write, gone, left, severity):
     kept = {target: ["k"] for target in left.split()}
     [finding] = diff(
         write("a", device_code(kept | {gone: ["k"]})), write("b", device_code(kept))
     ).findings("target.removed")
-    assert finding["severity"] == ("warning" if served else "breaking")
+    assert finding["severity"] == severity
 
 
 def test_a_fallback_must_hold_every_kernel(diff, write):
@@ -144,7 +145,7 @@ def test_a_fallback_must_hold_every_kernel(diff, write):
         write("a", old), write("b", device_code({"sm_80": ["j", "k"], "compute_80": ["k"]}))
     )
     assert result.status == 1
-    assert "lacks 1 kernel" in result.changes("target.removed")[0]["detail"]
+    assert "1 kernel lost on Hopper (H100" in result.changes("target.removed")[0]["detail"]
 
 
 def test_partial_coverage(diff, write):
@@ -156,12 +157,16 @@ def test_partial_coverage(diff, write):
     assert [(c["subject"], c["scope"]) for c in result.changes("kernel.target-lost")] == [
         ("j", "sm_80")
     ]
-    assert [c["detail"] for c in result.changes("target.added")] == ["for only 1 of 2 kernels"]
+    assert [c["detail"] for c in result.changes("target.added")] == [
+        "Blackwell (B200, B300), Rubin; for only 1 of 2 kernels"
+    ]
 
 
 def test_a_device_of_an_intel_archive(against):
     result = against("opencl/tgllp.zebin", "three-devices.ar")
-    assert (result.status, result.subjects("target.removed")) == (1, ["64.12.10.0", "64.12.60.7"])
+    assert (result.status, result.subjects("target.removed")) == (0, ["64.12.10.0", "64.12.60.7"])
+    # The zebin that is left has its SPIR-V in it, which the driver compiles for another GPU.
+    assert all("(JIT)" in change["detail"] for change in result.changes("target.removed"))
 
 
 def test_position_means_nothing(diff, write):

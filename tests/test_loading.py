@@ -91,5 +91,5 @@ def test_newer_ptx_that_strands_the_gpus_between(diff, write):
     result = diff(old, new)
     assert (result.status, result.changes("target.removed")[0]["detail"]) == (
         1,
-        "it was all that ran on sm_90, sm_100, sm_103",
+        "Jetson (Orin, Thor), Hopper (H100, H200), Blackwell (B200, B300), Rubin",
     )

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from offscope.diff.rules import RULES
-from offscope.model import Compiler, Export, File, Gap, Import
+from offscope.model import Compiler, Export, File, Gap, Import, Section
 from tests.records import (
     coff,
     compilers,
@@ -34,6 +34,8 @@ MANY = [f"f{number:05}" for number in range(65_536)]
 MANYLINUX = "cp39-abi3-manylinux_2_28_x86_64"
 LIBC = ("libk.so", "libc.so.6")
 DISPOSE = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE10_M_disposeEv"
+TGTSYM = Section(".tgtsym", 49)
+BLAS, INDEX = gpu("gfx906", path="libblas.so"), "blas/library/TensileLibrary_lazy_gfx906.dat"
 NEAR = 52_428  # 80% of 65,535
 
 
@@ -60,6 +62,14 @@ def sm90(*kernels, **fields):
 
 def intel(*devices, **fields):
     return image("spir64_gen", devices=devices, **fields)
+
+
+def ptx(version):
+    return image("compute_80", facts={"PTX version": version})
+
+
+def fatbin(number, *targets):
+    return [image(target, unit=number) for target in targets]
 
 
 def inferred(split):
@@ -329,15 +339,15 @@ TARGETS = {
     "an older cubin serves": (gpu("sm_80", "sm_86"), gpu("sm_80"), "target.removed warning"),
     "a newer cubin does not": (gpu("sm_80", "sm_86"), gpu("sm_86"), "target.removed breaking"),
     "another generation does not": (gpu("sm_75", "sm_80"), gpu("sm_75"), "target.removed breaking"),
-    "nor does one for Tegra": (gpu("sm_80", "sm_87"), gpu("sm_80"), "target.removed breaking"),
+    "nor does one for Tegra": (gpu("sm_80", "sm_87", machine="aarch64"), gpu("sm_80", machine="aarch64"), "target.removed breaking"),
     "PTX serves": (gpu("sm_90", "compute_80"), gpu("compute_80"), "target.removed warning"),
     "PTX for one GPU does not": (gpu("sm_100", "compute_90a"), gpu("compute_90a"), "target.removed breaking"),
     "PTX that lacks a kernel does not": (gpu(image("sm_90", "k", "j"), "compute_80", image("sm_70", "k", "j")), gpu("compute_80", image("sm_70", "k", "j")), "target.removed breaking"),
     "input to link-time optimisation": (gpu("lto_90", "sm_75"), gpu("sm_75"), "target.removed warning"),
-    "the last PTX": (gpu("sm_90", "compute_90"), gpu("sm_90"), "target.removed warning, target.fallback-lost warning"),
-    "SPIR-V is no fallback for PTX": (gpu("sm_90", "compute_90", "spir64"), gpu("sm_90", "spir64"), "target.removed warning, target.fallback-lost warning"),
+    "the last PTX": (gpu("sm_90", "compute_90"), gpu("sm_90"), "target.removed breaking, target.fallback-lost warning"),
+    "SPIR-V is no fallback for PTX": (gpu("sm_90", "compute_90", "spir64"), gpu("sm_90", "spir64"), "target.removed breaking, target.fallback-lost warning"),
     "AMD, dropped": (gpu("gfx906", "gfx90a"), gpu("gfx90a"), "target.removed breaking"),
-    "AMD, generic code serves": (gpu("gfx1100", "gfx11-generic"), gpu("gfx11-generic"), "target.removed warning"),
+    "AMD, generic code serves": (gpu("gfx1100", "gfx11-generic"), gpu("gfx11-generic"), "target.removed warning, driver.raised warning"),
     "AMD, one setting is not both": (gpu("gfx90a"), gpu("gfx90a:xnack+"), "target.removed breaking, target.added info"),
     "Intel, a device went": (gpu(intel("pvc", "dg2")), gpu(intel("pvc")), "target.removed breaking"),
     "Intel, SPIR-V serves": (gpu(intel("pvc", "dg2"), "spir64"), gpu(intel("pvc"), "spir64"), "target.removed warning"),
@@ -346,6 +356,43 @@ TARGETS = {
     "all device code went": (gpu("sm_90"), so(), "target.removed breaking"),
     "no sycl-target": (None, gpu(image("", facts={"sycl-target": ""})), "target.empty warning"),
     "no sycl-target, as before": (gpu(image("", facts={"sycl-target": ""})), gpu(image("", facts={"sycl-target": ""}), size=1), ""),
+    "no x86 machine has a Tegra": (gpu("sm_80", "sm_87"), gpu("sm_80"), "target.removed info"),
+    "nor a GB10": (gpu("sm_120"), gpu("sm_120a"), "target.removed info, target.added info"),
+    "an ARM machine may": (gpu("sm_120", machine="aarch64"), gpu("sm_120a", machine="aarch64"), "target.removed breaking, target.added info"),
+    "newer PTX strands nobody": (gpu("sm_80", "sm_90", "compute_80"), gpu("sm_80", "sm_90", "compute_90"), "target.removed info, target.added info"),
+    "older PTX is older code": (gpu("sm_90", "compute_80", "compute_90"), gpu("sm_90", "compute_80"), "target.removed warning"),
+    "the loss of a's instructions": (gpu("sm_90", "sm_90a"), gpu("sm_90"), "target.removed warning"),
+    "a GPU's own kernels went with it": (gpu("sm_80", image("sm_86", "j")), gpu("sm_80"), "target.removed warning, kernel.removed warning"),
+    "a GPU lost all, under other names": (gpu("sm_90", image("sm_75", "j")), gpu("sm_90"), "target.removed breaking, kernel.removed warning"),
+    "AMD, both settings become one": (gpu("gfx90a:xnack+", "gfx90a:xnack-"), gpu("gfx90a"), "target.removed info, target.added info"),
+    "AMD, the other setting": (gpu("gfx90a"), gpu("gfx90a:xnack-"), "target.removed breaking, target.added info"),
+    "AMD, SPIR-V serves": (gpu("gfx1100", "amdgcnspirv"), gpu("amdgcnspirv"), "target.removed warning, driver.raised warning"),
+    "a target that the tables lack": (gpu("gfx1399", "gfx90a"), gpu("gfx90a"), "target.removed warning"),
+    "nor NVIDIA's": (gpu("sm_130", "sm_90"), gpu("sm_90"), "target.removed warning"),
+    "nor Intel's": (gpu(intel("pvc", "64.99.1.0")), gpu(intel("pvc")), "target.removed warning"),
+    "with no code at all it is certain": (gpu("gfx1399"), so(), "target.removed breaking"),
+    "Intel, another spelling": (gpu(intel("64.12.55.8")), gpu(intel("64.dg2")), "target.removed info, target.added info"),
+    "Intel, a compatible GPU's code": (gpu(intel("acm-g10", "acm-g11")), gpu(intel("acm-g10")), "target.removed warning"),
+    "but only one way": (gpu(intel("acm-g10", "acm-g11")), gpu(intel("acm-g11")), "target.removed breaking"),
+    "SYCL is not known to try SPIR-V": (gpu(intel("pvc", "dg2", model="sycl"), "spir64"), gpu(intel("pvc", model="sycl"), "spir64"), "target.removed breaking"),
+    "yet its loss is one": (gpu(intel("pvc", model="sycl"), "spir64"), gpu(intel("pvc", model="sycl")), "target.removed breaking, target.fallback-lost warning"),
+    "code for a CPU went": (gpu("spir64_x86_64", "sm_90"), gpu("sm_90"), "target.removed breaking"),
+    "SPIR-V serves a CPU": (gpu("spir64_x86_64", "spir64"), gpu("spir64"), "target.removed warning"),
+    "newer PTX for a GPU without a cubin": (gpu(ptx("8.0")), gpu(ptx("8.8")), "driver.raised warning, image.property info"),
+    "older PTX": (gpu(ptx("8.8")), gpu(ptx("8.0")), "image.property info"),
+    "zstd": (sm90(), sm90(compression="zstd"), "driver.raised warning, image.repackaged info"),
+    "zstd that the host unpacks": (sm90(container="data"), sm90(container="data", compression="zstd"), "image.repackaged info"),
+    "a minor toolkit": (sm90(producer="ptxas 12.1"), sm90(producer="ptxas 12.9"), "image.producer info"),
+    "a newer code object": (gpu(image("gfx90a", facts={"code object version": 5})), gpu(image("gfx90a", facts={"code object version": 6})), "driver.raised warning, image.property info"),
+    "linked by the host linker": (None, so(sections=(TGTSYM,)), "target.empty warning"),
+    "linked by it as before": (so(sections=(TGTSYM,)), so(sections=(TGTSYM,), size=1), ""),
+    "an object may have only symbols": (None, so(sections=(TGTSYM,), type="object"), ""),
+    "a GPU's index went": ([BLAS, other(INDEX)], [BLAS], "file.removed warning"),
+    "it moved": ([BLAS, other(INDEX)], [BLAS, other(INDEX.replace("library", "x"))], "file.changed warning"),
+    "it moved with its library": ([BLAS, other(INDEX)], [replace(BLAS, path="new/libblas.so"), other(f"new/{INDEX}")], "file.changed info"),
+    "a Metal library went": ([so(), other("k.metallib")], [so()], "file.removed warning"),
+    "a kernel's source went": ([so(), other("k.cl")], [so()], "file.removed info"),
+    "embedded GLSL changed": (so(unread_code={"GLSL": "1"}), so(unread_code={"GLSL": "2"}), "file.changed info"),
     "a gap in the new images": (gpu("sm_75", "sm_90"), gpu("sm_90", gaps=cut("images")), "gap"),
     "a gap in the old images": (gpu("sm_90", gaps=cut("images")), gpu("sm_75", "sm_90"), "gap"),
 }
@@ -353,7 +400,14 @@ TARGETS = {
 KERNELS = {
     "removed": (sm90("k", "j"), sm90("k"), "kernel.removed warning"),
     "added": (sm90("k"), sm90("k", "j"), "kernel.added info"),
-    "lost for one target": (gpu(image("sm_75", "k", "j"), image("sm_90", "k", "j")), gpu("sm_75", image("sm_90", "k", "j")), "kernel.target-lost warning"),
+    "lost for one target": (gpu(image("sm_75", "k", "j"), image("sm_90", "k", "j")), gpu("sm_75", image("sm_90", "k", "j")), "kernel.target-lost breaking"),
+    "left to the JIT": (gpu(image("sm_90", "k", "j"), image("compute_90", "k", "j")), gpu("sm_90", image("compute_90", "k", "j")), "kernel.target-lost warning"),
+    "in one fatbin there is no second try": (gpu(image("sm_90", "k", "j", unit=0), image("compute_90", "k", "j", unit=0)), gpu(image("sm_90", unit=0), image("compute_90", "k", "j", unit=0)), "kernel.target-lost breaking"),
+    "lost for a target that no GPU takes": (gpu(image("sm_80", "k", "j"), image("sm_87", "k", "j")), gpu(image("sm_80", "k", "j"), "sm_87"), "kernel.target-lost info"),
+    "one of two copies": (gpu(*fatbin(0, "sm_80", "sm_90"), *fatbin(1, "sm_80", "sm_90")), gpu(*fatbin(0, "sm_80", "sm_90"), *fatbin(1, "sm_80")), "kernel.target-lost warning, image.regrouped info"),
+    "a new copy for another GPU": (gpu(*fatbin(0, "sm_80", "sm_90")), gpu(*fatbin(0, "sm_80", "sm_90"), *fatbin(1, "sm_90")), "image.regrouped info"),
+    "added, but not for every GPU": (gpu("sm_75", "sm_90"), gpu("sm_75", image("sm_90", "k", "j")), "kernel.added warning"),
+    "added, with PTX for the rest": (gpu("compute_75", "sm_90"), gpu(image("compute_75", "k", "j"), "sm_90"), "kernel.added info"),
     "gained for one target": (gpu("sm_75", image("sm_90", "k", "j")), gpu(image("sm_75", "k", "j"), image("sm_90", "k", "j")), "kernel.added info"),
     "renamed by one substitution": (sm90(*ns("a")), sm90(*ns("b")), "kernel.renamed info"),
     "two are too few for that": (sm90("k", *ns("a")[:2]), sm90("k", *ns("b")[:2]), "kernel.removed warning, kernel.added info"),
@@ -393,7 +447,7 @@ IMAGES = {
     "regrouped": (sm90("k", "j"), gpu("sm_90", image("sm_90", "j")), "image.regrouped info"),
     "producer": (sm90(producer="12.8"), sm90(producer="13.0"), "image.producer info"),
     "code": (sm90(), sm90(sha256="1"), "image.code info"),
-    "compression": (sm90(), sm90(compression="zstd"), "image.repackaged info"),
+    "compression": (sm90(), sm90(compression="lz4"), "image.repackaged info"),
 }
 
 LOGS = {
@@ -432,6 +486,15 @@ POLICY = {
     "a required export": (None, so("f"), "policy.required breaking", {"policy": 'require = [{ exports = ["g"] }]'}),
     "it is there": (None, so("f"), "", {"policy": 'require = [{ exports = ["f"] }]'}),
     "only in the archive beside it": (None, [so(), coff("f")], "policy.required breaking", {"policy": 'require = [{ exports = ["f"] }]'}),
+    "a required GPU": (None, gpu("sm_90"), "policy.required breaking", {"policy": 'require = [{ gpus = ["T4", "H100"] }]'}),
+    "one that is served": (None, gpu("compute_75"), "", {"policy": 'require = [{ gpus = ["T4", "H100"] }]'}),
+    "one that runs only some kernels": (None, gpu("sm_75", image("sm_90", "k", "j")), "policy.required warning", {"policy": 'require = [{ gpus = ["T4"] }]'}),
+    "a required driver": (None, gpu(ptx("8.8")), "policy.required breaking", {"policy": 'require = [{ gpus = ["H100"], driver = "570" }]'}),
+    "a library for each vendor": (None, [gpu("sm_90"), gpu("gfx942", path="libh.so")], "", {"policy": 'require = [{ gpus = ["H100", "MI300X"], driver = "570" }]'}),
+    "no library for that vendor": (None, [gpu("sm_90")], "policy.required breaking", {"policy": 'require = [{ gpus = ["MI300X"] }]'}),
+    "no device code at all": (None, so(), "policy.required breaking", {"policy": 'require = [{ gpus = ["T4"] }]'}),
+    "a GPU that the tables lack": (None, gpu("gfx90a"), "policy.required warning", {"policy": 'require = [{ gpus = ["gfx1399"] }]'}),
+    "a GPU required of another file": (None, [gpu("sm_90"), gpu("sm_75", path="libj.so")], "", {"policy": 'require = [{ file = "libj.so", gpus = ["T4"] }]'}),
     "a required target": (None, gpu("sm_90"), "policy.required breaking", {"policy": 'require = [{ targets = ["sm_80"] }]'}),
     "a required file": (None, [so()], "policy.required breaking", {"policy": 'require = [{ file = "libb*" }]'}),
 }

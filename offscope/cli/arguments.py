@@ -7,6 +7,9 @@ from offscope import __version__
 
 _PATHS = "A PATH is a binary, container, device image, build log, snapshot, directory or package; - is standard input."
 _STATUS = "Exit status: 0 passed, 1 failed the gate, 2 incomplete (a gap, or a wrong call)."
+_RUNS_STATUS = (
+    "Exit status: 1 if it fails on a GPU that was named, 2 if that cannot be told, else 0."
+)
 FORMATS = ("text", "json", "markdown", "sarif", "junit")
 _COMMANDS = {
     "view": "open the TUI on one input, or two side by side (the default command)",
@@ -14,6 +17,7 @@ _COMMANDS = {
     "inspect": "say what is in a build",
     "diff": "compare two builds",
     "check": "run the rules that need only one build",
+    "runs": "say which GPUs run a build, from which driver on",
     "snapshot": "write a baseline that stands for a build",
     "accept": "add policy entries for the findings that fail the gate",
     "extract": "write the device images, unpacked, as files",
@@ -58,12 +62,12 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
         add("new", type=_path, metavar="NEW")
     else:
         add("new", type=_path, metavar="PATH")
-    if name in ("inspect", "diff", "check"):
+    if name in ("inspect", "diff", "check", "runs"):
         formats = parser.add_mutually_exclusive_group()
         formats.add_argument(
             "--json", dest="format", action="store_const", const="json", help="print JSON"
         )
-        if name != "inspect":
+        if name in ("diff", "check"):
             formats.add_argument(
                 "--format",
                 choices=FORMATS,
@@ -106,6 +110,19 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
     if name in ("view", "diff", "accept"):
         add("--old-log", type=_path, metavar="FILE", help="the old side's build log")
         add("--new-log", type=_path, metavar="FILE", help="the new side's build log")
+    if name == "runs":
+        add(
+            "--gpu",
+            action="append",
+            metavar="NAME",
+            help="a product, cloud instance or target: T4, g5.xlarge, sm_89; repeatable",
+        )
+        add(
+            "--driver",
+            metavar="VERSION",
+            help="NVIDIA's driver (535), the CUDA that it reports (12.2), or ROCm (6.2)",
+        )
+        add("--here", action="store_true", help="this machine's GPUs and driver")
     if name == "accept":
         add("--reason", required=True, help="why these changes are fine")
     if name == "snapshot":
@@ -149,8 +166,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     for name, summary in _COMMANDS.items():
         if argv[0] == name or argv[0] not in _COMMANDS:
             text = f"{summary[0].upper()}{summary[1:]}."
+            status = _RUNS_STATUS if name == "runs" else _STATUS
             command = commands.add_parser(
-                name, help=summary, description=text, epilog=_STATUS, allow_abbrev=False
+                name, help=summary, description=text, epilog=status, allow_abbrev=False
             )
             _add_arguments(name, command)
     absent = "old output report format all fail_on policy consumer old_log new_log max_size"

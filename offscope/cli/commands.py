@@ -136,6 +136,39 @@ def inspect(arguments: Namespace) -> int:
     return 2 if gaps else 0
 
 
+def runs(arguments: Namespace) -> int:
+    from offscope.diff.running import gpu_names, here, survey
+    from offscope.diff.running.answer import Verdict
+    from offscope.diff.running.libraries import libraries
+    from offscope.views.reports import runs as report
+
+    if arguments.here and arguments.driver and not arguments.gpu:
+        raise UsageError("--here reads the driver itself. To ask about another, use --gpu too.")
+    try:
+        driver = gpu_names.find_driver(arguments.driver) if arguments.driver is not None else None
+        machines = here.machines() if arguments.here else {}
+        if arguments.gpu:
+            machines |= gpu_names.machines_for(arguments.gpu, arguments.driver)
+    except gpu_names.UnknownNameError as error:
+        raise UsageError(str(error)) from None
+    build = _read(arguments)
+    if machines:
+        replies = list(survey.for_these_gpus(build, machines))
+    else:
+        replies = [r for library in libraries(build) for r in survey.for_every_gpu(library, driver)]
+    if arguments.format:
+        console.emit(report.as_json(build, replies))
+    else:
+        render = report.answers if machines else report.table
+        console.emit(render(build, replies, console.style_for(bool(arguments.all))))
+    if _report_gaps(_gaps_of(build)):
+        return 2
+    verdicts = {reply.verdict for reply in replies} or {Verdict.UNKNOWN}
+    if not machines:
+        return 0
+    return 2 if Verdict.UNKNOWN in verdicts else int(Verdict.FAILS in verdicts)
+
+
 def snapshot(arguments: Namespace) -> int:
     import gzip
 

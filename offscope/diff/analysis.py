@@ -22,6 +22,8 @@ from offscope.diff.tables.options import LinkTable, inferred_links, logged_links
 from offscope.model import LOAD_FACTS, Build, File, Recorded
 from offscope.sides import Both, Side
 
+UNOPENED = "kind256_0"
+
 
 class Analysis:
     """`old` is None where one build is checked alone."""
@@ -48,15 +50,24 @@ class Analysis:
         self._interfaces: dict[tuple[str, Side], Interface] = {}
 
     def _comparable(self, build: Build, other: Build) -> Build:
+        """Without what the writer of the other side, if that is an older snapshot, could not see."""
         unknown = set(build.formats) - set(other.formats or build.formats)
-        if not unknown:
+        older = Recorded.RUNNING in build.records and Recorded.RUNNING not in other.records
+        if not unknown and not older:
             return build
+        # It saw a concat entry as one image of this target.
+        unopened = older and any(i.target == UNOPENED for f in other.files for i in f.images)
         files = []
         for file in build.files:
-            images = tuple(image for image in file.images if image.container not in unknown)
+            images = [i for i in file.images if i.container not in unknown]
+            if unopened:
+                images = [image for image in images if image.wrapping != "concat"]
             if len(images) < len(file.images):
                 self.skipped_images[file.path] = len(file.images) - len(images)
-            files.append(replace(file, images=images))
+            if older:
+                images = [replace(image, unit=None, wrapping=None) for image in images]
+                file = replace(file, unread_code={})
+            files.append(replace(file, images=tuple(images)))
         return replace(build, files=tuple(files))
 
     def recorded(self, fact: Recorded) -> bool:

@@ -30,6 +30,8 @@ class Require(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     file: str | None = None
     exports: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
+    gpus: tuple[str, ...] = ()
+    driver: str | None = None
     glibc: Annotated[str, Meta(pattern=r"^2\.\d+$")] | None = None
     packed_size: Annotated[str, Meta(pattern=r"(?i)^\d+(\.\d+)? ?[KMGT]?(i?B)?$")] | None = None
 

@@ -14,6 +14,7 @@ from offscope.diff.policy import Accept, Policy, Require, Settings, lasting_subj
 from offscope.diff.result import GATES, SEVERITIES
 from offscope.diff.rule import Hit
 from offscope.diff.rules import RULES
+from offscope.diff.running.gpu_names import UnknownNameError, machines_for
 from offscope.names.paths import without_version
 from offscope.names.text import file_text
 
@@ -21,6 +22,7 @@ DEFAULT = "offscope.toml"
 _PROJECT = "pyproject.toml"
 _EXAMPLES = {
     "glibc": 'a version in quotes, such as "2.28",',
+    "driver": 'a version in quotes, such as "570",',
     "packed-size": 'a size in quotes, such as "100M",',
 }
 
@@ -95,6 +97,14 @@ def _parse(path: str, text: str, required: bool = True) -> Policy:
     for number, entry in enumerate(settings.accept, 1):
         if not entry.reason.strip():
             raise fail(f"accept entry {number} needs a reason")
+    for number, wanted in enumerate(settings.require, 1):
+        if wanted.driver is not None and not wanted.gpus:
+            raise fail(f"require entry {number} has a driver, but no gpus", "driver")
+        if wanted.gpus:
+            try:
+                machines_for(wanted.gpus, wanted.driver)
+            except UnknownNameError as error:
+                raise fail(f"require entry {number}: {error}", "gpus") from None
     return Policy(**msgspec.structs.asdict(settings), path=path)
 
 

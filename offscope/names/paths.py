@@ -9,7 +9,7 @@ from functools import lru_cache
 _LONGEST_CHAIN = 40  # of links, as in Linux
 _BINARY = re.compile(
     r"\.(so(\.[\w.+-]*)?|dll|pyd|exe|dylib|a|lib|o|obj|fatbin|cubin|hsaco|hipfb|spv|bc|syclbin"
-    r"|syclfb|ptx|zebin|poclbin)$",
+    r"|syclfb|kpack|ptx|zebin|poclbin)$",
     re.IGNORECASE,
 )
 _NOT_BINARY = re.compile(
@@ -24,7 +24,7 @@ _REPAIR_HASH = re.compile(
     r"|(?:-|(?<!\.so)\.(?=\w{8}\.(?:so|dll|dylib)))(?!20[0-3]\d[01]\d[0-3]\d)[0-9a-f]{8}(?=[.-])"
 )
 _DEVICE_SUFFIXES = tuple(
-    ".metallib .air .metal .cl .cu .hip .glsl .comp .hlsl .wgsl .dxil .cso".split()
+    ".metallib .air .metal .cl .cu .hip .glsl .comp .vert .frag .hlsl .wgsl .dxil .cso".split()
 )
 _VENDORED_FOLDER = re.compile(r"(?:^|/)(?:[^/]*\.libs|\.dylibs)/")
 _VERSION = re.compile(r"[-_.]v?\d+(\.\d+)*((a|b|rc|\.post|\.dev)\d+)?(?=[-_.]|$)")
@@ -46,6 +46,11 @@ def has_repair_hash(name: str) -> bool:
 def is_device_file(name: str) -> bool:
     """Whether a file that offscope does not read is named like device code, or like its source."""
     return name.lower().endswith(_DEVICE_SUFFIXES)
+
+
+def is_compiled(name: str) -> bool:
+    """Of such files, those that a program loads. A source may be shipped only to be read."""
+    return name.lower().endswith((".metallib", ".dxil", ".cso"))
 
 
 def is_vendored(path: str) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _PROCESSOR = re.compile(r"gfx|sm_|compute_|amdgcnspirv")
-_NVIDIA = re.compile(r"(sm|compute|lto)_(\d{1,3})(\d)([af]?)")
+_NVIDIA = re.compile(r"(sm|compute|lto|kind128)_(\d{1,3})(\d)([af]?)")
 
 
 def target_name(triple: str, arch: str = "") -> str:
@@ -29,10 +29,12 @@ class Form(Enum):
     CUBIN = auto()
     PTX = auto()
     LTO = auto()  # NVIDIA's input to link-time optimisation
+    TILE = auto()  # NVIDIA's Tile IR
     AMD = auto()
     AMD_SPIRV = auto()
     SPIRV = auto()
-    OTHER = auto()  # Intel's ahead-of-time code, for one
+    INTEL = auto()  # ahead-of-time code, for the `devices` that its image names
+    OTHER = auto()  # code for a CPU, for one
     NONE = auto()  # the image names no target
 
 
@@ -53,12 +55,13 @@ class Target(NamedTuple):
 @lru_cache(maxsize=4096)
 def parse_target(name: str) -> Target:
     if found := _NVIDIA.fullmatch(name):
-        form = {"sm": Form.CUBIN, "compute": Form.PTX, "lto": Form.LTO}[found[1]]
+        form = {"sm": Form.CUBIN, "compute": Form.PTX, "lto": Form.LTO}.get(found[1], Form.TILE)
         return Target(name, form, (int(found[2]), int(found[3])), found[4])
     if name.startswith("gfx"):
         processor, *features = name.split(":")
         return Target(name, Form.AMD, processor=processor, features=tuple(features))
     if name in ("spir", "spir64", "spirv32", "spirv64"):
         return Target(name, Form.SPIRV)
-    forms = {"amdgcnspirv": Form.AMD_SPIRV, "": Form.NONE, "unknown": Form.NONE}
+    forms = {"amdgcnspirv": Form.AMD_SPIRV, "spir64_gen": Form.INTEL}
+    forms |= {"": Form.NONE, "unknown": Form.NONE}
     return Target(name, forms.get(name, Form.OTHER))

@@ -63,6 +63,7 @@ class Entry(NamedTuple):
     compression: Compression | None = None  # a zstd frame is recognised without this
     size: int | None = None  # unpacked, if the container states it
     opaque: bool = False  # hash it, but do not look inside
+    unit: str | None = None  # the same for the entries of one fatbin or bundle
 
 
 class Member(NamedTuple):

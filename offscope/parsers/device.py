@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from offscope.model import Gap, Image, Kernel, Resources
+from offscope.model import AS_DATA, Gap, Image, Kernel, Resources
 from offscope.parsers import formats
 from offscope.parsers.base import Code, Context, Entry
 from offscope.parsers.limits import DEPTH, ENTRIES
@@ -30,6 +30,8 @@ class Collector:
         self._sink = sink
         self._known = context.known.payloads
         self._room = ENTRIES
+        self._units = 0
+        self.taken: list[tuple[int, int]] = []  # where in the file the entries were
 
     def collect(
         self,
@@ -41,6 +43,7 @@ class Collector:
         """Add what `entries` finds in `source`, as far as it gets."""
         # Entries may share a payload, but a small file must not name it a million times over.
         room = 8 * source.size + (16 << 20)
+        units: dict[str, int] = {}
         try:
             if depth > DEPTH:
                 raise OverLimit(f"containers are nested more than {DEPTH} deep")
@@ -53,7 +56,14 @@ class Collector:
                     raise OverLimit(f"more than {ENTRIES:,} images")
                 if entry.data.buffer is source.buffer and (room := room - entry.data.size) < 0:
                     raise OverLimit("its entries overlap many times over")
-                self._add(entry, _inherit(entry.image, outer), depth)
+                if entry.data.buffer is source.buffer and not depth:
+                    self.taken.append((entry.data.start, entry.data.end))
+                image = _inherit(entry.image, outer)
+                if entry.unit is not None:
+                    if entry.unit not in units:
+                        units[entry.unit], self._units = self._units, self._units + 1
+                    image = replace(image, unit=units[entry.unit])
+                self._add(entry, image, depth)
                 if len(self.gaps) > _GAPS:
                     raise OverLimit(f"gave up after {_GAPS} parts that could not be read")
         except ReadError as error:
@@ -95,8 +105,12 @@ class Collector:
             lost = not code.image.target and (
                 image.target in _VAGUE or image.target == "spir64_gen"
             )
-            for gap in code.gaps:
-                self._gap(replace(gap, part="images") if lost else gap, image.location)
+            if code.gaps and image.container == AS_DATA:
+                # It may be a template that the program fills in, so it is not called damaged.
+                image = replace(image, format="opaque")
+            else:
+                for gap in code.gaps:
+                    self._gap(replace(gap, part="images") if lost else gap, image.location)
         elif found and found.role == "host":
             image = replace(image, format=found.name)
         elif not entry.opaque:

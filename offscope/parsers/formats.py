@@ -17,6 +17,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
+from offscope.model import AS_DATA
 from offscope.names.text import file_text
 from offscope.parsers.base import Host
 from offscope.parsers.window import Window
@@ -74,6 +75,7 @@ FORMATS = (
     Format("syclbin", "container", "containers.syclbin", rb"IBYS"),
     Format("offload-bundle", "container", "containers.bundle", rb"__CLANG_OFFLOAD_BUNDLE__|CCOB"),
     Format("cuda-fatbin", "container", "containers.fatbin", rb"\x50\xed\x55\xba"),
+    Format("kpack", "container", "containers.kpack", rb"KPAK.\0\0\0"),
     Format("bitcode", "image", "images.bitcode", rb"BC\xc0\xde|\xde\xc0\x17\x0b", ".bc"),
     Format("poclbin", "image", "images.poclbin", rb"poclbin\0", ".poclbin"),
     Format("coff-import", "host", "host.coff_import", rb"\0\0\xff\xff\0\0" + _COFF_MACHINE),
@@ -122,7 +124,7 @@ SCANNERS = (
     ),
 )
 
-NAMES = tuple(sorted({row.name for row in FORMATS} | {row.name for row in SCANNERS}))
+NAMES = tuple(sorted({row.name for row in FORMATS} | {row.name for row in SCANNERS} | {AS_DATA}))
 _HEAD = 4096
 _COMMENTED_HEAD = 4 << 20  # A licence of any length may stand before the first line of code.
 

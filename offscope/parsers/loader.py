@@ -81,9 +81,14 @@ def load(
     if not (files := with_links(files, links)):
         gap = Gap("members", "empty", "it holds no files")
         files[walk.name] = File(path=walk.name, format="directory", gaps=(gap,))
+    found = [file for _, file in sorted(files.items())]
+    if any(file.kpack for file in found):
+        from offscope.parsers.containers.kpack import with_packs_found
+
+        found = with_packs_found(found)
     return Build(
         path=path_text(path),
-        files=_with_copies([file for _, file in sorted(files.items())]),
+        files=_with_copies(found),
         single=walk.single,
         packages=_packages(metadata, walk.name),
         size=walk.size,

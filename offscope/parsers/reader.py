@@ -15,6 +15,7 @@ from offscope.model import Export, Facts, File, Gap, Image, Import, Section
 from offscope.names.paths import looks_binary
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Entry, Host, Member
+from offscope.parsers.containers import as_data, unread_code
 from offscope.parsers.device import Collector, Sink
 from offscope.parsers.limits import DEPTH
 from offscope.parsers.window import OverLimit, ReadError, Window
@@ -76,10 +77,7 @@ def _read(
         file: File | None = File(path="", format=found.name)
         try:
             if found.role == "host":
-                host: Host = found.read(data, context)
-                for scanner in formats.scanners_for(host):
-                    device.collect(partial(scanner.scan, host, context), data, place)
-                file = host.file
+                file = _with_device_code(found.read(data, context), data, context, device, place)
             elif found.role == "archive":
                 file = _archive(found, data, context, device, depth)
             elif found.role == "container":
@@ -95,6 +93,25 @@ def _read(
         if file:
             return file
     return None
+
+
+def _with_device_code(
+    host: Host, data: Window, context: Context, device: Collector, place: Image
+) -> File:
+    device.taken.clear()
+    gaps = len(device.gaps)
+    for scanner in formats.scanners_for(host):
+        device.collect(partial(scanner.scan, host, context), data, place)
+    file = host.file
+    if host.sections_named(".rocm_kpack", ".kpackrf"):
+        from offscope.parsers.containers import kpack
+
+        file = replace(file, kpack=kpack.reference(host))
+    if len(device.gaps) > gaps:
+        return file  # What a damaged container left over would be taken for data.
+    pieces = as_data.free_pieces(host, device.taken)
+    device.collect(partial(as_data.scan, pieces, data.start), data, place)
+    return replace(file, unread_code=unread_code.hashes(file, [piece for _, piece in pieces]))
 
 
 def _link_time_object(device: Collector) -> File | None:
@@ -148,6 +165,12 @@ def _archive(
     return replace(_pooled(found.name, files, gaps), other_members=hashes)
 
 
+def _pooled_hashes(tables: list[dict[str, str]]) -> dict[str, str]:
+    kinds = sorted({kind for table in tables for kind in table})
+    joined = ("".join(sorted(table.get(kind, "") for table in tables)) for kind in kinds)
+    return {k: _hash(Window(text.encode())) for k, text in zip(kinds, joined, strict=True)}
+
+
 def _pooled(format_name: str, members: list[File], gaps: list[Gap]) -> File:
     """An archive's members as one library."""
     exports: dict[str, Export] = {}
@@ -180,5 +203,6 @@ def _pooled(format_name: str, members: list[File], gaps: list[Gap]) -> File:
         exports=tuple(exports.values()),
         export_requests=tuple(sorted({n for member in members for n in member.export_requests})),
         imports=tuple(imports),
+        unread_code=_pooled_hashes([member.unread_code for member in members]),
         gaps=tuple(gaps),
     )

@@ -1,22 +1,34 @@
 """The first screen: a reviewer's questions in their order, a line each. Nothing here is escaped yet."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from offscope.diff import sizes
+from offscope.diff.knowledge.drivers import branch
+from offscope.diff.knowledge.gpus import Gpu, Vendor, all_gpus, named
 from offscope.diff.knowledge.platforms import Platform, described
 from offscope.diff.loading.failure import Certainty, Fault
 from offscope.diff.loading.floors import floors
 from offscope.diff.report import Report
 from offscope.diff.rule import Rank
+from offscope.diff.running.answer import Machine
+from offscope.diff.running.changes import GpuChange
+from offscope.diff.running.libraries import libraries
 from offscope.diff.tables.row import Aspect, TableName, differing
 from offscope.model import Build
 from offscope.names.groups import export_groups, fitted
+from offscope.names.paths import is_vendored, short_file
 from offscope.names.stable import stable
-from offscope.names.text import counted, listed, natural, signed_size, size_text
+from offscope.names.text import counted, listed, signed_size, size_text
 
 LABEL = 10  # columns
+_GPU_CHANGES: tuple[tuple[str, Callable[[GpuChange], bool]], ...] = (
+    ("lost", lambda change: change.lost_all and not change.in_doubt),
+    ("lost kernels", lambda change: bool(change.lost) and not change.lost_all),
+    ("JIT or older code", lambda change: bool(change.fallen_back) and not change.lost),
+    ("new", lambda change: change.is_new),
+)
 
 
 class SummaryLine(NamedTuple):
@@ -50,12 +62,43 @@ def _arrow(numbers: list[int]) -> str:
 
 
 def _gpus(report: Report, width: int) -> Iterator[str]:
-    sides = [
-        {i.target or "(empty)" for f in build.files for i in f.images}
-        for build in report.analysis.builds
-    ]
-    if sides[-1]:
-        yield listed(sorted(sides[-1], key=natural), 8)
+    analysis = report.analysis
+    changes = [(pair, c) for pair, _ in analysis.device_tables() for c in pair.gpus]
+    said = []
+    for label, test in _GPU_CHANGES:
+        if found := [(pair, change) for pair, change in changes if test(change)]:
+            files = list(dict.fromkeys(short_file(pair.path) for pair, _ in found))
+            place = "" if analysis.new.single else f", in {listed(files, 1)}"
+            said.append(_fitted_gpus(f"{label}: ", [c.gpu for _, c in found], place, width))
+    for vendor, noun in ((Vendor.NVIDIA, "driver"), (Vendor.AMD, "ROCm")):
+        if raised := [c.raised for _, c in changes if c.raised and c.gpu.vendor is vendor]:
+            was, now = max(raised, key=lambda floors: floors[1].version)
+            before = f"{branch(was.version)} -> " if was else ""
+            said.append(f"{noun} {before}{branch(now.version)}: {now.cause}")
+    if not said:
+        shipped = [own for own in libraries(analysis.new) if not is_vendored(own.file.path)]
+        gpus = [g for own in shipped for g in own.gpus() if own.answer(Machine(g)).with_code]
+        families = list(
+            dict.fromkeys(gpu.family or gpu.target for gpu in all_gpus() if gpu in gpus)
+        )
+        same = (
+            analysis.old
+            and not report.gaps
+            and all(p.both for p in analysis.pairs if p.old.images or p.new.images)
+        )
+        head = "as before: " if same else ""
+        said += [head + fitted(families, width - len(head))] if families else []
+    yield from said
+
+
+def _fitted_gpus(head: str, gpus: list[Gpu], tail: str, width: int) -> str:
+    """With as many products as fit, and else with the families alone."""
+    order = [gpu.target for gpu in all_gpus()]
+    gpus = sorted(gpus, key=lambda gpu: order.index(gpu.target))
+    for text in (head + named(gpus, most) + end for end in (tail, "") for most in (5, 3)):
+        if len(text) <= width:
+            return text
+    return head + fitted(list(dict.fromkeys(g.family or g.target for g in gpus)), width - len(head))
 
 
 def _loading(report: Report, width: int) -> Iterator[str]:

@@ -7,11 +7,14 @@ from pathlib import PureWindowsPath
 from offscope.diff.report import Report
 from offscope.diff.result import Unread
 from offscope.diff.rule import Hit, Ruling
+from offscope.diff.running.side_files import gpu_of
 from offscope.diff.tables.row import TableName
 from offscope.model import Build
 from offscope.names.groups import fitted
-from offscope.names.paths import is_device_file, short_file, without_tags
+from offscope.names.paths import is_compiled, is_device_file, short_file, without_tags
 from offscope.names.text import counted, listed
+
+_UNREAD = {"lto-ir": "LTO-IR", "spirv-shader": "Vulkan shaders", "opaque": "images of other kinds"}
 
 
 def label(build: Build) -> str:
@@ -79,6 +82,18 @@ def needs_file_name(ruling: Ruling, hit: Hit, report: Report) -> bool:
     return (in_consumer or not report.analysis.single) and hit.subject != hit.file
 
 
+def unread_code(build: Build) -> list[str]:
+    """The device code that offscope names, but does not read. What a program loads comes first."""
+    inside, files = [], []
+    for file in build.files:
+        kinds = {_UNREAD[image.format] for image in file.images if image.format in _UNREAD}
+        inside += [f"{kind} in {file.name}" for kind in sorted({*kinds, *file.unread_code})]
+        if file.opaque and (is_device_file(file.name) or gpu_of(file)):
+            files.append(file.name)
+    compiled = sorted(set(filter(is_compiled, files)))
+    return [*compiled, *dict.fromkeys(inside), *sorted(set(files) - set(compiled))]
+
+
 def limits(report: Report) -> list[str]:
     """What the verdict rests on and leaves out."""
     analysis = report.analysis
@@ -86,13 +101,13 @@ def limits(report: Report) -> list[str]:
     lines = []
     if analysis.policy.path:
         lines.append(f"Policy: {analysis.policy.path}, failing on {analysis.policy.fail_on}.")
-    if hashed := sorted(
-        {file.name for file in analysis.new.files if file.opaque and is_device_file(file.name)}
-    ):
+    if hashed := unread_code(analysis.new):
         lines.append(f"Device code that is compared only by its hash: {listed(hashed)}.")
     if any(file.facts.type for file in files):
         unchecked = "Not checked: host code, types and struct layouts."
-        none = not hashed and not any(file.images or not file.whole("images") for file in files)
+        none = not hashed and not any(
+            f.images or f.unread_code or f.kpack or not f.whole("images") for f in files
+        )
         lines.append(f"Device code: none.   {unchecked}" if none else unchecked)
     return lines
 

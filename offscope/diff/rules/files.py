@@ -12,6 +12,7 @@ from offscope.diff.result import Severity
 from offscope.diff.roles import FileRole
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
+from offscope.diff.running import side_files
 from offscope.diff.tables.files import Pair, PairedBy
 from offscope.diff.tables.row import Aspect, differences, values
 from offscope.model import Build, File, Recorded
@@ -19,6 +20,8 @@ from offscope.names.groups import fitted
 from offscope.names.paths import (
     has_repair_hash,
     installed_folder,
+    is_compiled,
+    is_device_file,
     short_file,
     without_tags,
     without_version,
@@ -50,6 +53,11 @@ def _presence(file: File, verb: str) -> Cause:
         return Cause("library", verb)
     if file.images:
         return Cause("device code file", verb)
+    if verb == "removed" and (gpu := side_files.gpu_of(file)):
+        return Cause("file", f"for {gpu} removed, which its library may need", severity="warning")
+    if is_device_file(file.name):
+        severity: Severity = "warning" if verb == "removed" and is_compiled(file.name) else "info"
+        return Cause("file", f"of unread device code {verb}", severity=severity)
     return Cause("other file", verb, severity="info", look=_OTHER_FILES)
 
 
@@ -62,7 +70,8 @@ def _lists_everything(build: Build) -> bool:
     "breaking",
     "A file is gone",
     "Whatever links to or loads a library by this name will not find it. For a file that holds "
-    "neither a library nor device code, this is only information.",
+    "neither a library nor device code, this is only information. It is a warning for a file that a "
+    "ROCm library opens for one GPU, such as its index, and for a Metal library.",
     "Ship it again, or accept the removal in the policy file.",
     _FILES,
 )
@@ -240,12 +249,30 @@ def added(analysis: Analysis) -> Iterator[Hit]:
                 yield Hit(_presence(new, "added"), new.path, new.path, None, new.format)
 
 
+def _left_its_library(moved: Pair, analysis: Analysis) -> bool:
+    """Whether the library nearest to a side file still looks for it where it was."""
+    libraries = [p for p in analysis.pairs if p.both and p.old.is_module]
+    for_amd = [p for p in libraries if p.old.kpack or any(i.model == "hip" for i in p.old.images)]
+
+    def nearness(pair: Pair) -> tuple[bool, int]:
+        shared = posixpath.commonprefix([pair.old.path, moved.old.path])
+        return bool(side_files.owned_by(pair.old, (moved.old,))), shared.count("/")
+
+    if not (library := max(for_amd or libraries, key=nearness, default=None)):
+        return False
+    old, new = library.old, library.new
+    was = posixpath.relpath(f"/{moved.old.folder}", f"/{old.folder}")
+    now = posixpath.relpath(f"/{moved.new.folder}", f"/{new.folder}")
+    sizes = ([(section.name, section.size) for section in side.sections] for side in (old, new))
+    return was != now and next(sizes) == next(sizes)
+
+
 @rule(
     "file.changed",
     "info",
     "A file that is not a binary changed, or a binary moved",
     "Files that are not binaries are compared by their hash alone. A binary in another folder may "
-    "no longer be found.",
+    "no longer be found. It is a warning where a GPU's side file moved and its library is the same.",
     "Use a text diff to see how.",
     _FILES._replace(line=lines.without_values),
 )
@@ -256,6 +283,8 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
         old, new = pair.old, pair.new
         if old.opaque and new.opaque and old.sha256 != new.sha256:
             cause = Cause("other file", "changed", look=_OTHER_FILES)
+            if is_device_file(new.name):
+                cause = Cause("file", "of unread device code changed")
             yield Hit(cause, pair.path, pair.path, old.sha256, new.sha256)
         elif (
             pair.both
@@ -266,7 +295,18 @@ def changed(analysis: Analysis) -> Iterator[Hit]:
             cause = Cause("binary", "moved")
             if new.opaque:
                 cause = Cause("other file", "moved", look=_OTHER_FILES)
+            if side_files.gpu_of(old) and _left_its_library(pair, analysis):
+                cause = Cause(
+                    "GPU side file",
+                    "moved away from a library that is unchanged",
+                    severity="warning",
+                )
             yield Hit(cause, pair.path, pair.path, old.path, new.path)
+        if pair.changed and analysis.recorded(Recorded.RUNNING):
+            for found in differences(Aspect.VALUE, old.unread_code, new.unread_code):
+                verb = "changed" if found.old and found.new else "came" if found.new else "went"
+                cause = Cause(before=f"embedded {found.key} {verb}; it is compared only by hash")
+                yield Hit(cause, pair.path, pair.path, found.old, found.new, scope=found.key)
         listed_whole = pair.changed and old.whole("members") and new.whole("members")
         if listed_whole and old.format == new.format and analysis.recorded(Recorded.OTHER_MEMBERS):
             for found in differences(Aspect.VALUE, old.other_members, new.other_members):

@@ -1,23 +1,48 @@
 """Kernels: their presence, requirements and resources."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
 
 from msgspec.structs import replace
 
 from offscope.diff.analysis import Analysis
+from offscope.diff.knowledge.gpus import Gpu, Vendor, named
+from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.rules.device_hits import per_kernel
+from offscope.diff.running import intel
+from offscope.diff.running.changes import GpuChange
+from offscope.diff.running.offers import NAMELESS, vendor_of
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.device_differences import is_numbered_aspect
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, Difference, TableName, differing
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable_kernel
+from offscope.names.text import listed, natural
 from offscope.sides import Side
 
 _KERNELS = Look(folds.templates, lines.usual, TableName.KERNELS, Rank.LEADING)
 _REQUIREMENTS = _KERNELS._replace(line=lines.with_values)
+
+
+class _Loss(IntEnum):
+    """The worst first."""
+
+    CODE = auto()
+    UNKNOWN = auto()
+    ONE_COPY = auto()
+    FALLBACK = auto()
+
+
+_LOSSES: dict[_Loss, tuple[str, Severity]] = {
+    _Loss.CODE: ("lost for {}: {}", "breaking"),
+    _Loss.UNKNOWN: ("lost for {}, with an unknown effect on {}", "warning"),
+    _Loss.ONE_COPY: ("lost for {} in one of the fatbins with it: {}", "warning"),
+    _Loss.FALLBACK: ("lost for {}, and left to the JIT or older code on {}", "warning"),
+}
 
 
 def _presence(cause: Cause, pair: Pair, key: str, targets: tuple[str, ...], side: Side) -> Hit:
@@ -25,7 +50,7 @@ def _presence(cause: Cause, pair: Pair, key: str, targets: tuple[str, ...], side
     table = pair.device
     name = table.old.names.get(key) or table.new.names[key]
     old, new = side.of(("kernel", None), (None, "kernel"))
-    rows = table.rows_of(key, targets)
+    rows = tuple(row for row in table.rows_of(key, targets) if row.mark != " ")
     return Hit(cause, pair.path, name, old, new, lines.kernel_display(name), rows, targets=targets)
 
 
@@ -61,19 +86,57 @@ def _only_on(side: Side, table: DeviceTable) -> Iterator[tuple[str, tuple[str, .
     return ((key, tuple(targets)) for key, targets in found.items())
 
 
+def _losses(pair: Pair) -> dict[str, list[tuple[_Loss, GpuChange, str]]]:
+    """By kernel: what happened to it, on which GPU, and which target it ran from there.
+
+    What went along with a whole target is another rule's business.
+    """
+    found, table = defaultdict(list), pair.device
+    for change in pair.gpus:
+        split = (key for key in change.newly_split if change.copies_did_not_grow(key))
+        kinds = dict.fromkeys(split, _Loss.ONE_COPY)
+        kinds |= dict.fromkeys(change.fallen_back, _Loss.FALLBACK)
+        kinds |= dict.fromkeys(change.lost, _Loss.UNKNOWN if change.in_doubt else _Loss.CODE)
+        for way, keys in change.old.ways.items() if kinds else ():
+            # Intel's GPUs share one target, and the loss of one of them is that of a target.
+            if way.target in table.shared and not _lost_device(table, way.target, change.gpu):
+                for key in (keys & kinds.keys()) - {NAMELESS}:
+                    found[key].append((kinds[key], change, way.target))
+    return found
+
+
+def _lost_device(table: DeviceTable, target: str, gpu: Gpu) -> bool:
+    gone = (d.key for _, d in differing([table.targets[target]], Aspect.DEVICE) if d.old)
+    return any(intel.serves(device, gpu) for device in gone)
+
+
 @rule(
     "kernel.target-lost",
-    "warning",
-    "A kernel is gone for some targets",
-    "The target is still in the library, so it looks supported, but this kernel fails there.",
+    "breaking",
+    "A kernel is gone for some GPUs",
+    "The target is still in the library, so it looks supported, but this kernel fails on the GPUs "
+    "that are named. It is a warning where they fall back on the JIT or on older code, and "
+    "information where no GPU is worse off.",
     "Build its source file for all targets.",
     _KERNELS,
 )
 def target_lost(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
-        if pair.new.whole("kernels"):
-            for key, targets in _only_on(Side.OLD, table):
-                cause = Cause("kernel", f"lost for {', '.join(targets)}")
+        losses = _losses(pair)
+        for key, found in losses.items():
+            loss = min(kind for kind, _, _ in found)
+            worst = [(change.gpu, target) for kind, change, target in found if kind is loss]
+            targets = tuple(sorted({target for _, target in worst}, key=natural))
+            words, severity = _LOSSES[loss]
+            after = words.format(", ".join(targets), named((gpu for gpu, _ in worst), 3))
+            yield _presence(Cause("kernel", after, severity=severity), pair, key, targets, Side.OLD)
+        for key, targets in _only_on(Side.OLD, table) if pair.new.whole("kernels") else ():
+            if key not in losses:
+                cause = Cause("kernel", f"lost for {', '.join(targets)}", severity="warning")
+                if all(map(vendor_of, targets)) and pair.old.whole("kernels"):
+                    cause = Cause(
+                        "kernel", f"{cause.after}, and no GPU is worse off", severity="info"
+                    )
                 yield _presence(cause, pair, key, targets, Side.OLD)
 
 
@@ -92,7 +155,13 @@ def requirement_added(analysis: Analysis) -> Iterator[Hit | Note]:
             return Cause("kernel", f"now with {found.new}, not {found.old.rpartition(' ')[2]}")
         return Cause("kernel", f"now needing {found.new}") if found.new else None
 
-    yield from per_kernel(analysis, Aspect.REQUIREMENT, judge)
+    for hit in per_kernel(analysis, Aspect.REQUIREMENT, judge):
+        served = (c.gpu for c in analysis.by_path[hit.file].gpus if c.old.with_code)
+        lacking = [g for g in served if g.vendor is Vendor.INTEL and not intel.has(g, hit.new)]
+        if lacking and Vendor.INTEL in map(vendor_of, hit.targets):
+            after = f"{hit.cause.after}, which fails on {named(lacking, 2)}"
+            hit = replace(hit, cause=hit.cause._replace(after=after))
+        yield hit
     for pair, table in analysis.device_tables():
         if any(is_numbered_aspect(d.key) for _, d in differing(table.kernels, Aspect.REQUIREMENT)):
             yield Note(
@@ -148,17 +217,23 @@ def _with_partial(hits: Sequence[Hit], width: int) -> list[str]:
     "kernel.added",
     "info",
     "A kernel is new",
-    "It adds to the size of the library and to its JIT time.",
-    "Nothing needs doing.",
+    "It adds to the size of the library and to its JIT time. It is a warning if it has no code for "
+    "a GPU that runs most of the file's kernels.",
+    "If the host may launch it on those GPUs, build its source file for them too.",
     _KERNELS._replace(fold=_with_partial),
 )
 def added(analysis: Analysis) -> Iterator[Hit]:
     for pair, table in analysis.device_tables():
         # With no kernel before, the targets that came are the cause.
         if table.old.names or table.shared:
+            served = [c for c in pair.gpus if 2 * len(c.old.with_code) > len(c.old.kernels)]
             for key in table.added:
-                targets = table.new.targets_of(key)
-                hit = _presence(Cause("kernel", "added"), pair, key, targets, Side.NEW)
+                targets, cause = table.new.targets_of(key), Cause("kernel", "added")
+                if lacking := [c.gpu for c in served if c.new.with_code and c.lacks(key)]:
+                    own = listed(list(dict.fromkeys(gpu.target for gpu in lacking)), 4)
+                    after = f"added with no code for {own}: {named(lacking, 3)}"
+                    cause = Cause("kernel", after, severity="warning")
+                hit = _presence(cause, pair, key, targets, Side.NEW)
                 partial = len(targets) < len(table.new.targets.keys() - {""})
                 yield replace(hit, notes=(f"for only {', '.join(targets)}",)) if partial else hit
         if pair.old.whole("kernels"):

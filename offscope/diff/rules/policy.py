@@ -6,14 +6,25 @@ from offscope.diff.analysis import Analysis
 from offscope.diff.knowledge.platforms import Platform, described
 from offscope.diff.loading.floors import floors
 from offscope.diff.policy import Accept, Require, matches, matches_file, matches_name
+from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Hit, Look, Note, rule
 from offscope.diff.rules import folds, lines
+from offscope.diff.running.answer import Verdict
+from offscope.diff.running.gpu_names import machines_for
+from offscope.diff.running.survey import for_these_gpus
 from offscope.model import Build, File
-from offscope.names.text import parse_size, size_text
+from offscope.names.demangle import readable_kernel
+from offscope.names.groups import kernel_groups
+from offscope.names.text import counted, parse_size, size_text
 from offscope.names.versions import Version
 
 _BEFORE_LINKING = ("object", "static library", "import library")
 _LOOK = Look(folds.few(), lines.usual)
+_SHORTFALLS: dict[Verdict, tuple[str, Severity]] = {
+    Verdict.FAILS: ("on which it does not run", "breaking"),
+    Verdict.PARTLY: ("on which only some kernels run", "warning"),
+    Verdict.UNKNOWN: ("on which it is not known to run", "warning"),
+}
 
 
 def _exports(file: File, pattern: str) -> bool:
@@ -71,6 +82,27 @@ def _above_glibc(analysis: Analysis, entry: Require) -> Iterator[Hit]:
             yield Hit(cause, file.path, need.name, "required", None, notes=(note,))
 
 
+def _not_running(build: Build, entry: Require) -> Iterator[Hit]:
+    machines = machines_for(entry.gpus, entry.driver)
+    replies = list(for_these_gpus(build, machines, lambda f: _answers_to(f, entry.file or "*")))
+    if not replies and all(file.whole("images") for file in build.files):
+        path = entry.file or (build.files[0].path if build.single else ".")
+        cause = Cause("required GPU", "without any device code")
+        yield from (Hit(cause, path, name, "required", None) for name in entry.gpus)
+    for reply in replies:
+        if reply.verdict not in _SHORTFALLS:
+            continue
+        words, severity = _SHORTFALLS[reply.verdict]
+        notes = [reply.why]
+        if reply.verdict is Verdict.PARTLY:
+            kernels = sorted(map(readable_kernel, reply.answer.missing))
+            notes.insert(
+                0, f"{counted(len(kernels), 'kernel')} will not run: {kernel_groups(kernels, 60)}"
+            )
+        cause = Cause("required GPU", words, severity=severity)
+        yield Hit(cause, reply.file.path, reply.name, "required", None, notes=tuple(notes))
+
+
 @rule(
     "policy.required",
     "breaking",
@@ -92,6 +124,8 @@ def required(analysis: Analysis) -> Iterator[Hit | Note]:
             yield Hit(Cause("required file", "absent"), entry.file, entry.file, "required", None)
         if entry.packed_size:
             yield from _too_large(build, entry)
+        if entry.gpus:
+            yield from _not_running(build, entry)
         if entry.glibc:
             yield from _above_glibc(analysis, entry)
         for path, files in groups.items():

@@ -42,10 +42,10 @@ class DeviceTable:
         gone = self.old.names.keys() - self.new.names.keys()
         fresh = self.new.names.keys() - self.old.names.keys()
         self.renamed = self._renames(gone, fresh) if self._whole else {}
-        self._predecessors = {successor.key: key for key, successor in self.renamed.items()}
+        self.predecessors = {successor.key: key for key, successor in self.renamed.items()}
         # What was not read may well be there.
         self.removed = sorted(gone - self.renamed.keys()) if new.whole("kernels") else []
-        self.added = sorted(fresh - self._predecessors.keys()) if old.whole("kernels") else []
+        self.added = sorted(fresh - self.predecessors.keys()) if old.whole("kernels") else []
 
         self.kernels: list[Row[Placed]] = []
         self.images: list[Row[IndexedImage]] = []
@@ -124,7 +124,7 @@ class DeviceTable:
             yield from ((key, was, None) for was in gone)
             yield from ((key, None, now) for now in fresh)
         for key, news in waiting.items():
-            yield from ((self._predecessors.get(key, key), None, now) for now in news)
+            yield from ((self.predecessors.get(key, key), None, now) for now in news)
 
 
 def _image_rows(

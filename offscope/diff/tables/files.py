@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from enum import Enum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -15,6 +16,9 @@ from offscope.diff.tables.row import Row, Setting
 from offscope.model import Build, File, Import, Section
 from offscope.names.paths import library_stem, without_tags, without_version
 from offscope.names.text import natural
+
+if TYPE_CHECKING:
+    from offscope.diff.running.changes import GpuChange
 
 NOTHING = File(path="", format="")
 
@@ -77,6 +81,12 @@ class Pair:
     @cached_property
     def device(self) -> DeviceTable:
         return DeviceTable(self.old, self.new)
+
+    @cached_property
+    def gpus(self) -> list["GpuChange"]:
+        from offscope.diff.running.changes import gpu_changes
+
+        return gpu_changes(self.old, self.new, self.device)
 
     @cached_property
     def compilers(self) -> CompilerTable:

@@ -8,6 +8,7 @@ from offscope.model import Gap, Image
 from offscope.names.targets import target_name
 from offscope.names.text import decode
 from offscope.parsers.base import Context, Entry, Host
+from offscope.parsers.containers.kpack import OUTSIDE
 from offscope.parsers.limits import Compression
 from offscope.parsers.window import Malformed, Unsupported, Window
 
@@ -45,7 +46,7 @@ def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
         s.data and s.data.peek(4) in (b"KPIH", b"HIPK") for s in host.sections_named(".hipFatB")
     )
     if hollow or split or host.sections_named(".rocm_kpack", ".kpackrf"):
-        yield Gap("images", "external", "its device code is stored outside this file (ROCm kpack)")
+        yield OUTSIDE
     for section in fat:
         if section.data:
             yield from read(section.data, context, f"{section.name}, ")
@@ -90,7 +91,8 @@ def _bundle(data: Window, context: Context, where: str) -> tuple[list[Entry], in
         entry_id = decode(data.read(at + _ROW.size, length, "a bundle entry's id"))
         at += _ROW.size + length
         if image := image_for(entry_id, f"{where}, entry {index}"):
-            entries.append(Entry(data.window(offset, size, f"the image for {image.target}"), image))
+            payload = data.window(offset, size, f"the image for {image.target}")
+            entries.append(Entry(payload, image, unit=where))
         end = max(end, offset + size)
     return entries, max(at, end)
 
@@ -106,5 +108,6 @@ def _compressed(data: Window, context: Context, where: str) -> tuple[list[Entry]
         stream = stream.window(
             0, context.budget.inflate(_METHODS[method], stream, size, where).consumed, where
         )
-    entry = Entry(stream, Image(location=f"compressed {where}"), _METHODS[method], size)
+    image = Image(location=f"compressed {where}", wrapping=f"CCOB {version}")
+    entry = Entry(stream, image, _METHODS[method], size)
     return [entry], header.size + stream.size

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from struct import Struct
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from offscope.model import Gap, Image
 from offscope.names.text import decode
@@ -14,7 +17,7 @@ _START = _MAGIC + b"\x01\0\x10\0"
 _HEADER = Struct("<4s2xHQ")
 _ENTRY = Struct("<H2xIQII4xI8xQ8xQ")
 _OPTIONS = Struct("<II")
-_PTX, _CUBIN, _LTO = 1, 2, 8
+_PTX, _CUBIN, _LTO, _TILE, _CONCAT = 1, 2, 8, 0x80, 0x100
 _PREFIX = {_PTX: "compute", _CUBIN: "sm", _LTO: "lto"}
 _DEBUG, _LZ4, _ZSTD, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x100000, 0x200000
 _SECTIONS = (".nv_fatb", "__nv_rel")
@@ -33,10 +36,10 @@ def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
         at = number = 0
         room = data.size  # false starts must not each walk the rest of the section
         while room > 0 and (at := data.find(_START, at)) >= 0:
-            entries: list[Entry] = []
+            entries: list[Entry | Gap] = []
             try:
                 body = _body(data, at)
-                entries.extend(_entries(body, f"{name}, fatbin {number}", False))
+                entries.extend(_entries(body, context, f"{name}, fatbin {number}", False))
             except ReadError:  # only a hit whose entries add up exactly is a fatbin
                 at, room = at + len(_START), room - _ENTRY.size * len(entries)
                 continue
@@ -50,7 +53,7 @@ def read(
     at = number = 0
     while (at := data.skip_zeros(at)) < data.size:
         body = _body(data, at)
-        yield from _entries(body, f"{place}fatbin {number}", relocatable)
+        yield from _entries(body, context, f"{place}fatbin {number}", relocatable)
         at, number = body.end - data.start, number + 1
 
 
@@ -61,35 +64,107 @@ def _body(data: Window, at: int) -> Window:
     return data.window(at + header_size, size, "the fatbin")
 
 
-def _entries(body: Window, where: str, relocatable: bool) -> Iterator[Entry]:
-    at = index = 0
+def adds_up(data: Window) -> bool:
+    """Whether bytes that start like a fatbin are one. Raises `ReadError` if they are not."""
+    return bool(list(_records(_body(data, 0))))
+
+
+class _Record(NamedTuple):
+    """An entry's header."""
+
+    kind: int
+    header_size: int  # inside a concat entry, where its image starts
+    stored: int
+    packed: int
+    options_at: int
+    arch: int
+    flags: int
+    size: int
+
+
+def _records(body: Window) -> Iterator[tuple[_Record, Window, Window]]:
+    """Each with its header's bytes and its payload."""
+    at = 0
     while at < body.size:
-        fields = body.unpack(_ENTRY, at, "a fatbin entry")
-        kind, header_size, stored, packed, options_at, arch, flags, size = fields
-        if header_size < _ENTRY.size:
-            raise Malformed(f"a fatbin entry with a header of {header_size} bytes")
-        header = body.window(at, header_size, "a fatbin entry")
-        payload = body.window(at + header_size, stored, "a fatbin entry's code")
-        options = ""
-        if options_at and kind in (_PTX, _LTO):  # a cubin's are binary
-            start, length = header.unpack(_OPTIONS, options_at, "the options")
-            text = header.read(start, length, "the options")
-            options = " ".join(decode(text).replace("\0", " ").split())
-        suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
-        opaque = kind not in (_PTX, _CUBIN)
-        image = Image(
+        record = _Record(*body.unpack(_ENTRY, at, "a fatbin entry"))
+        if record.header_size < _ENTRY.size:
+            raise Malformed(f"a fatbin entry with a header of {record.header_size} bytes")
+        header = body.window(at, record.header_size, "a fatbin entry")
+        at += record.header_size
+        yield record, header, body.window(at, record.stored, "a fatbin entry's code")
+        at += record.stored
+
+
+def _entries(
+    body: Window, context: Context, where: str, relocatable: bool
+) -> Iterator[Entry | Gap]:
+    for index, (record, header, payload) in enumerate(_records(body)):
+        blank = Image(
             location=f"{where}, entry {index}",
             container="cuda-fatbin",
             model="cuda",
-            target=f"{_PREFIX.get(kind, f'kind{kind}')}_{arch}{suffix}",
-            format="" if not opaque else "lto-ir" if kind == _LTO else "opaque",
             relocatable=relocatable,
-            compile_options=options,
-            facts={"debug": True} if flags & _DEBUG else {},
         )
-        method: Compression | None = "lz4" if flags & _LZ4 else "zstd" if flags & _ZSTD else None
-        if method and not opaque:  # LTO-IR is flagged as zstd, but is not
-            yield Entry(payload.window(0, packed, "the packed code"), image, method, size)
+        if record.kind == _CONCAT:
+            parts = _concatenated(record, header, payload, blank, context)
         else:
-            yield Entry(payload, image, opaque=opaque)
-        at, index = at + header_size + stored, index + 1
+            parts = _entry(record, header, payload, blank)
+        yield from (p._replace(unit=where) if isinstance(p, Entry) else p for p in parts)
+
+
+def _method(record: _Record) -> Compression | None:
+    return "lz4" if record.flags & _LZ4 else "zstd" if record.flags & _ZSTD else None
+
+
+def _entry(record: _Record, header: Window, payload: Window, blank: Image) -> Iterator[Entry | Gap]:
+    kind, flags, options = record.kind, record.flags, ""
+    if record.options_at and kind in (_PTX, _LTO):  # a cubin's are binary
+        start, length = header.unpack(_OPTIONS, record.options_at, "the options")
+        text = header.read(start, length, "the options")
+        options = " ".join(decode(text).replace("\0", " ").split())
+    suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
+    opaque = kind not in (_PTX, _CUBIN)
+    image = replace(
+        blank,
+        target=f"{_PREFIX.get(kind, f'kind{kind}')}_{record.arch}{suffix}",
+        format="" if not opaque else "lto-ir" if kind == _LTO else "opaque",
+        compile_options=options,
+        facts={"debug": True} if flags & _DEBUG else {},
+    )
+    if kind not in (*_PREFIX, _TILE):
+        yield Gap("images", "unsupported", f"{image.location} is of an unknown kind ({kind:#x})")
+    # LTO-IR is flagged as zstd, but is not.
+    if (method := _method(record)) and not opaque and not blank.wrapping:
+        yield Entry(payload.window(0, record.packed, "the packed code"), image, method, record.size)
+    else:
+        yield Entry(payload, image, opaque=opaque)
+
+
+def _concatenated(
+    outer: _Record, header: Window, payload: Window, blank: Image, context: Context
+) -> Iterator[Entry | Gap]:
+    """nvcc's `--concat` packs several images as one stream, and lists them in the entry's header."""
+    stored, method = payload.size, _method(outer)
+    if method:
+        packed = payload.window(0, outer.packed, "the packed code")
+        payload = context.budget.inflate(method, packed, outer.size, blank.location).data
+    count, _ = header.unpack(_OPTIONS, outer.options_at, "the list of images")
+    table = header.window(outer.options_at + _OPTIONS.size, None, "the list of images")
+    at = 0
+    for number in range(count):
+        own = table.window(at, None, "an image's header")
+        record = _Record(*own.unpack(_ENTRY, 0, "an image's header"))
+        code = payload.window(record.header_size, record.stored, "an image")
+        image = replace(
+            blank,
+            location=f"{blank.location}, part {number}",
+            wrapping="concat",
+            compression=method,
+            stored_size=stored * code.size // (payload.size or 1) if method else None,
+        )
+        yield from _entry(record, own, code, image)
+        size = _ENTRY.size
+        if record.options_at:
+            start, length = own.unpack(_OPTIONS, record.options_at, "the options")
+            size = max(size, (start + length + 1 + 7) & ~7)
+        at += size

@@ -112,6 +112,10 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
             yield "", f"  {name}   {item.library or ''} {item.version or ''}".rstrip()
     if file.images:
         yield from _images(file, style, detailed)
+    if file.unread_code:
+        yield "not read", f"{', '.join(file.unread_code)}, which is compared only by hash"
+    if file.kpack and file.kpack.found:
+        yield "code in", fitted(file.kpack.found, width)
     for found in file.option_sets:
         yield "post-link", f"{found.key}   {found.evidence}"
         if found.options and (detailed or found.evidence != "inferred"):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from offscope.diff.report import Report
-from offscope.views.sheets import device, exports, findings, host, matrices, options
+from offscope.views.sheets import device, exports, findings, gpus, host, matrices, options
 from offscope.views.sheets.sheet import Scope, Sheet
 
 SHEETS: dict[str, Callable[[Report, Scope], Sheet[Any]]] = {
@@ -19,6 +19,7 @@ SHEETS: dict[str, Callable[[Report, Scope], Sheet[Any]]] = {
     "Options": options.OptionSheet,
     "Option matrix": matrices.OptionGrid,
     "Facts": host.FactSheet,
+    "GPUs": gpus.GpuSheet,
 }
 
 

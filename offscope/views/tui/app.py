@@ -35,7 +35,9 @@ class OffscopeApp(OrderedApp):
         if screen is self.main:
             for number, tab in enumerate(keys.TABS):
                 yield SystemCommand(
-                    f"Tab: {tab}", f"Key {(number + 1) % 10}", partial(self.main.action_tab, number)
+                    f"Tab: {tab}",
+                    f"Key {keys.TAB_KEYS[number]}",
+                    partial(self.main.action_tab, number),
                 )
             for section, commands in keys.COMMANDS.items():
                 for command in commands:

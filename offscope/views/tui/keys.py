@@ -22,11 +22,13 @@ TABS = (
     "Matrix",
     "Options",
     "Facts",
+    "GPUs",
 )
+TAB_KEYS = "1234567890G"
 
 COMMANDS = {
     "Move": (
-        Command("right,l", "→ l", "step_tab(1)", "Next tab", "Also 1 to 9 and 0"),
+        Command("right,l", "→ l", "step_tab(1)", "Next tab", "Also 1 to 9, 0, and G for GPUs"),
         Command("left,h", "← h", "step_tab(-1)", "Previous tab", "The tab to the left"),
         Command("n", "n", "next_change(1)", "Next change", "Move to the next row that differs"),
         Command("N", "N", "next_change(-1)", "Previous change", "Move to the one before"),

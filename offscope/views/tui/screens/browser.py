@@ -36,7 +36,7 @@ class Browser(Screen[None]):
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(command.keys, command.action) for command in keys.ALL),
-        *(Binding(str((number + 1) % 10), f"tab({number})") for number in range(len(keys.TABS))),
+        *(Binding(key, f"tab({number})") for number, key in enumerate(keys.TAB_KEYS)),
         Binding("down", "move(1)"),
         Binding("up", "move(-1)"),
     ]

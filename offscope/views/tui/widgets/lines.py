@@ -56,6 +56,9 @@ class TitleBar(Lines):
         return title + " " + verdict
 
 
+_SHORT_TITLES = {"Sections": "Sect", "Options": "Opts"}  # so that all fit in 80 columns
+
+
 class TabBar(Lines):
     chosen = TABS[0]
 
@@ -67,13 +70,11 @@ class TabBar(Lines):
         roomy = self.size.width >= sum(map(len, TABS)) + 2 * len(TABS)
         text = Text(no_wrap=True)
         for number, tab in enumerate(TABS):
-            label = (
-                f" {tab} "
-                if roomy or tab == self.chosen
-                else tab
-                if self.chosen in TABS[number - 1 : number] or not number
-                else f" {tab}"
-            )
+            if roomy or tab == self.chosen:
+                label = f" {tab} "
+            else:
+                spaced = number and self.chosen != TABS[number - 1]
+                label = (" " if spaced else "") + _SHORT_TITLES.get(tab, tab)
             style = self.role("chosen" if tab == self.chosen else "dim")
             text.append(label, style + Style(meta={"@click": f"screen.tab({number})"}))
         # In a narrow terminal the chosen tab stays in sight.

@@ -1,0 +1,54 @@
+"""How HIP chooses a code object: the GPU's own, else its generic one, else SPIR-V."""
+
+from offscope.diff.knowledge import drivers
+from offscope.diff.knowledge.drivers import Floor
+from offscope.diff.knowledge.gpus import Gpu
+from offscope.diff.running.answer import Fit
+from offscope.diff.running.offers import Offer, Offering
+from offscope.names.targets import Form
+
+_NO_BINARY = "hipErrorNoBinaryForGpu"
+MESSAGES = {_NO_BINARY: "some releases say hipErrorInvalidImage, or invalid device function"}
+
+
+def fit(offer: Offer, gpu: Gpu) -> Fit | None:
+    target = offer.target
+    if target.form is Form.AMD_SPIRV:
+        return Fit(False, ())
+    # A setting that the code leaves out may be either. Unless it is asked for, xnack is off.
+    settings = {"xnack": "xnack-"} | {feature[:-1]: feature for feature in gpu.features}
+    if any(settings.get(wanted[:-1], wanted) != wanted for wanted in target.features):
+        return None
+    if target.processor == gpu.target:
+        return Fit(True, (1,))
+    return Fit(True, (0,)) if target.processor == gpu.generic else None
+
+
+def gate(offer: Offer) -> Floor | None:
+    return None
+
+
+def floors(offer: Offer, gpu: Gpu, windows: bool) -> list[Floor | None]:
+    found = [
+        drivers.floor(
+            f"code object {offer.version}",
+            f"its code objects are version {offer.version}",
+            remedy="Build with an older -mcode-object-version.",
+        )
+    ]
+    if offer.target.form is Form.AMD_SPIRV:
+        found.append(drivers.floor("amdgcnspirv", "it has only SPIR-V for it", *no_code(gpu)))
+    elif offer.target.processor == gpu.generic:
+        found.append(drivers.floor("generic", "it has only generic code for it", *no_code(gpu)))
+    if offer.wrapping:
+        cause = f"its bundles are compressed, in version {offer.wrapping.split()[-1]}"
+        found.append(drivers.floor(offer.wrapping, cause, "", "Build without --offload-compress."))
+    return found
+
+
+def base_floors(offering: Offering, gpu: Gpu) -> list[Floor | None]:
+    return []
+
+
+def no_code(gpu: Gpu) -> tuple[str, str]:
+    return _NO_BINARY, f"Build with --offload-arch={gpu.target}."
