@@ -136,10 +136,10 @@ def _settled(file: File) -> File:
     file = _sorted(file)
 
     # Of a fatbin's images for one target the driver takes the first, so those keep their order.
-    first = {(i.unit, i.target): i for i in reversed(file.images) if i.unit is not None}
+    first = {(i.unit, i.target): i for i in reversed(file.images)}
 
     def order(image: Image) -> tuple[object, ...]:
-        image = first.get((image.unit, image.target), image)
+        image = image if image.unit is None else first[image.unit, image.target]
         return (
             natural(image.target),
             [stable(k.name) for k in image.kernels],

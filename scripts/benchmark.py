@@ -20,7 +20,8 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
-from tests import builders  # noqa: E402
+from offscope.model import Import  # noqa: E402
+from tests import builders, records  # noqa: E402
 
 CORPUS = Path(os.environ.get("OFFSCOPE_CORPUS") or Path.home() / ".cache/offscope-corpus")
 TRUTH = json.loads((ROOT / "tests/corpus/truth.json").read_text())
@@ -118,6 +119,17 @@ def corpus(bench: Bench) -> None:
     bench.beside(
         "dpctl wheels, beside inflating and hashing", ["diff", "--json", *WHEELS], inflating, 4, 500
     )
+    without_search = (
+        "import sys; from offscope import cli; from offscope.parsers.containers import as_data; "
+        "as_data.free_pieces = lambda *_: []; sys.exit(cli.main())"
+    )
+    for command in (["diff", "--json", *llvm], ["inspect", llvm[1]]):
+        bench.beside(
+            f"libLLVM, {command[0]}, beside the same without the search for code kept as data",
+            command,
+            [sys.executable, "-c", without_search, *command],
+            1.1,
+        )
     blas = next(CORPUS / path for path in TRUTH["files"] if "sycl_blas" in path)
     [cost] = bench.measure([*OFFSCOPE, "inspect", "--json", blas])
     bench.row(
@@ -144,7 +156,25 @@ def scaling(bench: Bench) -> None:
     def log_lines(count: int, side: int) -> bytes:
         return "".join(builders.links(count)).replace("=auto", ("=auto", "=kernel")[side]).encode()
 
-    for make, count in ((exports, 6500), (images, 3000), (members, 200), (log_lines, 500)):
+    def linked_libraries(count: int, side: int) -> bytes:
+        """Each takes 50 names from each of the five before it."""
+        files = []
+        for n in range(count):
+            before = range(max(n - 5, 0), n)
+            imports = tuple(Import(f"f{k}_{i}") for k in before for i in range(50))
+            names = [f"f{n}_{i}" for i in range(100 + side)]
+            needed = tuple(f"lib{k}x.so" for k in before)
+            fields = {"needed": needed, "imports": imports, "runpath": "$ORIGIN"}
+            files.append(records.so(*names, path=f"lib{n}x.so", **fields))
+        return records.saved(files)
+
+    for make, count in (
+        (exports, 6500),
+        (images, 3000),
+        (members, 200),
+        (linked_libraries, 60),
+        (log_lines, 500),
+    ):
         sizes = (
             [bench.write(f"{n}-{side}", make(n, side)) for side in (0, 1)]
             for n in (count, 10 * count)

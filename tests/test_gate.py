@@ -50,6 +50,13 @@ def test_release(run, corpus, tmp_path, release):
 
 
 @pytest.mark.corpus
+@pytest.mark.parametrize("name", ["torch-2.8.0-linux.whl", "nvidia-cublas-13.1.1.3-linux.whl"])
+def test_these_are_not_said_to_fail_on_an_h100(run, corpus, name):
+    result = run("runs", corpus(name), "--gpu", "H100", "--driver", "580.178.04", "--json")
+    assert (result.status, len(result.json["answers"]) > 1) == (0, True)
+
+
+@pytest.mark.corpus
 def test_a_patch_that_changed_nothing(run, diff, corpus):
     old, new = (corpus(f"torchvision-0.22.{patch}-linux.whl") for patch in (0, 1))
     assert diff(old, new, "--fail-on", "warning").status == 0

@@ -23,7 +23,7 @@ def read(write, sections):
     return offscope.load(write("libk.so", host_with(sections))).files[0]
 
 
-@pytest.mark.parametrize("offset", [0, 1, (1 << 18) - 2])
+@pytest.mark.parametrize("offset", [0, 1, *range((1 << 18) - 4, 1 << 18)])
 @pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.parametrize("code", [CUBIN, HSACO, SPIRV], ids=["cubin", "hsaco", "spirv"])
 def test_code_kept_as_data(write, code, packed, offset):

@@ -211,6 +211,11 @@ def test_the_table_and_the_plain_answer(run):
     assert "-gencode arch=compute_90,code=sm_90" in text
 
 
+def test_an_override_is_only_a_hint(ask, write):
+    status, [answer] = ask(write("build.json", saved(gpu("gfx1030"))), "--gpu", "RX 6700 XT")
+    assert (status, answer["remedy"].endswith("HSA_OVERRIDE_GFX_VERSION=10.3.0.")) == (1, True)
+
+
 def test_no_answer_is_no_yes(run, write):
     assert run("runs", write("host.json", saved(so())), "--gpu", "T4").status == 2
     result = run("runs", write("cut.fatbin", (BIN / "sm80+ptx80.fatbin").read_bytes()[:-90]), *H100)

@@ -234,8 +234,7 @@ def added(analysis: Analysis) -> Iterator[Hit]:
                     after = f"added with no code for {own}: {named(lacking, 3)}"
                     cause = Cause("kernel", after, severity="warning")
                 hit = _presence(cause, pair, key, targets, Side.NEW)
-                partial = len(targets) < len(table.new.targets.keys() - {""})
-                yield replace(hit, notes=(f"for only {', '.join(targets)}",)) if partial else hit
+                yield replace(hit, notes=(f"for only {', '.join(targets)}",)) if lacking else hit
         if pair.old.whole("kernels"):
             for key, targets in _only_on(Side.NEW, table):
                 cause = Cause("kernel", f"now also built for {', '.join(targets)}")

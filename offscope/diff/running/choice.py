@@ -163,7 +163,7 @@ class _Launch:
         if not gpu.source or not known:
             lacking = gpu.target if known else "the GPUs that it is built for"
             return Refusal("", f"{why}; offscope's tables lack {lacking}", "", certain=False)
-        return Refusal(error, why, remedy, no_code=True)
+        return Refusal(error, why, remedy + hip.hint(offers, gpu), no_code=True)
 
     def _past_last_driver(self) -> Refusal | None:
         last, driver = self._gpu.last, self._machine.driver

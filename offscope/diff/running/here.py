@@ -77,12 +77,8 @@ def _amd(root: Path) -> Iterator[tuple[str, Machine]]:
         if int(values.get("simd_count", 0)) and (
             number := int(values.get("gfx_target_version", 0))
         ):
-            parts = [number // 10000, number // 100 % 100, number % 100]
-            override = os.environ.get("HSA_OVERRIDE_GFX_VERSION", "")
-            if overridden := re.fullmatch(r"(\d+)\.(\d+)\.(\d+)", override):
-                parts = list(map(int, overridden.groups()))
-            gpu = find_gpu(f"gfx{parts[0]}{parts[1]:x}{parts[2]:x}")
-            yield gpu.target + (" (HSA_OVERRIDE_GFX_VERSION)" if overridden else ""), Machine(gpu)
+            gpu = find_gpu(f"gfx{number // 10000}{number // 100 % 100:x}{number % 100:x}")
+            yield gpu.target, Machine(gpu)
 
 
 def _cards(root: Path) -> Iterator[tuple[Vendor, str]]:

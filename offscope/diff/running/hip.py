@@ -1,8 +1,10 @@
 """How HIP chooses a code object: the GPU's own, else its generic one, else SPIR-V."""
 
+from collections.abc import Sequence
+
 from offscope.diff.knowledge import drivers
 from offscope.diff.knowledge.drivers import Floor
-from offscope.diff.knowledge.gpus import Gpu
+from offscope.diff.knowledge.gpus import Gpu, all_gpus
 from offscope.diff.running.answer import Fit
 from offscope.diff.running.offers import Offer, Offering
 from offscope.names.targets import Form
@@ -48,6 +50,16 @@ def floors(offer: Offer, gpu: Gpu, windows: bool) -> list[Floor | None]:
 
 def base_floors(offering: Offering, gpu: Gpu) -> list[Floor | None]:
     return []
+
+
+def hint(offers: Sequence[Offer], gpu: Gpu) -> str:
+    """A Radeon can be made to pass for a sibling. Whether a given pair is safe is not known."""
+    built = {offer.target.processor for offer in offers}
+    for other in all_gpus() if gpu.family.startswith("RDNA") else ():
+        if other.generic == gpu.generic and other.target in built:
+            version = ".".join((other.target[3:-2], other.target[-2], other.target[-1]))
+            return f" Unsupported, but it may work: HSA_OVERRIDE_GFX_VERSION={version}."
+    return ""
 
 
 def no_code(gpu: Gpu) -> tuple[str, str]:

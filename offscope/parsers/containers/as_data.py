@@ -20,7 +20,7 @@ _SPIRV = rb"\x03\x02#\x07\0[\0-\x09]\x01\0"
 _ZSTD, _FATBIN = b"\x28\xb5\x2f\xfd", b"\x50\xed\x55\xba\x01\0\x10\0"
 _DEVICE_CODE = re.compile(b"|".join((_DEVICE_ELF, _SPIRV, re.escape(_FATBIN))), re.DOTALL)
 # A search goes by its first byte, and this one is the rarest of SPIR-V's magic number.
-_SPIRV_FROM_THIRD_BYTE = re.compile(rb"#\x07\0[\0-\x09]\x01\0")
+_SPIRV_FROM_THIRD_BYTE = re.compile(rb"#\x07")
 _WORD, _FATBIN_SIZE = Struct("<HH"), Struct("<8xQ")
 _MEMORY_MODEL, _FUNCTION_END = 14, 56
 _PREAMBLE = (10, 11, 17)  # OpExtension, OpExtInstImport and OpCapability
@@ -56,17 +56,21 @@ def scan(pieces: list[tuple[str, Window]], file_start: int) -> Iterator[Entry | 
 def _starts(data: Window) -> Iterator[tuple[int, Measure]]:
     """Finding one byte is eight times faster than finding several, so each magic goes by its rarest."""
     magics = ((b"\x7fELF", 0, _elf), (_ZSTD, 1, _frame), (_FATBIN, 3, _fatbin))
-    for base in range(0, data.size, _CHUNK):
-        chunk = data.peek(_CHUNK + 8, base)
-        find = chunk.find
+    for number, chunk in enumerate(data.chunks(_CHUNK)):
+        base, find = number * _CHUNK, chunk.find
         for magic, rare, measure in magics:
-            byte, following, at = magic[rare], magic[rare + 1], rare - 1
-            end = min(_CHUNK + rare, len(chunk) - 1)
-            while (at := find(byte, at + 1, end)) >= 0:
-                if chunk[at + 1] == following and chunk.startswith(magic, at - rare):
-                    yield base + at - rare, measure
-    for found in _SPIRV_FROM_THIRD_BYTE.finditer(data.buffer, data.start + 2, data.end):
-        yield found.start() - 2 - data.start, _spirv
+            byte, following, at, last = magic[rare], magic[rare + 1], -1, len(chunk) - 1
+            while (at := find(byte, at + 1)) >= 0:
+                if at == last or chunk[at + 1] == following:
+                    start = base + at - rare
+                    if start >= 0 and data.peek(len(magic), start) == magic:
+                        yield start, measure
+        if (first := find(b"#")) >= 0:
+            spots = [found.start() for found in _SPIRV_FROM_THIRD_BYTE.finditer(chunk, first)]
+            # The last byte may be the start of a match that the next chunk ends.
+            yield from (
+                (base + at - 2, _spirv) for at in (*spots, len(chunk) - 1) if base + at >= 2
+            )
 
 
 def free_pieces(host: Host, taken: list[tuple[int, int]]) -> list[tuple[str, Window]]:

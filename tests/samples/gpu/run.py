@@ -130,7 +130,7 @@ if sys.argv[1:2] == ["--one"]:
 paths = [*map(Path, sys.argv[1:])] or sorted(Path(__file__).with_name("bin").iterdir())
 jobs, files = [(path, way) for path in paths for way in WAYS[path.suffix]], {}
 with ThreadPoolExecutor(6) as pool:
-    for (path, way), result in zip(jobs, pool.map(child, jobs)):
+    for (path, way), result in zip(jobs, pool.map(child, jobs), strict=True):
         files.setdefault(path.name, {})[way] = result
         print(path.name, way, result, file=sys.stderr, flush=True)
 version = c.c_int()
