@@ -48,7 +48,7 @@ SCENES = (
             ("kernels", "6 c s", "light", LARGE),
             ("targets", "7 j", "dark", SMALL),
             ("matrix", "8", "dark", LARGE),
-            ("gpus", "G j j j", "dark", SMALL),
+            ("gpus", "R j j j j j j j", "dark", SMALL),
         ],
     ),
     (LOGS, (), [("options", "9 m j j j j j", "light", SMALL)]),

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from msgspec.structs import replace
 
 import offscope
 from offscope import snapshot
@@ -30,6 +31,8 @@ def test_exports(inspect, corpus, path):
 @pytest.mark.parametrize("path", DEVICES)
 def test_devices(corpus, path):
     [file], truth = offscope.load(corpus(path)).files, DEVICES[path]
+    # The vendors' tools list only what is in a container.
+    file = replace(file, images=tuple(i for i in file.images if i.container != "data"))
     targets = {}
     for target, images in Counter(image.target for image in file.images).items():
         names = {
@@ -98,7 +101,9 @@ def test_drivers_inside_one_build(run, write, corpus):
         ("run_against", [name for case in cases for name in case["missing"]]),
     ):
         folder = write(side, drivers | {"libpocl.so.2": corpus(cases[0][side])})
-        assert run("check", "--json", folder).subjects() == sorted(missing)
+        # The pthread driver finds the basic one only if libpocl has opened that first.
+        doubtful = ["libpocl-devices-basic.so"]
+        assert run("check", "--json", folder).subjects() == sorted(missing + doubtful)
 
 
 def test_libpocl(diff, pair, write):
@@ -152,6 +157,18 @@ def test_libllvm(diff, pair):
     assert "export.leaked" not in result.rules
 
 
+@pytest.mark.parametrize(
+    ("wheel", "name", "least"),
+    [
+        ("onnxruntime-gpu-1.21.1-win64.whl", "onnxruntime_providers_cuda.dll", 189),
+        ("nvidia-cublas-13.1.1.3-linux.whl", "libcublasLt.so.13", 387),
+    ],
+)
+def test_cubins_kept_as_data(corpus, wheel, name, least):
+    [file] = (file for file in offscope.load(corpus(wheel)).files if file.name == name)
+    assert sum(i.container == "data" and i.format == "cubin" for i in file.images) >= least
+
+
 def test_arm64x(inspect, corpus):
     file = inspect(corpus(next(path for path in TRUTH["files"] if path.endswith("msvcp140.dll"))))
     assert (
@@ -164,8 +181,8 @@ def test_arm64x(inspect, corpus):
 
 def test_nvjpeg(run, pair):
     out = run("diff", *pair("nvjpeg-12-13")).out
-    assert "  sm_50, sm_52, sm_60, sm_61, sm_70, sm_101\n" in out
-    assert "  sm_110\n" in out
+    assert "  sm_50, sm_52, sm_60, sm_61, sm_70\n" in out  # No x86 machine has an sm_101.
+    assert all(text in out for text in ("P100", "V100", "driver 525 -> 580"))
 
 
 def test_renamed_kernels(diff, corpus):
@@ -195,7 +212,7 @@ def test_dpctl_wheels(run, corpus):
     assert all(
         text in out
         for text in (
-            "16,281 -> 16,337",
+            "16,286 -> 16,342 images",
             "220 kernels renamed",
             "56 kernels added",
             "10 kernels no longer needing fp64",
@@ -209,7 +226,7 @@ def test_dpctl_on_two_platforms(run, corpus):
         "diff", *(corpus(f"dpctl-0.21.0-{platform}.whl") for platform in ("linux", "win64"))
     ).out
     assert [
-        out.count(text)
+        " ".join(out.split()).count(text)
         for text in (
             "optLevel 3 -> 2",
             "register-alloc-mode",

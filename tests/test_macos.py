@@ -25,6 +25,10 @@ def agrees_with_llvm(path):
     trie = re.findall(
         r"^(?:0x\w+ +|\[re-export\] )_?(\S+)( \[weak_def)?", dump("--exports-trie"), re.M
     )
+    if not trie:
+        # llvm-objdump 14 does not find a trie that has a load command of its own.
+        listed = subprocess.check_output(["llvm-nm", "-gUm", path], text=True)
+        trie = [(name, weak) for weak, name in re.findall(r"\) (weak )?external _?(\S+)", listed)]
     assert {(e.name, e.binding == "weak") for e in file.exports} == {
         (n, bool(weak)) for n, weak in trie
     }

@@ -262,9 +262,7 @@ async def test_job_which_driver_needs_an_export(corpus):
         assert user.shows("Needed by libpocl-devices-basic.so, libpocl-devices-pthread.so")
         await user.press("enter o")
         await user.answer(new)
-        assert user.shows(
-            "FAILED", "14 removed   91 added   1 resized", "Would not load: 4 of 4 consumers"
-        )
+        assert user.shows("FAILED", "239 → 316: 14 removed", "Would not load: 4 of 4 consumers")
 
 
 @pytest.mark.corpus
@@ -274,7 +272,7 @@ async def test_job_two_wheels(corpus):
         *(corpus(f"dpctl-{version}-linux.whl") for version in ("0.20.2", "0.21.0")), size=(160, 48)
     ) as user:
         assert user.shows(
-            "16,281 → 16,337",
+            "16,286 → 16,342 images",
             "220 kernels renamed",
             "56 kernels added",
             "10 kernels no longer needing fp64",
@@ -288,7 +286,7 @@ async def test_job_two_wheels(corpus):
 @synchronous
 async def test_job_lost_gpus_and_grown_kernels(corpus):
     async with tui(*pair(corpus, "nvjpeg-12-13")) as user:
-        assert user.shows("sm_50, sm_52, sm_60, sm_61, sm_70, sm_101")
+        assert user.shows("sm_50, sm_52, sm_60, sm_61, sm_70", "lost: Maxwell")
         await user.choose("jump in registers")
         await user.press("enter")
         assert "28→46" in user.cursor

@@ -127,6 +127,11 @@ class Analysis:
     def by_path(self) -> dict[str, Pair]:
         return {pair.path: pair for pair in (*self.pairs, *self.consumer_pairs)}
 
+    @cached_property
+    def new_paths(self) -> dict[str, str]:
+        """By the path in the old build."""
+        return {pair.old.path: pair.path for pair in self.pairs}
+
     def _loading(self, build: Build) -> Loading:
         # A folder of consumers may hold a copy of the library itself, which must not stand in.
         own = {name for side in self.builds for file in side.files for name in _own_names(file)}

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from offscope.model import Build, File
@@ -29,20 +30,23 @@ def shares_of(file: File) -> dict[str, int]:
     return shares | {REST: packed - sum(shares.values())}
 
 
-def breakdown(build: Build) -> Counter[Share]:
-    """They add up to the build's size. Files go by their paths without version numbers."""
+def breakdown(build: Build, moved: Mapping[str, str] | None = None) -> Counter[Share]:
+    """They add up to the build's size. Files go by their paths without version numbers.
+
+    `moved` gives the files of an old build the paths that they have in the new one.
+    """
     found: Counter[Share] = Counter()
     for file in build.files:
-        path = without_version(file.path)
+        path = without_version((moved or {}).get(file.path, file.path))
         found.update({Share(path, use): size for use, size in shares_of(file).items()})
     found[Share(PACKAGING, REST)] = (build.size or 0) - found.total()
     return found
 
 
-def growth(old: Build, new: Build) -> list[tuple[Share, int]]:
+def growth(old: Build, new: Build, moved: Mapping[str, str]) -> list[tuple[Share, int]]:
     """The largest change first."""
     change = breakdown(new)
-    change.subtract(breakdown(old))
+    change.subtract(breakdown(old, moved))
     return sorted(
         ((share, size) for share, size in change.items() if size),
         key=lambda item: (-abs(item[1]), item[0]),

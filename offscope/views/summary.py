@@ -87,6 +87,7 @@ def _gpus(report: Report, width: int) -> Iterator[str]:
             and all(p.both for p in analysis.pairs if p.old.images or p.new.images)
         )
         head = "as before: " if same else ""
+        families = [name for name in families if name[0].isupper()] or families
         said += [head + fitted(families, width - len(head))] if families else []
     yield from said
 
@@ -225,7 +226,11 @@ def _size(report: Report, width: int) -> Iterator[str]:
         yield f"{after} packed" if before == after else f"{before} -> {after} packed"
         return
     head = f"{before} -> {after} packed: "
-    found = sizes.causes(sizes.growth(old, new))
+    found = sizes.causes(sizes.growth(old, new, report.analysis.new_paths))
+    # What went against the change does not explain it, so it must not come first.
+    grew = new.size > old.size
+    lead = next(cause for cause in found if (cause[1] > 0) == grew)
+    found.sort(key=lambda cause: cause is not lead)
     large = [
         f"{name} {signed_size(size)}"
         for name, size in found[:4]

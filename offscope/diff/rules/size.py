@@ -42,8 +42,8 @@ def size(analysis: Analysis) -> Iterator[Hit]:
         return
     verb = "grew" if change > 0 else "shrank"
     cause = Cause(before=f"the package {verb} from {size_text(old.size)} to {size_text(new.size)}")
-    before = sizes.breakdown(old)
-    for share, amount in sizes.growth(old, new):
+    before = sizes.breakdown(old, analysis.new_paths)
+    for share, amount in sizes.growth(old, new, analysis.new_paths):
         # What explains less than a fiftieth of it is left out.
         if 50 * abs(amount) >= abs(change):
             name = posixpath.basename(share.file)

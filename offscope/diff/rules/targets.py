@@ -22,6 +22,7 @@ from offscope.model import File, Image, Value
 from offscope.names.targets import Form, parse_target
 from offscope.names.text import counted, listed, natural, size_text
 
+_MOST_LINES = 3
 _LOST = Cause("target", "removed, with no code left for those GPUs")
 _SERVED = Cause("target", "removed, but still served by other code", severity="warning")
 _HARMLESS = Cause("target", "removed, and no GPU is worse off", severity="info")
@@ -30,6 +31,9 @@ _UNKNOWN = Cause("target", "gone, with an unknown effect on GPUs", severity="war
 
 def _by_gist(hits: Sequence[Hit], width: int) -> list[str]:
     groups = grouped(sorted(hits, key=lambda hit: natural(hit.subject)), lambda hit: hit.gist)
+    if len(groups) > _MOST_LINES:
+        # Every target must show. The products are in the summary, and in the full list.
+        return [", ".join(dict.fromkeys(hit.subject for own in groups.values() for hit in own))]
     names = {g: ", ".join(dict.fromkeys(hit.subject for hit in own)) for g, own in groups.items()}
     return [f"{text}: {gist}" if gist else text for gist, text in names.items()]
 

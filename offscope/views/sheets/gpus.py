@@ -33,7 +33,7 @@ class GpuSheet(Sheet[Reply]):
 
     def __init__(self, report: Report, scope: Scope) -> None:
         analysis = report.analysis
-        old = _replies(analysis.old, {pair.old.path: pair.path for pair in analysis.pairs})
+        old = _replies(analysis.old, analysis.new_paths)
         new = _replies(analysis.new, {})
         rows = []
         for file, target in new | old:

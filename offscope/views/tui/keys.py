@@ -24,11 +24,17 @@ TABS = (
     "Facts",
     "GPUs",
 )
-TAB_KEYS = "1234567890G"
+TAB_KEYS = "1234567890R"
 
 COMMANDS = {
     "Move": (
-        Command("right,l", "→ l", "step_tab(1)", "Next tab", "Also 1 to 9, 0, and G for GPUs"),
+        Command(
+            "right,l",
+            "→ l",
+            "step_tab(1)",
+            "Next tab",
+            "Also 1 to 9, 0, and R for the GPUs that run it",
+        ),
         Command("left,h", "← h", "step_tab(-1)", "Previous tab", "The tab to the left"),
         Command("n", "n", "next_change(1)", "Next change", "Move to the next row that differs"),
         Command("N", "N", "next_change(-1)", "Previous change", "Move to the one before"),
