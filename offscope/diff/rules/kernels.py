@@ -99,13 +99,17 @@ def _losses(pair: Pair) -> dict[str, list[tuple[_Loss, GpuChange, str]]]:
         kinds |= dict.fromkeys(change.lost, _Loss.UNKNOWN if change.in_doubt else _Loss.CODE)
         for way, keys in change.old.ways.items() if kinds else ():
             # Intel's GPUs share one target, and the loss of one of them is that of a target.
-            if way.target in table.shared and not _lost_device(table, way.target, change.gpu):
+            if way.target in table.shared and not _device_may_be_gone(
+                table, way.target, change.gpu
+            ):
                 for key in (keys & kinds.keys()) - {NAMELESS}:
                     found[key].append((kinds[key], change, way.target))
     return found
 
 
-def _lost_device(table: DeviceTable, target: str, gpu: Gpu) -> bool:
+def _device_may_be_gone(table: DeviceTable, target: str, gpu: Gpu) -> bool:
+    if table.old.targets[target].devices and not table.new.targets[target].devices:
+        return True  # The new images do not say for which GPUs they are.
     gone = (d.key for _, d in differing([table.targets[target]], Aspect.DEVICE) if d.old)
     return any(intel.serves(device, gpu) for device in gone)
 

@@ -19,6 +19,7 @@ _VENDORS = {
     **dict.fromkeys((Form.AMD, Form.AMD_SPIRV), Vendor.AMD),
     **dict.fromkeys((Form.INTEL, Form.SPIRV), Vendor.INTEL),
 }
+_INTEL_FORMATS = ("zebin", "intel-archive", "intel-opencl")
 _CUDA_RUNTIME = re.compile(r"libcudart\b.*\.so\.(\d+)|cudart64_(\d\d)", re.IGNORECASE)
 _TOOLKIT = re.compile(r"(?:ptxas|nvlink) (\d+\.\d+)")
 
@@ -133,7 +134,7 @@ def _toolkit(image: Image) -> str:
 def _offer(image: Image, unresolved: bool = False) -> Offer:
     facts = image.facts
     named = "compile_target" in image.properties.get("SYCL/device requirements", {})
-    has_ir = "generic IR" in facts or (image.target == "spir64_gen" and "SPIR-V version" in facts)
+    has_ir = "generic IR" in facts or (image.format in _INTEL_FORMATS and "SPIR-V version" in facts)
     return Offer(
         parse_target(image.target),
         str(facts.get("PTX version") or facts.get("code object version") or ""),
