@@ -211,6 +211,19 @@ def test_the_table_and_the_plain_answer(run):
     assert "-gencode arch=compute_90,code=sm_90" in text
 
 
+def test_an_ordinary_fatbin_beside_a_device_link(ask, write):
+    linked = image("sm_80", "j", unit=1), image("compute_80", "j", unit=2, relocatable=True)
+    _, [answer] = ask(write("build.json", saved(gpu(image("sm_80", unit=0), *linked))), *H100)
+    assert (answer["missing"], answer["error"]) == (1, "cudaErrorNoKernelImageForDevice")
+
+
+def test_an_older_baseline_does_not_weaken_a_requirement(diff, write):
+    write("offscope.toml", 'require = [{ gpus = ["H100"] }]')
+    old = json.loads(saved(gpu("sm_90", path="k", type=None))) | {"records": []}
+    result = diff(write("old.json", json.dumps(old)), BIN / "sm90-absent+ptx80.fatbin")
+    assert result.subjects("policy.required") == ["H100"]
+
+
 def test_an_override_is_only_a_hint(ask, write):
     status, [answer] = ask(write("build.json", saved(gpu("gfx1030"))), "--gpu", "RX 6700 XT")
     assert (status, answer["remedy"].endswith("HSA_OVERRIDE_GFX_VERSION=10.3.0.")) == (1, True)

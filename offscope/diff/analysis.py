@@ -32,6 +32,7 @@ class Analysis:
         self, old: Build | None, new: Build, consumers: Sequence[Build], policy: Policy
     ) -> None:
         self.policy, self.consumer_builds = policy, consumers
+        self.new_as_read = new  # `new` leaves out what an older snapshot has no counterpart for
         # How many images of each file an older snapshot's writer could not have read.
         self.skipped_images: dict[str, int] = {}
         if old:

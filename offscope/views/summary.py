@@ -63,6 +63,8 @@ def _arrow(numbers: list[int]) -> str:
 
 def _gpus(report: Report, width: int) -> Iterator[str]:
     analysis = report.analysis
+    if not any(file.images for build in analysis.builds for file in build.files):
+        return
     changes = [(pair, c) for pair, _ in analysis.device_tables() for c in pair.gpus]
     said = []
     for label, test in _GPU_CHANGES:

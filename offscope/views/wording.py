@@ -97,11 +97,11 @@ def unread_code(build: Build) -> list[str]:
 def limits(report: Report) -> list[str]:
     """What the verdict rests on and leaves out."""
     analysis = report.analysis
-    files = [file for build in analysis.builds for file in build.files]
+    files = [file for build in (*analysis.builds, analysis.new_as_read) for file in build.files]
     lines = []
     if analysis.policy.path:
         lines.append(f"Policy: {analysis.policy.path}, failing on {analysis.policy.fail_on}.")
-    if hashed := unread_code(analysis.new):
+    if hashed := unread_code(analysis.new_as_read):
         lines.append(f"Device code that is compared only by its hash: {listed(hashed)}.")
     if any(file.facts.type for file in files):
         unchecked = "Not checked: host code, types and struct layouts."

@@ -115,7 +115,7 @@ def _not_running(build: Build, entry: Require) -> Iterator[Hit]:
     about_policy=True,
 )
 def required(analysis: Analysis) -> Iterator[Hit | Note]:
-    build = analysis.new
+    build = analysis.new_as_read
     if not build.whole:
         return
     for entry in analysis.policy.require:

@@ -63,7 +63,7 @@ class _Launch:
 
     def _follow(self, choice: Choice) -> None:
         found, taken = self.answer, self._take(choice.offers)
-        if taken.place is None and self._offering.parts:
+        if taken.place is None and self._offering.is_linked_from_parts(choice.names):
             self._link(choice.names)
             return
         found.floors.update(taken.floors)

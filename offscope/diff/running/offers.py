@@ -104,6 +104,11 @@ class Offering:
         """In how many units each kernel is."""
         return Counter(name for unit in self.units for name in unit.names)
 
+    def is_linked_from_parts(self, kernels: set[str]) -> bool:
+        """A file may have ordinary fatbins too. Parts that are LTO-IR name no kernels to tell by."""
+        named = [part.names for part in self.parts if part.names]
+        return any(names & kernels for names in named) if named else bool(self.parts)
+
     @cached_property
     def givers(self) -> dict[str, list[int]]:
         """By device function, the numbers of the relocatable parts that define it."""

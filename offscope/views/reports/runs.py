@@ -7,7 +7,7 @@ from offscope.diff.knowledge.gpus import Vendor, named
 from offscope.diff.matching import grouped
 from offscope.diff.running.answer import Verdict
 from offscope.diff.running.survey import Reply
-from offscope.model import Build, Value
+from offscope.model import Build, Recorded, Value
 from offscope.names.demangle import readable_kernel
 from offscope.names.groups import kernel_groups
 from offscope.names.text import counted, listed, printable
@@ -173,6 +173,11 @@ def _with_limits(blocks: list[str], build: Build, partly: bool, style: Style) ->
     if not blocks and build.readable:
         notes.append(
             f"{build.path} holds no GPU code for NVIDIA, AMD or Intel that offscope reads."
+        )
+    if blocks and Recorded.RUNNING not in build.records:
+        notes.append(
+            "This snapshot does not say which images share a fatbin, so each kernel is taken to get "
+            "its best code. Take a new snapshot."
         )
     if unread := unread_code(build):
         notes.append(f"Not read, so not part of any answer: {listed(unread)}.")
