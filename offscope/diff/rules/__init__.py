@@ -4,6 +4,7 @@ from offscope.diff.rule import Rule
 from offscope.diff.rules import (
     compilers,
     export_health,
+    export_removals,
     exports,
     files,
     images,
@@ -22,6 +23,7 @@ _SUBJECTS = (
     targets,
     files,
     requirements,
+    export_removals,
     exports,
     export_health,
     kernels,
