@@ -80,22 +80,28 @@ def is_instance(export: Export) -> bool:
     )
 
 
+def dependency_of(export: Export) -> Dependency | None:
+    scope = namespace(export.bare)
+    if scope is None:
+        match = _BY_PREFIX.match(export.bare)
+        return DEPENDENCIES[match.lastindex - 1] if match and match.lastindex else None
+    # An overload or instance for the library's own type is its own, though it is in `std`.
+    return _BY_SCOPE.get(scope) if scope != "std" or only_standard(export.bare) else None
+
+
+def leakable(file: File) -> set[Dependency]:
+    """What a library is named after, or links to dynamically, cannot have leaked from an archive."""
+    own = file.facts.soname or file.facts.dll_name or ""
+    names = [name.lower() for name in (file.name, own, *file.needed)]
+    return {row for row in DEPENDENCIES if not any(re.search(row.owners, name) for name in names)}
+
+
 def leaks(file: File, exports: Iterable[Export]) -> dict[str, list[Export]]:
     """Those of `exports` that belong to a dependency which was linked in, by its name."""
-    own = file.facts.soname or file.facts.dll_name or ""
-    # What a library links to dynamically cannot have leaked from an archive.
-    names = [name.lower() for name in (file.name, own, *file.needed)]
-    exempt = {row for row in DEPENDENCIES if any(re.search(row.owners, name) for name in names)}
+    possible = leakable(file)
     found = defaultdict(list)
     for export in exports:
-        scope = namespace(export.bare)
-        if scope is None:
-            match = _BY_PREFIX.match(export.bare)
-            row = DEPENDENCIES[match.lastindex - 1] if match and match.lastindex else None
-        else:
-            row = _BY_SCOPE.get(scope)
-        # An overload or instance for the library's own type is its own, though it is in `std`.
-        if row and row not in exempt and (scope != "std" or only_standard(export.bare)):
+        if (row := dependency_of(export)) and row in possible:
             found[row.name].append(export)
     # Any user of a header has its instances. Only code from the archive itself shows a leak.
     return {name: items for name, items in found.items() if not all(map(_from_header, items))}

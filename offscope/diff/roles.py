@@ -5,7 +5,14 @@ import re
 from enum import StrEnum
 from functools import cached_property
 
-from offscope.diff.export_model import is_generated, is_instance, leaks
+from offscope.diff.export_model import (
+    Dependency,
+    dependency_of,
+    is_generated,
+    is_instance,
+    leakable,
+    leaks,
+)
 from offscope.diff.loading.outcome import Loading
 from offscope.diff.loading.promises import INIT_PREFIXES, is_extension
 from offscope.diff.policy import Policy, matches_file, matches_name
@@ -99,13 +106,19 @@ class Interface:
         # `dlsym` finds only what has a C name.
         if not self.is_public and (self.role is not FileRole.PLUGIN or namespace(name) is not None):
             return ExportRole.INCIDENTAL
-        return ExportRole.LEAKED if export in self._leaked else ExportRole.INTERFACE
+        # Most names are of no dependency, and for those the whole table need not be judged.
+        leaked = dependency_of(export) in self._leakable and export in self._leaked
+        return ExportRole.LEAKED if leaked else ExportRole.INTERFACE
 
     @cached_property
     def _kernels(self) -> set[str]:
         """A C++ kernel's launch stub has the kernel's own name."""
         names = (kernel.name for image in self.file.images for kernel in image.kernels)
         return {stable(name) for name in set(names) if name.startswith("_Z")}
+
+    @cached_property
+    def _leakable(self) -> set[Dependency]:
+        return leakable(self.file)
 
     @cached_property
     def _leaked(self) -> set[Export]:

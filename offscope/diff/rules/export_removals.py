@@ -48,7 +48,8 @@ def _hidden_vtables(table: ExportTable) -> set[Row[Export]]:
 
 def _other_string_abi(table: ExportTable) -> set[Row[Export]]:
     """The removed exports that are there under the other setting of `_GLIBCXX_USE_CXX11_ABI`."""
-    old, new = ({clues.has_new_string_abi(e.bare) for e in side} for side in (table.old, table.new))
+    sides = table.old, table.new
+    old, new = (any(clues.has_new_string_abi(export.bare) for export in side) for side in sides)
     if old == new or not table.removed:
         return set()
     added = {clues.string_abi_neutral(row.item.bare) for row in table.added}

@@ -26,7 +26,7 @@ _MEMORY_MODEL, _FUNCTION_END = 14, 56
 _PREAMBLE = (10, 11, 17)  # OpExtension, OpExtInstImport and OpCapability
 _BETWEEN_FUNCTIONS = (8, 54, 317)  # OpLine, OpFunction and OpNoLine
 _CHUNK = 1 << 18
-_SMALLEST = 40
+_SMALLEST, _LARGE = 40, 32 << 20
 _FALSE_STARTS = 1000
 
 Measure = Callable[[Window], Entry | None]
@@ -55,7 +55,10 @@ def scan(pieces: list[tuple[str, Window]], file_start: int) -> Iterator[Entry | 
 
 def _starts(data: Window) -> Iterator[tuple[int, Measure]]:
     """Finding one byte is eight times faster than finding several, so each magic goes by its rarest."""
-    magics = ((b"\x7fELF", 0, _elf), (_ZSTD, 1, _frame), (_FATBIN, 3, _fatbin))
+    magics = [(b"\x7fELF", 0, _elf), (_ZSTD, 1, _frame)]
+    if data.size < _LARGE:
+        # In large data this pass is spared. The other two still find a fatbin's plain and zstd cubins.
+        magics.append((_FATBIN, 3, _fatbin))
     for number, chunk in enumerate(data.chunks(_CHUNK)):
         base, find = number * _CHUNK, chunk.find
         for magic, rare, measure in magics:
