@@ -1,7 +1,5 @@
 """The filter: a substring, a glob, `/regex` or `~fuzzy`, all without regard to case."""
 
-import fnmatch
-import glob
 import re
 from collections.abc import Sequence
 
@@ -42,15 +40,18 @@ class Query:
             return () if self.error else range(len(names))
         longest = max(self._pieces, key=len)
         found_in = [index for index, name in enumerate(names) if longest in name]
-        if "*" not in self.text or self.text.lower() == f"*{longest}*":
+        if "*" not in self.text:
             return found_in
         # A glob covers a whole name. `char*` may also be meant as it stands.
-        literal = self.text.lower()
-        pattern = "*".join(map(glob.escape, literal.split("*")))
-        whole = re.compile(
-            f"{fnmatch.translate(pattern)}|{fnmatch.translate(pattern + '@*')}"
-        ).match
-        return [i for i in found_in if literal in names[i] or any(map(whole, names[i].split("\n")))]
+        # `fnmatch` would take the two spellings of a name one by one, at three times the cost.
+        literal, pieces = self.text.lower(), [re.escape(piece) for piece in self._pieces]
+        start = "" if self.text[0] == "*" else pieces.pop(0)
+        end = "" if self.text[-1] == "*" else rf".*{pieces.pop()}(?:@\S*)?$"
+        if len(self._pieces) == 1 and not start and not end:
+            return found_in
+        middle = "".join(f"(?>.*?{piece})" for piece in pieces)
+        glob = re.compile(rf"(?:.*+\n)*?{start}{middle}{end}", re.M).match
+        return [index for index in found_in if glob(names[index]) or literal in names[index]]
 
     def hits(self, text: str) -> list[tuple[int, int]]:
         """What to mark in a name on screen."""
