@@ -224,6 +224,12 @@ def test_an_older_baseline_does_not_weaken_a_requirement(diff, write):
     assert result.subjects("policy.required") == ["H100"]
 
 
+def test_the_remedy_names_a_driver_that_is_enough(ask):
+    _, [answer] = ask(BIN / "lib-sm80+ptx80-cu135.so", "--gpu", "H100", "--driver", "535")
+    assert answer["error"] == "cudaErrorInsufficientDriver"
+    assert answer["remedy"].startswith("Update to driver 620 ")
+
+
 def test_an_override_is_only_a_hint(ask, write):
     status, [answer] = ask(write("build.json", saved(gpu("gfx1030"))), "--gpu", "RX 6700 XT")
     assert (status, answer["remedy"].endswith("HSA_OVERRIDE_GFX_VERSION=10.3.0.")) == (1, True)

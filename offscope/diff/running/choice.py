@@ -56,10 +56,18 @@ class _Launch:
             self._follow(choice)
         if found.ways or found.floors:
             found.floors.update(base)
-            if refusal := self._past_last_driver() or self._unmet(base):
+            if refusal := self._past_last_driver() or self._unmet_first(base):
                 found.ways.clear()
                 found.refused.clear()
                 found.refused[refusal] = offering.names
+
+    def _unmet_first(self, base: list[Floor]) -> Refusal | None:
+        """A driver that mends this error may only lead on to the next, so the remedy covers both."""
+        refusal, highest = self._unmet(base), self.answer.floor
+        if refusal and highest and highest not in base and not self._gpu.last:
+            needed = driver_name(self._gpu, highest.version)
+            return refusal._replace(remedy=f"Update to {needed} or later, since {highest.cause}.")
+        return refusal
 
     def _follow(self, choice: Choice) -> None:
         found, taken = self.answer, self._take(choice.offers)

@@ -73,7 +73,7 @@ def base_floors(offering: Offering, gpu: Gpu) -> list[Floor | None]:
     """What must hold before any kernel runs."""
     found: list[Floor | None] = []
     if gpu.first and (first := drivers.first_driver(Version(gpu.first), offering.windows)):
-        found.append(Floor(first, first, "no older driver knows this GPU"))
+        found.append(Floor(first, first, f"the GPU came with CUDA {gpu.first}"))
     if offering.runtime:
         major, by_name = offering.runtime
         cause = (

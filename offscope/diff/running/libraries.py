@@ -74,7 +74,7 @@ class Library:
         wanted = indexes or self._beside
         if not wanted or any(side_files.is_for(file, gpu.target) for file in wanted):
             return None
-        why = f"{wanted[0].folder} has no {'index' if indexes else 'files'} for {gpu.target}"
+        why = f"it has no {'index' if indexes else 'files'} for {gpu.target} in {wanted[0].folder}"
         if indexes:
             return Refusal("Cannot read TensileLibrary.dat", why, f"Build it for {gpu.target}.")
         return Refusal("", f"{why}, and what it does without them is not known", certain=False)

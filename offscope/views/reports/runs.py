@@ -180,7 +180,7 @@ def _with_limits(blocks: list[str], build: Build, partly: bool, style: Style) ->
             "its best code. Take a new snapshot."
         )
     if unread := unread_code(build):
-        notes.append(f"Not read, so not part of any answer: {listed(unread)}.")
+        notes.append(f"Device code that is not read: {listed(unread)}.")
     lines = [style.paint(line, "dim") for note in notes for line in style.wrapped(note)]
     text = "\n\n".join(filter(None, [*blocks, "\n".join(lines)]))
     return f"{text}\n" if text else ""
