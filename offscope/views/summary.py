@@ -74,6 +74,8 @@ def _gpus(report: Report, width: int) -> Iterator[str]:
             said.append(_fitted_gpus(f"{label}: ", [c.gpu for _, c in found], place, width))
     for vendor, noun in ((Vendor.NVIDIA, "driver"), (Vendor.AMD, "ROCm")):
         if raised := [c.raised for _, c in changes if c.raised and c.gpu.vendor is vendor]:
+            # Of the GPUs that need the highest, the one that had the furthest to go.
+            raised.sort(key=lambda floors: floors[0].version if floors[0] else ())
             was, now = max(raised, key=lambda floors: floors[1].version)
             before = f"{branch(was.version)} -> " if was else ""
             said.append(f"{noun} {before}{branch(now.version)}: {now.cause}")
