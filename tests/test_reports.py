@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import offscope
+from offscope.diff.knowledge.gpus import Vendor, all_gpus
 from offscope.diff.rules import RULES
 from tests.builders import SAMPLES, device_code, dll
 
@@ -125,14 +126,15 @@ def test_explain(run):
 
 
 def test_the_first_screen_is_short_and_all_is_complete(run, write):
-    targets = {f"sm_{number}": [f"k{n}" for n in range(60)] for number in range(50, 90)}
+    # No AMD processor runs another's code, so each kernel is lost for another set of GPUs.
+    processors = [gpu.target for gpu in all_gpus() if gpu.vendor is Vendor.AMD][:40]
+    targets = {name: [f"k{n}" for n in range(60)] for name in processors}
     old, new = (
         write("a", device_code(targets)),
         write("b", device_code({t: names[n:] for n, (t, names) in enumerate(targets.items())})),
     )
     assert len(run("diff", old, new).out.splitlines()) <= 30
-    assert run("diff", "--all", old, new).out.count("  k38") >= 1
-    assert len(run("diff", "--all", old, new).out.splitlines()) > 39
+    assert run("diff", "--all", old, new).out.count("kernel.target-lost") == 39
 
 
 @pytest.mark.parametrize(
