@@ -72,13 +72,13 @@ def _gpus(report: Report, width: int) -> Iterator[str]:
             files = list(dict.fromkeys(short_file(pair.path) for pair, _ in found))
             place = "" if analysis.new.single else f", in {listed(files, 1)}"
             said.append(_fitted_gpus(f"{label}: ", [c.gpu for _, c in found], place, width))
-    for vendor, noun in ((Vendor.NVIDIA, "driver"), (Vendor.AMD, "ROCm")):
+    for vendor in Vendor:
         if raised := [c.raised for _, c in changes if c.raised and c.gpu.vendor is vendor]:
             # Of the GPUs that need the highest, the one that had the furthest to go.
             raised.sort(key=lambda floors: floors[0].version if floors[0] else ())
             was, now = max(raised, key=lambda floors: floors[1].version)
             before = f"{branch(was.version)} -> " if was else ""
-            said.append(f"{noun} {before}{branch(now.version)}: {now.cause}")
+            said.append(f"{vendor.driver_word} {before}{branch(now.version)}: {now.cause}")
     if not said:
         shipped = [own for own in libraries(analysis.new) if not is_vendored(own.file.path)]
         gpus = [g for own in shipped for g in own.gpus() if own.answer(Machine(g)).with_code]

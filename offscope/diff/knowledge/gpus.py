@@ -19,6 +19,11 @@ class Vendor(StrEnum):
     AMD = "AMD"
     INTEL = "Intel"
 
+    @property
+    def driver_word(self) -> str:
+        """What its users must keep up to date."""
+        return "ROCm" if self is Vendor.AMD else "driver"
+
 
 class Gpu(msgspec.Struct, frozen=True, cache_hash=True):
     """The fields are explained in `gpus.toml`."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from offscope.diff.analysis import UNOPENED, Analysis
 from offscope.diff.knowledge.drivers import branch
-from offscope.diff.knowledge.gpus import Vendor, all_gpus, named
+from offscope.diff.knowledge.gpus import all_gpus, named
 from offscope.diff.matching import grouped
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
@@ -167,7 +167,7 @@ def driver_raised(analysis: Analysis) -> Iterator[Hit]:
         for rows in grouped(raised, lambda row: (row[2].version, row[2].cause)).values():
             vendor, now = rows[0][0].vendor, rows[0][2]
             was = min((old.version for _, old, _ in rows if old), default=None)
-            noun = "ROCm" if vendor is Vendor.AMD else "driver"
+            noun = vendor.driver_word
             least = branch(now.version) + ("" if now.sure else " or later")
             cause = Cause(before=f"the lowest {noun} rose to {least}: {now.cause}")
             notes = (f"on {named((gpu for gpu, _, _ in rows), 3)}",)

@@ -92,7 +92,7 @@ class GpuChange:
 
 
 def gpu_changes(old: File, new: File, table: DeviceTable) -> list[GpuChange]:
-    """For each GPU that had or has code. Nothing, if images of either file went unread."""
+    """For each GPU that had or has code. Nothing, if images of the new file went unread."""
     if not new.whole("images"):
         return []
     before, after = Library(old), Library(new)

@@ -42,7 +42,7 @@ def answer(offering: Offering, machine: Machine) -> Answer:
 
 
 def driver_name(gpu: Gpu, version: Version) -> str:
-    return f"{'ROCm' if gpu.vendor is Vendor.AMD else 'driver'} {branch(version)}"
+    return f"{gpu.vendor.driver_word} {branch(version)}"
 
 
 class _Launch:

@@ -104,7 +104,7 @@ def _vendor_rows(vendor: Vendor, replies: list[Reply], style: Style) -> Iterator
         for key, members in grouped(shown, outcome).items()
     ]
     room = min(max(len(row[0]) for row in rows), max(style.width - 46, 24))
-    column = "ROCm" if vendor is Vendor.AMD else "driver"
+    column = vendor.driver_word
     yield style.paint(f"  {vendor:{room}}  {'runs':7}  {column:6}  from", "dim")
     for gpus, verdict, lowest, why in rows:
         word, colour = WORDS[verdict]
@@ -158,7 +158,7 @@ def explanation(reply: Reply) -> Iterator[str]:
             else f"It {why}."
         )
     if floor and reply.answer.with_code:
-        noun = "ROCm" if reply.answer.machine.gpu.vendor is Vendor.AMD else "driver"
+        noun = reply.answer.machine.gpu.vendor.driver_word
         least = f"{noun} {reply.lowest_driver} or later" if floor.sure else f"a recent {noun}"
         yield f"It needs {least}: {floor.cause}."
     if refusal and refusal.error:
