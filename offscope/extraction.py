@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from offscope.atomic import STAGING_PREFIX
 from offscope.model import Build, Image
+from offscope.names.selection import Selection
 from offscope.parsers.formats import suffix_of
 from offscope.parsers.window import Window
 from offscope.pipeline import Reader
@@ -31,12 +32,14 @@ class _WriteFailed(Exception):
 
 
 def extract(
-    path: str, folder: str, force: bool, max_size: int | None
+    path: str, folder: str, force: bool, max_size: int | None, selection: Selection
 ) -> tuple[Build, list[Extracted]]:
-    """Either all images arrive in `folder`, or none does."""
+    """Either all the selected images arrive in `folder`, or none does."""
     written: list[Extracted] = []
 
     def write(staging: str, source: str, image: Image, data: Window) -> None:
+        if not selection.takes_image(image):
+            return
         name = f"{len(written):04}-{file_name(image)}"
         try:
             with open(os.path.join(staging, name), "xb") as file:

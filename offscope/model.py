@@ -29,6 +29,7 @@ Reason = Literal[
     "unknown",
 ]
 Evidence = Literal["seen", "derived", "inferred", "unknown"]
+Stub = Literal["empty", "trap", "assert", "print", "exit or trap"]
 FileType = Literal["shared library", "executable", "object", "static library", "import library"]
 
 # A gap in any of these leaves the part on the left in doubt too.
@@ -47,6 +48,7 @@ class Recorded(StrEnum):
     OTHER_MEMBERS = "other members"
     LOADING = "loading"  # the `LOAD_FACTS`, `needed_versions` and `packages`
     RUNNING = "running"  # an image's `unit` and `wrapping`, and `unread_code`
+    CODE = "code"  # a kernel's `body` and `stub`, and an image's `code`
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -126,6 +128,19 @@ class Resources(Record, frozen=True):
     simd: int | None = None
 
 
+class Body(Record, frozen=True, kw_only=True):
+    """A kernel's instructions and those of its callees, without names, positions or debug data."""
+
+    digest: str
+    length: int  # in instructions
+    opcodes: str | None = None  # a digest of those alone, in their order
+    unscheduled: str | None = None  # the digest without the scheduling bits of SASS
+    data: str | None = None  # a digest of the tables and strings that it refers to
+    nearby: str | None = None  # of all that it may read, where a reference cannot be followed
+    uses: tuple[str, ...] | None = ()  # classes of instruction; None if they cannot be told
+    unknown: tuple[str, ...] = ()  # opcodes whose class offscope does not know
+
+
 class Kernel(Record, frozen=True):
     name: str
     resources: Resources | None = None
@@ -135,6 +150,8 @@ class Kernel(Record, frozen=True):
     fp_mode: tuple[str, ...] = ()
     code: str | None = None  # a digest of its own machine code, as evidence for a rename
     facts: dict[str, Value] = {}
+    stub: Stub | None = None  # all that its body does, if that is no work
+    body: Body | None = None  # but for SASS, it is worked out only when it is needed
 
 
 AS_DATA = "data"  # the container of an image that has none
@@ -156,6 +173,7 @@ class Image(Record, frozen=True, kw_only=True):
     size: int = 0  # unpacked, as is the hash
     stored_size: int | None = None  # if compressed; its share, where images share a stream
     sha256: str = ""
+    code: str | None = None  # for SPIR-V, a digest that leaves out names, source and extensions
     relocatable: bool = False  # input to a device link that may be in the same file
     producer: str | None = None
     compile_options: str = ""

@@ -1,7 +1,7 @@
 """The one way from a request to a report, for the command line, the TUI and Python."""
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -10,7 +10,9 @@ from offscope.model import Build, File, Gap, Image
 from offscope.names.text import path_text
 from offscope.parsers import loader
 from offscope.parsers.base import Known
+from offscope.parsers.code.kernels import WALKED_LATER
 from offscope.parsers.loader import ImageSink, Progress
+from offscope.parsers.store import Store
 from offscope.parsers.window import Window
 from offscope.request import Options, Request, Source
 
@@ -22,7 +24,8 @@ if TYPE_CHECKING:
 class Reader:
     """Reads the inputs of one request. What two of them share is decoded once.
 
-    `builds` holds those that are open already, by path, and receives the others.
+    `builds` holds those that are open already, by path, and receives the others. `store` has
+    the bytes of their images.
     """
 
     def __init__(
@@ -30,10 +33,11 @@ class Reader:
         max_size: int | None = None,
         progress: Progress | None = None,
         builds: dict[str, Build] | None = None,
+        store: Store | None = None,
     ) -> None:
         self._max_size, self._progress = max_size, progress
         self._builds = {} if builds is None else builds
-        self._known = Known()
+        self._known = Known(store)
 
     def read(self, path: str, sink: ImageSink | None = None) -> Build:
         def as_snapshot(data: Window) -> Build | None:
@@ -78,31 +82,50 @@ def policy_of(options: Options) -> "Policy":
 
 
 def run(
-    request: Request, progress: Progress | None = None, builds: dict[str, Build] | None = None
+    request: Request,
+    progress: Progress | None = None,
+    builds: dict[str, Build] | None = None,
+    store: Store | None = None,
 ) -> "Report":
     """Bad input becomes gaps. Only a bad policy file raises, with `PolicyError`."""
     from offscope.diff.engine import analyse
 
     policy = policy_of(request.options)
-    reader = Reader(request.options.max_size, progress, builds)
+    store = store or Store()
+    reader = Reader(request.options.max_size, progress, builds, store)
     old = reader.side(request.old) if request.old else None
     new = reader.side(request.new)
     consumers = [reader.read(path) for path in dict.fromkeys(request.options.consumers)]
+    for given in (request.old, request.new):
+        if isinstance(given, Build) and _needs_bytes(given, store):
+            Reader(request.options.max_size, store=store).read(given.path)
     if progress:
         progress("comparing")
-    return analyse(old, new, consumers, policy)
+    return analyse(old, new, consumers, policy, store.body)
 
 
-class Locator(NamedTuple):
-    """Where the bytes of a file, or of one of its images, can be had again."""
+def _needs_bytes(build: Build, store: Store) -> bool:
+    """A build that was loaded earlier has no bytes with it. They go by hash, so none can be stale."""
+    images = (i for file in build.files for i in file.images if i.format in WALKED_LATER)
+    lacking = any(i not in store and not all(k.body for k in i.kernels) for i in images)
+    return lacking and (os.path.isfile(build.path) or os.path.isdir(build.path))
 
-    input: str
-    file: File
-    image: Image | None = None
+
+def with_bodies(build: Build, store: Store) -> Build:
+    """For a snapshot, which cannot tell what it will be compared with."""
+
+    def walked(image: Image) -> Image:
+        found = (kernel.body or store.body(image, kernel.name) for kernel in image.kernels)
+        pairs = zip(image.kernels, found, strict=True)
+        kernels = (k if isinstance(body, str) else replace(k, body=body) for k, body in pairs)
+        return replace(image, kernels=tuple(kernels))
+
+    files = (replace(file, images=tuple(map(walked, file.images))) for file in build.files)
+    return replace(build, files=tuple(files))
 
 
-def fetch(locator: Locator, max_size: int | None = None) -> Window | None:
-    """None for a snapshot, or if the input has changed. No other member of a zip is unpacked."""
-    if not (os.path.isfile(locator.input) or os.path.isdir(locator.input)):
+def fetch(path: str, file: File, max_size: int | None = None) -> Window | None:
+    """A file's bytes again. None for a snapshot, or if the input has changed."""
+    if not (os.path.isfile(path) or os.path.isdir(path)):
         return None
-    return loader.fetch(locator.input, locator.file, locator.image, max_size)
+    return loader.fetch(path, file, max_size)

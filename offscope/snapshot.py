@@ -27,7 +27,7 @@ SCHEMA = "offscope.inspect/1"
 SCHEMA_WITH_HASHES = "offscope.inspect/2"  # a snapshot that has a table of `hashes`
 _SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 _NOT_ASCII = re.compile(r"[^\0-~]+")
-_MOVING = ("unit", "size", "stored_size", "sha256")
+_MOVING = ("unit", "size", "stored_size", "sha256", "code")
 # Always present, so that a script can loop over them without asking first.
 _FILE_FIELDS: dict[str, object] = {"facts": {}}
 _FILE_FIELDS |= dict.fromkeys(("needed", "sections", "exports", "imports", "images", "gaps"), ())

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from offscope.model import (
+    Body,
     Compiler,
     Export,
     Facts,
@@ -76,6 +77,12 @@ def other(path, content=""):
 def kernel(name="k", requires=(), fp_mode=(), code=None, facts=None, **resources):
     figures = Resources(**resources) if resources else None
     return Kernel(name, figures, requires, fp_mode, code, facts or {})
+
+
+def coded(digest="0", stub=None, target="sm_90", **fields):
+    """A library whose one kernel has this body."""
+    body = Body(**{"digest": digest, "length": 100} | fields)
+    return gpu(image(target, Kernel("k", stub=stub, body=body), sha256=repr((stub, body))))
 
 
 def image(target, *kernels, **fields):

@@ -6,7 +6,6 @@ import pytest
 from msgspec.structs import replace
 
 import offscope
-from offscope import snapshot
 from tests import answers
 from tests.answers import DEVICES, TRUTH
 
@@ -65,7 +64,7 @@ def test_pair(run, diff, pair, write, name):
     result = diff(old, new)
     answers.check_pair(result, TRUTH["pairs"][name])
     assert (
-        diff(write("old.json", snapshot.dump(offscope.load(old))), new).findings()
+        diff(write("old.json", run("snapshot", old, "-o", "-").out), new).findings()
         == result.findings()
     )
     assert len(run("diff", old, new).out.splitlines()) <= 30

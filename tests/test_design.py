@@ -99,14 +99,14 @@ def test_bombs_do_not_stop_the_demangling_of_other_names(diff, write, monkeypatc
     assert result.json["notes"] == ["10 names would expand without bound, and stayed mangled."]
 
 
-def test_an_image_is_fetched_without_unpacking_the_other_members(write, monkeypatch):
+def test_a_file_is_fetched_without_unpacking_the_other_members(write, monkeypatch):
     library = (SAMPLES / "cuda/base.so").read_bytes()
     wheel = str(write("a.whl", zip_of({"a.txt": "a", "k/libk.so": library, "z.txt": "z"})))
     file = offscope.load(wheel).files[1]
     opened = []
     monkeypatch.setattr("zipfile.ZipExtFile.close", lambda member: opened.append(member.name))
-    data = pipeline.fetch(pipeline.Locator(wheel, file, file.images[0]))
-    assert (data.size, set(opened)) == (file.images[0].size, {"k/libk.so"})
+    data = pipeline.fetch(wheel, file)
+    assert (data.size, set(opened)) == (len(library), {"k/libk.so"})
 
 
 def both_routes(path, monkeypatch):

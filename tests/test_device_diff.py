@@ -58,11 +58,14 @@ def test_fp64_is_for_scale_alone(against):
     ] == [(SCALE, "fp64")]
 
 
-def test_a_rename_without_exact_evidence_is_a_removal(against):
+def test_equal_spirv_proves_a_rename(against):
     result = against("sycl/kernels.so")
+    assert [(c["old"], c["new"]) for c in result.changes("kernel.renamed")] == [
+        (SCALE, "_ZTS7Rescale")
+    ]
     assert (result.subjects("kernel.removed"), result.subjects("kernel.added")) == (
-        [SCALE],
-        ["_ZTS6Negate", "_ZTS7Rescale"],
+        [],
+        ["_ZTS6Negate"],
     )
     assert "demo_negate" in result.subjects("export.added")
 

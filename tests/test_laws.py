@@ -53,10 +53,10 @@ def test_inspect_fits_its_schema(run, path):
 
 
 @every_pair
-def test_a_snapshot_finds_what_its_build_finds(diff, write, old, new):
+def test_a_snapshot_finds_what_its_build_finds(diff, run, old, new):
     live = diff(old, new).json
     validator("diff").validate(live)
-    saved = write("old.json", snapshot.dump(offscope.load(old)))
+    run("snapshot", old, "-o", saved := Path("old.json"))
     validator("inspect").validate(json.loads(saved.read_text()))
     # Only the builds themselves can show that their bytes differ.
     notes = [note for note in live.pop("notes", []) if "the bytes differ" not in note]

@@ -18,9 +18,8 @@ BIN = GPU / "bin"
 SEEN = json.loads((GPU / "h100.json").read_text())
 MORE = json.loads((GPU / "h100-more.json").read_text())["files"]
 H100 = ("--gpu", "H100", "--driver", SEEN["driver"])
-# Nothing but the instructions shows that these are invalid, empty or a trap.
-BEYOND_HEADERS = ("-invalid", "-empty", "-trap")
-READABLE = [name for name in SEEN["files"] if not any(word in name for word in BEYOND_HEADERS)]
+# Only a compiler can tell that PTX is invalid.
+READABLE = [name for name in SEEN["files"] if "-invalid" not in name]
 
 
 @pytest.fixture
@@ -38,6 +37,8 @@ def test_as_on_an_h100(ask, run, name):
     status, [answer] = ask(BIN / name, *H100)
     if SEEN["files"][name] == "runs":
         assert (status, answer["verdict"] in ("native", "jit")) == (0, True)
+    elif SEEN["files"][name] == "runs, writes nothing":
+        assert (status, answer["verdict"], answer["why"][-5:]) == (0, "partly", "empty")
     else:
         assert (status, answer["verdict"]) in ((1, "fails"), (0, "partly"))
         assert answer["error"] == SEEN["files"][name]

@@ -74,10 +74,10 @@ async def test_every_finding_leads_to_rows():
 
 
 @synchronous
-async def test_kernel_to_image_to_bytes():
+async def test_kernel_to_bytes():
     async with tui(*CUDA) as user:
-        await user.press("6 enter")
-        assert ("compute_90" in user.cursor, user.shows("Images  1")) == (True, True)
+        await user.press("6")
+        assert "compute_90" in user.cursor
         await user.press("x")
         assert user.shows(".target sm_90", "new compute_90 image")
         await user.press("x tab")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from offscope.diff.rules import RULES
 from offscope.model import Compiler, Export, File, Gap, Import, Section
 from tests.records import (
+    coded,
     coff,
     compilers,
     function,
@@ -435,6 +436,28 @@ TARGETS = {
     "a gap in the old images": (gpu("sm_90", gaps=cut("images")), gpu("sm_75", "sm_90"), "gap"),
 }
 
+CODE = {
+    "other instructions": (coded(), coded("1"), "kernel.code info, image.code info"),
+    "only the data": (coded(data="0"), coded(data="1"), "kernel.code info, image.code info"),
+    "data that it may read": (coded(nearby="0"), coded(nearby="1"), "kernel.code info, image.code info"),
+    "the table that it reads moved to the front": (coded(), coded(nearby="1"), "image.code info"),
+    "no code may change": (coded(), coded("1"), "kernel.code breaking, image.code info", {"policy": 'severity = {"kernel.code" = "breaking"}'}),
+    "code that cannot be decoded is never the same": (gpu("sm_90"), gpu(image("sm_90", sha256="1")), "kernel.code info, image.code info"),
+    "now empty": (coded(uses=("tensor",)), coded("1", "empty"), "kernel.stub warning, kernel.code info, image.code info"),
+    "empty, and now a trap": (coded("0", "empty"), coded("1", "trap"), "kernel.stub warning, kernel.code info, image.code info"),
+    "a trap, and now empty": (coded("0", "trap"), coded("1", "empty"), "kernel.stub info, kernel.code info, image.code info"),
+    "a stub gained a body": (coded("0", "trap"), coded("1", uses=("fp64",)), "kernel.stub info, kernel.code info, image.code info"),
+    "a stub as before": (coded("0", "trap"), coded("1", "trap"), "kernel.code info, image.code info"),
+    "classes that cannot be told": (coded(uses=("tensor",)), coded("1", uses=None), "kernel.code info, image.code info"),
+    "an unknown opcode may be the new tensor one": (coded(uses=("tensor",)), coded("1", unknown=("7f7",)), "kernel.code info, image.code info"),
+}
+for name, gained, lost in (
+    ("tensor", "info", "warning"), ("wide", "info", "warning"), ("fp64", "warning", "info"),
+    ("local", "warning", "info"), ("barrier", "warning", "warning"), ("atomic", "warning", "warning"),
+):
+    CODE[f"{name} came"] = (coded(), coded("1", uses=(name,)), f"kernel.instructions {gained}, kernel.code info, image.code info")
+    CODE[f"{name} went"] = (coded(uses=(name,)), coded("1"), f"kernel.instructions {lost}, kernel.code info, image.code info")
+
 KERNELS = {
     "removed": (sm90("k", "j"), sm90("k"), "kernel.removed warning"),
     "added": (sm90("k"), sm90("k", "j"), "kernel.added info"),
@@ -487,7 +510,7 @@ IMAGES = {
     "a property": (sm90(properties={"SYCL/misc properties": {"optLevel": 2}}), sm90(properties={"SYCL/misc properties": {"optLevel": 0}}), "image.property info"),
     "regrouped": (sm90("k", "j"), gpu("sm_90", image("sm_90", "j")), "image.regrouped info"),
     "producer": (sm90(producer="12.8"), sm90(producer="13.0"), "image.producer info"),
-    "code": (sm90(), sm90(sha256="1"), "image.code info"),
+    "code": (sm90(), sm90(sha256="1"), "image.code info, kernel.code info"),
     "compression": (sm90(), sm90(compression="lz4"), "image.repackaged info"),
 }
 
@@ -557,6 +580,7 @@ TABLES = {
     "roles": ROLES,
     "targets": TARGETS,
     "kernels": KERNELS,
+    "code": CODE,
     "images": IMAGES,
     "logs": LOGS,
     "policy": POLICY,

@@ -10,6 +10,7 @@ _STATUS = "Exit status: 0 passed, 1 failed the gate, 2 incomplete (a gap, or a w
 _RUNS_STATUS = (
     "Exit status: 1 if it fails on a GPU that was named, 2 if that cannot be told, else 0."
 )
+_PLAIN_STATUS = "Exit status: 0, or 2 for a gap or a wrong call. It is no gate."
 FORMATS = ("text", "json", "markdown", "sarif", "junit")
 _COMMANDS = {
     "view": "open the TUI on one input, or two side by side (the default command)",
@@ -18,6 +19,7 @@ _COMMANDS = {
     "diff": "compare two builds",
     "check": "run the rules that need only one build",
     "runs": "say which GPUs run a build, from which driver on",
+    "code": "list a kernel's code, or show how it differs between two builds",
     "snapshot": "write a baseline that stands for a build",
     "accept": "add policy entries for the findings that fail the gate",
     "extract": "write the device images, unpacked, as files",
@@ -60,8 +62,20 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
     elif name in ("diff", "accept"):
         add("old", type=_path, metavar="OLD", nargs="?" if name == "accept" else None)
         add("new", type=_path, metavar="NEW")
+    elif name == "code":
+        add("old", type=_path, metavar="PATH")
+        add("new", type=_path, metavar="NEW", nargs="?")
+        add("--all", action="store_true", help="every kernel that matches, and equal lines too")
     else:
         add("new", type=_path, metavar="PATH")
+    if name in ("code", "extract"):
+        add(
+            "--kernel",
+            metavar="GLOB",
+            required=name == "code",
+            help="a raw or readable name, with or without its scope and arguments",
+        )
+        add("--target", metavar="T", help="such as sm_90, compute_90, gfx90a or spir64")
     if name in ("inspect", "diff", "check", "runs"):
         formats = parser.add_mutually_exclusive_group()
         formats.add_argument(
@@ -166,7 +180,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     for name, summary in _COMMANDS.items():
         if argv[0] == name or argv[0] not in _COMMANDS:
             text = f"{summary[0].upper()}{summary[1:]}."
-            status = _RUNS_STATUS if name == "runs" else _STATUS
+            status = {"runs": _RUNS_STATUS, "code": _PLAIN_STATUS}.get(name, _STATUS)
             command = commands.add_parser(
                 name, help=summary, description=text, epilog=status, allow_abbrev=False
             )

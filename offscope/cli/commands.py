@@ -14,9 +14,11 @@ from offscope.request import Options, Request, Source
 if TYPE_CHECKING:
     from offscope.diff.report import Report
     from offscope.model import Build
+    from offscope.parsers.store import Store
 
 _STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 _GAPS_SHOWN = 10
+_LISTINGS = 3
 
 
 def _reports(arguments: Namespace) -> list[tuple[str, str]]:
@@ -58,11 +60,12 @@ def _evaluate(arguments: Namespace, options: Options) -> "Report":
         raise UsageError(str(error)) from None
 
 
-def _read(arguments: Namespace) -> "Build":
+def _read(arguments: Namespace, store: "Store | None" = None) -> "Build":
     from offscope.pipeline import Reader
 
     with console.progress() as progress:
-        return Reader(_options(arguments).max_size, progress).side(_sources(arguments)[-1])
+        reader = Reader(_options(arguments).max_size, progress, store=store)
+        return reader.side(_sources(arguments)[-1])
 
 
 def _report_gaps(texts: list[str]) -> int:
@@ -169,13 +172,51 @@ def runs(arguments: Namespace) -> int:
     return 2 if Verdict.UNKNOWN in verdicts else int(Verdict.FAILS in verdicts)
 
 
+def code(arguments: Namespace) -> int:
+    from offscope import kernel_view
+    from offscope.names.selection import Selection
+    from offscope.parsers.store import Store
+    from offscope.pipeline import Reader
+    from offscope.views import code_words
+    from offscope.views.reports import code as report
+
+    if arguments.new is None:
+        arguments.old, arguments.new = None, arguments.old
+    selection, paired = Selection(arguments.kernel, arguments.target), bool(arguments.old)
+    # A kernel that was renamed is in an image that the selection does not take.
+    store = Store(Selection(None if paired else arguments.kernel, arguments.target).takes_image)
+    with console.progress() as progress:
+        reader = Reader(_options(arguments).max_size, progress, store=store)
+        builds = [reader.side(source) for source in _sources(arguments)]
+    status = _report_gaps([gap for build in builds for gap in _gaps_of(build)])
+    rows = list(
+        kernel_view.chosen_rows(builds[0] if paired else None, builds[-1], selection, store)
+    )
+    if not rows and not status:
+        raise UsageError(selection.why_none(builds))
+    style = console.style_for(bool(arguments.all))
+    if paired and len(rows) > 1:
+        rows.sort(key=lambda item: not code_words.grade_of(item[1]))
+        telling = sum(bool(code_words.grade_of(row)) for _, row in rows)
+    else:
+        telling = len(rows)
+    shown = len(rows) if arguments.all else min(telling, _LISTINGS)
+    views = (kernel_view.view_of(file, row, store) for file, row in rows[:shown])
+    blocks = [report.listing(view, paired, style) for view in views]
+    blocks += [report.unlisted(rows[shown:], paired, style)] if rows[shown:] else []
+    console.emit("\n".join(blocks))
+    return status
+
+
 def snapshot(arguments: Namespace) -> int:
     import gzip
 
     from offscope.atomic import write_whole
+    from offscope.parsers.store import Store
+    from offscope.pipeline import with_bodies
     from offscope.snapshot import dump
 
-    build = _read(arguments)
+    build = _read(arguments, store := Store())
     status = _report_gaps(_gaps_of(build))
     # A part that offscope cannot read is worth recording. A damaged input is no baseline.
     tolerable = ("unsupported", "unrecognised", "external", "unknown")
@@ -184,7 +225,7 @@ def snapshot(arguments: Namespace) -> int:
         f.whole("file") for f in build.files
     ):
         raise UsageError(f"{arguments.output} was not written")
-    content = dump(build)
+    content = dump(with_bodies(build, store))
     if arguments.output == "-":
         console.emit(content)
     else:
@@ -229,11 +270,15 @@ def extract(arguments: Namespace) -> int:
     from offscope import extraction
     from offscope.names.demangle import readable_kernel
     from offscope.names.groups import kernel_groups
+    from offscope.names.selection import Selection
 
+    selection = Selection(arguments.kernel, arguments.target)
     build, written = extraction.extract(
-        arguments.new, arguments.output, arguments.force, arguments.max_size
+        arguments.new, arguments.output, arguments.force, arguments.max_size, selection
     )
-    if not written and any(file.images for file in build.files):
+    if not written and (images := [image for file in build.files for image in file.images]):
+        if not any(map(selection.takes_image, images)):
+            raise UsageError(selection.why_none([build]))
         raise UsageError(f"{arguments.new} lists images, but does not hold their bytes")
     lines = (
         (

@@ -15,6 +15,7 @@ from offscope.diff.matching import grouped
 from offscope.diff.policy import Policy
 from offscope.diff.result import ConsumerStatus
 from offscope.diff.roles import Interface
+from offscope.diff.tables.code import Walk, no_walk
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair, pair_files
@@ -29,9 +30,14 @@ class Analysis:
     """`old` is None where one build is checked alone."""
 
     def __init__(
-        self, old: Build | None, new: Build, consumers: Sequence[Build], policy: Policy
+        self,
+        old: Build | None,
+        new: Build,
+        consumers: Sequence[Build],
+        policy: Policy,
+        walk: Walk = no_walk,
     ) -> None:
-        self.policy, self.consumer_builds = policy, consumers
+        self.policy, self.consumer_builds, self.walk = policy, consumers, walk
         self.new_as_read = new  # `new` leaves out what an older snapshot has no counterpart for
         # How many images of each file an older snapshot's writer could not have read.
         self.skipped_images: dict[str, int] = {}
@@ -46,6 +52,8 @@ class Analysis:
             pairs = _pairs(old, new)
         self.old, self.new, self.pairs = old, new, pairs
         self.builds = [build for build in (old, new) if build]
+        for pair in pairs if self.recorded(Recorded.CODE) else ():
+            pair.walk = walk
         self.single = all(build.single for build in self.builds)
         self.changed = [pair for pair in pairs if pair.changed]
         self._interfaces: dict[tuple[str, Side], Interface] = {}

@@ -11,6 +11,7 @@ from offscope.diff.result import SEVERITIES
 from offscope.diff.rule import Cause, Hit, Note, Rank, Rule, Ruling
 from offscope.diff.rules import RULES
 from offscope.diff.rules.policy import stale, unused_entries
+from offscope.diff.tables.code import Walk, no_walk
 from offscope.model import Build
 from offscope.names.demangle import too_complex
 from offscope.names.text import counted
@@ -19,10 +20,14 @@ _ORDER = {rule_id: index for index, rule_id in enumerate(RULES)}
 
 
 def analyse(
-    old: Build | None, new: Build, consumers: Sequence[Build] = (), policy: Policy | None = None
+    old: Build | None,
+    new: Build,
+    consumers: Sequence[Build] = (),
+    policy: Policy | None = None,
+    walk: Walk = no_walk,
 ) -> Report:
     """With no old build, only the rules that need none are run."""
-    analysis = Analysis(old, new, consumers, policy or Policy())
+    analysis = Analysis(old, new, consumers, policy or Policy(), walk)
     acceptor = Acceptor(analysis.policy.accept)
     rulings: list[Ruling] = []
     notes = list(gaps.notes(analysis))

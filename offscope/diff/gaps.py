@@ -53,6 +53,8 @@ def notes(analysis: Analysis) -> Iterator[str]:
         has_others = old.other_members or new.other_members
         if pair.both and has_others and not analysis.recorded(Recorded.OTHER_MEMBERS):
             yield f"{pair.path}: members that are not code were not compared. {_RETAKE}"
+    if not analysis.recorded(Recorded.CODE) and any(t.shared for _, t in analysis.device_tables()):
+        yield f"The kernels' code was not compared: the snapshot has no digests of it. {_RETAKE}"
     if analysis.old and bool(analysis.logs.old) != bool(analysis.logs.new):
         side = Side.OLD if analysis.logs.old else Side.NEW
         yield f"Only the {side} build has a build log, so only what the binaries prove was compared."

@@ -4,11 +4,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from struct import Struct
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from offscope.model import File, Gap, Image
 from offscope.parsers.limits import Budget, Compression
 from offscope.parsers.window import Malformed, Window
+
+if TYPE_CHECKING:
+    from offscope.parsers.store import Store
 
 F = TypeVar("F", bound=Callable[..., Any])
 Sibling = Callable[[str], Window | None]
@@ -36,7 +39,8 @@ def forget_shared_values() -> None:
 class Known:
     """What has been read already, by hash. Two builds of one library share much of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: "Store | None" = None) -> None:
+        self.store = store
         self.members: dict[tuple[str, bool, str], File] = {}
         self.payloads: dict[str, Code] = {}
 

@@ -120,6 +120,8 @@ class Collector:
                 self._gap(Gap("kernels", "unrecognised", why), image.location)
         image = replace(image, size=data.size, sha256=digest)
         self.images.append(image)
+        if store := self._context.known.store:
+            store.keep(image, data)
         if self._sink:
             self._sink(image, data)
 
@@ -193,6 +195,7 @@ def _merge(claimed: Image, own: Image) -> Image:
         target=target,
         devices=own.devices,
         format=own.format,
+        code=own.code,
         producer=own.producer,
         compile_options=claimed.compile_options or own.compile_options,
         requires=claimed.requires if listed else own.requires,
@@ -212,7 +215,8 @@ def _absorb(whole: Image, part: Image) -> Image:
         kernels[kernel.name] = _worst(known, kernel) if known else kernel
     fields = _stated(part) | _stated(whole)
     fields |= {key: tuple(sorted({*getattr(whole, key), *getattr(part, key)})) for key in _UNITED}
-    fields |= {"kernels": tuple(kernels.values()), "facts": part.facts | whole.facts}
+    # The digest of the IR inside a native binary says nothing of its machine code.
+    fields |= {"kernels": tuple(kernels.values()), "facts": part.facts | whole.facts, "code": None}
     return Image(**fields)
 
 

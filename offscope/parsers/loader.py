@@ -134,24 +134,15 @@ def _with_copies(files: list[File]) -> tuple[File, ...]:
     )
 
 
-def fetch(path: str, file: File, image: Image | None, max_size: int | None) -> Window | None:
-    """The bytes of one file of an input, or of one of its images, if they are still the same."""
-    budget, found = Budget(max_size), {}
-
-    def keep(_: str, seen: Image, data: Window) -> None:
-        if image and seen.sha256 == image.sha256:
-            found[seen.sha256] = data
-
+def fetch(path: str, file: File, max_size: int | None) -> Window | None:
+    """The bytes of one file of an input, if they are still the same. No other member is unpacked."""
     # A hard link in a tar has no bytes of its own.
     for wanted in dict.fromkeys((file.path, file.copy_of or file.path)):
-        for blob in Walk(path, budget, only=wanted):
+        for blob in Walk(path, Budget(max_size), only=wanted):
             if (
                 isinstance(blob, Blob)
                 and blob.path == wanted
                 and digest_of(blob.data) == file.digest
             ):
-                if not image:
-                    return blob.data
-                _read(blob, budget, Known(), keep, again=True)
-                return found.get(image.sha256)
+                return blob.data
     return None

@@ -15,8 +15,9 @@ from offscope.diff.rule import Rank
 from offscope.diff.running.answer import Machine
 from offscope.diff.running.changes import GpuChange
 from offscope.diff.running.libraries import libraries
+from offscope.diff.tables.code import Grade
 from offscope.diff.tables.row import Aspect, TableName, differing
-from offscope.model import Build
+from offscope.model import Build, Recorded
 from offscope.names.groups import export_groups, fitted
 from offscope.names.paths import is_vendored, short_file
 from offscope.names.stable import stable
@@ -205,7 +206,39 @@ def _kernels(report: Report, width: int) -> Iterator[str]:
     text = f"{_arrow(kernels)}, in {_arrow(list(map(len, sides)))} image{'s' if max(map(len, sides)) > 1 else ''}"
     if changes := ", ".join(f"{count:,} {what}" for what, count in moves.items() if count):
         text += f": {changes}"
-    yield text
+    yield from _packed_lines([text, *_code(report)], width)
+
+
+def _code(report: Report) -> Iterator[str]:
+    """Of the kernels that both builds have."""
+    analysis = report.analysis
+    if not analysis.old or not analysis.recorded(Recorded.CODE):
+        return
+    kept: set[str] = set()
+    changed: set[str] = set()
+    doubtful: set[str] = set()
+    stubs: set[str] = set()
+    for pair in analysis.pairs:
+        if pair.both and not pair.changed and pair.new.whole("kernels"):
+            kept.update(kernel.name for image in pair.new.images for kernel in image.kernels)
+    for _, table in analysis.device_tables():
+        kept.update(row.new.kernel.name for row in table.kernels if row.old and row.new)
+        for row, found in differing(table.kernels, Aspect.CODE):
+            unsure = found.key in (Grade.NOT_COMPARED, Grade.MAYBE_DATA)
+            (doubtful if unsure else changed).add(row.new.kernel.name)
+        stubs.update(
+            row.new.kernel.name for row, d in differing(table.kernels, Aspect.STUB) if not d.old
+        )
+    total = len(set(map(stable, kept)))
+    if changed:
+        yield f"{len(set(map(stable, changed))):,} of {total:,} changed code"
+    if stubs:
+        yield f"{len(stubs):,} became {'a stub' if len(stubs) == 1 else 'stubs'}"
+    if unsure_of := len(set(map(stable, doubtful - changed))):
+        yield f"{unsure_of:,} more may have" if changed else f"{unsure_of:,} may have changed code"
+    if total and not (changed or doubtful or report.gaps):
+        subject = "the kernel has" if total == 1 else f"all {total:,} kernels have"
+        yield f"{subject} the same code"
 
 
 def _logs(report: Report, width: int) -> Iterator[str]:

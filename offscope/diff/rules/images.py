@@ -7,6 +7,7 @@ from offscope.diff.knowledge.builtins import is_builtin
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines, postlink
 from offscope.diff.rules.device_hits import per_image, per_kernel, per_target
+from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, Difference, TableName, differing, values
 from offscope.names.text import counted, words
 
@@ -152,6 +153,13 @@ def _dpcpp_releases(compilers: list[str] | None) -> str:
     return ", ".join(text.partition("Compiler ")[2].partition(" ")[0] or text for text in ours)
 
 
+def new_dpcpp(pair: Pair) -> tuple[str, str] | None:
+    """SPIR-V does not name the compiler's release, but the host file does."""
+    row = pair.facts.get("compilers")
+    was, now = map(_dpcpp_releases, values(row)) if row else ("", "")
+    return (was, now) if was and now and was != now else None
+
+
 @rule(
     "image.producer",
     "info",
@@ -163,26 +171,23 @@ def _dpcpp_releases(compilers: list[str] | None) -> str:
 def producer(analysis: Analysis) -> Iterator[Hit]:
     cause = Cause("image", before="another producer for")
     yield from per_image(analysis, Aspect.PRODUCER, lambda found: cause)
-    # SPIR-V does not name the compiler's release, but the host file does.
     for pair, table in analysis.device_tables():
-        if table.shared and (row := pair.facts.get("compilers")):
-            was, now = map(_dpcpp_releases, values(row))
-            if was and now and was != now:
-                cause = Cause(before=f"compiler DPC++ {was} -> {now}", look=_IMAGES)
-                yield Hit(cause, pair.path, "compiler", was, now)
+        if table.shared and (releases := new_dpcpp(pair)):
+            cause = Cause(before=f"compiler DPC++ {' -> '.join(releases)}", look=_IMAGES)
+            yield Hit(cause, pair.path, "compiler", *releases)
 
 
 @rule(
     "image.code",
     "info",
     "The bytes of an image differ",
-    "The kernels are the same by name, but their code or debug data is not. A new compiler changes "
-    "nearly every image.",
-    "Use `offscope extract` and a disassembler to see how.",
-    _IMAGES._replace(line=lines.without_values, rank=Rank.ROUTINE),
+    "The kernels are the same by name, but their code, names or debug data are not. `kernel.code` "
+    "says whose instructions changed, if any did.",
+    "Nothing needs doing. `offscope extract` writes the images out.",
+    _IMAGES._replace(line=lines.without_values, rank=Rank.ASIDE),
 )
 def code(analysis: Analysis) -> Iterator[Hit]:
-    cause = Cause("paired image", before="code differs in")
+    cause = Cause("paired image", before="the bytes differ in")
     return per_image(analysis, Aspect.CODE, lambda found: cause)
 
 

@@ -57,6 +57,7 @@ class Answer:
         self.ways: dict[Way, set[str]] = defaultdict(set)
         self.refused: dict[Refusal, set[str]] = defaultdict(set)  # no usable code
         self.unsupported: dict[Refusal, set[str]] = defaultdict(set)  # code, but no such feature
+        self.stubs: dict[Refusal, set[str]] = defaultdict(set)  # code, which does no work
         self.floors: set[Floor] = set()
 
     @cached_property
@@ -69,7 +70,7 @@ class Answer:
 
     @cached_property
     def missing(self) -> set[str]:
-        return self.without_code.union(*self.unsupported.values())
+        return self.without_code.union(*self.unsupported.values(), *self.stubs.values())
 
     @property
     def floor(self) -> Floor | None:
@@ -78,7 +79,7 @@ class Answer:
     @property
     def refusal(self) -> Refusal | None:
         """The one that stops the most kernels. What is in doubt comes first if nothing runs."""
-        found = {**self.refused, **self.unsupported}
+        found = {**self.refused, **self.unsupported, **self.stubs}
         doubt_first = not self.with_code
         return max(
             found, key=lambda r: (doubt_first and not r.certain, len(found[r]), r), default=None
@@ -87,6 +88,7 @@ class Answer:
     @property
     def verdict(self) -> Verdict:
         if refusal := self.refusal:
+            # The host may know better than to launch a stub, so stubs alone fail nothing.
             if self.with_code.difference(*self.unsupported.values()):
                 return Verdict.PARTLY
             return Verdict.FAILS if refusal.certain else Verdict.UNKNOWN

@@ -25,6 +25,8 @@ MESSAGES = {
     _NEW_PTX: "the provided PTX was compiled with an unsupported toolchain.",
     _OLD_DRIVER: "CUDA driver version is insufficient for CUDA runtime version",
     NO_JIT.error: "PTX JIT compilation was disabled",
+    "cudaErrorLaunchFailure": "unspecified launch failure",
+    "cudaErrorAssert": "device-side assert triggered",
 }
 _RENAMED = {(10, 1): (11, 0)}
 _SUFFIXES = ("", "f", "a")  # from the least to the most specific

@@ -12,7 +12,8 @@ from offscope.diff.matching import grouped
 from offscope.diff.running import choice, side_files
 from offscope.diff.running.answer import Answer, Machine, Refusal
 from offscope.diff.running.offers import NAMELESS, Offering, vendor_of
-from offscope.model import Build, File, Image
+from offscope.diff.running.stubs import add_stubs, stubs_in
+from offscope.model import Build, File, Image, Stub
 
 _TARGET_IN_NAME = re.compile(r"(?<![a-zA-Z0-9])(?:(?:sm|compute)_?\d{2,3}[af]?|gfx\d{2,3}[0-9a-f])")
 _ARM = ("aarch64", "arm64")
@@ -24,13 +25,13 @@ class Library:
     def __init__(
         self, file: File, images: Sequence[Image] | None = None, beside: Sequence[File] = ()
     ) -> None:
-        self.file, self._beside = file, beside
-        self._images = file.images if images is None else images
+        self.file, self.beside = file, beside
+        self.images = file.images if images is None else images
         self._answers: dict[Machine, Answer] = {}
 
     @cached_property
     def offerings(self) -> dict[Vendor, Offering]:
-        by_vendor = grouped(self._images, lambda image: vendor_of(image.target))
+        by_vendor = grouped(self.images, lambda image: vendor_of(image.target))
         return {v: Offering(self.file, v, by_vendor[v]) for v in Vendor if v in by_vendor}
 
     def fits_host(self, gpu: Gpu) -> bool:
@@ -53,9 +54,7 @@ class Library:
         gpu = machine.gpu
         offering = self.offerings.get(gpu.vendor)
         if not offering:
-            others = ", ".join(self.offerings) or ", ".join(
-                sorted({i.target for i in self._images})
-            )
+            others = ", ".join(self.offerings) or ", ".join(sorted({i.target for i in self.images}))
             # Bitcode or a shader may be compiled for any GPU, by something that offscope does not know.
             why = f"it has no code for {gpu.vendor} GPUs, only for {others or 'no named target'}"
             return _refused(machine, {NAMELESS}, Refusal("", why, certain=bool(self.offerings)))
@@ -65,13 +64,18 @@ class Library:
         found = choice.answer(offering, machine)
         if found.with_code and (refusal := self._lacks_side_files(gpu)):
             return _refused(machine, offering.names, refusal)
+        add_stubs(found, self._stubs)
         return found
+
+    @cached_property
+    def _stubs(self) -> dict[str, dict[str, Stub]]:
+        return stubs_in(self.images)
 
     def _lacks_side_files(self, gpu: Gpu) -> Refusal | None:
         if gpu.vendor is not Vendor.AMD:
             return None
-        indexes = [file for file in self._beside if side_files.is_index(file)]
-        wanted = indexes or self._beside
+        indexes = [file for file in self.beside if side_files.is_index(file)]
+        wanted = indexes or self.beside
         if not wanted or any(side_files.is_for(file, gpu.target) for file in wanted):
             return None
         why = f"it has no {'index' if indexes else 'files'} for {gpu.target} in {wanted[0].folder}"
@@ -108,6 +112,7 @@ def _one_per_set(found: list[Library]) -> Iterator[Library]:
         if len(members) == 1:
             yield members[0]
             continue
-        images = [replace(image, unit=None) for member in members for image in member.file.images]
+        images = [replace(image, unit=None) for member in members for image in member.images]
+        beside = list({file.path: file for member in members for file in member.beside}.values())
         gaps = tuple(gap for member in members for gap in member.file.gaps)
-        yield Library(replace(members[0].file, path=pattern, gaps=gaps), images)
+        yield Library(replace(members[0].file, path=pattern, gaps=gaps), images, beside)

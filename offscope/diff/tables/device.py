@@ -6,12 +6,15 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from offscope.diff.matching import match
+from offscope.diff.tables import code
 from offscope.diff.tables import device_differences as compare
+from offscope.diff.tables.code import Walk
 from offscope.diff.tables.device_code import DeviceCode, IndexedImage, Placed, TargetCode
 from offscope.diff.tables.renames import Hint, kernel_hints
 from offscope.diff.tables.row import Aspect, Difference, Kept, Row
 from offscope.diff.tables.substitution import substitutions
 from offscope.model import File
+from offscope.names.stable import stable
 from offscope.names.text import natural
 
 _PLACE_KEYS: tuple[Callable[[Placed], Hashable], ...] = (
@@ -35,7 +38,9 @@ class Successor(NamedTuple):
 class DeviceTable:
     """A kernel's key is its stable name: the old one, unless the kernel is new."""
 
-    def __init__(self, old: File, new: File) -> None:
+    def __init__(self, old: File, new: File, walk: Walk | None = None) -> None:
+        """Without `walk`, the kernels' code is not compared."""
+        self._walk = walk
         self.old, self.new = DeviceCode(old.images), DeviceCode(new.images)
         self.shared = [target for target in self.new.targets if target in self.old.targets]
         self._whole = old.whole("kernels") and new.whole("kernels")
@@ -60,6 +65,11 @@ class DeviceTable:
     def rows_of(self, key: str, targets: Iterable[str]) -> tuple[Row[Placed], ...]:
         return tuple(row for row in self._by_key.get(key, ()) if row.item.image.target in targets)
 
+    def rows_like(self, row: Row[Placed]) -> list[Row[Placed]]:
+        """The rows of the same kernel, for every target."""
+        key = stable((row.old or row.item).kernel.name)
+        return self._by_key[key if row.old else self.predecessors.get(key, key)]
+
     @cached_property
     def hints(self) -> dict[str, Hint]:
         """By the raw name of a removed kernel."""
@@ -72,14 +82,22 @@ class DeviceTable:
 
         def machine_code(side: DeviceCode, key: str) -> tuple[str, Hashable]:
             places = (p for name in self.shared for p in side.targets[name].kernels.get(key, ()))
-            digests = frozenset((p.image.target, p.kernel.code) for p in places if p.kernel.code)
+            digests = frozenset((p.image.target, d) for p in places if (d := self._identity(p)))
             return key, digests or None
 
+        if len(found) in (len(gone), len(fresh)):
+            return found
         olds = map(partial(machine_code, self.old), gone - found.keys())
         news = map(partial(machine_code, self.new), fresh - {s.key for s in found.values()})
         for (old, _), (new, _) in match(olds, news, lambda item: item[1], unique=True).pairs:
             found[old] = Successor(new, "the code is equal")
         return found
+
+    def _identity(self, place: Placed) -> Hashable:
+        """Of its code. A stub's is no evidence, since all stubs are alike."""
+        if not self._walk or isinstance(body := code.body_of(place, self._walk), str):
+            return place.kernel.code
+        return None if place.kernel.stub else (body.digest, body.data)
 
     def _align(self, target: str) -> None:
         old = self.old.targets.get(target) or TargetCode(target)
@@ -90,6 +108,8 @@ class DeviceTable:
             row: Row[Placed] = Row(was, now)
             if was and now:
                 found = compare.kernels(was, now, images[was.home, now.home], key in self.renamed)
+                if self._walk:
+                    found += code.differences(was, now, self._walk)
                 row = Kept(was, now, found)
             self.kernels.append(row)
             self._by_key[key].append(row)

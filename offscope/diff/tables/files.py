@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from offscope.diff.matching import match
 from offscope.diff.tables import host
+from offscope.diff.tables.code import Walk
 from offscope.diff.tables.compilers import CompilerTable
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.exports import ExportTable
@@ -42,6 +43,7 @@ class Pair:
         self.old, self.new, self.by = old or NOTHING, new or NOTHING, by
         self.both = bool(old and new)
         self.path = self.new.path or self.old.path
+        self.walk: Walk | None = None  # None where a snapshot knows nothing of kernels' code
         # Whether both have an export table, if only an empty one.
         self.hosts = bool(self.old.facts.type and self.new.facts.type)
 
@@ -80,7 +82,7 @@ class Pair:
 
     @cached_property
     def device(self) -> DeviceTable:
-        return DeviceTable(self.old, self.new)
+        return DeviceTable(self.old, self.new, self.walk)
 
     @cached_property
     def gpus(self) -> list["GpuChange"]:

@@ -46,6 +46,8 @@ class Aspect(Enum):
     PRODUCER = auto()
     PACKAGING = auto()
     CODE = auto()
+    STUB = auto()
+    CLASS = auto()  # of instruction
     IMAGE = auto()  # a kernel's image differs in a way that bears on the kernel
     GROUPING = auto()
     # Targets

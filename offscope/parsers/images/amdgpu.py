@@ -4,14 +4,16 @@ from typing import Any
 
 import msgpack
 import msgspec
+from msgspec.structs import replace
 
 from offscope.model import Image, Kernel, Resources
 from offscope.names.targets import dimensions, target_name
 from offscope.names.text import decode
 from offscope.parsers.base import Code
+from offscope.parsers.code.amdgpu import Amdgpu
 from offscope.parsers.host.elf_file import SHT_NOTE, STT_FUNC, ElfFile
 from offscope.parsers.images.device_elf import code_digest, open_elf
-from offscope.parsers.window import Malformed, OverLimit, Unsupported, Window
+from offscope.parsers.window import Malformed, OverLimit, ReadError, Unsupported, Window
 
 _METADATA_NOTE = 32
 # From `e_flags` 0x20 on. Only version 3 needs them: later notes spell the target out.
@@ -55,25 +57,32 @@ def read(data: Window) -> Code:
     # Each partition of a link-time optimised object has a note of its own.
     kernels = [_kernel(kernel, code.get(kernel.name)) for note in notes for kernel in note.kernels]
     stated = next((note.target for note in notes if note.target), "")
+    target = target_name("amdgcn", stated[stated.find("gfx") :] if stated else _from_flags(elf))
     comment = elf.section(".comment")
     lines = decode(elf.content(comment).peek(4096)).split("\0") if comment else []
     symbols = elf.symtab
     return Code(
         Image(
             model="hip",
-            target=target_name(
-                "amdgcn", stated[stated.find("gfx") :] if stated else _from_flags(elf)
-            ),
+            target=target,
             producer=next((line for line in lines if "clang" in line), None),
             undefined=tuple(
                 sorted(
                     {n for n, s in zip(symbols.names, symbols.section, strict=True) if n and not s}
                 )
             ),
-            kernels=tuple(kernels),
+            kernels=_with_stubs(kernels, elf, target),
             facts={"code object version": elf.abi_version + 2},
         )
     )
+
+
+def _with_stubs(kernels: list[Kernel], elf: ElfFile, target: str) -> tuple[Kernel, ...]:
+    try:
+        code = Amdgpu(elf, target)
+        return tuple(replace(kernel, stub=code.stub(kernel.name)) for kernel in kernels)
+    except ReadError:
+        return tuple(kernels)  # A diff says that their code was not compared.
 
 
 def _decode(note: Window) -> _Metadata:

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from struct import Struct
 
+from msgspec.structs import replace
+
 from offscope.model import Image, Kernel, Resources, Value
 from offscope.names.targets import dimensions
 from offscope.parsers.base import Code
+from offscope.parsers.code.sass import Sass
 from offscope.parsers.host.elf_file import STT_FUNC, ElfFile
 from offscope.parsers.images.device_elf import code_digest, open_elf
-from offscope.parsers.window import Window
+from offscope.parsers.window import ReadError, Window
 
 _RECORD, _FIGURE, _BOUND = Struct("<BBH"), Struct("<II"), Struct("<III")
 _TOOL_NOTE = Struct("<8xIIII")
@@ -38,6 +41,8 @@ def read(data: Window) -> Code:
     for attribute, _, record in _records(elf, ".nv.info", (_STACK, _REGISTERS)):
         symbol, figure = record.unpack(_FIGURE, 0, "a kernel's figure")
         figures[attribute, symbol] = figure
+    target, producer, facts = _identity(elf)
+    code = Sass(elf, target)
     kernels, defined, undefined = {}, set(), set()
     for index, (name, info, other, section, _, _) in enumerate(zip(*symbols, strict=True)):
         if info & 15 != STT_FUNC:
@@ -50,7 +55,6 @@ def read(data: Window) -> Code:
             )
         elif info >> 4 == 1:
             defined.add(name)
-    target, producer, facts = _identity(elf)
     return Code(
         Image(
             model="cuda",
@@ -58,10 +62,18 @@ def read(data: Window) -> Code:
             producer=producer,
             defined=tuple(sorted(defined)),
             undefined=tuple(sorted(undefined)),
-            kernels=tuple(kernels.values()),
+            kernels=tuple(_with_body(kernel, code) for kernel in kernels.values()),
             facts=facts,
         )
     )
+
+
+def _with_body(kernel: Kernel, code: Sass) -> Kernel:
+    try:
+        body, stub = code.read(kernel.name)
+    except ReadError:
+        return kernel  # A diff says that its code was not compared.
+    return replace(kernel, body=body, stub=stub)
 
 
 def _kernel(elf: ElfFile, name: str, registers: int | None, stack: int) -> Kernel:

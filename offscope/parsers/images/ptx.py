@@ -6,9 +6,10 @@ from offscope.model import Image, Kernel, Value
 from offscope.names.targets import dimensions
 from offscope.names.text import decode, file_text
 from offscope.parsers.base import Code
+from offscope.parsers.code.ptx import stub
 from offscope.parsers.window import Truncated, Window
 
-_ASIDE = re.compile(rb'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"', re.DOTALL)
+_ASIDE = re.compile(rb'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"|\.loc\s[^\n]*', re.DOTALL)
 _ENTRY = re.compile(rb"\.entry\s+([\w$%]+)([^{;]*)([{;]?)")
 _FUNCTION = re.compile(rb"\.(extern|visible|weak)\s+\.func\s*(?:\([^(){};]*\)\s*)?([\w$%]+)")
 _BOUND = re.compile(rb"\.(maxntid|reqntid)\s+([\d, ]+)")
@@ -22,7 +23,9 @@ def read(data: Window) -> Code:
     if not target or text.count(b"{") > text.count(b"}"):
         raise Truncated("the PTX ends early")
     kernels = {}
-    for name, head, end in _ENTRY.findall(text):
+    letters = text.decode("latin-1")  # so that positions stay as they are
+    for entry in _ENTRY.finditer(text):
+        name, head, end = entry.groups()
         if not end:
             raise Truncated("the PTX ends inside a kernel's parameters")
         requires = [
@@ -30,7 +33,8 @@ def read(data: Window) -> Code:
             for kind, sizes in _BOUND.findall(head)
         ]
         if end == b"{":
-            kernels[name] = Kernel(name.decode(), requires=tuple(requires))
+            shape = stub(letters, entry.end() - 1)
+            kernels[name] = Kernel(name.decode(), requires=tuple(requires), stub=shape)
     facts: dict[str, Value] = {}
     if found := re.search(rb"\.version\s+([\d.]+)", text):
         facts["PTX version"] = found[1].decode()

@@ -15,13 +15,16 @@ from offscope.model import Image, Kernel, Value
 from offscope.names.targets import dimensions
 from offscope.names.text import decode
 from offscope.parsers.base import Code, shared_values
+from offscope.parsers.code.graph import digest
+from offscope.parsers.code.spirv_quick import Functions
 from offscope.parsers.window import Malformed, Truncated, Window
 
 _NAMES = json.loads(Path(__file__).with_name("spirv_names.json").read_text("utf-8"))
 _HEADER, _WORD = Struct("<4xIHH8x"), Struct("<HH")
 SOURCE, NAME, EXTENSION, MEMORY_MODEL, ENTRY_POINT, MODE, CAPABILITY = 3, 5, 10, 14, 15, 16, 17
 TYPE_INT, TYPE_FLOAT, SPEC_TRUE, SPEC_FALSE, SPEC_VALUE = 21, 22, 48, 49, 50
-FUNCTION, FUNCTION_END, DECORATE = 54, 56, 71
+IMPORT_SET, FUNCTION, FUNCTION_END, DECORATE = 11, 54, 56, 71
+_DEBUG = frozenset((2, SOURCE, 4, NAME, 6, 7, 330))
 _SPEC_ID, _LINKAGE, _IMPORT = b"\x01\0\0\0", b"\x29\0\0\0", 1
 _FEWEST_WORDS = {
     SOURCE: 3,
@@ -141,6 +144,7 @@ def read(data: Window) -> Code:
     facts = image.facts.copy()
     entries, spec_ids, body = {}, {}, None
     modes: dict[int, list[tuple[int, ...]]] = defaultdict(list)
+    linked: dict[bytes, str] = {}
     defined: set[str] = set()
     undefined: set[str] = set()
     for at, opcode, operands in _instructions(
@@ -148,7 +152,8 @@ def read(data: Window) -> Code:
     ):
         if opcode == DECORATE:
             if operands[4:8] == _LINKAGE:
-                (undefined if operands[-4] == _IMPORT else defined).add(_text(operands[8:]))
+                name = linked[operands[:4]] = _text(operands[8:])
+                (undefined if operands[-4] == _IMPORT else defined).add(name)
             elif operands[4:8] == _SPEC_ID:
                 spec_ids[_word(operands, 0)] = _word(operands, 2)
         elif opcode == MODE:
@@ -167,12 +172,15 @@ def read(data: Window) -> Code:
     _check_end(code, body, max(entries.values(), default=None))
     if spec_ids:
         facts["specialization constants"] = _constants(code, spec_ids)
+    functions = Functions(code, body or len(code), linked)
     kernels = [
-        Kernel(name, None, *_modes(tuple(modes.pop(id_, ())))) for name, id_ in entries.items()
+        Kernel(name, None, *_modes(tuple(modes.pop(id_, ()))), stub=functions.stub(id_))
+        for name, id_ in entries.items()
     ]
     return Code(
         replace(
             image,
+            code=_quick_digest(code, start),
             fp_mode=_fast_math(frozenset(_FAST_MATH.findall(code, 0, body or len(code)))),
             defined=tuple(sorted(defined - entries.keys())),
             undefined=tuple(sorted(undefined)),
@@ -180,6 +188,24 @@ def read(data: Window) -> Code:
             facts=facts,
         )
     )
+
+
+def _quick_digest(code: bytes, start: int) -> str:
+    """Where it is equal, so is the code. It skips the extensions, and the names and source text."""
+    sets = (own for _, _, own in _instructions(code[:start], (IMPORT_SET,), _HEADER.size))
+    first = _end_of(code, start, frozenset((ENTRY_POINT, MODE)))
+    view = memoryview(code)
+    return digest(*sets, view[start:first], view[_end_of(code, first, _DEBUG) :]).hex()
+
+
+def _end_of(code: bytes, at: int, opcodes: frozenset[int]) -> int:
+    """Where a run of such instructions ends."""
+    while at < len(code):
+        opcode, words = _WORD.unpack_from(code, at)
+        if opcode not in opcodes or not words:
+            break
+        at += 4 * words
+    return at
 
 
 def _check_end(code: bytes, body: int | None, last_entry: int | None) -> None:

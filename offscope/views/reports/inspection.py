@@ -225,4 +225,5 @@ def _kernel_text(kernel: Kernel, image: Image) -> str:
     notes = [
         f"{_FIGURES[key]} {value:,}" for key, value in figures.items() if value and key in _FIGURES
     ]
-    return ", ".join([*notes, *image.requires, *kernel.requires])
+    stub = [f"a stub: {kernel.stub}"] if kernel.stub else []
+    return ", ".join([*notes, *image.requires, *kernel.requires, *stub])

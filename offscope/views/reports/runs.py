@@ -149,7 +149,9 @@ def explanation(reply: Reply) -> Iterator[str]:
     (kernels, missing), refusal, floor = reply.counts, reply.refusal, reply.answer.floor
     why = reply.why
     if reply.verdict is Verdict.PARTLY:
-        most = "; the commonest cause" if len(reply.answer.refused) > 1 else ""
+        most = (
+            "; the commonest cause" if len({*reply.answer.refused, *reply.answer.stubs}) > 1 else ""
+        )
         yield f"{missing:,} of {counted(kernels, 'kernel')} cannot run{most}: {why}."
     else:
         yield (

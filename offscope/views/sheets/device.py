@@ -6,13 +6,16 @@ from typing import TypeVar
 from msgspec.structs import asdict
 
 from offscope.diff.report import Report
+from offscope.diff.tables.code import Grade, body_of
 from offscope.diff.tables.device_code import IndexedImage, Placed, TargetCode
-from offscope.model import Image, Value
+from offscope.diff.tables.row import Row
+from offscope.model import Body, Image, Value
 from offscope.names.cxx import parts, template, unwrapped
 from offscope.names.demangle import readable_kernel
 from offscope.names.stable import stable_keys
 from offscope.names.text import counted, natural, size_text, words
 from offscope.sides import Side
+from offscope.views.code_words import grade_of, uses
 from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
 from offscope.views.sheets.sheet import (
     Column,
@@ -26,6 +29,17 @@ from offscope.views.sheets.sheet import (
 )
 
 T = TypeVar("T", IndexedImage, Placed)
+_BRIEF = {
+    Grade.NOT_COMPARED: "unknown",
+    Grade.MAYBE_DATA: "data?",
+    Grade.SCHEDULING: "schedule",
+    Grade.DATA: "data",
+    Grade.OPERANDS: "operands",
+    Grade.OTHER: "changed",
+    Grade.SHORTER: "shorter",
+    Grade.LONGER: "longer",
+    Grade.STUB: "restored",
+}
 NO_DEVICE_CODE = "There is no device code here."
 
 
@@ -119,6 +133,12 @@ class Images(DeviceSheet[IndexedImage]):
             *(_metadata(i.image) if i else None for i in (row.old, row.new))
         )
 
+    def kernels(self, row: SheetRow[IndexedImage]) -> list[tuple[str, Row[Placed]]]:
+        if len(row.item.kernel_keys) != 1:
+            return []
+        rows = self.pair(row).device.rows_of(min(row.item.kernel_keys), [row.item.image.target])
+        return [(row.file, each) for each in rows]
+
     def jump(self, row: SheetRow[IndexedImage]) -> Jump | None:
         def keep(other: SheetRow[Placed]) -> bool:
             return any(place.home in row.items for place in other.items)
@@ -148,16 +168,26 @@ def _figures(place: Placed) -> dict[str, str]:
     }
 
 
+def code_cell(row: Row[Placed], item: Placed) -> Span:
+    if item.kernel.stub:
+        return item.kernel.stub.rpartition(" ")[2], "warning"
+    grade = grade_of(row) if item is row.new else None
+    return (_BRIEF[grade], "changed") if grade else ("", "")
+
+
 class Kernels(DeviceSheet[Placed]):
     noun = "kernel"
     groupings: tuple[str, ...] = ("template", "namespace", "target")
     sortings = ("name", "growth", "size", "change")
-    enter = "Image"
+    enter = "Code"
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: pair.device.kernels)
         self.columns = (Column("target", max(self.narrow(scope), 6)),)
         self._measured = any(row.item.kernel.resources for row in self.rows)
+        self._graded = any(row.item.kernel.stub or grade_of(row.sources[0]) for row in self.rows)
+        if self._graded:
+            self.columns += (Column("code", 8),)
         if self._measured:
             self.columns += (
                 Column("regs", 4, True, both=7),
@@ -176,6 +206,8 @@ class Kernels(DeviceSheet[Placed]):
 
     def cells(self, row: SheetRow[Placed], item: Placed) -> list[Span]:
         cells, figures = [(item.image.target or "(empty)", "dim")], item.kernel.resources
+        if self._graded:
+            cells.append(code_cell(row.sources[0], item))
         if self._measured:
             numbers = (
                 (figures.registers, figures.shared, figures.scratch) if figures else (None,) * 3
@@ -200,19 +232,24 @@ class Kernels(DeviceSheet[Placed]):
         )
         if lines:
             yield [span for line in lines for span in (*line, ("   ", ""))]
+        yield from self._code(row)
         image = row.item.image
         yield [
             ("image  ", "dim"),
             (f"{image.target} {image.format}, {size_text(image.size)}  {image.location}", ""),
         ]
 
-    def jump(self, row: SheetRow[Placed]) -> Jump | None:
-        old, new = (place.home if place else None for place in (row.old, row.new))
-        return Jump(
-            "Images",
-            f"image of {template(row.text)}",
-            lambda r: (not old or r.old is old) and (not new or r.new is new),
-        )
+    def _code(self, row: SheetRow[Placed]) -> Iterator[Line]:
+        # A walk of a large image would hold the cursor up.
+        places = (p for p in row.items if p.kernel.body or p.image.size < 1 << 17)
+        found = (body_of(place, self.report.analysis.walk) for place in places)
+        if len(bodies := [body for body in found if isinstance(body, Body)]) == len(row.items):
+            old, new = bodies[0], bodies[-1]
+            lengths = compared("instructions", f"{old.length:,}", f"{new.length:,}")
+            yield [*lengths, ("   ", ""), *compared("uses", uses(old), uses(new))]
+
+    def kernels(self, row: SheetRow[Placed]) -> list[tuple[str, Row[Placed]]]:
+        return [(row.file, row.sources[0])]
 
 
 class Targets(PairSheet[TargetCode]):

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from offscope.diff.report import Report
 from offscope.diff.tables.device_code import Placed
-from offscope.diff.tables.row import Setting
+from offscope.diff.tables.row import Row, Setting
 from offscope.names.cxx import template
+from offscope.names.instructions import STUBS
 from offscope.names.text import natural, words
 from offscope.views.sheets.device import NO_DEVICE_CODE, Kernels
 from offscope.views.sheets.options import OptionSheet
@@ -86,15 +87,29 @@ class Coverage(_Grid[Placed]):
         changes = [
             ("   - lost", "removed"),
             ("   + gained", "added"),
-            ("   ~ figures changed", "changed"),
+            ("   ~ changed", "changed"),
         ]
-        legend = [("● built", "info"), ("   · not built", "dim"), *([] if self._alone else changes)]
+        legend = [
+            ("● built", "info"),
+            ("   ○ stub", "warning"),
+            ("   · not built", "dim"),
+            *([] if self._alone else changes),
+        ]
         return [legend] if self.rows else []
 
     def cells(self, row: SheetRow[Cells[Placed]], item: Cells[Placed]) -> list[Span]:
-        marks = (item[key].mark if key in item else "" for key in self.keys)
-        unchanged = {"": ("·", "dim"), " ": ("●", "info")}
-        return [unchanged.get(mark) or (mark, _ROLES[mark]) for mark in marks]
+        return [self._cell(item.get(key)) for key in self.keys]
+
+    @staticmethod
+    def _cell(row: SheetRow[Placed] | None) -> Span:
+        if row is None:
+            return "·", "dim"
+        if row.new and row.new.kernel.stub:
+            return f"{row.mark}○".strip(), "warning"
+        return ("●", "info") if row.mark == " " else (row.mark, _ROLES[row.mark])
+
+    def kernels(self, row: SheetRow[Cells[Placed]]) -> list[tuple[str, Row[Placed]]]:
+        return [(row.file, cell.sources[0]) for cell in row.item.values()]
 
     def group(self, row: SheetRow[Cells[Placed]], by: str) -> str:
         return template(row.text) if by == "template" else row.file
@@ -111,6 +126,10 @@ class Coverage(_Grid[Placed]):
                 key for key in self.keys if key in row.item and row.item[key].mark == mark
             ]:
                 yield [(f"{what}  ", _ROLES[mark] or "dim"), (", ".join(targets), "")]
+        stubs = {key: cell.item.kernel.stub for key, cell in row.item.items()}
+        for stub in sorted(filter(None, set(stubs.values()))):
+            where = ", ".join(key for key in self.keys if stubs.get(key) == stub)
+            yield [(f"{STUBS[stub]} for  ", "warning"), (where, "")]
         yield [("in ", "dim"), (row.file, "")]
 
     def jump(self, row: SheetRow[Cells[Placed]]) -> Jump | None:

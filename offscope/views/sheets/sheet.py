@@ -9,6 +9,7 @@ from offscope.sides import Side
 
 if TYPE_CHECKING:
     from offscope.diff.rule import Hit, Ruling
+    from offscope.diff.tables.device_code import Placed
     from offscope.diff.tables.row import Row
     from offscope.model import File, Image, Section
 
@@ -123,6 +124,15 @@ class Sheet(Generic[T]):
 
     def jump(self, row: SheetRow[T]) -> Jump | None:
         return None
+
+    def kernels(self, row: SheetRow[T]) -> list[tuple[str, Row[Placed]]]:
+        """The kernels that a row stands for, each with the path of its file."""
+        return [
+            (hit.file, source)
+            for ruling, hit in self.hits(row)[:1]
+            for source in hit.rows
+            if ruling.look.table and ruling.look.table.name == "KERNELS"
+        ]
 
     def payloads(self, row: SheetRow[T]) -> list[Payload]:
         return []

@@ -31,7 +31,7 @@ def for_table(table: Table, narrowed: bool) -> list[KeyHint]:
     row = current if isinstance(current, SheetRow) else None
     enter = "Fold" if isinstance(current, Group) else ""
     if row:
-        enter = sheet.enter if sheet.jump(row) or sheet.enter == "Bytes" else "Details"
+        enter = sheet.enter if sheet.jump(row) or sheet.enter in ("Bytes", "Code") else "Details"
     findings = sheet.noun == "finding"
     changes = table.paired and not findings
     wanted = (
@@ -39,6 +39,7 @@ def for_table(table: Table, narrowed: bool) -> list[KeyHint]:
         (narrowed or listing.query.text, "Esc", "Back", "back"),
         (True, "←→", "Tabs", "step_tab(1)"),
         (True, "/", "Filter", "filter"),
+        (enter != "Code" and row and sheet.kernels(row), "v", "Code", "code"),
         (changes, "c", "All" if listing.changes_only else "Changes", "changes_only"),
         (listing.tab.startswith("Option"), "m", "Matrix", "matrix"),
         (sheet.groupings, "g", "Group", "group"),

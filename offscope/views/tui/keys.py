@@ -52,6 +52,7 @@ COMMANDS = {
         Command("d", "d", "demangle", "Demangle", "Readable or raw names"),
         Command("i", "i", "details", "Details", "The whole name and all metadata"),
         Command("m", "m", "matrix", "Matrix", "Kernels by target; on Options, options by link"),
+        Command("v", "v", "code", "Code", "A kernel's instructions, old beside new"),
         Command("x", "x", "bytes", "Bytes", "A section or image in hex; PTX as text"),
         Command("T", "T", "app.toggle_dark", "Light or dark", "Switch the theme"),
     ),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from offscope.request import Options, Request, Source
@@ -10,6 +11,7 @@ from offscope.request import Options, Request, Source
 if TYPE_CHECKING:  # the first frame must not wait for these
     from offscope.diff.report import Report
     from offscope.model import Build
+    from offscope.parsers.store import Store
 
 
 class Cancelled(Exception):
@@ -21,13 +23,20 @@ class Session:
         self.sides, self.options = sides, options  # none, one, or old and new
         self.builds: dict[str, Build] = {}
 
+    @cached_property
+    def store(self) -> Store:
+        """The bytes of every image, so that a listing opens at once."""
+        from offscope.parsers.store import Store
+
+        return Store(lambda image: True)
+
     def load(self, progress: Callable[[str], None]) -> Report:
         """Slow, so call it off the event loop. Inputs that are open already are not read again."""
         from offscope import pipeline
 
         *old, new = self.sides
         request = Request(old[0] if old else None, new, self.options)
-        return pipeline.run(request, progress, self.builds)
+        return pipeline.run(request, progress, self.builds, self.store)
 
     def forget(self) -> None:
         """So that the next load reads its inputs again."""

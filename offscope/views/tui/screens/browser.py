@@ -285,7 +285,9 @@ class Browser(Screen[None]):
             self.table.show(None)
             self._prepare(lambda: catalog.follow(jump))
         elif row:
-            await self.run_action("bytes" if listing.sheet.enter == "Bytes" else "details")
+            await self.run_action(
+                {"Bytes": "bytes", "Code": "code"}.get(listing.sheet.enter, "details")
+            )
 
     async def action_back(self) -> None:
         listing = self.table.listing

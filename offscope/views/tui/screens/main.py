@@ -134,9 +134,11 @@ class MainScreen(Browser):
         from offscope.model import Image
 
         sides, part = self.session.sides, payload.part
-        image = part if isinstance(part, Image) else None
-        locator = pipeline.Locator(payload.side.of(sides[0], sides[-1]).path, payload.file, image)
-        data = await in_thread(partial(pipeline.fetch, locator, self.session.options.max_size))
+        if isinstance(part, Image):
+            data = await in_thread(partial(self.session.store.data, part))
+        else:
+            path, most = payload.side.of(sides[0], sides[-1]).path, self.session.options.max_size
+            data = await in_thread(partial(pipeline.fetch, path, payload.file, most))
         if data is None:
             self._tell(
                 "The bytes are not there: this is a snapshot, or the file has changed (r reloads it).",
@@ -177,6 +179,23 @@ class MainScreen(Browser):
                 "properties",
             )
             self.app.push_screen(Viewer(sides, as_text))
+
+    def action_code(self) -> None:
+        from offscope.diff.tables.row import Aspect, differing
+        from offscope.views.tui.screens.code import CodeScreen
+
+        chosen = (
+            self.table.listing.sheet.kernels(self.row) if self.table.listing and self.row else []
+        )
+        if not chosen or not self.catalog:
+            self._tell("Choose a kernel first, or a finding about one.")
+            return
+        # Of a row that stands for several targets, one whose code changed is the most telling.
+        path, row = max(chosen, key=lambda item: any(differing([item[1]], Aspect.CODE)))
+        rows = self.catalog.report.analysis.by_path[path].device.rows_like(row)
+        self.app.push_screen(
+            CodeScreen(path, rows, rows.index(row), self.session.store, self.table.paired)
+        )
 
     # Writing
 

@@ -1,0 +1,84 @@
+"""How the code of two kernels differs."""
+
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+
+from offscope.diff.tables.device_code import Placed
+from offscope.diff.tables.row import Aspect, Difference
+from offscope.model import Body, Image
+
+Walk = Callable[[Image, str], Body | str]
+"""Gives the body of a kernel that was read without one, or says why it cannot."""
+
+
+class Grade(StrEnum):
+    """The `key` of a difference in code. The slightest comes first."""
+
+    NOT_COMPARED = "not compared"
+    MAYBE_DATA = "constant data may have changed"
+    SCHEDULING = "scheduling only"
+    DATA = "constant data only"
+    OPERANDS = "operands only"
+    OTHER = "other instructions"
+    SHORTER = "shorter by a tenth or more"
+    LONGER = "longer by a tenth or more"
+    STUB = "to or from a stub"
+
+
+def no_walk(image: Image, kernel: str) -> str:
+    return "its bytes are not at hand"
+
+
+def body_of(place: Placed, walk: Walk) -> Body | str:
+    return place.kernel.body or walk(place.image, place.kernel.name)
+
+
+def differences(old: Placed, new: Placed, walk: Walk) -> tuple[Difference, ...]:
+    a, b = old.image, new.image
+    if a.sha256 == b.sha256 or (a.code and a.code == b.code):
+        return ()
+    if a.format == b.format == "properties" or "device function" in new.kernel.facts:
+        return ()  # These are listed without being code.
+    if (a.format, a.relocatable) != (b.format, b.relocatable):
+        return (_not_compared("the two sides hold it in different forms"),)
+    was, now = body_of(old, walk), body_of(new, walk)
+    if was == now and isinstance(was, Body):
+        return ()
+    stubs = old.kernel.stub, new.kernel.stub
+    found = [Difference(Aspect.STUB, *stubs)] if stubs[0] != stubs[1] else []
+    if isinstance(was, str) or isinstance(now, str):
+        return (*found, _not_compared(was if isinstance(was, str) else str(now)))
+    if grade := Grade.STUB if found else _grade(was, now):
+        found.append(Difference(Aspect.CODE, was.length, now.length, grade))
+    # A stub has lost every class, and that is one cause.
+    return tuple(found) if any(stubs) else (*found, *_classes(was, now))
+
+
+def _not_compared(why: str) -> Difference:
+    return Difference(Aspect.CODE, "old bytes", "new bytes", Grade.NOT_COMPARED, why)
+
+
+def _grade(old: Body, new: Body) -> Grade | None:
+    same_data = old.data == new.data
+    if old.digest == new.digest:
+        if old.nearby and new.nearby and not (same_data and old.nearby == new.nearby):
+            return Grade.MAYBE_DATA
+        return None if same_data else Grade.DATA
+    if old.unscheduled and old.unscheduled == new.unscheduled and same_data:
+        return Grade.SCHEDULING
+    if old.opcodes and old.opcodes == new.opcodes:
+        return Grade.OPERANDS
+    if 10 * abs(new.length - old.length) >= old.length:
+        return Grade.LONGER if new.length > old.length else Grade.SHORTER
+    return Grade.OTHER
+
+
+def _classes(old: Body, new: Body) -> Iterator[Difference]:
+    if old.uses is None or new.uses is None:
+        return
+    for name in sorted({*old.uses} ^ {*new.uses}):
+        gained = name in new.uses
+        having, lacking = (new, old) if gained else (old, new)
+        # Each generation of GPUs brings tensor instructions that no table knows yet.
+        if name != "tensor" or {*lacking.unknown} <= {*having.unknown}:
+            yield Difference(Aspect.CLASS, None if gained else name, name if gained else None, name)
