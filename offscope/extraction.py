@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from offscope.atomic import STAGING_PREFIX
 from offscope.model import Build, Image
-from offscope.names.selection import Selection
 from offscope.parsers.formats import suffix_of
 from offscope.parsers.window import Window
 from offscope.pipeline import Reader
+from offscope.selection import Selection
 
 
 class Extracted(NamedTuple):

@@ -12,9 +12,9 @@ from offscope.diff.tables.code import body_of
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Row
 from offscope.model import Body, Build
-from offscope.names.selection import Selection
 from offscope.parsers.code.kernels import listing
 from offscope.parsers.store import Store
+from offscope.selection import Selection
 
 
 class KernelView(NamedTuple):

@@ -30,7 +30,9 @@ Reason = Literal[
 ]
 Evidence = Literal["seen", "derived", "inferred", "unknown"]
 Stub = Literal["empty", "trap", "assert", "print", "exit or trap"]
-FileType = Literal["shared library", "executable", "object", "static library", "import library"]
+FileType = Literal[
+    "shared library", "executable", "object", "static library", "import library", "export list"
+]
 
 # A gap in any of these leaves the part on the left in doubt too.
 _RESTS_ON: dict[Part, tuple[Part, ...]] = {
@@ -282,6 +284,12 @@ class Kpack(Record, frozen=True):
         return (image.owner or "").partition("#")[0] == self.name
 
 
+class ArchiveMember(Record, frozen=True):
+    name: str
+    defines: tuple[str, ...]
+    needs: tuple[str, ...]
+
+
 class File(Record, frozen=True, kw_only=True):
     path: str
     format: str
@@ -298,6 +306,7 @@ class File(Record, frozen=True, kw_only=True):
     exports: tuple[Export, ...] = ()
     ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL
     export_requests: tuple[str, ...] = ()  # from `.drectve`
+    members: tuple[ArchiveMember, ...] = ()  # for following a link; they are never published
     other_members: dict[str, str] = {}  # hashes of an archive's members that are not code
     imports: tuple[Import, ...] = ()
     images: tuple[Image, ...] = ()

@@ -96,12 +96,13 @@ def run(
     old = reader.side(request.old) if request.old else None
     new = reader.side(request.new)
     consumers = [reader.read(path) for path in dict.fromkeys(request.options.consumers)]
+    inputs = [reader.read(path) for path in dict.fromkeys(request.options.link_inputs)]
     for given in (request.old, request.new):
         if isinstance(given, Build) and _needs_bytes(given, store):
             Reader(request.options.max_size, store=store).read(given.path)
     if progress:
         progress("comparing")
-    return analyse(old, new, consumers, policy, store.body)
+    return analyse(old, new, consumers, policy, store.body, inputs)
 
 
 def _needs_bytes(build: Build, store: Store) -> bool:

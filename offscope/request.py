@@ -21,6 +21,7 @@ class Options(NamedTuple):
     find_policy: bool = True  # in the current folder, if none is given
     fail_on: "Gate | None" = None
     max_size: int | None = None
+    link_inputs: tuple[str, ...] = ()
 
 
 class Request(NamedTuple):

@@ -87,6 +87,7 @@ def _sorted(file: File) -> File:
         ec_exports=tuple(sorted(file.ec_exports, key=_symbol_order)),
         imports=tuple(sorted(file.imports, key=_symbol_order)),
         images=tuple(images),
+        members=(),
         digest=None,  # It would make every rebuild change its snapshot.
     )
 

@@ -38,10 +38,15 @@ def inspect_schema() -> dict:
     """The model, and what `inspect --json` adds for the reader."""
     found = schema(Document, SCHEMA)
     rows = {name: row["properties"] for name, row in found["$defs"].items()}
-    del rows["File"]["digest"]  # never published
+    del (
+        rows["File"]["digest"],
+        rows["File"]["members"],
+        found["$defs"]["ArchiveMember"],
+    )  # never published
     text = {"type": "string"}
     rows["Document"]["schema"] = {"enum": [SCHEMA, SCHEMA_WITH_HASHES]}
     rows["Export"]["display"] = rows["Kernel"]["display"] = text
+    rows["Export"]["origin"] = rows["Export"]["leaked_from"] = text
     rows["File"]["export_groups"] = {"type": "object", "additionalProperties": {"type": "integer"}}
     rows["File"]["packed_by_use"] = rows["File"]["export_groups"]
     rows["File"]["export_model"] = {

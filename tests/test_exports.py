@@ -352,4 +352,6 @@ def test_archives_count_together_against_the_limit(run, write):
         result.status,
         [change["new"] for change in result.changes("export.ordinal-limit")],
     ) == (1, [70_000])
-    assert "35,000 symbols, against the limit of 65,535" in run("check", folder / "liba.a").out
+    assert "35,000 symbols, against the limit of 65,535" in " ".join(
+        run("check", folder / "liba.a").out.split()
+    )

@@ -186,7 +186,9 @@ EXPORTS = {
     "unless the linker changed": (so(*API, *FAMILY, linker="GNU ld"), so(*API, linker="lld"), "export.removed breaking, export.model info"),
     "nor one name for another": (so("cl_a", *FAMILY), so("cl_a", "cl_b"), "export.removed breaking, export.added info"),
     "nor the loss of all": (so(*FAMILY), so(), "export.removed breaking"),
-    "a family came": (so("cl_a"), so("cl_a", *FAMILY), "export.added info, export.model info"),
+    "one family came, which is new API": (so("cl_a"), so("cl_a", *FAMILY), "export.added info"),
+    "several families came": (so("cl_a"), so("cl_a", *FAMILY, "aux_a"), "export.added info, export.model info"),
+    "instances come and go under any model": (so("cl_a", *(function(f"_ZNSt6vectorIiE{n}Ev", binding="weak") for n in ("1a", "1b", "1c"))), so("cl_a"), "export.removed-weak warning"),
     "a gap in the new table": (so("f", "g"), so("f", "h", gaps=cut("exports")), "export.added info, gap"),
     "a gap in the old table": (so("f", "g", gaps=cut("exports")), so("f", "h"), "export.removed breaking, gap"),
 }

@@ -11,6 +11,7 @@ _RUNS_STATUS = (
     "Exit status: 1 if it fails on a GPU that was named, 2 if that cannot be told, else 0."
 )
 _PLAIN_STATUS = "Exit status: 0, or 2 for a gap or a wrong call. It is no gate."
+_STATUSES = {"runs": _RUNS_STATUS, "code": _PLAIN_STATUS, "export-list": _PLAIN_STATUS}
 FORMATS = ("text", "json", "markdown", "sarif", "junit")
 _COMMANDS = {
     "view": "open the TUI on one input, or two side by side (the default command)",
@@ -20,6 +21,7 @@ _COMMANDS = {
     "check": "run the rules that need only one build",
     "runs": "say which GPUs run a build, from which driver on",
     "code": "list a kernel's code, or show how it differs between two builds",
+    "export-list": "write the exports that consumers need, as a linker takes them",
     "snapshot": "write a baseline that stands for a build",
     "accept": "add policy entries for the findings that fail the gate",
     "extract": "write the device images, unpacked, as files",
@@ -119,7 +121,31 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
             action="append",
             type=_path,
             metavar="PATH",
-            help="modules that must still load; repeatable",
+            help="modules that must still load, or objects that must link; repeatable",
+        )
+    if name == "export-list":
+        add(
+            "--consumer",
+            action="extend",
+            nargs="+",
+            type=_path,
+            metavar="PATH",
+            help="modules, objects or archives whose imports are to be exported",
+        )
+        add("--keep", action="append", metavar="GLOB", help="export these too; repeatable")
+        add(
+            "--format",
+            choices=("def", "version-script", "list"),
+            help="default: def for a DLL, version-script for ELF",
+        )
+        add("-o", "--output", type=_path, metavar="FILE", help="write it there, not to stdout")
+    if name in ("view", "diff", "check", "accept", "inspect", "export-list"):
+        add(
+            "--link-input",
+            action="append",
+            type=_path,
+            metavar="PATH",
+            help="objects and archives that the new library was linked from; repeatable",
         )
     if name in ("view", "diff", "accept"):
         add("--old-log", type=_path, metavar="FILE", help="the old side's build log")
@@ -180,13 +206,15 @@ def parse(argv: list[str]) -> argparse.Namespace:
     for name, summary in _COMMANDS.items():
         if argv[0] == name or argv[0] not in _COMMANDS:
             text = f"{summary[0].upper()}{summary[1:]}."
-            status = {"runs": _RUNS_STATUS, "code": _PLAIN_STATUS}.get(name, _STATUS)
+            status = _STATUSES.get(name, _STATUS)
             command = commands.add_parser(
                 name, help=summary, description=text, epilog=status, allow_abbrev=False
             )
             _add_arguments(name, command)
     absent = "old output report format all fail_on policy consumer old_log new_log max_size"
+    absent += " link_input"
     arguments = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(absent.split())))
     if arguments.command == "view" and len(arguments.paths) > 2:
         parser.error("give at most two paths")
+    arguments.command = arguments.command.replace("-", "_")  # the name of its function
     return arguments

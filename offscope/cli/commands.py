@@ -27,8 +27,9 @@ def _reports(arguments: Namespace) -> list[tuple[str, str]]:
 
 
 def _options(arguments: Namespace) -> Options:
-    consumers = tuple(arguments.consumer or ())
-    inputs = (arguments.old, arguments.new, arguments.old_log, arguments.new_log, *consumers)
+    consumers, linked = tuple(arguments.consumer or ()), tuple(arguments.link_input or ())
+    logs = arguments.old_log, arguments.new_log
+    inputs = (arguments.old, arguments.new, *logs, *consumers, *linked)
     if inputs.count("-") > 1:
         raise UsageError("standard input can stand for only one input")
     if arguments.old_log and arguments.old is None:
@@ -40,7 +41,7 @@ def _options(arguments: Namespace) -> Options:
         for path in filter(None, (*inputs, arguments.policy)):
             if os.path.isfile(path) and os.path.samefile(path, output):
                 raise UsageError(f"{output} is an input, and will not be overwritten")
-    return Options(consumers, arguments.policy, True, arguments.fail_on, arguments.max_size)
+    return Options(consumers, arguments.policy, True, arguments.fail_on, arguments.max_size, linked)
 
 
 def _sources(arguments: Namespace) -> tuple[Source, ...]:
@@ -124,19 +125,24 @@ check = diff
 
 
 def inspect(arguments: Namespace) -> int:
+    from offscope.diff.linking import LinkInputs, link_input_gaps
+    from offscope.pipeline import Reader
+
     build = _read(arguments)
+    linked = [Reader(arguments.max_size).read(path) for path in arguments.link_input or ()]
+    inputs = LinkInputs(file for each in linked for file in each.files)
+    unread = [f"{gap.file}: {gap.detail}" for each in linked for gap in link_input_gaps(each)]
     if arguments.format:
         from offscope.views.reports import json
 
-        console.emit(json.inspection(build))
+        console.emit(json.inspection(build, inputs))
     else:
         from offscope.views.reports import inspection
 
-        console.emit(inspection.render(build, console.style_for(bool(arguments.all))))
+        console.emit(inspection.render(build, console.style_for(bool(arguments.all)), inputs))
     gaps = _gaps_of(build)
-    if not _both_on_screen(arguments):
-        _report_gaps(gaps)
-    return 2 if gaps else 0
+    _report_gaps(unread if _both_on_screen(arguments) else gaps + unread)
+    return 2 if gaps or unread else 0
 
 
 def runs(arguments: Namespace) -> int:
@@ -174,9 +180,9 @@ def runs(arguments: Namespace) -> int:
 
 def code(arguments: Namespace) -> int:
     from offscope import kernel_view
-    from offscope.names.selection import Selection
     from offscope.parsers.store import Store
     from offscope.pipeline import Reader
+    from offscope.selection import Selection
     from offscope.views import code_words
     from offscope.views.reports import code as report
 
@@ -206,6 +212,37 @@ def code(arguments: Namespace) -> int:
     blocks += [report.unlisted(rows[shown:], paired, style)] if rows[shown:] else []
     console.emit("\n".join(blocks))
     return status
+
+
+def export_list(arguments: Namespace) -> int:
+    from offscope.atomic import write_whole
+    from offscope.diff.needs import NoExportList, needs_of
+    from offscope.views.reports import export_list as report
+
+    if not (arguments.consumer or arguments.keep):
+        raise UsageError("say what to export, with --consumer or --keep")
+    checked = _evaluate(arguments, _options(arguments)._replace(find_policy=False))
+    # A list that lacks a name would break a consumer, so a gap writes none.
+    if gaps := [g for g in checked.gaps if g.part not in ("images", "kernels", "options")]:
+        _report_gaps(
+            [text for gap, text in zip(checked.gaps, _gaps_in(checked), strict=True) if gap in gaps]
+        )
+        raise UsageError("no list was written")
+    try:
+        needs = needs_of(checked.analysis, arguments.keep or ())
+    except NoExportList as error:
+        raise UsageError(str(error)) from None
+    if not needs.exports and not needs.doubts:
+        raise UsageError(f"the consumers need nothing of {needs.library.name}")
+    by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1])
+    text = report.render(
+        needs.exports, arguments.format or by_suffix or report.usual_format(needs.library)
+    )
+    if arguments.output in (None, "-"):
+        console.emit(text)
+    else:
+        write_whole(arguments.output, text.encode())
+    return _report_gaps(needs.doubts)
 
 
 def snapshot(arguments: Namespace) -> int:
@@ -270,7 +307,7 @@ def extract(arguments: Namespace) -> int:
     from offscope import extraction
     from offscope.names.demangle import readable_kernel
     from offscope.names.groups import kernel_groups
-    from offscope.names.selection import Selection
+    from offscope.selection import Selection
 
     selection = Selection(arguments.kernel, arguments.target)
     build, written = extraction.extract(

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from offscope.diff.linking import LinkInputs
 from offscope.diff.loading.failure import Failure, Fault, Past
 from offscope.diff.loading.failures import new_failures
 from offscope.diff.loading.layout import Layout
@@ -20,6 +21,7 @@ from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair, pair_files
 from offscope.diff.tables.options import LinkTable, inferred_links, logged_links
+from offscope.diff.unlinked import Unlinked, is_unlinked
 from offscope.model import LOAD_FACTS, Build, File, Recorded
 from offscope.sides import Both, Side
 
@@ -36,7 +38,10 @@ class Analysis:
         consumers: Sequence[Build],
         policy: Policy,
         walk: Walk = no_walk,
+        link_inputs: Sequence[Build] = (),
     ) -> None:
+        self.link_input_builds = link_inputs
+        self.link_inputs = LinkInputs(file for build in link_inputs for file in build.files)
         self.policy, self.consumer_builds, self.walk = policy, consumers, walk
         self.new_as_read = new  # `new` leaves out what an older snapshot has no counterpart for
         # How many images of each file an older snapshot's writer could not have read.
@@ -52,8 +57,9 @@ class Analysis:
             pairs = _pairs(old, new)
         self.old, self.new, self.pairs = old, new, pairs
         self.builds = [build for build in (old, new) if build]
-        for pair in pairs if self.recorded(Recorded.CODE) else ():
-            pair.walk = walk
+        for pair in pairs:
+            pair.walk = walk if self.recorded(Recorded.CODE) else None
+            pair.link_inputs = self.link_inputs
         self.single = all(build.single for build in self.builds)
         self.changed = [pair for pair in pairs if pair.changed]
         self._interfaces: dict[tuple[str, Side], Interface] = {}
@@ -86,7 +92,8 @@ class Analysis:
     def interface(self, pair: Pair, side: Side) -> Interface:
         if (key := (pair.path, side)) not in self._interfaces:
             loading = side.of(self.old_loading, self.loading) or self.loading
-            self._interfaces[key] = Interface(side.of(pair.old, pair.new), loading, self.policy)
+            file = side.of(pair.old, pair.new)
+            self._interfaces[key] = Interface(file, loading, self.policy, self.link_inputs)
         return self._interfaces[key]
 
     def export_tables(self) -> Iterator[tuple[Pair, ExportTable]]:
@@ -121,16 +128,32 @@ class Analysis:
         return [*self.logged_links, *inferred_links(self.pairs, self.logged_links, self.new.single)]
 
     @cached_property
-    def consumer_pairs(self) -> list[Pair]:
-        """The modules that were given, under the paths that the user knows them by."""
-        files = (
+    def _consumer_files(self) -> list[File]:
+        """Under the paths that the user knows them by."""
+        return [
             replace(
                 file, path=build.path if build.single else f"{build.path.rstrip('/')}/{file.path}"
             )
             for build in self.consumer_builds
             for file in build.files
-        )
-        return [Pair(file if self.old else None, file) for file in files if file.is_module]
+        ]
+
+    @cached_property
+    def unlinked(self) -> Unlinked:
+        """The consumers that are objects. A folder with linked modules in it is given for those."""
+        linked = tuple(b.path for b in self.consumer_builds if any(f.is_module for f in b.files))
+        inside = tuple(f"{path.rstrip('/')}/" for path in linked)
+        files = [
+            f for f in self._consumer_files if is_unlinked(f) and not f.path.startswith(inside)
+        ]
+        libraries = [(p.old, p.new) for p in self.pairs if p.new.facts.type == "shared library"]
+        return Unlinked(files, libraries, self.link_inputs)
+
+    @cached_property
+    def consumer_pairs(self) -> list[Pair]:
+        """The modules that were given."""
+        files = [file for file in self._consumer_files if file.is_module] + self.unlinked.modules
+        return [Pair(file if self.old else None, file) for file in files]
 
     @cached_property
     def by_path(self) -> dict[str, Pair]:

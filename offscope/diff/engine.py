@@ -25,9 +25,10 @@ def analyse(
     consumers: Sequence[Build] = (),
     policy: Policy | None = None,
     walk: Walk = no_walk,
+    link_inputs: Sequence[Build] = (),
 ) -> Report:
     """With no old build, only the rules that need none are run."""
-    analysis = Analysis(old, new, consumers, policy or Policy(), walk)
+    analysis = Analysis(old, new, consumers, policy or Policy(), walk, link_inputs)
     acceptor = Acceptor(analysis.policy.accept)
     rulings: list[Ruling] = []
     notes = list(gaps.notes(analysis))

@@ -61,6 +61,7 @@ _BY_PREFIX = re.compile("|".join(f"({row.prefix})" for row in DEPENDENCIES))
 class Model(NamedTuple):
     name: str
     evidence: str
+    is_firm: bool = True  # else the table only has that look
 
 
 def is_generated(export: Export) -> bool:
@@ -139,9 +140,19 @@ def model_of(file: File) -> Model | None:
     if leaked := leaks(file, file.exports):
         return Model(AUTO, f"it exports symbols of {' and '.join(leaked)}")
     groups = group_counts(file.exports)
-    if len(groups) > 2 and any(export.kind == "data" for export in file.exports):
-        return Model(AUTO, f"variables and {len(groups)} families of names, not only an API")
-    return Model(MARKED, f"only {', '.join(groups)}") if len(groups) <= 2 else None
+    if instances := sum(only_standard(export.bare) for export in file.exports):
+        return Model(AUTO, f"it exports {instances:,} of the C++ library's inline functions")
+    # Auto-export would have taken the C++ functions, and every template instance that they use.
+    uses_cxx = any((item.name or "").startswith("_Z") for item in file.imports)
+    if uses_cxx and not any(export.bare.startswith("_Z") for export in file.exports):
+        return Model(MARKED, "it holds C++ code, and exports none of it")
+    if len(groups) <= 2:
+        return Model(MARKED, f"only {', '.join(groups)}", is_firm=False)
+    # Only GNU ld can hide the archives, whose names would have given auto-export away.
+    if file.facts.linker == "GNU ld" and any(export.kind == "data" for export in file.exports):
+        evidence = f"variables and {len(groups)} families of names, not only an API"
+        return Model(AUTO, evidence, is_firm=False)
+    return None
 
 
 def group_counts(exports: Iterable[Export]) -> dict[str, int]:

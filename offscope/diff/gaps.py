@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from offscope.diff.analysis import Analysis
+from offscope.diff.linking import link_input_gaps
 from offscope.diff.matching import grouped
 from offscope.diff.result import Unread
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.options import LinkTable
+from offscope.diff.unlinked import is_unlinked
 from offscope.model import Build, File, Recorded
 from offscope.names.paths import short_file
 from offscope.names.text import counted, listed
@@ -29,6 +31,11 @@ def gaps(analysis: Analysis) -> Iterator[Unread]:
                 yield Unread(side.value, file.path, gap.part, gap.reason, detail)
     for build in analysis.consumer_builds:
         yield from _consumer_gaps(build)
+    for build in analysis.link_input_builds:
+        yield from link_input_gaps(build)
+    if analysis.unlinked.paths and not analysis.unlinked.modules:
+        why = "the new build has no shared library that could supply its names"
+        yield Unread("consumer", min(analysis.unlinked.paths), "imports", "unrecognised", why)
     for pair in analysis.pairs:
         if pair.both and not _newly_readable(pair, analysis):
             yield from _mismatch(pair)
@@ -73,8 +80,8 @@ def _consumer_gaps(build: Build) -> Iterator[Unread]:
         for gap in file.gaps:
             if gap.part in ("file", "members", "sections", "imports"):
                 yield Unread("consumer", label, gap.part, gap.reason, gap.detail)
-    if not any(file.is_module or file.gaps for file in build.files):
-        why = "it holds no library or program whose imports could be checked"
+    if not any(file.is_module or is_unlinked(file) or file.gaps for file in build.files):
+        why = "it holds no library, program or object whose imports could be checked"
         yield Unread("consumer", build.path, "imports", "unrecognised", why)
 
 

@@ -45,7 +45,7 @@ class Finding(Record, frozen=True):
 class Unread(Record, frozen=True):
     """A gap, and whose it is."""
 
-    side: Literal["old", "new", "consumer"]
+    side: Literal["old", "new", "consumer", "link input"]
     file: str
     part: Part
     reason: Reason

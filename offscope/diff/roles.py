@@ -11,8 +11,8 @@ from offscope.diff.export_model import (
     is_generated,
     is_instance,
     leakable,
-    leaks,
 )
+from offscope.diff.linking import LinkInputs
 from offscope.diff.loading.outcome import Loading
 from offscope.diff.loading.promises import INIT_PREFIXES, is_extension
 from offscope.diff.policy import Policy, matches_file, matches_name
@@ -79,7 +79,8 @@ def _named_by(globs: tuple[str, ...], file: File) -> bool:
 class Interface:
     """The roles of one file's exports."""
 
-    def __init__(self, file: File, loading: Loading, policy: Policy) -> None:
+    def __init__(self, file: File, loading: Loading, policy: Policy, inputs: LinkInputs) -> None:
+        self._inputs = inputs
         self.file, self.role = file, file_role(file, loading, policy)
         # A glob that names the file does not speak of its exports too.
         self._public, self._private = (
@@ -107,7 +108,8 @@ class Interface:
         if not self.is_public and (self.role is not FileRole.PLUGIN or namespace(name) is not None):
             return ExportRole.INCIDENTAL
         # Most names are of no dependency, and for those the whole table need not be judged.
-        leaked = dependency_of(export) in self._leakable and export in self._leaked
+        suspect = self._inputs.files or dependency_of(export) in self._leakable
+        leaked = suspect and export in self._leaked
         return ExportRole.LEAKED if leaked else ExportRole.INTERFACE
 
     @cached_property
@@ -121,10 +123,8 @@ class Interface:
         return leakable(self.file)
 
     @cached_property
-    def _leaked(self) -> set[Export]:
-        return {
-            export for found in leaks(self.file, self.file.exports).values() for export in found
-        }
+    def _leaked(self) -> dict[Export, str]:
+        return self._inputs.leaks(self.file, self.file.exports)
 
     def _is_template(self, name: str) -> bool:
         """PE has no weak symbols, so only its name shows an instance of a template."""

@@ -91,6 +91,7 @@ FORMATS = (
     Format("llvm-ir", "image", "images.llvm_ir", _LLVM_IR, ".ll"),
     Format("stand-in", "text", "text.stand_ins", _TEXT),
     Format("post-link-symbols", "text", "text.post_link_symbols", _TEXT),
+    Format("export-list", "text", "text.export_list", _TEXT),
     Format("compiler-list", "text", "text.compiler_list", _TEXT),
     Format("log", "text", "text.log", _TEXT),
 )  # fmt: skip

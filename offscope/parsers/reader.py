@@ -11,7 +11,7 @@ from functools import partial
 import xxhash
 from msgspec.structs import replace
 
-from offscope.model import Export, Facts, File, Gap, Image, Import, Section
+from offscope.model import ArchiveMember, Export, Facts, File, Gap, Image, Import, Section
 from offscope.names.paths import looks_binary
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Entry, Host, Member
@@ -146,7 +146,7 @@ def _archive(
                 continue
             file = _read(member.data, inner, device, Image(location=member.name), depth + 1)
             if file:
-                files.append(file)
+                files.append(replace(file, path=member.name))
                 gaps += [
                     Gap(
                         "members" if g.part == "file" else g.part,
@@ -201,6 +201,11 @@ def _pooled(format_name: str, members: list[File], gaps: list[Gap]) -> File:
         ),
         sections=tuple(Section(name, size, flags) for (name, flags), size in sizes.items()),
         exports=tuple(exports.values()),
+        members=tuple(
+            ArchiveMember(m.path, tuple(e.bare for e in m.exports), tuple(i.key for i in m.imports))
+            for m in members
+            if not stubs
+        ),
         export_requests=tuple(sorted({n for member in members for n in member.export_requests})),
         imports=tuple(imports),
         unread_code=_pooled_hashes([member.unread_code for member in members]),

@@ -111,13 +111,16 @@ def _loading(report: Report, width: int) -> Iterator[str]:
     analysis, said = report.analysis, []
     modules = [m for m in analysis.loading.layout.modules if m.given or not analysis.new.single]
     failures = [failure for failure in analysis.failures if failure.fault is not Fault.BORROWED]
-    failing = {f.module for f in failures if f.judgement.certainty is Certainty.CERTAIN}
+    sure = (f for f in failures if f.subject not in analysis.unlinked.guessed)
+    failing = {f.module for f in sure if f.judgement.certainty is Certainty.CERTAIN}
     doubtful = {failure.module for failure in failures} - failing
     total = counted(max(len(modules), len(failing | doubtful)), "module")
     if failing or doubtful:
         counts = (len(failing), "would not"), (len(doubtful), "may not")
+        objects = all(m.file.path in analysis.unlinked.paths for m in failing | doubtful)
+        step = "link" if objects else "load"
         said.append(
-            " and ".join(f"{count:,} {verb} load" for count, verb in counts if count)
+            " and ".join(f"{count:,} {verb} {step}" for count, verb in counts if count)
             + f", of {total}"
         )
     elif modules and not report.gaps:

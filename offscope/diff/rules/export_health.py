@@ -1,9 +1,10 @@
 """How the export table was made: leaks, the export model, and the ordinal limit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from offscope.diff import export_model as em
 from offscope.diff.analysis import Analysis
+from offscope.diff.linking import forecast, is_link_input
 from offscope.diff.matching import grouped
 from offscope.diff.rule import Cause, Hit, Note, Rank, rule
 from offscope.diff.rules import folds
@@ -11,7 +12,7 @@ from offscope.diff.rules.exports import SYMBOLS, export_hit
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import values
-from offscope.model import Build, File
+from offscope.model import File
 from offscope.names.text import listed
 from offscope.sides import Side
 
@@ -24,8 +25,8 @@ _LIMIT = f"{em.ORDINAL_LIMIT:,}"
     "warning",
     "A dependency's symbols are exported",
     "A static library was linked in without being hidden. Its symbols can clash with another copy "
-    "in the same process, and they use up a DLL's ordinals. A name counts by its own scope, not by "
-    "its parameters.",
+    "in the same process, and they use up a DLL's ordinals. With --link-input it is known which "
+    "archive each comes from. Else only the names of well-known libraries are found.",
     "Link with --exclude-libs (GNU ld), or mark the API and use --exclude-all-symbols (lld) or "
     "-fvisibility=hidden.",
     SYMBOLS,
@@ -35,7 +36,11 @@ def leaked(analysis: Analysis) -> Iterator[Hit]:
     for pair in analysis.pairs:
         if pair.new.exports and (not pair.both or (pair.hosts and pair.changed)):
             table = pair.exports[0]
+            origins = {export: analysis.link_inputs.origin(export) for export in table.leaked}
             cause = Cause("symbol", f"leaked from {' and '.join(sorted({*table.leaked.values()}))}")
+            # Names alone show only a dependency's best-known symbols.
+            if not all(origins.values()):
+                cause = cause._replace(before="at least")
             # What no one links against can only clash with a copy that is loaded globally.
             if table.leaked and not (interface := analysis.interface(pair, Side.NEW)).is_public:
                 cause = cause._replace(
@@ -45,13 +50,14 @@ def leaked(analysis: Analysis) -> Iterator[Hit]:
                 )
             for row in table.added:
                 if dependency := table.leaked.get(row.item):
-                    yield export_hit(cause, pair, table, row, note=f"of {dependency}")
+                    yield export_hit(
+                        cause, pair, table, row, note=f"of {origins[row.item] or dependency}"
+                    )
 
 
-def _link_inputs(build: Build | None) -> dict[str, list[File]]:
+def _link_inputs(files: Iterable[File]) -> dict[str, list[File]]:
     """Objects and archives that could go into a DLL, by machine."""
-    files = build.files if build else ()
-    inputs = (file for file in files if file.facts.type in ("static library", "object"))
+    inputs = (file for file in files if is_link_input(file))
     inputs = (f for f in inputs if (f.facts.member_format or f.format) not in ("elf", "mach-o"))
     return grouped(inputs, lambda file: file.facts.machine or "")
 
@@ -66,7 +72,7 @@ def _requests(files: list[File]) -> int:
     "A DLL is near the limit of 65,535 exports",
     "Ordinals are 16 bits, and past the limit the linker writes no DLL at all. This warns from 80%. "
     "For objects and archives it counts what auto-export would produce, and is breaking over the "
-    "limit.",
+    "limit. Members that no object pulls in do not count.",
     "Mark the API with dllexport and link with --exclude-all-symbols, or hide the archives with "
     "--exclude-libs (GNU ld only).",
     _IN_MESSAGE,
@@ -80,16 +86,22 @@ def ordinal_limit(analysis: Analysis) -> Iterator[Hit | Note]:
                 share, left = 100 * now // em.ORDINAL_LIMIT, em.ORDINAL_LIMIT - now
                 message = f"{now:,} of {_LIMIT} ordinals used ({share}%), {left:,} left"
                 yield Hit(Cause(before=message), pair.path, "ordinals", was, now)
-    before = _link_inputs(analysis.old)
-    for machine, files in _link_inputs(analysis.new).items():
+    before = _link_inputs(analysis.old.files if analysis.old else ())
+    for machine, files in _link_inputs(analysis.new.files).items():
         yield from _forecast(before.get(machine), files, alone=not analysis.old)
+    for files in _link_inputs(analysis.link_inputs.files).values():
+        yield from _forecast(None, files, alone=True)
 
 
 def _forecast(old: list[File] | None, new: list[File], alone: bool) -> Iterator[Hit | Note]:
-    now = len(em.automatic_exports(new))
-    was = len(em.automatic_exports(old)) if old else None
+    found = forecast(new)
+    now, was = found.likely, forecast(old).likely if old else None
     relation = "over" if now > em.ORDINAL_LIMIT else "against"
     message = f"auto-export would produce {now:,} symbols, {relation} the limit of {_LIMIT}"
+    if found.ordinary is None:
+        message = f"if every member is linked, {message}"
+    elif found.every_member > found.ordinary:
+        message += f"; {found.every_member:,} if every member is linked"
     if marked := _requests(new):
         message += f"; the {marked:,} marked dllexport turn it off"
         was, now = _requests(old) if old else None, marked
@@ -98,15 +110,20 @@ def _forecast(old: list[File] | None, new: list[File], alone: bool) -> Iterator[
         largest = max(new, key=lambda file: len(file.exports))
         cause = Cause(before=message, severity="breaking" if now > em.ORDINAL_LIMIT else None)
         yield Hit(cause, largest.path, "ordinals", was, now, notes=(f"from {names}",))
-    elif alone:
+    elif alone or (found.every_member > em.ORDINAL_LIMIT and not marked):
         yield Note(f"{names}: {message}")
 
 
 def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
     """(old model, new model, evidence). A pair says more than either table alone."""
-    if not table.kept or bool(table.removed) == bool(table.added):
+    # Instances of templates and the tools' own names come and go under any model.
+    gone, fresh = (
+        [row.item for row in rows if not (em.is_instance(row.item) or em.is_generated(row.item))]
+        for rows in (table.removed, table.added)
+    )
+    if not table.kept or bool(gone) == bool(fresh):
         return None
-    moved = [row.item for row in table.removed or table.added]
+    moved = gone or fresh
     relinked = pair.old.facts.linker != pair.new.facts.linker
     if len(moved) < 3 or (4 * len(moved) < len(table.kept) and not relinked):
         return None
@@ -114,7 +131,7 @@ def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
     if stayed.keys() & others.keys():
         return None
     families = listed(list(others))
-    if table.removed:
+    if gone:
         if sum(map(len, em.leaks(pair.old, moved).values())) == len(moved):
             return None  # A leak was stopped, which any model can do.
         return (
@@ -122,7 +139,8 @@ def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
             em.MARKED,
             f"the names in {families} went, and those in {listed(list(stayed))} stayed",
         )
-    if len(table.leaked) == len(moved):
+    # One new family of names is a new part of the API.
+    if len(table.leaked) == len(moved) or (len(others) < 2 and not relinked):
         return None
     return em.MARKED, em.AUTO, f"the names in {families} came, and nothing went"
 
@@ -149,6 +167,7 @@ def model(analysis: Analysis) -> Iterator[Hit]:
         switch = _switch(pair, table)
         if not switch and (old := em.model_of(pair.old)) and (new := em.model_of(pair.new)):
             switched = (old.name == em.EXPLICIT) != (new.name == em.EXPLICIT)
+            switched |= old.name != new.name and old.is_firm and new.is_firm
             switch = (old.name, new.name, new.evidence) if switched else None
         if switch:
             was, now, evidence = switch

@@ -39,7 +39,8 @@ def _by_module(hits: Sequence[Hit], width: int) -> list[str]:
 def _would_not_load(message: str, hits: Sequence[Hit], analysis: Analysis) -> str:
     broken = len({hit.file for hit in hits})
     total = counted(max(len(analysis.consumers), broken), "consumer")
-    return f"Would not load: {broken} of {total}, {message}"
+    verb = "link" if all(hit.file in analysis.unlinked.paths for hit in hits) else "load"
+    return f"Would not {verb}: {broken} of {total}, {message}"
 
 
 _LOOK = Look(_by_module, lines.without_values, TableName.IMPORTS, names_files=True, line_each=True)
@@ -82,6 +83,21 @@ def _cause(failure: Failure, alone: bool) -> Cause:
     return cause._replace(after=f"apparently {cause.after}")
 
 
+def _for_an_object(cause: Cause, guessed: bool) -> Cause:
+    remedy = "Export them: `offscope export-list` writes the .def file or the version script."
+    if not guessed:
+        return cause._replace(remedy=remedy)
+    # Only its name says that the library is meant to supply it.
+    remedy += " An old build, or --link-input, shows whose names they are."
+    return cause._replace(
+        after="apparently missing",
+        severity="warning",
+        evidence="inferred",
+        look=None,
+        remedy=remedy,
+    )
+
+
 def _hits(analysis: Analysis, failures: list[Failure]) -> Iterator[tuple[Failure, Hit]]:
     """Their causes are left to the rules."""
     tables = [table for _, table in analysis.export_tables()] if failures else []
@@ -91,7 +107,9 @@ def _hits(analysis: Analysis, failures: list[Failure]) -> Iterator[tuple[Failure
             name = failure.item.name if failure.item else None
             chain = [module.file.name for module in failure.process.chain(failure.module)]
             notes = (
-                failure.error,
+                f"undefined reference to {name}"
+                if path in analysis.unlinked.paths
+                else failure.error,
                 failure.judgement.why,
                 f"loaded as {' -> '.join(chain)}" if len(chain) > 1 else "",
             )
@@ -131,7 +149,10 @@ def _hits(analysis: Analysis, failures: list[Failure]) -> Iterator[tuple[Failure
 def broken(analysis: Analysis) -> Iterator[Hit | Note]:
     failures = [failure for failure in analysis.failures if failure.fault is not Fault.BORROWED]
     for failure, hit in _hits(analysis, failures):
-        yield replace(hit, cause=_cause(failure, alone=not analysis.old))
+        cause = _cause(failure, alone=not analysis.old)
+        if hit.file in analysis.unlinked.paths:
+            cause = _for_an_object(cause, hit.subject in analysis.unlinked.guessed)
+        yield replace(hit, cause=cause)
     loading = analysis.loading
     assumed = {
         posixpath.dirname(found.module.file.path) or "the top folder"

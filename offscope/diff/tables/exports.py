@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
 
-from offscope.diff.export_model import explicit_ordinals, is_generated, is_instance, leaks
+from offscope.diff.export_model import explicit_ordinals, is_generated, is_instance
+from offscope.diff.linking import LinkInputs
 from offscope.diff.matching import grouped, match
 from offscope.diff.tables.renames import Hint, export_hints
 from offscope.diff.tables.row import Aspect, Difference, Kept, Row
@@ -21,15 +22,17 @@ _ESSENCE = attrgetter(
 class ExportTable:
     """Each old export is kept, perhaps in another version, or removed."""
 
-    def __init__(self, old: File, new: File, ec: bool = False) -> None:
+    def __init__(self, old: File, new: File, inputs: LinkInputs, ec: bool = False) -> None:
         self.scope = "arm64ec" if ec else None
-        self._files = old, new
+        self._files, self._inputs = (old, new), inputs
         self.old = old.ec_exports if ec else _own(old)
         self.new = new.ec_exports if ec else _own(new)
         # Versions and the rest mean something only between files of one kind.
         self.alike = _kind(old) == _kind(new) or not (old.path and new.path)
         align = _by_name_and_version if self.alike else _by_name
         self.kept, gone, fresh = align(self.old, self.new)
+        if {old.format, new.format} == {"def", "pe"}:
+            self.kept = [Kept(row.old, row.new, _against_def(row)) for row in self.kept]
         rehashed = match(gone, fresh, _lasting_name)
         self.kept += [Kept(a, b, _compared(a, b) if self.alike else ()) for a, b in rehashed.pairs]
         gone, fresh = rehashed.gone, rehashed.fresh
@@ -55,8 +58,9 @@ class ExportTable:
 
     @cached_property
     def fixed_ordinals(self) -> bool:
-        """An import library has an ordinal only where its users import by it."""
-        return self._files[0].facts.type == "import library" or bool(explicit_ordinals(self.old))
+        """An import library or a .def file has an ordinal only where that is relied on."""
+        stated = self._files[0].facts.type in ("import library", "export list")
+        return stated or bool(explicit_ordinals(self.old))
 
     @cached_property
     def hints(self) -> dict[str, Hint]:
@@ -73,8 +77,7 @@ class ExportTable:
         file = self._files[1]
         if self.scope or file.facts.type not in ("shared library", "import library"):
             return {}
-        found = leaks(file, (row.item for row in self.added))
-        return {export: name for name, exports in found.items() for export in exports}
+        return self._inputs.leaks(file, (row.item for row in self.added))
 
 
 def _lasting_name(export: Export) -> Hashable:
@@ -132,6 +135,12 @@ def _compared(old: Export, new: Export) -> tuple[Difference, ...]:
     if _ESSENCE(old) != _ESSENCE(new) or (old.kind in VARIABLES and old.size != new.size):
         found += tuple(_other_changes(old, new))
     return found
+
+
+def _against_def(row: Kept[Export]) -> tuple[Difference, ...]:
+    """A .def file says which names are variables, and may fix ordinals."""
+    stated = (d for d in _other_changes(row.old, row.new) if None not in (d.old, d.new))
+    return tuple(d for d in stated if d.aspect in (Aspect.KIND, Aspect.ORDINAL))
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from offscope.diff.linking import LinkInputs
 from offscope.diff.matching import match
 from offscope.diff.tables import host
 from offscope.diff.tables.code import Walk
@@ -43,6 +44,7 @@ class Pair:
         self.old, self.new, self.by = old or NOTHING, new or NOTHING, by
         self.both = bool(old and new)
         self.path = self.new.path or self.old.path
+        self.link_inputs = LinkInputs()
         self.walk: Walk | None = None  # None where a snapshot knows nothing of kernels' code
         # Whether both have an export table, if only an empty one.
         self.hosts = bool(self.old.facts.type and self.new.facts.type)
@@ -63,6 +65,7 @@ class Pair:
             path=old.path,
             links=old.links,
             digest=old.digest,
+            members=old.members,
             copy_of=old.copy_of,
             packed_size=old.packed_size,
         )
@@ -75,9 +78,9 @@ class Pair:
     @cached_property
     def exports(self) -> list[ExportTable]:
         """One table, and a second for an ARM64X DLL."""
-        tables = [ExportTable(self.old, self.new)]
+        tables = [ExportTable(self.old, self.new, self.link_inputs)]
         if self.old.ec_exports and self.new.ec_exports:
-            tables.append(ExportTable(self.old, self.new, ec=True))
+            tables.append(ExportTable(self.old, self.new, self.link_inputs, ec=True))
         return tables
 
     @cached_property

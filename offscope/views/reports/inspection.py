@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from offscope.diff import export_model, sizes
+from offscope.diff.linking import LinkInputs
 from offscope.diff.tables.device_code import DeviceCode, TargetCode
 from offscope.model import Build, File, Image, Kernel, OptionSet
 from offscope.names.cxx import shortened
@@ -19,13 +20,15 @@ _FIGURES = {"registers": "regs", "shared": "shared", "scratch": "scratch", "spil
 _FEW = 24  # rows that are listed without being asked
 
 
-def render(build: Build, style: Style) -> str:
+def render(build: Build, style: Style, inputs: LinkInputs | None = None) -> str:
     blocks = []
     others = [file for file in build.files if file.opaque]
     for file in (*build.files, *build.logs):
         if not file.opaque:
             lines = [f"{style.paint(printable(file.path), 'bold')}   {printable(summary(file))}"]
-            for label, text in _rows(file, style, style.everything or build.single):
+            for label, text in _rows(
+                file, style, style.everything or build.single, inputs or LinkInputs()
+            ):
                 wrap = label in ("gap", "note", "options")
                 for line in (
                     style.wrapped(text, " " * _LABEL)
@@ -94,7 +97,9 @@ def option_text(found: OptionSet) -> str:
     return " ".join(one(name, value) for name, value in found.options.items()).rstrip(";")
 
 
-def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]:
+def _rows(
+    file: File, style: Style, detailed: bool, inputs: LinkInputs
+) -> Iterator[tuple[str, str]]:
     width = style.width - _LABEL
     yield from (("gap", gap.detail) for gap in file.gaps)
     if name := file.facts.soname or file.facts.dll_name:
@@ -104,7 +109,7 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
     if file.needed:
         yield "needs", fitted(file.needed, 1 << 16 if style.everything else width)
     if file.facts.type and file.whole("exports"):
-        yield from _exports(file, style, detailed)
+        yield from _exports(file, style, detailed, inputs)
     if file.imports:
         yield "imports", f"{len(file.imports):,}"
         for item in file.imports if style.everything else ():
@@ -133,7 +138,9 @@ def _rows(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]
     yield from (("note", note) for note in file.notes)
 
 
-def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str]]:
+def _exports(
+    file: File, style: Style, detailed: bool, inputs: LinkInputs
+) -> Iterator[tuple[str, str]]:
     width, count = style.width - _LABEL, f"{len(file.exports):,}"
     by_group = export_model.group_counts(file.exports)
     groups, counts = [f"{name} {n:,}" for name, n in by_group.items()], list(by_group.values())
@@ -146,9 +153,18 @@ def _exports(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, st
                 export.binding != "global" and export.binding,
                 export.ordinal and f"@{export.ordinal}",
                 export.forwarder and f"-> {export.forwarder}",
+                inputs.origin(export),
             )
             name = name if style.everything else shortened(name, width - 26)
             yield "", f"  {name}   {' '.join(str(note) for note in notes if note)}"
+    if inputs.files and file.is_module and file.exports:
+        origins = Counter(inputs.source_of(export) for export in file.exports).most_common()
+        yield (
+            "from",
+            fitted([f"{name} {n:,}" for name, n in origins], width, counts=[n for _, n in origins]),
+        )
+        for name, number in Counter(inputs.leaks(file, file.exports).values()).most_common():
+            yield "leaked", f"{number:,} from {name}"
     if file.ec_exports:
         yield "ARM64EC", counted(len(file.ec_exports), "export")
     if file.export_requests:

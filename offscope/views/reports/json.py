@@ -3,6 +3,7 @@
 import msgspec
 
 from offscope import snapshot
+from offscope.diff.linking import LinkInputs
 from offscope.model import Build, Value
 from offscope.names.demangle import readable, readable_kernel
 
@@ -11,7 +12,7 @@ def render(document: Value) -> bytes:
     return msgspec.json.format(snapshot.to_json(document), indent=2) + b"\n"
 
 
-def inspection(build: Build) -> bytes:
+def inspection(build: Build, inputs: LinkInputs | None = None) -> bytes:
     from offscope.diff import export_model, sizes
 
     document = snapshot.describe(build)
@@ -25,6 +26,15 @@ def inspection(build: Build) -> bytes:
             row["packed_by_use"] = {
                 use or "rest": size for use, size in sizes.shares_of(file).items()
             }
+        if inputs and inputs.files and file.is_module:
+            leaked = {
+                export.bare: name for export, name in inputs.leaks(file, file.exports).items()
+            }
+            for item in row["exports"]:
+                if origin := inputs.definitions.get(item.get("name", "")):
+                    item["origin"] = str(origin)
+                if item.get("name") in leaked:
+                    item["leaked_from"] = leaked[item["name"]]
         if file.exports:
             row["export_groups"] = export_model.group_counts(file.exports)
         if model := export_model.model_of(file):

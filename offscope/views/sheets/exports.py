@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from offscope.diff import export_model
 from offscope.diff.report import Report
 from offscope.diff.tables.row import Row
@@ -63,6 +65,10 @@ class Exports(PairSheet[Export]):
             self.columns += (Column("users", 5, right=True),)
             self.groupings = ("user", *self.groupings)
             self.enter = "Importers"
+        self._inputs = report.analysis.link_inputs
+        if self._inputs.files:
+            self.columns += (Column("origin", 24, spare=True),)
+            self.groupings = ("origin", *self.groupings)
         dlls = [pair.new for pair in self.pairs if pair.new.format == "pe" and pair.new.exports]
         self._fullest = max(((export_model.ordinals_used(f), f.name) for f in dlls), default=None)
 
@@ -97,6 +103,18 @@ class Exports(PairSheet[Export]):
             }
         )
 
+    def is_used(self, row: SheetRow[Export]) -> bool:
+        return bool(self.users(row))
+
+    def to_export(self, rows: list[SheetRow[Export]]) -> list[Export]:
+        """For a linker. An ordinal is kept only where a consumer imports by it."""
+        modules = self.report.analysis.loading.layout.modules
+        numbers = {i.ordinal for m in modules for i in m.file.imports if i.name is None}
+        # Of a renamed export, the consumers know the old name.
+        items = (row.old if row.old and row.mark == "±" else row.item for row in rows)
+        named = (item for item in items if item.name)
+        return [item if item.ordinal in numbers else replace(item, ordinal=None) for item in named]
+
     def cells(self, row: SheetRow[Export], item: Export) -> list[Span]:
         kind = "forward" if item.forwarder else _KINDS.get(item.kind or "", item.kind or "")
         number = f"{item.size:,}" if item.size else ""
@@ -108,6 +126,8 @@ class Exports(PairSheet[Export]):
         ]
         if self._used:
             cells.append((str(len(self.users(row, item)) or ""), "info"))
+        if self._inputs.files:
+            cells.append((str(self._inputs.origin(item) or ""), "dim"))
         return cells
 
     def banner(self) -> list[Line]:
@@ -143,6 +163,8 @@ class Exports(PairSheet[Export]):
                 if users
                 else "used by no consumer"
             )
+        if by == "origin":
+            return self._inputs.source_of(row.item)
         if by == "namespace":
             return group(row.name)
         return template(readable(row.item.bare)) if by == "template" else row.file
@@ -157,6 +179,8 @@ class Exports(PairSheet[Export]):
     def about(self, row: SheetRow[Export]) -> Iterator[Line]:
         if users := self.users(row):
             yield [("Needed by ", "info"), (", ".join(users), "")]
+        if origin := self._inputs.origin(row.item):
+            yield [("From ", "dim"), (str(origin), "")]
 
         def text(export: Export | None) -> str | None:
             if export is None:

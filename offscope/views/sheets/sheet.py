@@ -106,6 +106,10 @@ class Sheet(Generic[T]):
     def banner(self) -> list[Line]:
         return []
 
+    def is_used(self, row: SheetRow[T]) -> bool:
+        """Whether a consumer needs it."""
+        return True
+
     def group(self, row: SheetRow[T], by: str) -> str:
         return row.file
 

@@ -43,6 +43,8 @@ def for_table(table: Table, narrowed: bool) -> list[KeyHint]:
         (changes, "c", "All" if listing.changes_only else "Changes", "changes_only"),
         (listing.tab.startswith("Option"), "m", "Matrix", "matrix"),
         (sheet.groupings, "g", "Group", "group"),
+        ("user" in sheet.groupings, "U", "All" if listing.used_only else "Used", "used_only"),
+        (sheet.noun == "export", "W", "Write .def", "export_list"),
         (findings and row, "a", "Accept", "accept"),
         (not changes, "o", "Open", "open"),
         (table.paired and findings, "p", "Pair", "pair"),

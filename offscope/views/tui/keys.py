@@ -46,6 +46,7 @@ COMMANDS = {
     "View": (
         Command("slash", "/", "filter", "Filter", "text, a glob with *, /regex or ~fuzzy"),
         Command("c", "c", "changes_only", "Changes only", "Hide the rows that are the same"),
+        Command("U", "U", "used_only", "Used only", "Hide the exports that no consumer needs"),
         Command("g", "g", "group", "Group", "By namespace, template, user or file"),
         Command("z", "z", "fold_all", "Fold all", "Fold or unfold every group"),
         Command("s", "s", "sort", "Sort", "By name, size, growth or change"),
@@ -69,6 +70,7 @@ COMMANDS = {
         Command("Y", "Y", "copy(True)", "Copy readable name", "Demangled"),
         Command("e", "e", "extract", "Extract image", "Write it, unpacked, to a file"),
         Command("w", "w", "save_report", "Save report", "As .txt, .json, .md, .sarif or .xml"),
+        Command("W", "W", "export_list", "Write exports", "The rows shown, as a .def or the like"),
         Command("a", "a", "accept", "Accept", "Into the policy file, with a reason"),
         Command("question_mark,f1", "?", "help", "Help", "This list"),
         Command("q", "q", "app.quit", "Quit", "Also Ctrl+Q"),

@@ -24,6 +24,12 @@ class Group(NamedTuple):
 ListItem = SheetRow[Any] | Group | str  # a string is a line under a row, which the cursor skips
 
 
+def _identity(entry: ListItem | None) -> object:
+    if isinstance(entry, SheetRow):
+        return entry.name, getattr(getattr(entry.item, "image", None), "target", ""), entry.file
+    return entry.name if isinstance(entry, Group) else None
+
+
 class Listing:
     def __init__(
         self,
@@ -35,7 +41,7 @@ class Listing:
     ) -> None:
         self.tab, self.sheet, self.label = tab, sheet, label
         self.query = Query("")
-        self.changes_only = False
+        self.changes_only = self.used_only = False
         self.grouping = sheet.grouped
         self.cursor = self.first_column = 0
         self.top = 0.0
@@ -110,7 +116,9 @@ class Listing:
         chosen = self.query.select(self._names, self._stems)
         if self.changes_only:
             chosen = [index for index in chosen if self._rows[index].mark != " "]
-        self.shown = len(chosen)
+        if self.used_only:
+            chosen = [index for index in chosen if self.sheet.is_used(self._rows[index])]
+        self.shown, self._chosen = len(chosen), chosen
         if self.grouping:
             self.entries = self._grouped(self.grouping, chosen)
         else:
@@ -154,6 +162,29 @@ class Listing:
     def current(self) -> ListItem | None:
         return self.entries[self.cursor] if self.cursor < len(self.entries) else None
 
+    @property
+    def rows_shown(self) -> list[SheetRow[Any]]:
+        """Those that pass the filters, folded or not."""
+        return [self._rows[index] for index in self._chosen]
+
+    def take_after(self, other: "Listing") -> None:
+        """The same arrangement, with the cursor on the same name, after the inputs were read again."""
+        self.query, self.changes_only, self.used_only = (
+            other.query,
+            other.changes_only,
+            other.used_only,
+        )
+        if other.grouping in (None, *self.sheet.groupings):
+            self.grouping = other.grouping
+            self._all_folded, self._toggled = other._all_folded, other._toggled
+        self.sort_by(other.sorting)
+        wanted = _identity(other.current)
+        places = (at for at, entry in enumerate(self.entries) if _identity(entry) == wanted)
+        self.cursor = next(places, max(min(other.cursor, len(self.entries) - 1), 0))
+        while self.cursor and isinstance(self.current, str):
+            self.cursor -= 1
+        self.top = max(other.top + self.cursor - other.cursor, 0)
+
     def next_change(self, step: int) -> int | None:
         count = len(self.entries)
         for distance in range(1, count + 1):
@@ -173,6 +204,8 @@ class Listing:
         ]
         if self.changes_only:
             notes.append("changes only")
+        if self.used_only:
+            notes.append("used only")
         if self.grouping:
             notes.append(f"by {self.grouping}")
         if self.sorting != self.sheet.sortings[0]:
@@ -191,4 +224,8 @@ class Listing:
             only = " that changed" if self.changes_only else ""
             advice = "Esc clears the filter; ~ in front of it forgives typos."
             return f'No {noun}{only} matches "{self.query.text}".\n{advice}'
+        if self.used_only:
+            return (
+                f"No consumer needs any of these {noun}s.\nU shows them all, and u adds consumers."
+            )
         return f"None of the {counted(len(self._rows), noun)} changed.\nc shows them all."

@@ -38,8 +38,12 @@ class Session:
         request = Request(old[0] if old else None, new, self.options)
         return pipeline.run(request, progress, self.builds, self.store)
 
-    def forget(self) -> None:
-        """So that the next load reads its inputs again."""
-        paths = [path for source in self.sides for path in (source.path, source.log) if path]
-        for path in (*paths, *self.options.consumers):
+    @property
+    def paths(self) -> list[str]:
+        sides = (path for source in self.sides for path in (source.path, source.log) if path)
+        return [*sides, *self.options.consumers, *self.options.link_inputs]
+
+    def forget(self, paths: list[str]) -> None:
+        """So that the next load reads them again."""
+        for path in paths:
             self.builds.pop(path, None)

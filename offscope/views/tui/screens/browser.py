@@ -16,16 +16,18 @@ from textual.widgets import Input
 
 from offscope.names.text import path_text, printable
 from offscope.views.sheets.sheet import Line, Scope, SheetRow
-from offscope.views.tui import hints, keys, query
+from offscope.views.tui import hints, keys, query, watch
 from offscope.views.tui.background import collect_garbage, in_thread
 from offscope.views.tui.listing import Group, Listing
 from offscope.views.tui.session import Cancelled, Session
+from offscope.views.tui.watch import Watch
 from offscope.views.tui.widgets.lines import Banner, KeyBar, Lines, TabBar, TitleBar
 from offscope.views.tui.widgets.table import Table
 
 if TYPE_CHECKING:
     from textual.widgets import Tree
 
+    from offscope.diff.report import Report
     from offscope.views.tui.catalog import Catalog
     from offscope.views.tui.widgets.file_tree import FileTree, Place
 
@@ -53,6 +55,7 @@ class Browser(Screen[None]):
         self._tree_wanted: bool | None = None
         self._load_number = 0
         self._progress: str | None = None
+        self._watch: Watch | None = None
 
     def compose(self) -> ComposeResult:
         yield TitleBar([[(" offscope", "key")], []])
@@ -66,6 +69,7 @@ class Browser(Screen[None]):
 
     def on_mount(self) -> None:
         self.set_interval(0.2, self._show_progress)
+        self.set_interval(watch.SECONDS, self.look_for_a_rebuild)
         self._say(
             "Reading…" if self.session.sides else "Nothing is open.",
             "" if self.session.sides else "o opens a file or folder.",
@@ -89,6 +93,7 @@ class Browser(Screen[None]):
 
             if number > 1:
                 collect_garbage()
+            self._watch = Watch(self.session.paths)
             try:
                 return Catalog(self.session.load(progress))
             except PolicyError as error:
@@ -119,6 +124,32 @@ class Browser(Screen[None]):
             )
             return
         await self._show_report(loaded, self._tab if keep_place else None, before)
+
+    def look_for_a_rebuild(self) -> None:
+        if self._watch and not any(w.group == "load" and not w.is_finished for w in self.workers):
+            self.run_worker(self._follow(self._watch), group="load")
+
+    async def _follow(self, seen: Watch) -> None:
+        """What is on screen stays in use until the new files have been read, and are whole."""
+        if not (changed := await in_thread(seen.settled_changes)):
+            return
+        from offscope.diff.policy_file import PolicyError
+        from offscope.views.tui.catalog import Catalog
+
+        self.session.forget(changed)
+        names = printable(", ".join(path_text(PurePath(path).name) for path in changed))
+        self.notify(f"{names} changed. Reading…", markup=False, timeout=2)
+        try:
+            report = await in_thread(lambda: self.session.load(lambda _: None))
+        except PolicyError as error:
+            self.notify(printable(str(error)), severity="error", markup=False)
+            return
+        if self.catalog and _damage(report) > _damage(self.catalog.report):
+            self.notify(f"{names} is not whole yet. r shows it as it is.", markup=False)
+            return
+        before = self._history[0] if self._history else self.table.listing
+        self._listings = {}
+        await self._show_report(Catalog(report), self._tab if self.catalog else None, before)
 
     async def _show_report(self, loaded: Catalog, tab: str | None, like: Listing | None) -> None:
         from offscope.views import wording
@@ -176,9 +207,7 @@ class Browser(Screen[None]):
         def make() -> Listing:
             listings[key] = listing = catalog.listing(*key)
             if like:
-                listing.query, listing.changes_only = like.query, like.changes_only
-                listing.arrange()
-                listing.cursor = like.cursor
+                listing.take_after(like)
             return listing
 
         self.table.show(None)
@@ -357,6 +386,12 @@ class Browser(Screen[None]):
             listing.arrange()
             self._show(listing)
 
+    def action_used_only(self) -> None:
+        if (listing := self.table.listing) and listing.sheet.noun == "export":
+            listing.used_only = not listing.used_only
+            listing.arrange()
+            self._show(listing)
+
     def action_demangle(self) -> None:
         self.table.demangle = not self.table.demangle
         self.table.redraw()
@@ -410,6 +445,11 @@ class Browser(Screen[None]):
             self._open_tab("Images" if device else self._tab)
             if self.size.width < _TREE_FROM:  # it was in the way of the rows
                 await self.action_tree()
+
+
+def _damage(report: Report) -> int:
+    """The gaps that a half-written file causes."""
+    return sum(gap.reason not in ("unsupported", "external", "unknown") for gap in report.gaps)
 
 
 def _after(current: str | None, choices: tuple[str | None, ...]) -> str | None:

@@ -124,7 +124,7 @@ class MainScreen(Browser):
 
     def action_reload(self) -> None:
         if self.session.sides:
-            self.session.forget()
+            self.session.forget(self.session.paths)
             self.load(keep_place=True)
 
     # Bytes
@@ -255,6 +255,31 @@ class MainScreen(Browser):
 
         question = "The suffix chooses the format: .txt, .json, .md, .sarif or .xml (JUnit)."
         await self._write("Save the report", question, "offscope-report.md", content)
+
+    @_dialog
+    async def action_export_list(self) -> None:
+        from offscope.views.reports import export_list
+        from offscope.views.sheets.exports import Exports
+
+        listing = self.table.listing
+        if not listing or not isinstance(listing.sheet, Exports) or not listing.shown:
+            self._tell(
+                "On Exports, show the rows to keep first: / filters, and U keeps those in use."
+            )
+            return
+        exports = listing.sheet.to_export(listing.rows_shown)
+        pair = listing.sheet.pair(listing.rows_shown[0])
+        usual = export_list.usual_format(pair.new if pair.new.path else pair.old)
+
+        def content(path: str) -> bytes:
+            name = export_list.BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "list")
+            return export_list.render(exports, name).encode()
+
+        question = (
+            f"{counted(len(exports), 'export')}, as a .def file, a version script (.map) or a list:"
+        )
+        name = {"def": "exports.def", "version-script": "exports.map"}.get(usual, "exports.txt")
+        await self._write("Write the rows shown for a linker", question, name, content)
 
     @_dialog
     async def action_accept(self) -> None:

@@ -1,18 +1,13 @@
 """The kernels and targets that `--kernel` and `--target` ask for."""
 
-from __future__ import annotations
-
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import TYPE_CHECKING
 
+from offscope.model import Build, Image, Kernel
 from offscope.names.cxx import parts, template, unwrapped
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import listed, natural
-
-if TYPE_CHECKING:
-    from offscope.model import Build, Image, Kernel
 
 
 class Selection:

@@ -1,0 +1,61 @@
+"""Exports as a linker takes them."""
+
+import re
+from collections.abc import Sequence
+
+from offscope.diff.matching import grouped
+from offscope.model import Export, File
+from offscope.names.text import natural, printable
+
+BY_SUFFIX = {".def": "def", ".map": "version-script", ".ver": "version-script"}
+_KEYWORDS = re.compile(
+    r"BASE|CODE|CONSTANT|DATA|DESCRIPTION|DIRECTIVE|EXCLUDE_SYMBOLS|EXECUTE|EXPORTAS|EXPORTS|HEAPSIZE"
+    r"|IMPORTS|LIBRARY|NAME|NONAME|PRIVATE|READ|SECTIONS|SEGMENTS|SHARED|STACKSIZE|VERSION|WRITE"
+    r"|constant|data|noname|private|global|local|extern"
+)
+
+
+def usual_format(library: File) -> str:
+    return {"pe": "def", "elf": "version-script"}.get(library.format, "list")
+
+
+def render(exports: Sequence[Export], name: str) -> str:
+    if name == "def":
+        lines = ["EXPORTS", *dict.fromkeys(map(_def_line, exports))]
+    elif name == "version-script":
+        lines = _version_script(exports)
+    else:
+        lines = list(dict.fromkeys(printable(export.bare) for export in exports))
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _quoted(name: str, plain: str = r"[A-Za-z_]\w*") -> str:
+    is_plain = re.fullmatch(plain, name, re.ASCII) and not _KEYWORDS.fullmatch(name)
+    return name if is_plain else '"' + printable(name).replace('"', r"\x22") + '"'
+
+
+def _def_line(export: Export) -> str:
+    words = [_quoted(export.bare, r"[A-Za-z_?][\w?@$]*")]
+    if export.forwarder:
+        words += ["=", _quoted(export.forwarder, r"[\w.]+")]
+    if export.ordinal is not None:
+        words.append(f"@{export.ordinal}")
+    # Without DATA the import library has a jump under the variable's name, which reads as garbage.
+    if export.kind in ("data", "tls"):
+        words.append("DATA")
+    return " ".join(words)
+
+
+def _version_script(exports: Sequence[Export]) -> list[str]:
+    by_version = grouped(exports, lambda export: export.version or "")
+    # A script cannot mix a nameless node with others. An import without a version binds to any.
+    versions = sorted(filter(None, by_version), key=natural) or [""]
+    lines = []
+    for version in versions:
+        is_first = version == versions[0]
+        own = [*by_version.get(version, ()), *(by_version.get("", ()) if is_first else ())]
+        lines.append(f"{printable(version)} {{".lstrip())
+        lines += ["  global:"] if own else []
+        lines += [f"    {_quoted(name)};" for name in sorted({export.bare for export in own})]
+        lines += ["  local: *;", "};"] if is_first else ["};"]
+    return lines
