@@ -1,6 +1,8 @@
 """The one way from a request to a report, for the command line, the TUI and Python."""
 
 import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -11,10 +13,10 @@ from offscope.names.text import path_text
 from offscope.parsers import loader
 from offscope.parsers.base import Known
 from offscope.parsers.code.kernels import WALKED_LATER
-from offscope.parsers.loader import ImageSink, Progress
+from offscope.parsers.loader import ImageSink
 from offscope.parsers.store import Store
 from offscope.parsers.window import Window
-from offscope.request import Options, Request, Source
+from offscope.request import Options, Progress, Request, Source
 
 if TYPE_CHECKING:
     from offscope.diff.policy import Policy
@@ -31,21 +33,37 @@ class Reader:
     def __init__(
         self,
         max_size: int | None = None,
-        progress: Progress | None = None,
+        progress: Callable[[Progress], None] | None = None,
         builds: dict[str, Build] | None = None,
         store: Store | None = None,
     ) -> None:
         self._max_size, self._progress = max_size, progress
         self._builds = {} if builds is None else builds
         self._known = Known(store)
+        self._sizes: dict[str, int] = {}
+
+    def expect(self, paths: Iterable[str | None]) -> None:
+        """So that the progress has a total."""
+        if self._progress:
+            unread = {path for path in paths if path and path not in (*self._builds, *self._sizes)}
+            self._sizes |= {path: _size_on_disk(path) for path in unread}
+
+    def tell(self, text: str, more: float = 0) -> None:
+        if self._progress:
+            done = sum(size for path, size in self._sizes.items() if path in self._builds)
+            total = sum(self._sizes.values())
+            self._progress(Progress(text, min(int(done + more), total), total))
 
     def read(self, path: str, sink: ImageSink | None = None) -> Build:
         def as_snapshot(data: Window) -> Build | None:
             return snapshot.parse(path_text(path), data.copy()) if _is_snapshot(data) else None
 
         if path not in self._builds:
+            self.expect([path])
+            self.tell(path_text(path))
+            advance = self.tell if self._progress else None
             self._builds[path] = loader.load(
-                path, as_snapshot, self._known, self._max_size, self._progress, sink
+                path, as_snapshot, self._known, self._max_size, advance, sink
             )
         return self._builds[path]
 
@@ -56,6 +74,15 @@ class Reader:
         if files := tuple(file for file in build.files if file.path == source.member):
             build = replace(build, path=f"{build.path}/{source.member}", files=files, single=True)
         return replace(build, logs=_logs_in(self.read(source.log))) if source.log else build
+
+
+def _size_on_disk(path: str) -> int:
+    inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    total = 0
+    for each in inside if os.path.isdir(path) else [os.path.realpath(path)]:
+        with suppress(OSError):  # The read will say what is wrong with it.
+            total += os.lstat(each).st_size
+    return total
 
 
 def _is_snapshot(data: Window) -> bool:
@@ -83,7 +110,7 @@ def policy_of(options: Options) -> "Policy":
 
 def run(
     request: Request,
-    progress: Progress | None = None,
+    progress: Callable[[Progress], None] | None = None,
     builds: dict[str, Build] | None = None,
     store: Store | None = None,
 ) -> "Report":
@@ -93,6 +120,9 @@ def run(
     policy = policy_of(request.options)
     store = store or Store()
     reader = Reader(request.options.max_size, progress, builds, store)
+    sources = [side for side in (request.old, request.new) if isinstance(side, Source)]
+    reader.expect(path for source in sources for path in (source.path, source.log))
+    reader.expect((*request.options.consumers, *request.options.link_inputs))
     old = reader.side(request.old) if request.old else None
     new = reader.side(request.new)
     consumers = [reader.read(path) for path in dict.fromkeys(request.options.consumers)]
@@ -100,8 +130,7 @@ def run(
     for given in (request.old, request.new):
         if isinstance(given, Build) and _needs_bytes(given, store):
             Reader(request.options.max_size, store=store).read(given.path)
-    if progress:
-        progress("comparing")
+    reader.tell("comparing")
     return analyse(old, new, consumers, policy, store.body, inputs)
 
 

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from offscope.names.text import size_text
+
 if TYPE_CHECKING:
     from offscope.diff.result import Gate
     from offscope.model import Build
@@ -30,3 +32,15 @@ class Request(NamedTuple):
     old: "Source | Build | None"
     new: "Source | Build"
     options: Options = Options()
+
+
+class Progress(NamedTuple):
+    """How far the reading of all inputs has got, in their bytes on disk."""
+
+    text: str
+    done: int
+    total: int
+
+    @property
+    def amount(self) -> str:
+        return f"{size_text(self.done)} of {size_text(self.total)}" if self.total else ""

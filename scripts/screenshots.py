@@ -2,7 +2,7 @@
 
 Usage: python scripts/screenshots.py [FOLDER [--all]]
 
-`--all` writes every screen at both sizes and in both themes, for looking over.
+`--all` writes every screen at all sizes and in both themes, for looking over.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from tests.builders import SAMPLES  # noqa: E402
 from tests.conftest import CORPUS  # noqa: E402
 from tests.tui_driver import tui  # noqa: E402
 
-LARGE, SMALL = (160, 48), (80, 24)
+LARGE, MEDIUM, SMALL = (160, 48), (120, 35), (80, 24)
 
 
 def pair(name: str) -> list[Path]:
@@ -27,41 +27,35 @@ def pair(name: str) -> list[Path]:
 DRIVERS = tuple(
     str(CORPUS / f"pocl-{name}-6.0/lib") for name in ("cpu", "cpu-minimal", "cuda", "remote")
 )
-WHEELS = [CORPUS / f"dpctl-{version}-linux.whl" for version in ("0.20.2", "0.21.0")]
+VISION = [CORPUS / f"torchvision-{version}-linux.whl" for version in ("0.23.0", "0.24.1")]
 LOGS = [SAMPLES / f"logs/ninja-{name}.log" for name in ("before", "after")]
+CODE = [SAMPLES / f"code/cuda/{name}.fatbin" for name in ("base", "double")]
 # Inputs, consumers, and then for each screen: its name, the keys to it, and how it is kept.
 SCENES = (
+    (VISION, (), [("summary", "", "dark", MEDIUM), ("gpus", "5", "dark", SMALL)]),
     (
         pair("pocl-6.0-7.1"),
         DRIVERS,
-        [
-            ("drivers", "", "light", SMALL),
-            ("exports", "2 c s s j j j j j j j j j j j j j", "dark", LARGE),
-        ],
+        [("drivers", "", "light", SMALL), ("exports", "2 home enter j j j", "dark", LARGE)],
     ),
-    (pair("pocl-6.0-7.1")[:1], DRIVERS, [("users", "g j j j enter j", "dark", SMALL)]),
-    (WHEELS, (), [("findings", "", "dark", LARGE)]),
+    (pair("pocl-6.0-7.1")[:1], DRIVERS, [("users", "g", "dark", SMALL)]),
     (
         pair("nvjpeg-12-13"),
         (),
-        [
-            ("kernels", "6 c s", "light", LARGE),
-            ("targets", "7 j", "dark", SMALL),
-            ("matrix", "8", "dark", LARGE),
-            ("gpus", "R j j j j j j j", "dark", SMALL),
-        ],
+        [("kernels", "4 j j j j j j enter j", "light", MEDIUM), ("matrix", "m", "dark", MEDIUM)],
     ),
-    (LOGS, (), [("options", "9 m j j j j j", "light", SMALL)]),
+    (CODE, (), [("code", "4 enter tab", "dark", MEDIUM)]),
+    (LOGS, (), [("options", "6 j", "light", SMALL)]),
 )
 
 
 async def main(folder: Path, everything: bool) -> None:
     for paths, consumers, screens in SCENES:
-        async with tui(*paths, size=LARGE, consumers=consumers, find_policy=False) as user:
+        async with tui(*paths, size=screens[0][3], consumers=consumers, find_policy=False) as user:
             for name, keys, *kept in screens:
                 await user.press(keys)
                 for theme, size in (
-                    [(t, s) for t in ("dark", "light") for s in (LARGE, SMALL)]
+                    [(t, s) for t in ("dark", "light") for s in (LARGE, MEDIUM, SMALL)]
                     if everything
                     else [kept]
                 ):

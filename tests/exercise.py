@@ -15,6 +15,6 @@ def exercise(path, other):
     assert [len(file.gaps) for file in saved.files] == [len(file.gaps) for file in build.files]
     analyse(None, build)
     report = analyse(other, build)
-    for name in ("text", "json", "markdown"):
+    for name in ("text", "json", "markdown", "html"):
         formats.render(name, report, Style())
     return report

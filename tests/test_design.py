@@ -48,7 +48,8 @@ def test_the_rows_of_a_finding_are_marked_in_its_sheet(old, new):
     report = pipeline.run(Request(Source(str(old)), Source(str(new))))
     for ruling in report.rulings:
         rows = {row for hit in ruling.hits for row in hit.rows}
-        if ruling.look.table and rows:
+        # An ordinal that only shifted is listed, but is no change of its export.
+        if ruling.look.table and rows and ruling.rule.id != "export.ordinals-shifted":
             sheet = SHEETS[ruling.look.table.value](report, Scope())
             marked = {source for row in sheet.rows if row.mark != " " for source in row.sources}
             assert rows <= marked, ruling.message
@@ -57,7 +58,7 @@ def test_the_rows_of_a_finding_are_marked_in_its_sheet(old, new):
 @synchronous
 async def test_a_kernel_is_marked_when_its_image_changes_its_numerics():
     async with tui(SAMPLES / "opencl/unlinked.bc", SAMPLES / "opencl/fast-math.bc") as user:
-        await user.press("6 c")
+        await user.press("4")
         assert user.shows("Kernels  2 · changes only")
 
 

@@ -31,7 +31,7 @@ def test_readme_commands(run):
         shlex.split(re.sub(r"\$(\w+)", lambda found: names[found[1]], line), comments=True)[1:]
         for line in lines
     ]
-    assert [run(*command).status for command in commands] == [1, 1, 1, 0, 1, 0, 1, 0, 0, 0, 0, 0]
+    assert [run(*command).status for command in commands] == [1, 1, 1, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0]
     assert run("diff", "baseline.json", names["old"]).status == 0
 
 

@@ -19,16 +19,16 @@ CUDA = [SAMPLES / "cuda" / name for name in ("base.so", "heavier.so")]
 LOGS = [SAMPLES / "logs" / name for name in ("ninja-before.log", "ninja-after.log")]
 SNAPSHOTS = Path(__file__).parent / "fixtures/screens"
 SCREENS = {
-    "findings": (DEMO, ""),
+    "summary": (DEMO, ""),
     "missing-imports": (DEMO, "enter"),
-    "exports": (DEMO, "2 c"),
-    "sections": (CUDA, "4"),
-    "images": (DEMO, "5 c"),
-    "kernels": (CUDA, "6 n"),
-    "targets": (DEMO, "7"),
-    "matrix": (DEMO, "8"),
-    "options": (LOGS, "9 c"),
-    "option-matrix": (LOGS, "9 m"),
+    "exports": (DEMO, "2"),
+    "sections": (CUDA, "7 m"),
+    "images": (DEMO, "4 m m"),
+    "kernels": (CUDA, "4"),
+    "targets": (DEMO, "5 m"),
+    "matrix": (DEMO, "4 m"),
+    "options": (LOGS, "6"),
+    "option-matrix": (LOGS, "6 m"),
     "help": (CUDA, "question_mark"),
     "one-input": ([SAMPLES / "exports/pe/gnu-auto/libtinycl.dll"], ""),
 }
@@ -76,13 +76,13 @@ async def test_every_finding_leads_to_rows():
 @synchronous
 async def test_kernel_to_bytes():
     async with tui(*CUDA) as user:
-        await user.press("6")
-        assert "compute_90" in user.cursor
+        await user.press("4 m m c")
+        await user.choose("compute_90")
         await user.press("x")
         assert user.shows(".target sm_90", "new compute_90 image")
         await user.press("x tab")
         assert user.shows("00000010", "old compute_90 image")
-        await user.press("escape 4 enter")
+        await user.press("escape 7 m enter")
         assert user.shows("50 ed 55 ba", ".nv_fatbin")
 
 
@@ -113,8 +113,8 @@ async def test_filter_group_sort_and_demangle():
         assert user.shows("5 of 22", "filter: tcl_")
         await user.type("q")  # a letter here, not Quit
         assert user.shows('No export matches "tcl_q"', "Esc clears")
-        await user.press("escape g z")
-        assert user.shows("▸ llvm::  8", "▸ cl*  7")
+        await user.press("escape g g z")
+        assert user.shows("▸ llvm::  8 exports", "7 exports")
         await user.press("home enter d")
         assert user.shows("▾ llvm::", "_ZN4llvm")
         await user.press("s")
@@ -143,8 +143,7 @@ async def test_names_are_shown_not_obeyed(write):
 async def test_empty_unreadable_and_unchanged_are_different_screens(write):
     async with tui(write("a.dll", dll("f")), "a.dll") as user:
         assert user.shows("PASSED", "No change found")
-        await user.press("5")
-        assert user.shows("no device code")
+        assert not user.shows("Kernels")
         await user.press("2 c")
         assert user.shows("c shows them all")
     async with tui("a.dll", "later.dll") as user:
@@ -202,18 +201,15 @@ async def test_tree_narrows_the_tabs():
 @synchronous
 async def test_resize_mouse_theme_and_palette():
     async with tui(*CUDA, size=(160, 48)) as user:
-        await user.pilot.click("TabBar", offset=(48, 0))
+        await user.pilot.click("TabBar", offset=(user.screen.splitlines()[1].index("Kernels"), 0))
         await user.settle()
-        await user.pilot.click("Table", offset=(9, 5))
-        assert (
-            "_Z5" not in user.cursor,
-            user.cursor.count("reverse_tile")
-            + user.cursor.count("scale")
-            + user.cursor.count("fill"),
-        ) == (True, 2)
-        await user.pilot.resize_terminal(80, 24)
+        await user.press("c")
+        await user.pilot.click("Table", offset=(9, 3))
+        assert user.app.main.table.listing.cursor == 1
+        assert user.cursor.count("│") == 4  # the border, and old beside new
+        await user.pilot.resize_terminal(50, 24)
         await user.settle()
-        assert user.cursor.count("│") == 2  # the border, and no second pane
+        assert user.cursor.count("│") == 2  # the border alone
         await user.press("T")
         assert not user.app.current_theme.dark
         titles = {command.title: command for command in user.app.get_system_commands(user.app.main)}
@@ -232,13 +228,13 @@ async def test_copy_extract_save_and_accept(tmp_path, diff):
         await user.press("a")
         await user.answer("Turing is over.")
         assert user.shows("PASSED", "accepted")
-        await user.press("6 y")
+        await user.press("4 y")
         assert user.app.clipboard == "fill"
         await user.press("e")
         await user.answer("report.json")
         assert user.shows("exists")
-        await user.answer("fill.ptx")
-        assert b".entry fill" in (tmp_path / "fill.ptx").read_bytes()
+        await user.answer("fill.cubin")
+        assert b".text.fill" in (tmp_path / "fill.cubin").read_bytes()
     assert diff(old, new).findings()[0]["accepted"] == "Turing is over."
 
 
@@ -256,7 +252,7 @@ async def test_job_which_driver_needs_an_export(corpus):
     async with tui(old, consumers=drivers) as user:
         assert user.shows("Exports  239", "106 are imported by the 4 consumers")
         await user.press("g")
-        assert user.shows("used by basic, pthread", "used by no consumer  133")
+        assert user.shows("used by basic, pthread", "133 exports")
         await user.press("slash")
         await user.type("pocl_set_ftz")
         assert user.shows("Needed by libpocl-devices-basic.so, libpocl-devices-pthread.so")
@@ -278,8 +274,8 @@ async def test_job_two_wheels(corpus):
             "10 kernels no longer needing fp64",
         )
         await user.choose("56 kernels added")
-        await user.press("enter g")
-        assert user.shows("isin_contig_impl_krn<>  28  +28")
+        await user.press("enter")
+        assert user.shows("Kernels  56", "isin_contig_impl_krn<>", "28 added")
 
 
 @pytest.mark.corpus
@@ -297,17 +293,17 @@ async def test_job_across_formats():
     async with tui(SAMPLES / "exports/pe/lld-dllexport/libtinycl.dll") as user:
         await user.press("o")
         await user.answer(SAMPLES / "exports/elf/hidden-internals/libtinycl.so.1")
-        await user.press("2")
+        await user.press("2 c")
         assert user.shows("Exports  12", "+ tcl_alloc", "  clBuildProgram")
         for path in ("sycl/before.syclfb", "sycl/split.so"):
             await user.press("o")
             await user.answer(SAMPLES / path)
-        await user.press("p down down enter enter 6")
+        await user.press("p down down enter enter 4 c")
         assert user.shows("before.syclfb → split.so", "+ Fill", "Scale")
 
 
 @synchronous
 async def test_keys_that_arrive_together_keep_their_order():
     async with tui(*DEMO) as user:
-        await user.burst("right", "s", "slash", *"tcl_q", "backspace", "enter", "c")
+        await user.burst("right", "s", "slash", *"tcl_q", "backspace", "enter", "c", "c")
         assert user.shows("Exports  5 of 47 · changes only · sorted by size · filter: tcl_ ")

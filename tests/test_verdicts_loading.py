@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from offscope.model import Export, Import
+from offscope.model import Export, File, Import
 from tests.records import function, package, pe, program, so, wheel
 from tests.verdicts import CUT_LISTING, cut, older, report, rows, unreadable, verify
 
@@ -306,3 +306,13 @@ def test_a_module_is_listed_if_it_takes_or_lacks_something():
     build = [so("f"), app("f", path="takes"), app("g", path="lacks"), app(path="idle")]
     found = report(None, build).comparison().consumers
     assert {c.file: (c.resolved, c.missing) for c in found} == {"takes": (1, 0), "lacks": (0, 1)}
+
+
+@rows({
+    "a library for another machine is passed over": (None, [ARM_Z, app("inflate", needed=Z)], ""),
+    "the build needs what was given as a consumer": (None, [so(), app(needed=("libu.so",))], "", {"consumer": so(path="libu.so", needed=K)}),
+    "an absolute install name needs no rpath": (None, [dylib("f"), mac_app("f", library="/opt/k/libk.dylib")], ""),
+    "a damaged consumer that is no module": (None, so(), "gap consumer unrecognised", {"consumer": File(path="k.fatbin", format="cuda-fatbin", gaps=cut("images"))}),
+})  # fmt: skip
+def test_what_only_looks_like_a_failure_or_a_pass(row):
+    verify(row, "consumer.broken", words=words)

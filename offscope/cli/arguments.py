@@ -11,8 +11,10 @@ _RUNS_STATUS = (
     "Exit status: 1 if it fails on a GPU that was named, 2 if that cannot be told, else 0."
 )
 _PLAIN_STATUS = "Exit status: 0, or 2 for a gap or a wrong call. It is no gate."
-_STATUSES = {"runs": _RUNS_STATUS, "code": _PLAIN_STATUS, "export-list": _PLAIN_STATUS}
-FORMATS = ("text", "json", "markdown", "sarif", "junit")
+_STATUSES = {"runs": _RUNS_STATUS} | dict.fromkeys(
+    ("code", "export-list", "history"), _PLAIN_STATUS
+)
+FORMATS = ("text", "json", "markdown", "html", "sarif", "junit")
 _COMMANDS = {
     "view": "open the TUI on one input, or two side by side (the default command)",
     "demo": "open the TUI on a small pair of builds that ships with offscope",
@@ -20,6 +22,7 @@ _COMMANDS = {
     "diff": "compare two builds",
     "check": "run the rules that need only one build",
     "runs": "say which GPUs run a build, from which driver on",
+    "history": "show several releases as columns, with what changed from each to the next",
     "code": "list a kernel's code, or show how it differs between two builds",
     "export-list": "write the exports that consumers need, as a linker takes them",
     "snapshot": "write a baseline that stands for a build",
@@ -64,6 +67,16 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
     elif name in ("diff", "accept"):
         add("old", type=_path, metavar="OLD", nargs="?" if name == "accept" else None)
         add("new", type=_path, metavar="NEW")
+    elif name == "history":
+        add(
+            "paths", nargs="+", type=_path, metavar="PATH", help="builds or snapshots, oldest first"
+        )
+        formats = parser.add_mutually_exclusive_group()
+        formats.add_argument(
+            "--json", dest="format", action="store_const", const="json", help="print JSON"
+        )
+        formats.add_argument("--format", choices=FORMATS[:4], help="default: text")
+        add("-o", "--output", type=_path, metavar="FILE", help="write it there, not to stdout")
     elif name == "code":
         add("old", type=_path, metavar="PATH")
         add("new", type=_path, metavar="NEW", nargs="?")
@@ -212,7 +225,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
             )
             _add_arguments(name, command)
     absent = "old output report format all fail_on policy consumer old_log new_log max_size"
-    absent += " link_input"
+    absent += " link_input new paths"
     arguments = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(absent.split())))
     if arguments.command == "view" and len(arguments.paths) > 2:
         parser.error("give at most two paths")

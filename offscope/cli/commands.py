@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from offscope.cli import console
 from offscope.cli.console import UsageError
+from offscope.cli.progress import progress_bar
 from offscope.names.text import counted, printable
 from offscope.request import Options, Request, Source
 
@@ -30,6 +31,7 @@ def _options(arguments: Namespace) -> Options:
     consumers, linked = tuple(arguments.consumer or ()), tuple(arguments.link_input or ())
     logs = arguments.old_log, arguments.new_log
     inputs = (arguments.old, arguments.new, *logs, *consumers, *linked)
+    inputs += tuple(arguments.paths or ()) if arguments.command == "history" else ()
     if inputs.count("-") > 1:
         raise UsageError("standard input can stand for only one input")
     if arguments.old_log and arguments.old is None:
@@ -55,7 +57,7 @@ def _evaluate(arguments: Namespace, options: Options) -> "Report":
 
     *old, new = _sources(arguments)
     try:
-        with console.progress() as progress:
+        with progress_bar() as progress:
             return pipeline.run(Request(old[0] if old else None, new, options), progress)
     except PolicyError as error:
         raise UsageError(str(error)) from None
@@ -64,7 +66,7 @@ def _evaluate(arguments: Namespace, options: Options) -> "Report":
 def _read(arguments: Namespace, store: "Store | None" = None) -> "Build":
     from offscope.pipeline import Reader
 
-    with console.progress() as progress:
+    with progress_bar() as progress:
         reader = Reader(_options(arguments).max_size, progress, store=store)
         return reader.side(_sources(arguments)[-1])
 
@@ -104,18 +106,22 @@ def _both_on_screen(arguments: Namespace) -> bool:
     )
 
 
+def _deliver(result: str | bytes, path: str) -> None:
+    if path == "-":
+        console.emit(result)
+    else:
+        from offscope.atomic import write_whole
+
+        write_whole(path, result.encode() if isinstance(result, str) else result)
+
+
 def diff(arguments: Namespace) -> int:
     from offscope.views.reports.formats import render
 
     report = _evaluate(arguments, _options(arguments))
     for name, path in _reports(arguments):
-        rendered = render(name, report, console.style_for(bool(arguments.all), to_file=path != "-"))
-        if path == "-":
-            console.emit(rendered)
-        else:
-            from offscope.atomic import write_whole
-
-            write_whole(path, rendered.encode() if isinstance(rendered, str) else rendered)
+        style = console.style_for(bool(arguments.all), to_file=path != "-")
+        _deliver(render(name, report, style), path)
     if report.gaps and not _both_on_screen(arguments):
         _report_gaps(_gaps_in(report))
     return _STATUS[report.outcome]
@@ -178,6 +184,24 @@ def runs(arguments: Namespace) -> int:
     return 2 if Verdict.UNKNOWN in verdicts else int(Verdict.FAILS in verdicts)
 
 
+def history(arguments: Namespace) -> int:
+    from offscope.diff.history import release_of
+    from offscope.pipeline import Reader
+    from offscope.views.reports import history as report
+
+    options, releases, gaps = _options(arguments), [], []
+    with progress_bar() as progress:
+        reader = Reader(options.max_size, progress)
+        reader.expect(arguments.paths)
+        for path in arguments.paths:
+            build = reader.read(path)
+            releases.append(release_of(build))
+            gaps += _gaps_of(build)
+    style = console.style_for(to_file=arguments.output not in (None, "-"))
+    _deliver(report.render(releases, arguments.format or "text", style), arguments.output or "-")
+    return _report_gaps(gaps)
+
+
 def code(arguments: Namespace) -> int:
     from offscope import kernel_view
     from offscope.parsers.store import Store
@@ -191,7 +215,7 @@ def code(arguments: Namespace) -> int:
     selection, paired = Selection(arguments.kernel, arguments.target), bool(arguments.old)
     # A kernel that was renamed is in an image that the selection does not take.
     store = Store(Selection(None if paired else arguments.kernel, arguments.target).takes_image)
-    with console.progress() as progress:
+    with progress_bar() as progress:
         reader = Reader(_options(arguments).max_size, progress, store=store)
         builds = [reader.side(source) for source in _sources(arguments)]
     status = _report_gaps([gap for build in builds for gap in _gaps_of(build)])
@@ -215,7 +239,6 @@ def code(arguments: Namespace) -> int:
 
 
 def export_list(arguments: Namespace) -> int:
-    from offscope.atomic import write_whole
     from offscope.diff.needs import NoExportList, needs_of
     from offscope.views.reports import export_list as report
 
@@ -238,10 +261,7 @@ def export_list(arguments: Namespace) -> int:
     text = report.render(
         needs.exports, arguments.format or by_suffix or report.usual_format(needs.library)
     )
-    if arguments.output in (None, "-"):
-        console.emit(text)
-    else:
-        write_whole(arguments.output, text.encode())
+    _deliver(text, arguments.output or "-")
     return _report_gaps(needs.doubts)
 
 
@@ -381,4 +401,5 @@ def _open_tui(arguments: Namespace, options: Options) -> int:
     gc.enable()
     app = OffscopeApp(_sources(arguments), options)
     app.run()
-    return 2 if app.return_code else 0
+    # Textual ends with 1 after a fault, which a script would read as a verdict.
+    return 2 if app.return_code == 1 else app.return_code or 0

@@ -80,7 +80,7 @@ def _consumer_gaps(build: Build) -> Iterator[Unread]:
         for gap in file.gaps:
             if gap.part in ("file", "members", "sections", "imports"):
                 yield Unread("consumer", label, gap.part, gap.reason, gap.detail)
-    if not any(file.is_module or is_unlinked(file) or file.gaps for file in build.files):
+    if not any(f.is_module or is_unlinked(f) or not f.whole("imports") for f in build.files):
         why = "it holds no library, program or object whose imports could be checked"
         yield Unread("consumer", build.path, "imports", "unrecognised", why)
 

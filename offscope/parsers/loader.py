@@ -12,6 +12,7 @@ from offscope.model import Build, File, Gap, Image, Package, Recorded
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Known, forget_shared_values
+from offscope.parsers.device import Sink
 from offscope.parsers.limits import Budget
 from offscope.parsers.links import with_links
 from offscope.parsers.packages.base import CONTROL
@@ -19,8 +20,8 @@ from offscope.parsers.reader import digest_of, read_file
 from offscope.parsers.walk import FAULTS, Blob, Link, Walk, unread
 from offscope.parsers.window import Malformed, Window
 
-Progress = Callable[[str], None]
-"""Told what is being read. It may raise to stop the load."""
+Advance = Callable[[str, float], None]
+"""Told what is being read, and how many bytes of the input are done. It may raise to stop the load."""
 
 ImageSink = Callable[[str, Image, Window], None]
 """Given each image with its file's path and its unpacked bytes, which the model does not keep."""
@@ -34,7 +35,7 @@ def load(
     intercept: Callable[[Window], Build | None],
     known: Known,
     max_size: int | None = None,
-    progress: Progress | None = None,
+    progress: Advance | None = None,
     sink: ImageSink | None = None,
 ) -> Build:
     """`intercept` may claim a file given by name, before any format is tried."""
@@ -43,15 +44,15 @@ def load(
     files: dict[str, File] = {}
     links: list[Link] = []
     metadata: dict[str, Window] = {}
-    images = 0
+    done = inside = 0.0
 
-    def on_image(path: str, image: Image, data: Window) -> None:
-        nonlocal images
-        images += 1
+    def on_image(blob: Blob, image: Image, data: Window) -> None:
+        nonlocal inside
+        inside = min(inside + (image.stored_size or image.size) / (blob.data.size or 1), 1)
         if sink:
-            sink(path, image, data)
-        if progress and not images % 64:
-            progress(f"file {len(files) + 1:,}, {images:,} images: {path}")
+            sink(blob.path, image, data)
+        if progress:
+            progress(blob.path, done + inside * blob.packed_size)
 
     forget_shared_values()
     for item in walk:
@@ -69,10 +70,11 @@ def load(
             return build
         else:
             if progress:
-                progress(f"file {len(files) + 1:,}: {item.path}")
+                progress(item.path, done)
             if _METADATA.search(item.path):
                 metadata[item.path] = item.data
-            file = _read(item, budget, known, on_image, again=bool(sink))
+            file = _read(item, budget, known, partial(on_image, item), again=bool(sink))
+            done, inside = done + item.packed_size, 0
             files[item.path] = replace(file, packed_size=int(item.packed_size))
     for part in walk.parts:
         # Their numbers shift between builds; only the file that lists them pairs them right.
@@ -106,7 +108,7 @@ def _packages(metadata: dict[str, Window], name: str) -> tuple[Package, ...]:
     return packages_of(metadata, name)
 
 
-def _read(blob: Blob, budget: Budget, known: Known, sink: ImageSink, again: bool) -> File:
+def _read(blob: Blob, budget: Budget, known: Known, sink: Sink, again: bool) -> File:
     """A name and bytes that were read before give the same file, unless it is wanted `again`."""
     name = posixpath.basename(blob.path)
     try:
@@ -115,7 +117,7 @@ def _read(blob: Blob, budget: Budget, known: Known, sink: ImageSink, again: bool
         if key in known.members and not again:
             return replace(known.members[key], path=blob.path)
         context = Context(name, blob.named, budget, known, blob.sibling or (lambda _: None))
-        file = read_file(blob.path, blob.data, context, partial(sink, blob.path))
+        file = read_file(blob.path, blob.data, context, sink)
     except FAULTS as error:
         return unread(blob.path, error)
     if file.facts.type or file.images:

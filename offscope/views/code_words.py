@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from offscope.diff.tables.code import Grade
 from offscope.diff.tables.device_code import Placed
-from offscope.diff.tables.row import Aspect, Row, differing
+from offscope.diff.tables.row import Aspect, Kept, Row, differing
 from offscope.model import Body
 from offscope.names.instructions import CLASSES, STUBS
 
@@ -26,6 +26,8 @@ def grade_of(row: Row[Placed]) -> Grade | None:
 
 def verdict(row: Row[Placed]) -> str:
     """Of a row of a comparison."""
+    if row.old and row.new and not isinstance(row, Kept):
+        return "likely renamed"
     if not (row.old and row.new):
         return "removed" if row.old else "added"
     for _, found in differing([row], Aspect.CODE):

@@ -76,7 +76,9 @@ def _unreached(
         return Judgement(Certainty.CERTAIN, why)
     # If the old build did without a path to it, something else must load it first.
     managed = was and was.module and not process.root.is_program
-    if past.self_contained(process) and not managed:
+    # An absolute name says where the library will be installed, and needs no search path.
+    by_place = found.reach is Reach.ASSUMED and (name.startswith("/") or found.module.given)
+    if past.self_contained(process) and not managed and not by_place:
         return Judgement(Certainty.CERTAIN, why)
     return Judgement(Certainty.POSSIBLE, why) if found.reach is Reach.UNREACHED else None
 

@@ -110,7 +110,8 @@ class Process:
             return Found(Reach.UNREAD, module)
         if not self.runs_with(module):
             return Found(Reach.WRONG_MACHINE, module)
-        if user.given or self.root.given or layout.build.single or not self.relies_on_paths(user):
+        is_placed = not (user.given or self.root.given or module.given or layout.build.single)
+        if not is_placed or not self.relies_on_paths(user):
             return Found(Reach.ASSUMED, module, path)
         # Where the search misses a copy of a system library, it finds the system's own.
         if origin_of(name).in_every_system:
@@ -144,8 +145,13 @@ class Process:
             name
             for needs in self.needs.values()
             for name, found in needs.items()
-            if found.reach is Reach.OUTSIDE and not origin_of(name).exports_known
+            if self._is_from_outside(name, found) and not origin_of(name).exports_known
         }
+
+    def _is_from_outside(self, name: str, found: Found) -> bool:
+        """The loader passes over a library for another machine, and may find the system's own."""
+        passed_over = found.reach is Reach.WRONG_MACHINE and self.from_system(name)
+        return passed_over or found.reach is Reach.OUTSIDE
 
     @cached_property
     def in_doubt(self) -> bool:

@@ -152,9 +152,9 @@ def dependency(analysis: Analysis) -> Iterator[Hit | Note]:
     needed = {without_tags(name).lower() for name in floors.outside_libraries(before)}
     for pair in analysis.pairs:
         old, new = pair.old, pair.new
-        if not new.is_module or not ((pair.changed and pair.hosts) or not pair.both):
+        if not (new.is_module and pair.changed and pair.hosts):
             continue
-        if pair.both and old.format != new.format:
+        if old.format != new.format:
             if old.needed and new.needed:
                 look = _DEPENDENCIES._replace(fold=folds.only_detail)
                 cause = Cause(
@@ -163,7 +163,7 @@ def dependency(analysis: Analysis) -> Iterator[Hit | Note]:
                     look=look,
                 )
                 yield Hit(cause, pair.path, "platform", old.format, new.format)
-        elif pair.both and old.whole("imports") and new.whole("imports"):
+        elif old.whole("imports") and new.whole("imports"):
             yield from _libraries(analysis, pair, needed)
     yield from _floors(analysis, before)
     yield from _claims(analysis)

@@ -3,7 +3,13 @@
 from offscope.diff.report import Report
 from offscope.views.reports.style import Style
 
-BY_SUFFIX = {".json": "json", ".md": "markdown", ".sarif": "sarif", ".xml": "junit"}
+BY_SUFFIX = {
+    ".json": "json",
+    ".md": "markdown",
+    ".html": "html",
+    ".sarif": "sarif",
+    ".xml": "junit",
+}
 
 
 def render(name: str, report: Report, style: Style) -> str | bytes:
@@ -16,6 +22,10 @@ def render(name: str, report: Report, style: Style) -> str | bytes:
         from offscope.views.reports import markdown
 
         return markdown.render(report).encode()
+    if name == "html":
+        from offscope.views.reports.html import report as html
+
+        return html.render(report).encode()
     if name == "junit":
         from offscope.views.reports import junit
 

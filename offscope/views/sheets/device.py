@@ -1,4 +1,4 @@
-"""Images, kernels and targets."""
+"""Images and targets."""
 
 from collections.abc import Iterator
 from typing import TypeVar
@@ -6,16 +6,14 @@ from typing import TypeVar
 from msgspec.structs import asdict
 
 from offscope.diff.report import Report
-from offscope.diff.tables.code import Grade, body_of
 from offscope.diff.tables.device_code import IndexedImage, Placed, TargetCode
 from offscope.diff.tables.row import Row
-from offscope.model import Body, Image, Value
+from offscope.model import Image, Value
 from offscope.names.cxx import parts, template, unwrapped
 from offscope.names.demangle import readable_kernel
 from offscope.names.stable import stable_keys
-from offscope.names.text import counted, natural, size_text, words
+from offscope.names.text import counted, natural, size_text
 from offscope.sides import Side
-from offscope.views.code_words import grade_of, uses
 from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
 from offscope.views.sheets.sheet import (
     Column,
@@ -29,17 +27,6 @@ from offscope.views.sheets.sheet import (
 )
 
 T = TypeVar("T", IndexedImage, Placed)
-_BRIEF = {
-    Grade.NOT_COMPARED: "unknown",
-    Grade.MAYBE_DATA: "data?",
-    Grade.SCHEDULING: "schedule",
-    Grade.DATA: "data",
-    Grade.OPERANDS: "operands",
-    Grade.OTHER: "changed",
-    Grade.SHORTER: "shorter",
-    Grade.LONGER: "longer",
-    Grade.STUB: "restored",
-}
 NO_DEVICE_CODE = "There is no device code here."
 
 
@@ -69,7 +56,7 @@ class DeviceSheet(PairSheet[T]):
         return [Payload(side, file, item.image) for side, file, item in sides if item]
 
 
-def _metadata(image: Image) -> dict[str, str]:
+def _metadata(image: Image) -> dict[str, Value]:
     fields = asdict(image)
     facts, sets, kernels = fields.pop("facts"), fields.pop("properties"), fields.pop("kernels")
     flat: dict[str, Value] = {
@@ -79,10 +66,10 @@ def _metadata(image: Image) -> dict[str, str]:
     flat |= {
         f"{name}: {key}": v for name, items in sets.items() for key, v in stable_keys(items).items()
     }
-    return {key: words(value) for key, value in flat.items()}
+    return flat
 
 
-def _differences_first(old: dict[str, str] | None, new: dict[str, str] | None) -> list[Line]:
+def differences_first(old: dict[str, Value] | None, new: dict[str, Value] | None) -> list[Line]:
     keys = {**(old or {}), **(new or {})}
     lines = [
         compared(key, *(side.get(key, "") if side else None for side in (old, new))) for key in keys
@@ -95,6 +82,7 @@ def _differences_first(old: dict[str, str] | None, new: dict[str, str] | None) -
 class Images(DeviceSheet[IndexedImage]):
     noun = "image"
     groupings: tuple[str, ...] = ("target", "template")
+    folds_by = "template"
     sortings = ("name", "size", "growth", "change")
     enter = "Kernels"
 
@@ -102,7 +90,7 @@ class Images(DeviceSheet[IndexedImage]):
         super().__init__(report, pairs_in(report, scope), lambda pair: pair.device.images)
         width = self.narrow(scope)
         self.columns = (
-            Column("target", max(width, 6)),
+            Column("target", max(width, 6), shared=True),
             Column("format", 7, spare=True),
             Column("size", 9, right=True, both=19),
         )
@@ -129,7 +117,7 @@ class Images(DeviceSheet[IndexedImage]):
         return item.image.size
 
     def about(self, row: SheetRow[IndexedImage]) -> Iterator[Line]:
-        yield from _differences_first(
+        yield from differences_first(
             *(_metadata(i.image) if i else None for i in (row.old, row.new))
         )
 
@@ -140,116 +128,10 @@ class Images(DeviceSheet[IndexedImage]):
         return [(row.file, each) for each in rows]
 
     def jump(self, row: SheetRow[IndexedImage]) -> Jump | None:
-        def keep(other: SheetRow[Placed]) -> bool:
-            return any(place.home in row.items for place in other.items)
-
-        return (
-            Jump("Kernels", f"in one {row.item.image.target} image", keep)
-            if row.item.image.kernels
-            else None
-        )
-
-
-def _figures(place: Placed) -> dict[str, str]:
-    kernel = place.kernel
-    figures = asdict(kernel.resources) if kernel.resources else {}
-    found = {
-        key.replace("_", " "): f"{value:,}" for key, value in figures.items() if value is not None
-    }
-    found |= {
-        "requires": ", ".join((*place.image.requires, *kernel.requires)),
-        "floating point": ", ".join((*place.image.fp_mode, *kernel.fp_mode)),
-        "options": f"{place.image.compile_options} {place.image.link_options}".strip(),
-    }
-    return {
-        key: text
-        for key, text in (found | {k: words(v) for k, v in kernel.facts.items()}).items()
-        if text
-    }
-
-
-def code_cell(row: Row[Placed], item: Placed) -> Span:
-    if item.kernel.stub:
-        return item.kernel.stub.rpartition(" ")[2], "warning"
-    grade = grade_of(row) if item is row.new else None
-    return (_BRIEF[grade], "changed") if grade else ("", "")
-
-
-class Kernels(DeviceSheet[Placed]):
-    noun = "kernel"
-    groupings: tuple[str, ...] = ("template", "namespace", "target")
-    sortings = ("name", "growth", "size", "change")
-    enter = "Code"
-
-    def __init__(self, report: Report, scope: Scope) -> None:
-        super().__init__(report, pairs_in(report, scope), lambda pair: pair.device.kernels)
-        self.columns = (Column("target", max(self.narrow(scope), 6)),)
-        self._measured = any(row.item.kernel.resources for row in self.rows)
-        self._graded = any(row.item.kernel.stub or grade_of(row.sources[0]) for row in self.rows)
-        if self._graded:
-            self.columns += (Column("code", 8),)
-        if self._measured:
-            self.columns += (
-                Column("regs", 4, True, both=7),
-                Column("shared", 6, True, spare=True, both=11),
-                Column("scratch", 7, True, both=9),
-            )
-        if any(
-            p and (p.image.requires or (not self._measured and p.kernel.requires))
-            for r in self.rows
-            for p in (r.old, r.new)
-        ):
-            self.columns += (Column("needs", 9, spare=self._measured),)
-
-    def label(self, item: Placed) -> tuple[str, str]:
-        return item.kernel.name, readable_kernel(item.kernel.name)
-
-    def cells(self, row: SheetRow[Placed], item: Placed) -> list[Span]:
-        cells, figures = [(item.image.target or "(empty)", "dim")], item.kernel.resources
-        if self._graded:
-            cells.append(code_cell(row.sources[0], item))
-        if self._measured:
-            numbers = (
-                (figures.registers, figures.shared, figures.scratch) if figures else (None,) * 3
-            )
-            cells += [
-                ("" if number is None else str(number), "" if number else "dim")
-                for number in numbers
-            ]
-        return [*cells, (" ".join((*item.image.requires, *item.kernel.requires)), "")][
-            : len(self.columns)
-        ]
-
-    def size(self, item: Placed) -> int:
-        figures = item.kernel.resources
-        if figures:
-            return (figures.registers or 0) + (figures.scratch or 0) // 4
-        return 0 if self._measured else item.image.size
-
-    def about(self, row: SheetRow[Placed]) -> Iterator[Line]:
-        lines = _differences_first(
-            *(_figures(place) if place else None for place in (row.old, row.new))
-        )
-        if lines:
-            yield [span for line in lines for span in (*line, ("   ", ""))]
-        yield from self._code(row)
         image = row.item.image
-        yield [
-            ("image  ", "dim"),
-            (f"{image.target} {image.format}, {size_text(image.size)}  {image.location}", ""),
-        ]
-
-    def _code(self, row: SheetRow[Placed]) -> Iterator[Line]:
-        # A walk of a large image would hold the cursor up.
-        places = (p for p in row.items if p.kernel.body or p.image.size < 1 << 17)
-        found = (body_of(place, self.report.analysis.walk) for place in places)
-        if len(bodies := [body for body in found if isinstance(body, Body)]) == len(row.items):
-            old, new = bodies[0], bodies[-1]
-            lengths = compared("instructions", f"{old.length:,}", f"{new.length:,}")
-            yield [*lengths, ("   ", ""), *compared("uses", uses(old), uses(new))]
-
-    def kernels(self, row: SheetRow[Placed]) -> list[tuple[str, Row[Placed]]]:
-        return [(row.file, row.sources[0])]
+        scope = Scope(files=frozenset([row.file]), image=image.sha256)
+        label = f"in one {image.target} image"
+        return Jump("Kernels", label, bool, scope=scope) if image.kernels else None
 
 
 class Targets(PairSheet[TargetCode]):
@@ -263,6 +145,7 @@ class Targets(PairSheet[TargetCode]):
         Column("", 14),
     )
     name_room = 14
+    opens_on_changes = False
     sortings = ("order", "size", "growth", "change")
     enter = "Kernels"
 
@@ -299,8 +182,5 @@ class Targets(PairSheet[TargetCode]):
         )
 
     def jump(self, row: SheetRow[TargetCode]) -> Jump | None:
-        return Jump(
-            "Kernels",
-            f"for {row.text}",
-            lambda r: r.file == row.file and r.item.image.target == row.name,
-        )
+        scope = Scope(files=frozenset([row.file]), target=row.name)
+        return Jump("Kernels", f"for {row.text}", bool, scope=scope)

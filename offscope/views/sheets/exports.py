@@ -8,12 +8,14 @@ from msgspec.structs import replace
 
 from offscope.diff import export_model
 from offscope.diff.report import Report
-from offscope.diff.tables.row import Row
+from offscope.diff.roles import ExportRole
+from offscope.diff.tables.row import Aspect, Row
 from offscope.model import Export, Import
 from offscope.names.cxx import group, template
 from offscope.names.demangle import readable
 from offscope.names.paths import short_file
 from offscope.names.text import counted
+from offscope.sides import Side
 from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
 from offscope.views.sheets.sheet import (
     Column,
@@ -26,6 +28,25 @@ from offscope.views.sheets.sheet import (
 )
 
 _KINDS = {"function": "func", "absolute": "abs"}
+_ROLE_GROUPS = {
+    ExportRole.INLINE: "inline copies",
+    ExportRole.COMPILER_MADE: "names that the tools make",
+    ExportRole.LEAKED: "leaked from dependencies",
+    ExportRole.INCIDENTAL: "no part of an interface",
+}
+
+
+def _described(export: Export) -> str:
+    """`a weak function of 32 bytes, in version V1`."""
+    noun = {"data": "variable", "tls": "thread-local variable", "function": "function"}
+    qualities = (None if export.binding == "global" else export.binding, export.visibility)
+    text = " ".join(["a", *filter(None, qualities), noun.get(export.kind or "", "symbol")])
+    text = f"a forwarder to {export.forwarder}" if export.forwarder else text
+    text += f" of {counted(export.size, 'byte')}" if export.size else ""
+    text += f", with ordinal {export.ordinal}" if export.ordinal is not None else ""
+    if export.version:
+        text += f", in version {export.version}{'' if export.default else ' (not the default)'}"
+    return text
 
 
 def symbol_label(item: Export | Import) -> tuple[str, str]:
@@ -39,7 +60,8 @@ class Exports(PairSheet[Export]):
     noun = "export"
     part = "exports"
     empty = "Nothing here exports a symbol."
-    groupings: tuple[str, ...] = ("namespace", "template")
+    groupings: tuple[str, ...] = ("role", "namespace", "template")
+    folds_by = "role"
     sortings = ("name", "size", "change")
 
     def __init__(self, report: Report, scope: Scope) -> None:
@@ -47,28 +69,30 @@ class Exports(PairSheet[Export]):
             report, pairs_in(report, scope), lambda pair: (r for t in pair.exports for r in t.rows)
         )
         self._join_renames()
+        self._unmark_shifts()
         files = [file for pair in self.pairs for file in (pair.old, pair.new)]
         loadings = report.analysis.old_loading, report.analysis.loading
         self._users = [loading.users if loading else {} for loading in loadings]
         self._used = sum(bool(self.users(row)) for row in self.rows) if any(self._users) else 0
-        self._ordinals = any(file.format == "pe" for file in files)
-        self.columns = (
-            Column("kind", 9),
-            Column(
-                "ord/size" if self._ordinals else "size",
-                8 if self._ordinals else 7,
-                right=True,
-                both=13,
-            ),
-        )
-        if self._used:
-            self.columns += (Column("users", 5, right=True),)
-            self.groupings = ("user", *self.groupings)
-            self.enter = "Importers"
         self._inputs = report.analysis.link_inputs
+        is_pe = [file.format in ("pe", "def") for file in files if file.exports]
+        wanted = (
+            (self.several, self.file_column() if self.several else Column("", 0)),
+            (self._inputs.files, Column("origin", 24, spare=True, shared=True)),
+            (self._used, Column("users", 5, right=True, shared=True)),
+            (True, Column("kind", 9 if not all(is_pe) else 7, spare=self.several)),
+            (any(is_pe), Column("ordinal", 7, right=True, spare=True, both=11)),
+            (not all(is_pe), Column("bytes", 7, right=True, spare=self.several, both=13)),
+        )
+        self._shown = [bool(on) for on, _ in wanted]
+        self.columns = tuple(column for on, column in wanted if on)
+        if not self.alone and any(ruling.is_quiet for ruling in report.rulings):
+            self.grouped = "role"  # so that the names which nobody relies on come last
+        if self._used:
+            self.groupings = (self.groupings[0], "user", *self.groupings[1:])
+            self.enter = "Importers"
         if self._inputs.files:
-            self.columns += (Column("origin", 24, spare=True),)
-            self.groupings = ("origin", *self.groupings)
+            self.groupings, self.folds_by = ("origin", *self.groupings), "origin"
         dlls = [pair.new for pair in self.pairs if pair.new.format == "pe" and pair.new.exports]
         self._fullest = max(((export_model.ordinals_used(f), f.name) for f in dlls), default=None)
 
@@ -87,6 +111,16 @@ class Exports(PairSheet[Export]):
             elif shown.sources[0] not in joined:
                 rows.append(shown)
         self.rows = rows
+
+    def _unmark_shifts(self) -> None:
+        """One new name shifts every ordinal after it, and that is no change of those exports."""
+        tables = (
+            table for pair in self.pairs for table in pair.exports if not table.fixed_ordinals
+        )
+        changed = (row for table in tables for row in table.changed)
+        shifted = {r for r in changed if all(d.aspect is Aspect.ORDINAL for d in r.differences)}
+        if shifted:
+            self.rows = [r._replace(mark=" ") if r.sources[0] in shifted else r for r in self.rows]
 
     def label(self, item: Export) -> tuple[str, str]:
         return symbol_label(item)
@@ -117,18 +151,15 @@ class Exports(PairSheet[Export]):
 
     def cells(self, row: SheetRow[Export], item: Export) -> list[Span]:
         kind = "forward" if item.forwarder else _KINDS.get(item.kind or "", item.kind or "")
-        number = f"{item.size:,}" if item.size else ""
-        if item.ordinal is not None:
-            number = f"@{item.ordinal}"
         cells = [
+            (short_file(row.file), "dim"),
+            (str(self._inputs.origin(item) or ""), "dim"),
+            (str(len(self.users(row)) or "") if self._used else "", "info"),
             (f"weak {kind}" if item.binding in ("weak", "unique") else kind, "dim"),
-            (number, "dim" if item.kind == "function" and item.size else ""),
+            ("" if item.ordinal is None else str(item.ordinal), "dim"),
+            (f"{item.size:,}" if item.size else "", "dim" if item.kind == "function" else ""),
         ]
-        if self._used:
-            cells.append((str(len(self.users(row, item)) or ""), "info"))
-        if self._inputs.files:
-            cells.append((str(self._inputs.origin(item) or ""), "dim"))
-        return cells
+        return [cell for cell, on in zip(cells, self._shown, strict=True) if on]
 
     def banner(self) -> list[Line]:
         lines = super().banner()
@@ -150,7 +181,7 @@ class Exports(PairSheet[Export]):
             lines.append(
                 [
                     (f"{self._used:,} are imported by the {consumers}. ", ""),
-                    ("g groups by user, then by namespace.", "dim"),
+                    ("U shows only those, and g groups by user.", "dim"),
                 ]
             )
         return lines
@@ -165,9 +196,16 @@ class Exports(PairSheet[Export]):
             )
         if by == "origin":
             return self._inputs.source_of(row.item)
+        if by == "role":
+            side = Side.OLD if row.new is None else Side.NEW
+            role = self.report.analysis.interface(self.pair(row), side).of(row.item)
+            return _ROLE_GROUPS.get(role) or group(row.name)
         if by == "namespace":
             return group(row.name)
         return template(readable(row.item.bare)) if by == "template" else row.file
+
+    def group_rank(self, name: str) -> int:
+        return name in _ROLE_GROUPS.values() or name.endswith("no consumer")
 
     @cached_property
     def _names(self) -> list[str]:
@@ -182,22 +220,8 @@ class Exports(PairSheet[Export]):
         if origin := self._inputs.origin(row.item):
             yield [("From ", "dim"), (str(origin), "")]
 
-        def text(export: Export | None) -> str | None:
-            if export is None:
-                return None
-            notes = (
-                export.binding,
-                export.visibility,
-                export.kind,
-                export.size is not None and counted(export.size, "byte"),
-                export.ordinal is not None and f"ordinal {export.ordinal}",
-                export.forwarder and f"forwards to {export.forwarder}",
-                export.version
-                and f"{'default ' if export.default else ''}version {export.version}",
-            )
-            return ", ".join(str(note) for note in notes if note)
-
-        yield compared("is", text(row.old), text(row.new))
+        old, new = (_described(item) if item else None for item in (row.old, row.new))
+        yield compared("", old, new)
 
     def jump(self, row: SheetRow[Export]) -> Jump | None:
         names, users = {item.name for item in (row.old, row.new) if item}, set(self.users(row))

@@ -1,36 +1,55 @@
 """The verdict's reasons, and the way from each to its rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.names.paths import short_file
 from offscope.views import wording
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span
-from offscope.views.summary import LABEL, summary
+from offscope.views.summary import summary
+
+_FEW, _CHANGES = 3, 40  # changes in the details
+# For each line of the summary: the sheet that has its rows, and what it answers.
+_QUESTIONS = {
+    "GPUs": ("GPUs", "Which GPUs run it?"),
+    "Loading": ("Imports", "Will it load?"),
+    "Exports": ("Exports", "What happened to its interface?"),
+    "Kernels": ("Kernels", "What happened to its kernels?"),
+    "Logs": ("Options", "What do the logs hold?"),
+    "Size": ("Size", "What is its size spent on?"),
+    "Quiet": ("Exports", "What changed that nobody relies on?"),
+}
 
 
 class Headline(NamedTuple):
-    """A finding with those of its changes that are in scope, or a gap or a note."""
+    """A finding with those of its changes that are in scope, a gap, a note, or a line of the summary."""
 
     text: str
     ruling: Ruling | None = None
     hits: tuple[Hit, ...] = ()
+    question: str = ""  # the label of the summary's lines that it stands for
 
 
 class Findings(Sheet[Headline]):
     noun = "finding"
-    columns = (Column("", 26, right=True, spare=True),)
+    columns = (Column("", 22, right=True, spare=True),)
     two_sided = False
     sortings = ("order",)
     name_room = 70
+    opens_on_changes = False
     enter = "Rows"
 
     def __init__(self, report: Report, scope: Scope) -> None:
         self._several = not report.analysis.new.single
-        found = [("gap", Headline(wording.gap_text(gap, report))) for gap in report.gaps]
+        self._report = report
+        self._summary = cache(lambda width: summary(report, width))
+        lines = self._summary(90) if scope.files is None else []
+        found = [(label, Headline(text, question=label)) for label, text in lines if label]
+        self.first_row = len(found) if report.rulings or report.gaps else 0
+        found += [("gap", Headline(wording.gap_text(gap, report))) for gap in report.gaps]
         for ruling in report.rulings:
             hits = tuple(h for h in ruling.hits if scope.files is None or h.file in scope.files)
             text = ruling.heading
@@ -39,15 +58,14 @@ class Findings(Sheet[Headline]):
             if hits:
                 found.append((ruling.level, Headline(text, ruling, hits)))
         found += [("note", Headline(note)) for note in report.notes]
+        if not (report.rulings or report.gaps):
+            limits = " ".join(wording.limits(report))
+            found.append(
+                ("note", Headline(f"{wording.nothing_found(report).capitalize()}. {limits}"))
+            )
         super().__init__([self._row(level, item) for level, item in found])
         self._hits = {item.ruling: item.hits for _, item in found}
         self._folded = cache(self._fold)
-        self._summary = summary(report, 66) if scope.files is None else []
-        advice = "← and → show what was compared."
-        if not report.analysis.old:
-            advice = "`o` opens a second input to compare with."
-        limits = " ".join(wording.limits(report))
-        self.empty = f"{wording.nothing_found(report).capitalize()}. {advice}\n{limits}"
         for row in self.rows[:50]:
             self.below(row, 100)  # This demangles now, off the event loop.
 
@@ -65,52 +83,80 @@ class Findings(Sheet[Headline]):
     def cells(self, row: SheetRow[Headline], item: Headline) -> list[Span]:
         return [(item.ruling.rule.id if item.ruling else "", "dim")]
 
-    def banner(self) -> list[Line]:
-        return [
-            [(label.ljust(LABEL), "bold"), (text.replace(" -> ", " → "), "")]
-            for label, text in self._summary
-        ]
+    def _answer(self, question: str, width: int) -> list[str]:
+        label, lines = "", []
+        for line in self._summary(width):
+            label = line.label or label
+            if label == question:
+                lines.append(line.text.replace(" -> ", " → "))
+        return lines
+
+    def for_width(self, row: SheetRow[Headline], width: int) -> list[SheetRow[Headline]]:
+        if not row.item.question:
+            return [row]
+        first, *rest = self._answer(row.item.question, width)
+        return [row._replace(text=first), *(row._replace(mark="", text=text) for text in rest)]
 
     def below(self, row: SheetRow[Headline], width: int) -> list[str]:
         if not (ruling := row.item.ruling):
-            return []
+            # An empty line sets the summary off from the findings.
+            return [""] if self.first_row and row is self.rows[self.first_row - 1] else []
         return self._folded(ruling, width)[: 4 if ruling.look.line_each else 2]
 
     def details(self, row: SheetRow[Headline]) -> Iterator[Line]:
-        if not (ruling := row.item.ruling):
-            yield [(row.text, "")]
-            if row.mark == "gap":
-                yield [
-                    (
-                        "What could not be read was not compared, so the verdict is incomplete.",
-                        "dim",
-                    )
-                ]
+        item, ruling = row.item, row.item.ruling
+        if item.question:
+            yield [(_QUESTIONS[item.question][1], "bold")]
+            yield from ([(text, "")] for text in self._answer(item.question, 400))
+            return
+        yield [(row.text, "bold")]
+        if row.mark == "gap":
+            yield [
+                ("What could not be read was not compared, so the verdict is incomplete.", "dim")
+            ]
+        if not ruling:
             return
         if ruling.accepted:
             yield [("Accepted  ", "accepted"), (ruling.accepted, "")]
-        else:
-            yield [("Remedy  ", "dim"), (ruling.remedy or ruling.rule.remedy, "")]
-        yield [(f"{ruling.rule.id}  ", "dim"), (ruling.rule.why, "")]
-        yield [(row.text, "bold")]
-        yield from ([(line, "")] for line in self._folded(ruling, 160))
+        changes = [self._change(ruling, hit) for hit in item.hits[:_CHANGES]]
+        # A few changes say more than the advice does. Many would push it out of sight.
+        yield from changes if len(item.hits) <= _FEW else ()
+        if not ruling.accepted and ruling.level != "info":
+            yield [("Remedy  ", "info"), (ruling.remedy or ruling.rule.remedy, "")]
+        yield [(f"{ruling.rule.id}  ", "info"), (ruling.rule.why, "dim")]
+        yield from changes if len(item.hits) > _FEW else ()
+        if len(item.hits) > _CHANGES:
+            yield [(f"  and {len(item.hits) - _CHANGES:,} more; Enter lists them", "dim")]
+
+    def _change(self, ruling: Ruling, hit: Hit) -> Line:
+        named = wording.needs_file_name(ruling, hit, self._report)
+        return [
+            (f"  {short_file(hit.file)}: " if named else "  ", "dim"),
+            (ruling.line(hit, 100), ""),
+        ]
 
     def hits(self, row: SheetRow[Headline]) -> list[tuple[Ruling, Hit]]:
         ruling = row.item.ruling
         return [(ruling, hit) for hit in row.item.hits] if ruling else []
 
     def jump(self, row: SheetRow[Headline]) -> Jump | None:
-        if not (ruling := row.item.ruling):
-            return None
-        if not ruling.look.table or not all(hit.rows for hit in ruling.hits):
-            return Jump("Findings", row.text, ruling=ruling)
-        sources = {source for hit in ruling.hits for source in hit.rows}
-        return Jump(
-            ruling.look.table.value,
-            row.text,
-            lambda other: not sources.isdisjoint(other.sources),
-            ruling,
-        )
+        if row.item.question == "Quiet":
+            quiet = [h for ruling in self._report.rulings if ruling.is_quiet for h in ruling.hits]
+            return Jump("Exports", "names that nobody relies on", _holding(quiet))
+        if row.item.question:
+            return Jump(_QUESTIONS[row.item.question][0], "")
+        return jump_to(row.item.ruling) if row.item.ruling else None
+
+
+def _holding(hits: Sequence[Hit]) -> Callable[[SheetRow[Any]], bool]:
+    sources = {source for hit in hits for source in hit.rows}
+    return lambda row: not sources.isdisjoint(row.sources)
+
+
+def jump_to(ruling: Ruling) -> Jump:
+    if not ruling.look.table or not all(hit.rows for hit in ruling.hits):
+        return Jump("Summary", ruling.heading, ruling=ruling)
+    return Jump(ruling.look.table.value, ruling.heading, _holding(ruling.hits), ruling)
 
 
 class Changes(Sheet[Hit]):

@@ -24,9 +24,10 @@ class GpuSheet(Sheet[Reply]):
     columns = (
         Column("runs", 7, both=14),
         Column("driver", 6, right=True, both=8),
-        Column("from", 30, spare=True),
+        Column("from", 30, spare=True, shared=True),
     )
     name_room = 30
+    opens_on_changes = False
     groupings = ("file",)
     sortings = ("order", "change")
     enter = "Targets"

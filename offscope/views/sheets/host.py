@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from offscope.diff.knowledge.libraries import is_python_api, origin_of, system_may_supply
 from offscope.diff.loading.failure import Fault
 from offscope.diff.loading.process import Binding, State
 from offscope.diff.report import Report
@@ -12,7 +13,7 @@ from offscope.names.paths import short_file
 from offscope.names.text import size_text, words
 from offscope.sides import Both, Side
 from offscope.views.sheets.exports import symbol_label
-from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
+from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
 from offscope.views.sheets.sheet import (
     Column,
     Jump,
@@ -35,6 +36,7 @@ class Imports(PairSheet[Import]):
     part = "imports"
     empty = "Nothing here imports a symbol."
     groupings: tuple[str, ...] = ("library", "namespace")
+    folds_by = "library"
     enter = "Provider"
 
     def __init__(self, report: Report, scope: Scope) -> None:
@@ -44,9 +46,9 @@ class Imports(PairSheet[Import]):
             (f.module.file.path, f.item) for f in analysis.failures if f.fault is not Fault.BORROWED
         }
         super().__init__(report, pairs_in(report, scope, consumers=True), lambda pair: pair.imports)
-        self.columns = (Column("from", 18, spare=self.several), Column("", 8))
+        self.columns = (Column("from", 20, shared=True), Column("state", 7, both=11))
         if self.several:
-            self.columns = (Column("module", 26), *self.columns)
+            self.columns = (self.file_column("needed by"), *self.columns)
 
     def row(self, file: str, row: Row[Import]) -> SheetRow[Import]:
         shown = super().row(file, row)
@@ -72,12 +74,9 @@ class Imports(PairSheet[Import]):
         for side in (Side.NEW, Side.OLD):
             found = self._binding(row, side)
             if found and found.provider and found.export:
-                paths = (
-                    p.path
-                    for p in self.report.analysis.by_path.values()
-                    if side.of(p.old, p.new).path == found.provider.file.path
-                )
-                return next(paths, found.provider.file.path), found.export.key
+                path = found.provider.file.path
+                moved = self.report.analysis.new_paths if side is Side.OLD else {}
+                return moved.get(path, path), found.export.key
         return None
 
     def side_cells(self, row: SheetRow[Import], item: Import, side: Side) -> list[Span]:
@@ -91,8 +90,27 @@ class Imports(PairSheet[Import]):
     def group(self, row: SheetRow[Import], by: str) -> str:
         if by == "library":
             provider = self._provider(row)
-            return row.item.library or (short_file(provider[0]) if provider else "(any library)")
+            return short_file(provider[0]) if provider else row.item.library or self._guess(row)
         return group(row.name) if by == "namespace" else row.file
+
+    def _guess(self, row: SheetRow[Import]) -> str:
+        """An ELF import without a version names no library, but few of the needed ones can have it."""
+        name, pair = row.item.name or "", self.pair(row)
+        if is_python_api(name):
+            return "the Python interpreter"
+        if system_may_supply(name):
+            return "the C++ library" if name.startswith("_Z") else "the C library"
+        file, loading = (
+            (pair.new, self._loadings.new) if row.new else (pair.old, self._loadings.old)
+        )
+        module = loading.by_path.get(file.path) if loading else None
+        needs = loading.needs(module) if loading and module else {}
+        open_ = [
+            n for n, found in needs.items() if not (found.module or origin_of(n).exports_known)
+        ]
+        if row.item.weak or not open_:
+            return "whatever has it"
+        return short_file(open_[0]) if len(open_) == 1 else f"one of {len(open_)} libraries"
 
     def about(self, row: SheetRow[Import]) -> Iterator[Line]:
         found = self._binding(row, Side.NEW)
@@ -101,7 +119,7 @@ class Imports(PairSheet[Import]):
         elif self._state(row, Side.NEW) is not State.REFUSED:
             yield [
                 (
-                    f"From {row.item.library or 'a library'}, outside these inputs, so not checked.",
+                    f"From {self.group(row, 'library')}, outside these inputs, so not checked.",
                     "dim",
                 )
             ]
@@ -124,10 +142,12 @@ class Sections(PairSheet[Section]):
     columns = (Column("", 3, spare=True), Column("size", 10, right=True, both=19), Column("", 14))
     sortings = ("size", "growth", "name", "change")
     name_room = 20
+    opens_on_changes = False
     enter = "Bytes"
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: pair.sections)
+        self.grouped = "file" if self.several else None
         self._largest = max(
             (s.size for row in self.rows for s in (row.old, row.new) if s), default=0
         )
@@ -161,7 +181,7 @@ class Sections(PairSheet[Section]):
 class FactSheet(PairSheet[Setting]):
     noun = "fact"
     sortings = ("order", "name", "change")
-    columns = (Column("value", -2),)
+    columns = (Column("value", 0),)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         pairs = pairs_in(report, scope)
@@ -179,7 +199,9 @@ class FactSheet(PairSheet[Setting]):
     def cells(self, row: SheetRow[Setting], item: Setting) -> list[Span]:
         if item.value is True:
             return [("yes", "")]
-        return [(f"{item.value:,}" if type(item.value) is int else words(item.value), "")]
+        return [
+            (f"{item.value:,}" if type(item.value) is int else words(own_part(item.value, row)), "")
+        ]
 
     def about(self, row: SheetRow[Setting]) -> Iterator[Line]:
-        yield compared("is", *(words(item.value) if item else None for item in (row.old, row.new)))
+        yield compared("", *(item.value if item else None for item in (row.old, row.new)))

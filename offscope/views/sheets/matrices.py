@@ -9,13 +9,16 @@ from offscope.diff.report import Report
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Row, Setting
 from offscope.names.cxx import template
+from offscope.names.demangle import readable_kernel
 from offscope.names.instructions import STUBS
 from offscope.names.text import natural, words
-from offscope.views.sheets.device import NO_DEVICE_CODE, Kernels
+from offscope.views.sheets.device import NO_DEVICE_CODE
+from offscope.views.sheets.kernels import rows_by_kernel
 from offscope.views.sheets.options import OptionSheet
+from offscope.views.sheets.pairs import pairs_in
 from offscope.views.sheets.sheet import (
+    MARK_ROLES,
     Column,
-    Jump,
     Line,
     Scope,
     Sheet,
@@ -25,7 +28,7 @@ from offscope.views.sheets.sheet import (
 
 T = TypeVar("T")
 Cells = dict[str, SheetRow[T]]
-_ROLES = {"+": "added", "-": "removed", "~": "changed", " ": ""}
+_WORST_FIRST = ("✗", "~○", "+○", "~", "+", "○", "●", "·")
 
 
 class _Grid(Sheet[Cells[T]]):
@@ -60,17 +63,22 @@ class _Grid(Sheet[Cells[T]]):
 
 class Coverage(_Grid[Placed]):
     noun = "kernel"
-    empty = f"{NO_DEVICE_CODE} ← and → go to the other tabs."
+    empty = NO_DEVICE_CODE
     groupings = ("template", "file")
-    enter = "Kernels"
+    folds_by = "template"
+    enter = "Code"
 
     def __init__(self, report: Report, scope: Scope) -> None:
         self._alone = report.analysis.old is None
-        super().__init__(
-            Kernels(report, scope).rows,
-            lambda row: (row.file, row.name),
-            lambda row: row.item.image.target,
-        )
+        cells = []
+        for pair in pairs_in(report, scope):
+            for rows in rows_by_kernel(pair, scope):
+                name = (rows[0].old or rows[0].item).kernel.name
+                text = readable_kernel(name)
+                for row in rows:
+                    mark = " " if self._alone else row.mark
+                    cells.append(SheetRow(mark, name, text, pair.path, row.old, row.new, (row,)))
+        super().__init__(cells, lambda row: (row.file, row.name), lambda row: row.item.image.target)
         self.keys.sort(key=lambda target: target.startswith("compute_"))
         self.columns = tuple(map(self._column, self.keys))
 
@@ -85,7 +93,9 @@ class Coverage(_Grid[Placed]):
 
     def banner(self) -> list[Line]:
         changes = [
-            ("   - lost", "removed"),
+            ("   ", ""),
+            ("✗", "lost"),
+            (" lost", "removed"),
             ("   + gained", "added"),
             ("   ~ changed", "changed"),
         ]
@@ -104,9 +114,11 @@ class Coverage(_Grid[Placed]):
     def _cell(row: SheetRow[Placed] | None) -> Span:
         if row is None:
             return "·", "dim"
+        if row.mark == "-":
+            return "✗", "lost"
         if row.new and row.new.kernel.stub:
             return f"{row.mark}○".strip(), "warning"
-        return ("●", "info") if row.mark == " " else (row.mark, _ROLES[row.mark])
+        return ("●", "info") if row.mark == " " else (row.mark, MARK_ROLES[row.mark])
 
     def kernels(self, row: SheetRow[Cells[Placed]]) -> list[tuple[str, Row[Placed]]]:
         return [(row.file, cell.sources[0]) for cell in row.item.values()]
@@ -125,17 +137,17 @@ class Coverage(_Grid[Placed]):
             if targets := [
                 key for key in self.keys if key in row.item and row.item[key].mark == mark
             ]:
-                yield [(f"{what}  ", _ROLES[mark] or "dim"), (", ".join(targets), "")]
+                yield [(f"{what}  ", MARK_ROLES[mark] or "dim"), (", ".join(targets), "")]
         stubs = {key: cell.item.kernel.stub for key, cell in row.item.items()}
         for stub in sorted(filter(None, set(stubs.values()))):
             where = ", ".join(key for key in self.keys if stubs.get(key) == stub)
             yield [(f"{STUBS[stub]} for  ", "warning"), (where, "")]
         yield [("in ", "dim"), (row.file, "")]
 
-    def jump(self, row: SheetRow[Cells[Placed]]) -> Jump | None:
-        return Jump(
-            "Kernels", template(row.text), lambda r: (r.file, r.name) == (row.file, row.name)
-        )
+    def group_cells(self, rows: list[SheetRow[Cells[Placed]]]) -> list[Span]:
+        """For each target, the worst that happened to any of a group's kernels."""
+        cells = zip(*(self.cells(row, row.item) for row in rows), strict=True)
+        return [min(set(column), key=lambda cell: _WORST_FIRST.index(cell[0])) for column in cells]
 
 
 def _value(item: Setting) -> str:
@@ -144,6 +156,7 @@ def _value(item: Setting) -> str:
 
 class OptionGrid(_Grid[Setting]):
     noun = "option"
+    opens_on_changes = False
     sortings = ("order", "change")
 
     def __init__(self, report: Report, scope: Scope) -> None:
@@ -167,7 +180,7 @@ class OptionGrid(_Grid[Setting]):
             return "·", "dim"
         old, new = (_value(item) if item else "" for item in (row.old, row.new))
         text = {"~": f"{old}→{new}", "-": f"- {old}", "+": f"+ {new}"}.get(row.mark, new or old)
-        return text, _ROLES[row.mark]
+        return text, MARK_ROLES[row.mark]
 
     def cells(self, row: SheetRow[Cells[Setting]], item: Cells[Setting]) -> list[Span]:
         return [self._cell(item.get(key)) for key in self.keys]

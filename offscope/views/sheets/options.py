@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from offscope.diff.knowledge.post_link import MEANINGS
 from offscope.diff.report import Report
 from offscope.diff.tables.row import Setting
-from offscope.names.text import words
-from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
+from offscope.names.text import counted, words
+from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
 from offscope.views.sheets.sheet import (
     Column,
     Line,
@@ -22,7 +22,7 @@ class OptionSheet(PairSheet[Setting]):
     empty = (
         "No binary stores sycl-post-link's options. Give build logs with --old-log and --new-log."
     )
-    columns = (Column("value", -2),)
+    columns = (Column("value", 0),)
     groupings: tuple[str, ...] = ("link",)
     grouped = "link"
     sortings = ("order", "change")
@@ -38,7 +38,9 @@ class OptionSheet(PairSheet[Setting]):
         return item.name, item.name
 
     def cells(self, row: SheetRow[Setting], item: Setting) -> list[Span]:
-        return [(str(len(item.value)) if "libraries" in item.name else words(item.value), "")]
+        if "libraries" in item.name and row.mark != "~":
+            return [(counted(len(item.value), "library"), "")]
+        return [(words(own_part(item.value, row)), "")]
 
     def group(self, row: SheetRow[Setting], by: str) -> str:
         scope = row.item.scope
@@ -46,7 +48,7 @@ class OptionSheet(PairSheet[Setting]):
 
     def about(self, row: SheetRow[Setting]) -> Iterator[Line]:
         yield compared(
-            row.item.scope, *(words(item.value) if item else None for item in (row.old, row.new))
+            row.item.scope, *(item.value if item else None for item in (row.old, row.new))
         )
         if meaning := MEANINGS.get(row.name):
             yield [(f"-{row.name} {meaning.effect}", "")]

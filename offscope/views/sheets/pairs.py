@@ -6,11 +6,14 @@ from typing import TypeVar
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.files import Pair
-from offscope.diff.tables.row import Row
-from offscope.model import Part
-from offscope.views.sheets.sheet import Line, Scope, Sheet, SheetRow
+from offscope.diff.tables.row import Row, Setting
+from offscope.model import Part, Value
+from offscope.names.paths import short_file
+from offscope.names.text import words
+from offscope.views.sheets.sheet import Column, Line, Scope, Sheet, SheetRow
 
 T = TypeVar("T")
+_FINDINGS = 20  # on one row
 
 
 def pairs_in(report: Report, scope: Scope, consumers: bool = False) -> list[Pair]:
@@ -30,13 +33,20 @@ class PairSheet(Sheet[T]):
     ) -> None:
         self.report, self.pairs = report, pairs
         self.alone = report.analysis.old is None
-        super().__init__([self.row(pair.path, row) for pair in pairs for row in table(pair)])
-        self.several = len({row.file for row in self.rows}) > 1
-        if self.several:
-            self.groupings = (*self.groupings, "file")
+        super().__init__([])
+        self.set_rows([self.row(pair.path, row) for pair in pairs for row in table(pair)])
         gaps = [g for p in pairs for f in (p.old, p.new) for g in f.gaps if not f.whole(self.part)]
         self.doubt = f"Not all could be read: {gaps[0].detail}" if gaps else ""
-        self.empty = self.doubt or f"{self.empty} ← and → go to the other tabs."
+        self.empty = self.doubt or self.empty
+
+    def set_rows(self, rows: list[SheetRow[T]]) -> None:
+        self.rows, self.several = rows, len({row.file for row in rows}) > 1
+        if self.several:
+            self.groupings = (*self.groupings, "file")
+
+    def file_column(self, title: str = "file") -> Column:
+        longest = max(len(short_file(path)) for path in {row.file for row in self.rows})
+        return Column(title, min(longest, 26), shared=True)
 
     def row(self, file: str, row: Row[T]) -> SheetRow[T]:
         raw, text = self.label(row.item if row.old is None else row.old)
@@ -49,17 +59,23 @@ class PairSheet(Sheet[T]):
         return [[(self.doubt, "warning")]] if self.doubt and self.rows else []
 
     def hits(self, row: SheetRow[T]) -> list[tuple[Ruling, Hit]]:
-        return [found for source in row.sources for found in self.report.hits_on(source)]
+        found = (each for source in row.sources for each in self.report.hits_on(source))
+        # A change that several targets share is one hit on several rows.
+        return list({(r, hit.subject, hit.scopes, hit.file): (r, hit) for r, hit in found}.values())
 
     def details(self, row: SheetRow[T]) -> Iterator[Line]:
         """The name, the findings on it, what the sheet knows, and last the raw name."""
         labels = list(dict.fromkeys(map(self.label, row.items)))
         for side, (_, text) in zip(("old ", "new "), labels, strict=False):
             yield [(side if len(labels) > 1 else "", "dim"), (text, "bold")]
-        for ruling, hit in self.hits(row):
+        for ruling, hit in self.hits(row)[:_FINDINGS]:
             said = ruling.line(hit)
-            if any(hit.name == text for _, text in labels):
-                said = said.removeprefix(hit.name).strip()
+            # The name is on the first line already.
+            for _, text in labels:
+                said = said.removeprefix(text).removeprefix(" -> ").strip()
+            noun, cause = ruling.cause.noun, ruling.cause.after
+            cause = cause if noun == self.noun else f"{noun} {cause}" if noun else ""
+            said = "   ".join(filter(None, (cause.removeprefix("changed: "), said)))
             yield [(ruling.level, ruling.level), (f" {ruling.rule.id}  ", "dim"), (said, "")]
         yield from self.about(row)
         if self.several:
@@ -70,13 +86,28 @@ class PairSheet(Sheet[T]):
         return iter(())
 
 
-def compared(label: str, old: str | None, new: str | None) -> Line:
-    """`label  value`, or `label  old → new`. None is for a side that does not exist."""
+def compared(label: str, old: Value, new: Value) -> Line:
+    """`label  value`, or `label  old → new`. None is for a side that does not exist.
+
+    Of two lists, only what came and went is shown. A figure that rose is neither good nor bad.
+    """
+    head = (f"{label}  " if label else "", "dim")
     if old is None or new is None or old == new:
-        return [(f"{label}  ", "dim"), (new or old or "", "")]
-    return [
-        (f"{label}  ", "dim"),
-        (old or "none", "removed"),
-        (" → ", "dim"),
-        (new or "none", "added"),
-    ]
+        return [head, (words(old if new is None else new), "")]
+    if isinstance(old, list) and isinstance(new, list) and (moves := came_and_went(old, new)):
+        return [head, *moves]
+    return [head, (words(old), ""), (" → ", "dim"), (words(new), "changed")]
+
+
+def came_and_went(old: list[Value], new: list[Value]) -> Line:
+    before, after = (dict.fromkeys(map(words, side)) for side in (old, new))
+    gone = [(f"-{item}  ", "removed") for item in before if item not in after]
+    return gone + [(f"+{item}  ", "added") for item in after if item not in before]
+
+
+def own_part(value: Value, row: SheetRow[Setting]) -> Value:
+    """For a cell. Of a list that changed, what the other side lacks."""
+    sides = [item.value for item in row.items]
+    if row.mark != "~" or not all(isinstance(side, list) for side in sides):
+        return value
+    return [item for item in value if not all(item in side for side in sides)]

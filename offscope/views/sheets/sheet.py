@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from offscope.sides import Side
@@ -16,6 +17,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Span = tuple[str, str]  # text, and its role: "", dim, bold, added, removed, changed or a severity
 Line = list[Span]
+MARK_ROLES = {
+    "+": "added",
+    "-": "removed",
+    "~": "changed",
+    "±": "changed",
+    "!": "breaking",
+    " ": "",
+}
+MARK_WORDS = {"!": "missing", "-": "removed", "±": "renamed", "+": "added", "~": "changed"}
 
 
 class SheetRow(NamedTuple, Generic[T]):
@@ -38,11 +48,12 @@ class SheetRow(NamedTuple, Generic[T]):
 
 class Column(NamedTuple):
     title: str
-    width: int  # if negative, that share of the pane: -2 is half
+    width: int  # 0: what the names leave
     right: bool = False
     spare: bool = False  # left out when the pane is narrow
     both: int = 0  # its width where one pane shows old and new: `28→46`
     above: str = ""  # a second line of heading
+    shared: bool = False  # it tells of the row, not of one side
 
 
 class Scope(NamedTuple):
@@ -63,12 +74,13 @@ class Scope(NamedTuple):
 
 
 class Jump(NamedTuple):
-    """Where Enter leads: a tab, narrowed to some of its rows."""
+    """Where Enter leads: a sheet, narrowed to some of its rows."""
 
-    tab: str
+    title: str
     label: str
     keep: Callable[[SheetRow[Any]], bool] | None = None
     ruling: Ruling | None = None  # whose rows these are
+    scope: Scope = Scope()
 
 
 class Payload(NamedTuple):
@@ -83,7 +95,10 @@ class Sheet(Generic[T]):
     columns: tuple[Column, ...] = ()
     two_sided = True  # else its cells already tell of both sides
     groupings: tuple[str, ...] = ()
-    grouped: str | None = None  # the grouping that it opens with
+    grouped: str | None = None  # the grouping that it always opens with
+    folds_by: str | None = None  # the one that it opens with if its rows do not fit
+    opens_on_changes = True
+    first_row = 0  # for the cursor
     name_room = 34  # spare columns are shown only if the name keeps this much
     scrolls = False  # it may have more columns than fit
     sortings: tuple[str, ...] = ("name", "change")
@@ -91,6 +106,10 @@ class Sheet(Generic[T]):
 
     def __init__(self, rows: list[SheetRow[T]]) -> None:
         self.rows = rows
+
+    @cached_property
+    def changes(self) -> int:
+        return sum(row.mark != " " for row in self.rows)
 
     def label(self, item: T) -> tuple[str, str]:
         """The raw and the readable name of one side of a row."""
@@ -113,8 +132,20 @@ class Sheet(Generic[T]):
     def group(self, row: SheetRow[T], by: str) -> str:
         return row.file
 
+    def group_cells(self, rows: list[SheetRow[T]]) -> list[Span]:
+        """Cells for a group's heading, in place of its counts."""
+        return []
+
+    def group_rank(self, name: str) -> int:
+        """Groups of a higher rank come later, whatever their size."""
+        return 0
+
     def size(self, item: T) -> int:
         return 0
+
+    def for_width(self, row: SheetRow[T], width: int) -> list[SheetRow[T]]:
+        """For a row whose words depend on the room. It may take several lines."""
+        return [row]
 
     def below(self, row: SheetRow[T], width: int) -> list[str]:
         """Lines under a row that the cursor skips."""
@@ -135,7 +166,7 @@ class Sheet(Generic[T]):
             (hit.file, source)
             for ruling, hit in self.hits(row)[:1]
             for source in hit.rows
-            if ruling.look.table and ruling.look.table.name == "KERNELS"
+            if ruling.look.table and ruling.look.table.value == "Kernels"
         ]
 
     def payloads(self, row: SheetRow[T]) -> list[Payload]:

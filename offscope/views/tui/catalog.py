@@ -1,37 +1,40 @@
-"""The listing for each tab, made ready off the event loop."""
-
-from functools import cache
+"""The listing for each sheet, made ready off the event loop."""
 
 from offscope.diff.report import Report
-from offscope.views.sheets.catalog import SHEETS
-from offscope.views.sheets.findings import Changes
+from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.sheet import Jump, Scope
 from offscope.views.tui.listing import Listing
 
 
 class Catalog:
     def __init__(self, report: Report) -> None:
-        self.report = report
-        self._sheet = cache(lambda tab, scope: SHEETS[tab](report, scope))
+        self.report, self.sheets = report, Sheets(report)
 
-    def listing(self, tab: str, scope: Scope) -> Listing:
-        sheet = self._sheet(tab, scope)
-        return Listing(tab, sheet, sheet.rows, scope.label)
+    def count(self, title: str) -> int:
+        """Of the rows that the sheet opens with. In the summary only the findings count."""
+        sheet = self.sheets.get(title, Scope())
+        if title == "Summary":
+            return len(self.report.rulings) + len(self.report.gaps)
+        return sheet.changes if sheet.opens_on_changes and sheet.changes else len(sheet.rows)
 
-    def follow(self, jump: Jump) -> Listing:
+    def listing(self, title: str, scope: Scope, room: int) -> Listing:
+        """It opens on its answer: the changes, folded if there is no `room` for them."""
+        sheet = self.sheets.get(title, scope)
+        listing = Listing(title, sheet, sheet.rows, scope.label)
+        listing.changes_only = sheet.opens_on_changes and bool(sheet.changes)
+        listing.open(room)
+        return listing
+
+    def follow(self, jump: Jump, room: int) -> Listing:
         """The rows that Enter leads to, in whichever file they are."""
-        if jump.ruling and not jump.keep:
-            changes = Changes(jump.ruling)
-            return Listing(jump.tab, changes, changes.rows, jump.label)
-        sheet = self._sheet(jump.tab, Scope())
-        rows = list(filter(jump.keep, sheet.rows))
-        listing = Listing(jump.tab, sheet, rows, jump.label, unfolded=True)
-        # Rows of one name differ only in their file.
-        repeated = len({row.name for row in rows}) < len({(row.name, row.file) for row in rows})
-        if repeated and jump.tab in ("Exports", "Kernels", "Targets"):
-            listing.grouping = "file"
-            listing.arrange()
-        if jump.ruling and jump.ruling.look.sorting:
-            listing.sort_by(jump.ruling.look.sorting)
-        listing.cursor = 1 if listing.grouping and rows else 0  # past the group's heading
+        if not (jump.keep or jump.ruling):
+            listing = self.listing(jump.title, jump.scope, room)
+            listing.label = jump.label
+            return listing
+        sheet, rows = self.sheets.follow(jump)
+        listing = Listing(jump.title, sheet, rows, jump.label)
+        sorting = jump.ruling.look.sorting if jump.ruling else None
+        listing.sorting = sorting or listing.sorting
+        # Rows that are sorted by how much they changed are of no use folded.
+        listing.open(len(rows) if sorting else room)
         return listing

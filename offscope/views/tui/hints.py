@@ -24,7 +24,7 @@ TREE = [
 ]
 
 
-def for_table(table: Table, narrowed: bool) -> list[KeyHint]:
+def for_table(table: Table, narrowed: bool, next_view: str) -> list[KeyHint]:
     if not (listing := table.listing):
         return NOTHING
     sheet, current = listing.sheet, listing.current
@@ -37,11 +37,10 @@ def for_table(table: Table, narrowed: bool) -> list[KeyHint]:
     wanted = (
         (enter, "Enter", enter, ""),
         (narrowed or listing.query.text, "Esc", "Back", "back"),
-        (True, "←→", "Tabs", "step_tab(1)"),
         (True, "/", "Filter", "filter"),
+        (next_view, "m", next_view, "next_view"),
         (enter != "Code" and row and sheet.kernels(row), "v", "Code", "code"),
         (changes, "c", "All" if listing.changes_only else "Changes", "changes_only"),
-        (listing.tab.startswith("Option"), "m", "Matrix", "matrix"),
         (sheet.groupings, "g", "Group", "group"),
         ("user" in sheet.groupings, "U", "All" if listing.used_only else "Used", "used_only"),
         (sheet.noun == "export", "W", "Write .def", "export_list"),
@@ -51,6 +50,7 @@ def for_table(table: Table, narrowed: bool) -> list[KeyHint]:
         (len(sheet.sortings) > 1, "s", "Sort", "sort"),
         (changes, "n", "Next", "next_change(1)"),
         (enter != "Details" and row, "i", "Details", "details"),
+        (True, "J K", "Scroll details", "scroll_details(1)"),
         (True, "t", "Tree", "tree"),
         (not findings, "d", "Raw" if table.demangle else "Demangle", "demangle"),
         (row and sheet.payloads(row), "x", "Bytes", "bytes"),

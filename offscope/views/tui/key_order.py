@@ -47,6 +47,8 @@ class OrderedApp(App[None]):
     async def _settle(self) -> None:
         """Follow a key down to the focus and back up; twice, for the messages that it causes."""
         for _ in range(2):
+            if not self.screen_stack:  # The key was the one that quits.
+                return
             chain = (self.focused or self.screen).ancestors_with_self
             for pump in (self, self.screen, *chain):
                 await _drained(pump)

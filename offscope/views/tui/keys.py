@@ -11,31 +11,31 @@ class Command(NamedTuple):
     help: str
 
 
-TABS = (
-    "Findings",
-    "Exports",
-    "Imports",
-    "Sections",
-    "Images",
-    "Kernels",
-    "Targets",
-    "Matrix",
-    "Options",
-    "Facts",
-    "GPUs",
-)
-TAB_KEYS = "1234567890R"
+# Each tab answers one question, on one sheet or several. Its key is its number.
+TABS = {
+    "Summary": ("Summary",),
+    "Exports": ("Exports",),
+    "Imports": ("Imports",),
+    "Kernels": ("Kernels", "Matrix", "Images"),
+    "GPUs": ("GPUs", "Targets"),
+    "Options": ("Options", "Option matrix"),
+    "Files": ("Facts", "Sections", "Size"),
+}
+
+
+def tab_of(sheet: str) -> str:
+    return next(tab for tab, sheets in TABS.items() if sheet in sheets)
+
 
 COMMANDS = {
     "Move": (
-        Command(
-            "right,l",
-            "→ l",
-            "step_tab(1)",
-            "Next tab",
-            "Also 1 to 9, 0, and R for the GPUs that run it",
-        ),
+        Command("right,l", "→ l", "step_tab(1)", "Next tab", "Also by its number"),
         Command("left,h", "← h", "step_tab(-1)", "Previous tab", "The tab to the left"),
+        Command("m", "m", "next_view", "Next view", "Of this tab, such as the kernels' matrix"),
+        Command("J", "J", "scroll_details(1)", "Scroll details", "The pane below the list"),
+        Command(
+            "K", "K", "scroll_details(-1)", "Scroll them back", "Tab moves the focus there too"
+        ),
         Command("n", "n", "next_change(1)", "Next change", "Move to the next row that differs"),
         Command("N", "N", "next_change(-1)", "Previous change", "Move to the one before"),
         Command(
@@ -45,14 +45,15 @@ COMMANDS = {
     ),
     "View": (
         Command("slash", "/", "filter", "Filter", "text, a glob with *, /regex or ~fuzzy"),
-        Command("c", "c", "changes_only", "Changes only", "Hide the rows that are the same"),
+        Command(
+            "c", "c", "changes_only", "Changes only", "Hide or show the rows that are the same"
+        ),
         Command("U", "U", "used_only", "Used only", "Hide the exports that no consumer needs"),
         Command("g", "g", "group", "Group", "By namespace, template, user or file"),
         Command("z", "z", "fold_all", "Fold all", "Fold or unfold every group"),
         Command("s", "s", "sort", "Sort", "By name, size, growth or change"),
         Command("d", "d", "demangle", "Demangle", "Readable or raw names"),
         Command("i", "i", "details", "Details", "The whole name and all metadata"),
-        Command("m", "m", "matrix", "Matrix", "Kernels by target; on Options, options by link"),
         Command("v", "v", "code", "Code", "A kernel's instructions, old beside new"),
         Command("x", "x", "bytes", "Bytes", "A section or image in hex; PTX as text"),
         Command("T", "T", "app.toggle_dark", "Light or dark", "Switch the theme"),
@@ -69,7 +70,9 @@ COMMANDS = {
         Command("y", "y", "copy(False)", "Copy name", "As it is in the file"),
         Command("Y", "Y", "copy(True)", "Copy readable name", "Demangled"),
         Command("e", "e", "extract", "Extract image", "Write it, unpacked, to a file"),
-        Command("w", "w", "save_report", "Save report", "As .txt, .json, .md, .sarif or .xml"),
+        Command(
+            "w", "w", "save_report", "Save report", "As .txt, .json, .md, .html, .sarif or .xml"
+        ),
         Command("W", "W", "export_list", "Write exports", "The rows shown, as a .def or the like"),
         Command("a", "a", "accept", "Accept", "Into the policy file, with a reason"),
         Command("question_mark,f1", "?", "help", "Help", "This list"),

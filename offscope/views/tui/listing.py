@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 from offscope.names.text import counted
 from offscope.views.sheets.sheet import Sheet, SheetRow
+from offscope.views.tui.abbreviation import Abbreviator
 from offscope.views.tui.query import Query
 
 _CHANGE_ORDER = "!-±~+ "
+_BY_NAME = ("template", "namespace", "role")
+_FEW = 30  # rows that stay unfolded when they are grouped
 
 
 class Group(NamedTuple):
@@ -26,20 +29,20 @@ ListItem = SheetRow[Any] | Group | str  # a string is a line under a row, which 
 
 def _identity(entry: ListItem | None) -> object:
     if isinstance(entry, SheetRow):
-        return entry.name, getattr(getattr(entry.item, "image", None), "target", ""), entry.file
+        return entry.name, entry.file
     return entry.name if isinstance(entry, Group) else None
 
 
 class Listing:
     def __init__(
         self,
-        tab: str,
+        name: str,
         sheet: Sheet[Any],
         rows: list[SheetRow[Any]],
         label: str = "",
-        unfolded: bool = False,
     ) -> None:
-        self.tab, self.sheet, self.label = tab, sheet, label
+        """Call `open` before it is shown."""
+        self.name, self.sheet, self.label = name, sheet, label
         self.query = Query("")
         self.changes_only = self.used_only = False
         self.grouping = sheet.grouped
@@ -48,11 +51,47 @@ class Listing:
         self.entries: Sequence[ListItem] = ()
         self.shown = 0
         self._given = rows
-        self._all_folded = bool(self.grouping) and len(rows) > 200 and not unfolded
+        self._all_folded = False
+        self._as_opened = not label  # The rows that Enter led to all matter.
         self._toggled: set[str] = set()
-        self._groups: dict[str, list[str]] = {}  # each row's group, by grouping
+        self._groups: dict[str, dict[int, str]] = {}  # each row's group, by grouping
         self._width = 100
-        self.sort_by(sheet.sortings[0])
+        self.sorting = sheet.sortings[0]
+        self.abbreviator = Abbreviator(row.text for row in rows)
+        self.longest_name = max((len(row.text) for row in rows), default=0)
+        self.longest_group = 0
+        if any(row.mark == "±" for row in rows):
+            self.longest_name *= 2
+
+    def open(self, room: int) -> None:
+        """If its rows do not fit into `room` lines, it opens on their groups."""
+        self.sort_by(self.sorting)
+        # A few rows more are quicker to scroll through than to unfold.
+        self._all_folded = self.shown > 1.5 * room
+        if self._all_folded and not self.grouping and self.sheet.folds_by:
+            self.grouping = self.sheet.folds_by
+        if self._all_folded:
+            self.arrange()
+        if len(self.entries) == 1 and isinstance(self.entries[0], Group):
+            self.grouping, self._all_folded, self._as_opened = self.sheet.grouped, False, False
+            self.arrange()
+        self._unfold_what_fits(room)
+        wanted = self._given[self.sheet.first_row].name if self.sheet.first_row else None
+        rows = ((at, e) for at, e in enumerate(self.entries) if isinstance(e, SheetRow))
+        first = next((at for at, row in rows if wanted in (None, row.name)), 0)
+        self.cursor = 0 if self._all_folded and self.grouping else first
+
+    def _unfold_what_fits(self, room: int) -> None:
+        """The smallest groups first, since a heading hides as much of them as it says."""
+        groups = [
+            e for e in self.entries if isinstance(e, Group) and not self.sheet.group_rank(e.name)
+        ]
+        room -= len(self.entries) + 3  # A banner and the headings take these.
+        for group in sorted(groups, key=lambda group: len(group.rows)):
+            if group.folded and (room := room - len(group.rows)) >= 0:
+                self._toggled.add(group.name)
+        if self._toggled:
+            self.arrange()
 
     def sort_by(self, sorting: str) -> None:
         size = self.sheet.size
@@ -92,7 +131,7 @@ class Listing:
             self._stems = [start.partition("\n")[0].rpartition("::")[2][:48] for start in starts]
 
     def group_by(self, grouping: str | None) -> None:
-        self.grouping, self._toggled, self._all_folded = grouping, set(), self.shown > 30
+        self.grouping, self._toggled, self._all_folded = grouping, set(), self.shown > _FEW
         self.arrange()
 
     def fold(self, group: Group | None) -> None:
@@ -101,6 +140,7 @@ class Listing:
             self._toggled ^= {group.name}
         else:
             self._all_folded, self._toggled = not self._all_folded, set()
+            self._as_opened = False
         self.arrange()
 
     def fit(self, width: int) -> None:
@@ -130,7 +170,9 @@ class Listing:
                 if isinstance(e, Group) and e.name == current.name
             )
         else:
-            places = (i for i, entry in enumerate(self.entries) if entry is current)
+            item = current.item if isinstance(current, SheetRow) else None
+            rows = ((i, e) for i, e in enumerate(self.entries) if isinstance(e, SheetRow))
+            places = (i for i, row in rows if row.item is item)
         self.cursor = next(places, 0) if current is not None else 0
 
     def _with_lines(self, rows: list[SheetRow[Any]]) -> Sequence[ListItem]:
@@ -138,25 +180,34 @@ class Listing:
             return rows
         entries: list[ListItem] = []
         for row in rows:
-            entries.append(row)
+            entries += self.sheet.for_width(row, self._width)
             entries += self.sheet.below(row, self._width)
         return entries
 
     def _grouped(self, by: str, chosen: Sequence[int]) -> list[ListItem]:
-        if by not in self._groups:
-            self._groups[by] = [self.sheet.group(row, by) for row in self._rows]
-        members = defaultdict(list)
+        names, members = self._groups.setdefault(by, {}), defaultdict(list)
         for index in chosen:
-            members[self._groups[by][index]].append(self._rows[index])
+            if index not in names:
+                names[index] = self.sheet.group(self._rows[index], by)
+            members[names[index]].append(self._rows[index])
         groups = list(members.items())
         if self.sorting == "name":
-            groups.sort(key=lambda item: (item[0].endswith("no consumer"), -len(item[1]), item[0]))
+            groups.sort(key=lambda item: (self.sheet.group_rank(item[0]), -len(item[1]), item[0]))
+        self.longest_group = max(map(len, members), default=0)
         entries: list[ListItem] = []
         for name, found in groups:
             # What a filter has found is not hidden again.
-            folded = (self._all_folded and not self.query.text) != (name in self._toggled)
-            entries += [Group(name, found, folded), *([] if folded else found)]
+            folded = (self._is_folded(name) and not self.query.text) != (name in self._toggled)
+            # A heading would only hide the one row of a template or a namespace.
+            if len(found) == 1 and by in _BY_NAME and not self.sheet.group_rank(name):
+                entries += found
+            else:
+                entries += [Group(name, found, folded), *([] if folded else found)]
         return entries
+
+    def _is_folded(self, group: str) -> bool:
+        """Until the user says otherwise, what matters least takes one line."""
+        return self._all_folded or (self._as_opened and self.sheet.group_rank(group) > 0)
 
     @property
     def current(self) -> ListItem | None:
@@ -197,11 +248,12 @@ class Listing:
         return None
 
     def title(self) -> str:
-        total = len(self._rows)
-        notes = [
-            f"{self.shown:,} of {total:,}" if self.shown != total else f"{total:,}",
-            self.label,
-        ]
+        total, noun = len(self._rows), self.sheet.noun
+        amount = f"{self.shown:,} of {total:,}" if self.shown != total else f"{total:,}"
+        # A finding counts a name once, though several files may have it.
+        if self.label and (names := len({row.name for row in self._rows})) < total == self.shown:
+            amount = f"{total:,} rows of {counted(names, 'name')}"
+        notes = ["" if noun == "finding" else amount, self.label]
         if self.changes_only:
             notes.append("changes only")
         if self.used_only:
@@ -212,7 +264,7 @@ class Listing:
             notes.append(f"sorted by {self.sorting}")
         if self.query.text:
             notes.append(f"filter: {self.query.text}")
-        return f"{self.tab}  " + " · ".join(filter(None, notes))
+        return f"{self.name}  {' · '.join(filter(None, notes))}".rstrip()
 
     def why_empty(self) -> str:
         noun = self.sheet.noun

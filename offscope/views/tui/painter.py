@@ -1,4 +1,8 @@
-"""Entries of a listing to lines of spans: two aligned panes, or one when there is little room."""
+"""Entries of a listing to lines of spans.
+
+A name is written once. Its old and new figures stand side by side, or share a column as `28→46`
+where that leaves the name too little room.
+"""
 
 from itertools import pairwise
 from os.path import commonprefix
@@ -6,16 +10,19 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from offscope.names.cxx import shortened
-from offscope.names.text import printable
+from offscope.names.text import counted, printable
 from offscope.sides import Side
-from offscope.views.sheets.sheet import Column, Line, SheetRow, Span
+from offscope.views.sheets.sheet import MARK_ROLES, MARK_WORDS, Column, Line, SheetRow, Span
+from offscope.views.tui.abbreviation import changed_part
 from offscope.views.tui.listing import Group, Listing, ListItem
 
-TWO_PANES = 104  # columns
-ROLES = {"+": "added", "-": "removed", "~": "changed", "±": "changed", "!": "breaking", " ": ""}
-_LEVEL = 9
-_NAME = 16  # the least that a name gets beside a matrix
+_LEVEL = 10
+_NAME = 24  # the least that a name gets beside a matrix
+_BESIDE_TWO = 44  # the least that it gets beside two sets of columns
+_RULE: Span = (" │", "rule")
+_ARROW = " → "
+
+Numbered = list[tuple[int, Column]]
 
 
 def _cell(text: str, width: int, right: bool = False) -> str:
@@ -37,6 +44,15 @@ def _difference(text: str, other: str) -> tuple[int, int]:
     return start, end
 
 
+def _spans(value: str, role: str, column: Column) -> Line:
+    cell = _cell(value, column.width, column.right)
+    return [(" ", ""), (cell, role)]
+
+
+def _room_for(columns: Numbered) -> int:
+    return sum(column.width + 1 for _, column in columns)
+
+
 class Painter:
     def __init__(self, listing: Listing, width: int, paired: bool, demangle: bool) -> None:
         self.listing, self.sheet, self.width, self.demangle = (
@@ -45,132 +61,166 @@ class Painter:
             width,
             demangle,
         )
-        self.split = paired and self.sheet.two_sided and width >= TWO_PANES
-        self.merged = paired and self.sheet.two_sided and not self.split
-        self.pane = (width - 1) // 2 if self.split else width
-        self.levels = listing.tab == "Findings" and self.sheet.noun == "finding"
-        self.lead = 1 + (
-            _LEVEL if self.levels else 2 if paired or self.sheet.noun == "import" else 0
-        )
-        self.columns = self._columns()
-        self.name_width = (
-            self.pane - self.lead - sum(column.width + 1 for _, column in self.columns) - 1
-        )
+        self.levels = self.sheet.noun == "finding"
+        marked = paired or self.sheet.noun == "import"
+        self.lead = 1 + (_LEVEL if self.levels else 2 if marked else 0)
+        self._paired = paired and self.sheet.two_sided
+        self.once, self.twice = self._columns(width - self.lead - 1)
+        self.name_width = width - self.lead - 1 - self._room(self.once, self.twice)
 
-    def _columns(self) -> list[tuple[int, Column]]:
-        room = self.pane - self.lead - 1
-        columns = []
-        for index, column in enumerate(self.sheet.columns):
-            width = column.width if column.width > 0 else room // -column.width
-            width = max(width, column.both) if self.merged else width
-            columns.append((index, column._replace(width=width)))
+    @staticmethod
+    def _room(once: Numbered, twice: Numbered) -> int:
+        return _room_for(once) + (2 * (_room_for(twice) + len(_RULE[0])) if twice else 0)
 
-        def left() -> int:
-            return room - sum(column.width + 1 for _, column in columns)
-
-        if self.sheet.scrolls:
-            self.listing.first_column = (
-                max(min(self.listing.first_column, len(columns) - 1), 0) if left() < _NAME else 0
-            )
-            columns = columns[self.listing.first_column :]
-        elif left() < self.sheet.name_room:
-            columns = [item for item in columns if not item[1].spare]
-        while columns and left() < (_NAME if self.sheet.scrolls else 12):
-            columns.pop()
-        return columns
+    def _columns(self, room: int) -> tuple[Numbered, Numbered]:
+        """Those that are shown once, and those that are shown for each side."""
+        sheet, longest = self.sheet, self.listing.longest_name
+        wanted = list(enumerate(sheet.columns))
+        if sheet.scrolls:
+            fits = room - _room_for(wanted) >= _NAME
+            first = 0 if fits else max(min(self.listing.first_column, len(wanted) - 1), 0)
+            self.listing.first_column, wanted = first, wanted[first:]
+            while wanted and room - _room_for(wanted) < _NAME:
+                wanted.pop()
+            return wanted, []
+        needed = [(index, column) for index, column in wanted if not column.spare]
+        for chosen in (wanted, needed) if self._paired else ():
+            once = [(index, column) for index, column in chosen if column.shared]
+            twice = [(index, column) for index, column in chosen if not column.shared]
+            # A column without a width takes what the names leave.
+            rest = max((room - self._room(once, twice) - min(longest, room // 3)) // 2, 16)
+            twice = [(index, c._replace(width=c.width or rest)) for index, c in twice]
+            if room - self._room(once, twice) >= min(longest, _BESIDE_TWO, room // 2):
+                return once, twice
+        for chosen in (wanted, needed):
+            rest = room - _room_for(chosen) - min(longest, room // 2)
+            widths = (max(c.width or rest, c.both if self._paired else 0) for _, c in chosen)
+            once = [(n, c._replace(width=w)) for (n, c), w in zip(chosen, widths, strict=True)]
+            if room - _room_for(once) >= min(longest, sheet.name_room):
+                break
+        while once and room - _room_for(once) < min(longest, 12):
+            once.pop()
+        return once, []
 
     def heading(self) -> list[Line]:
         if self.levels or not self.sheet.columns:
             return []
 
-        def line(name: str, titles: list[str]) -> str:
-            cells = (
-                _cell(title, c.width, c.right)
-                for title, (_, c) in zip(titles, self.columns, strict=True)
-            )
-            return _cell(
-                " ".join([" " * (self.lead - 1), _cell(name, self.name_width), *cells]), self.pane
+        def titles(columns: Numbered, above: bool) -> str:
+            return "".join(
+                " " + _cell(c.above if above else c.title, c.width, c.right) for _, c in columns
             )
 
-        titles, above = [c.title for _, c in self.columns], [c.above for _, c in self.columns]
-        if self.split:
-            return [
-                [(line("old", titles), "heading"), ("│", "rule"), (line("new", titles), "heading")]
+        def line(name: str, above: bool) -> Line:
+            spans = [
+                (
+                    " " * self.lead + _cell(name, self.name_width) + titles(self.once, above),
+                    "heading",
+                )
             ]
-        hidden = len(self.sheet.columns) - len(self.columns) if self.sheet.scrolls else 0
-        lines = [line(f"< > {hidden} more" if hidden else "", above)] if any(above) else []
-        return [[(text, "heading")] for text in (*lines, line(self.sheet.noun, titles))]
+            for side in Side if self.twice else ():
+                text = (
+                    _cell(f" {side}", _room_for(self.twice)) if above else titles(self.twice, False)
+                )
+                spans += [_RULE, (text, "heading")]
+            return spans
+
+        hidden = len(self.sheet.columns) - len(self.once) if self.sheet.scrolls else 0
+        upper = line(f"< and > scroll to {hidden} more" if hidden else "", True)
+        has_upper = self.twice or any(column.above for _, column in self.once)
+        return (
+            [upper, line(self.sheet.noun, False)] if has_upper else [line(self.sheet.noun, False)]
+        )
 
     def line(self, entry: ListItem) -> Line:
         if isinstance(entry, str):
             return [(" " * (self.lead + 2) + _cell(entry, self.width - self.lead - 2), "dim")]
         if isinstance(entry, Group):
-            marks = entry.marks
-            counts = [(f"  {mark}{marks[mark]:,}", ROLES[mark]) for mark in "!-±+~" if marks[mark]]
-            tail = [(f"  {len(entry.rows):,}", "dim"), *counts]
-            room = self.width - 3 - sum(len(text) for text, _ in tail)
-            return [
-                (f" {'▸' if entry.folded else '▾'} ", "dim"),
-                (_cell(entry.name, room).rstrip(), "bold"),
-                *tail,
-            ]
-        if not self.split:
-            return self._pane(entry, Side.OLD if entry.new is None else Side.NEW, entry.mark)
-        marks_by_side = {"±": "-+", "!": " !"}.get(entry.mark, entry.mark * 2)
+            return self._group(entry)
+        role = entry.mark if entry.mark.islower() else "bold"
+        lead = (_cell(f" {entry.mark}", self.lead), role if self.levels else MARK_ROLES[entry.mark])
+        if self.levels and role == "bold":  # a line of the summary, which needs the whole width
+            return [lead, *self._marked(_cell(entry.text, self.width - self.lead), "", "")]
+        line = [lead, *self._name(entry)]
+        sides = zip(Side, (entry.old, entry.new), strict=True)
         old, new = (
-            self._pane(entry, side, mark) for side, mark in zip(Side, marks_by_side, strict=True)
+            None if item is None else self.sheet.side_cells(entry, item, side)
+            for side, item in sides
         )
-        return [*old, ("│", "rule"), *new]
-
-    def _pane(self, row: SheetRow[Any], side: Side, mark: str) -> Line:
-        side = Side.OLD if self.merged and mark == "±" else side
-        item, other = side.of(row.old, row.new), side.other.of(row.old, row.new)
-        if item is None:
-            return [(" " * self.pane, "")]
-        role = mark if self.levels else ROLES[mark]
-        text = self.sheet.label(item)[self.demangle]
-        against = (
-            self.sheet.label(other)[self.demangle]
-            if other is not None and row.mark != " "
-            else text
-        )
-        line = [(_cell(f" {mark}".rstrip(), self.lead), role)]
-        line += self._name(text, against, "" if self.levels or mark in " ~" else role)
-        cells = self.sheet.side_cells(row, item, side)
-        others = (
-            self.sheet.side_cells(row, other, side.other)
-            if other is not None and row.mark == "~"
-            else cells
-        )
-        for index, column in self.columns:
-            (value, style), was = cells[index], others[index][0]
-            if value != was and style != "bar":
+        if entry.mark == " " and not self.twice:
+            old = new or old
+        for index, column in self.once:
+            (value, style), was = (new or old or [])[index], (old or new or [])[index][0]
+            if value != was and style != "bar" and not column.shared:
                 style = "changed"
-                if self.merged and len(was) + len(value) < column.width:
-                    value = f"{was or '·'}→{value or '·'}"
-            line.append((" " + _cell(value, column.width, column.right), style))
-        return [*line, (" ", "")]
+                value = f"{was or '·'}→{value or '·'}" if len(was + value) < column.width else value
+            line += _spans(value, style, column)
+        for own, other in ((old, new), (new, old)) if self.twice else ():
+            line.append(_RULE)
+            for index, column in self.twice:
+                value, style = own[index] if own else ("", "")
+                if (
+                    own
+                    and other
+                    and other[index][0] != value
+                    and style != "bar"
+                    and entry.mark in "~±"
+                ):
+                    style = "changed"
+                line += _spans(value, style, column)
+        return line
 
-    def _name(self, text: str, against: str, role: str) -> list[Span]:
+    def _group(self, group: Group) -> Line:
+        marks, total = group.marks, len(group.rows)
+        toggle = (f" {'▸' if group.folded else '▾'} ", "dim")
+        if cells := self.sheet.group_cells(group.rows):
+            count = f"  {total:,}"
+            name = _cell(group.name, self.lead + self.name_width - 3 - len(count))
+            line = [
+                toggle,
+                (name.rstrip(), "bold"),
+                (count + " " * (len(name) - len(name.rstrip())), "dim"),
+            ]
+            return line + [span for n, column in self.once for span in _spans(*cells[n], column)]
+        counts = [
+            (f"{marks[m]:,} {word}", MARK_ROLES[m]) for m, word in MARK_WORDS.items() if marks[m]
+        ]
+        tail: Line = (
+            [] if total in marks.values() and counts else [(counted(total, self.sheet.noun), "dim")]
+        )
+        tail = [(f"  {text}", role) for text, role in (*tail, *counts)]
+        room = self.width - 3 - sum(len(text) for text, _ in tail)
+        name = _cell(group.name, min(max(room, 12), self.listing.longest_group))
+        return [toggle, (name, "bold"), *tail]
+
+    def _name(self, row: SheetRow[Any]) -> list[Span]:
         width, shorten = self.name_width, self.demangle and not self.levels
-        if len(text) > width and shorten and "@" in text and "@" in against:
-            text, against = (name.rpartition("@")[0] or name for name in (text, against))
-        shown, other = (shortened(name, width) if shorten else name for name in (text, against))
-        if text != against and shown[:width] == other[:width] and not self.merged:
-            # The difference was shortened away, so keep the start of the name and skip to it.
-            head = shown.partition("(")[0].partition("<")[0][: width // 2]
-            start = min(_difference(text, against)[0], _difference(against, text)[0])
-            shown, other = (
-                f"{head}…{name[start:]}" if start > len(head) else name for name in (text, against)
-            )
-        differs = _difference(printable(shown), printable(other)) if text != against else (0, 0)
-        cell = _cell(shown, width)
+        role = "" if self.levels or row.mark in " ~±" else MARK_ROLES[row.mark]
+        names = [self.sheet.label(item)[self.demangle] for item in row.items]
+        old, new = names[0], names[-1]
+        if old == new or row.mark == " ":
+            shown = self.listing.abbreviator.fit(new, width) if shorten else new
+            return self._marked(_cell(shown, width), "", role)
+        if "@" in old and old.rpartition("@")[0] == new.rpartition("@")[0]:
+            new = f"@{new.rpartition('@')[2]}"  # Only its version changed.
+        old, new = map(printable, changed_part(old, new, width - len(_ARROW)))
+        rest = max(width - cell_len(old) - len(_ARROW), 0)
+        return [
+            *self._marked(old, new, role),
+            (_ARROW, "dim"),
+            *self._marked(_cell(new, rest), old, role),
+        ]
+
+    def _marked(self, cell: str, other: str, role: str) -> list[Span]:
+        """With what differs from the other name, and what the filter found."""
+        text = cell.rstrip()
         roles = [role] * len(cell)
+        found = [(hit, "hit") for hit in self.listing.query.hits(cell)]
         for (start, end), mark in (
-            (differs, "differs"),
-            *((hit, "hit") for hit in self.listing.query.hits(cell)),
+            (_difference(text, other) if other else (0, 0), "differs"),
+            *found,
         ):
-            end = min(end, len(cell.rstrip()))
+            end = min(end, len(text))
             roles[start:end] = [mark] * max(end - start, 0)
         edges = [i for i in range(len(cell) + 1) if i in (0, len(cell)) or roles[i] != roles[i - 1]]
         return [(cell[a:b], roles[a]) for a, b in pairwise(edges)]

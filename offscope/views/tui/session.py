@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from offscope.request import Options, Request, Source
+from offscope.request import Options, Progress, Request, Source
 
 if TYPE_CHECKING:  # the first frame must not wait for these
     from offscope.diff.report import Report
@@ -30,7 +30,7 @@ class Session:
 
         return Store(lambda image: True)
 
-    def load(self, progress: Callable[[str], None]) -> Report:
+    def load(self, progress: Callable[[Progress], None]) -> Report:
         """Slow, so call it off the event loop. Inputs that are open already are not read again."""
         from offscope import pipeline
 

@@ -1,271 +1,149 @@
-"""The main screen: loading, the tabs, and moving between their rows."""
+"""The tabs, and moving between and arranging their rows."""
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
-from textual.screen import Screen
 from textual.widgets import Input
 
-from offscope.names.text import path_text, printable
-from offscope.views.sheets.sheet import Line, Scope, SheetRow
-from offscope.views.tui import hints, keys, query, watch
-from offscope.views.tui.background import collect_garbage, in_thread
+from offscope.names.cxx import shortened
+from offscope.names.text import counted
+from offscope.views.sheets.sheet import MARK_ROLES, Line, Scope, SheetRow
+from offscope.views.tui import hints, keys, query
+from offscope.views.tui.background import in_thread
 from offscope.views.tui.listing import Group, Listing
-from offscope.views.tui.session import Cancelled, Session
-from offscope.views.tui.watch import Watch
-from offscope.views.tui.widgets.lines import Banner, KeyBar, Lines, TabBar, TitleBar
-from offscope.views.tui.widgets.table import Table
+from offscope.views.tui.screens.frame import Frame
+from offscope.views.tui.widgets.lines import KeyBar
 
 if TYPE_CHECKING:
     from textual.widgets import Tree
 
-    from offscope.diff.report import Report
     from offscope.views.tui.catalog import Catalog
     from offscope.views.tui.widgets.file_tree import FileTree, Place
 
-_TREE_FROM = 140  # columns
+_TREE_FROM = 150  # columns
+_DETAIL_LINES = 60
 
 
-class Browser(Screen[None]):
-    AUTO_FOCUS = "Table"
+class Browser(Frame):
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(command.keys, command.action) for command in keys.ALL),
-        *(Binding(key, f"tab({number})") for number, key in enumerate(keys.TAB_KEYS)),
+        *(Binding(str(number + 1), f"tab({number})") for number in range(len(keys.TABS))),
         Binding("down", "move(1)"),
         Binding("up", "move(-1)"),
     ]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.session = session
         self.catalog: Catalog | None = None
-        self.table = Table()
-        self._tab, self._scope = keys.TABS[0], Scope()
+        self._scope = Scope()
         self._listings: dict[tuple[str, Scope], Listing] = {}
         self._history: list[Listing] = []
         self._tree: FileTree | None = None
         self._tree_wanted: bool | None = None
-        self._load_number = 0
-        self._progress: str | None = None
-        self._watch: Watch | None = None
 
-    def compose(self) -> ComposeResult:
-        yield TitleBar([[(" offscope", "key")], []])
-        yield TabBar()
-        with Horizontal(id="body"), Vertical(id="pane"):
-            yield Banner()
-            yield self.table
-            yield Lines(id="message")
-        yield Lines(id="details")
-        yield KeyBar(*hints.NOTHING)
+    @property
+    def place(self) -> Listing | None:
+        """What to come back to once the inputs were read again."""
+        return self._history[0] if self._history else self.table.listing
 
-    def on_mount(self) -> None:
-        self.set_interval(0.2, self._show_progress)
-        self.set_interval(watch.SECONDS, self.look_for_a_rebuild)
-        self._say(
-            "Reading…" if self.session.sides else "Nothing is open.",
-            "" if self.session.sides else "o opens a file or folder.",
-        )
-
-    # Loading
-
-    def load(self, keep_place: bool = False) -> None:
-        self._load_number += 1
-        self.run_worker(self._load(self._load_number, keep_place), group="load", exclusive=True)
-
-    async def _load(self, number: int, keep_place: bool) -> None:
-        def progress(text: str) -> None:
-            if number != self._load_number:
-                raise Cancelled
-            self._progress = text
-
-        def work() -> Catalog | str:
-            from offscope.diff.policy_file import PolicyError
-            from offscope.views.tui.catalog import Catalog
-
-            if number > 1:
-                collect_garbage()
-            self._watch = Watch(self.session.paths)
-            try:
-                return Catalog(self.session.load(progress))
-            except PolicyError as error:
-                return str(error)
-
+    def close_catalog(self) -> None:
         self.workers.cancel_group(self, "rows")
-        before = self.table.listing if keep_place and not self._history else None
-        self.catalog, self._listings, self._history, self._scope, self._progress = (
-            None,
-            {},
-            [],
-            Scope(),
-            "",
-        )
-        names = " → ".join(
-            path_text(PurePath(source.member or source.path).name) for source in self.session.sides
-        )
-        self.query_one(TitleBar).show([[(" offscope  ", "key"), (names, "bold")], []])
-        self._show_progress()
-        loaded = await in_thread(work)
-        self._progress = None
-        if isinstance(loaded, str):
-            self._say(
-                "The policy file cannot be read",
-                loaded,
-                "Mend it, then r reads it again.",
-                role="breaking",
-            )
-            return
-        await self._show_report(loaded, self._tab if keep_place else None, before)
+        self.catalog, self._scope, self.tabs.present = None, Scope(), set()
+        self.tabs.refresh()
 
-    def look_for_a_rebuild(self) -> None:
-        if self._watch and not any(w.group == "load" and not w.is_finished for w in self.workers):
-            self.run_worker(self._follow(self._watch), group="load")
-
-    async def _follow(self, seen: Watch) -> None:
-        """What is on screen stays in use until the new files have been read, and are whole."""
-        if not (changed := await in_thread(seen.settled_changes)):
-            return
-        from offscope.diff.policy_file import PolicyError
-        from offscope.views.tui.catalog import Catalog
-
-        self.session.forget(changed)
-        names = printable(", ".join(path_text(PurePath(path).name) for path in changed))
-        self.notify(f"{names} changed. Reading…", markup=False, timeout=2)
-        try:
-            report = await in_thread(lambda: self.session.load(lambda _: None))
-        except PolicyError as error:
-            self.notify(printable(str(error)), severity="error", markup=False)
-            return
-        if self.catalog and _damage(report) > _damage(self.catalog.report):
-            self.notify(f"{names} is not whole yet. r shows it as it is.", markup=False)
-            return
-        before = self._history[0] if self._history else self.table.listing
-        self._listings = {}
-        await self._show_report(Catalog(report), self._tab if self.catalog else None, before)
-
-    async def _show_report(self, loaded: Catalog, tab: str | None, like: Listing | None) -> None:
-        from offscope.views import wording
-        from offscope.views.sheets.catalog import first_title
-
-        report = loaded.report
-        verdict: Line = [(f"{wording.verdict(report)} ", report.outcome)]
-        title = wording.title(report).replace(" -> ", " → ")
-        self.query_one(TitleBar).show([[(" offscope  ", "key"), (title, "bold")], verdict])
-        if not all(build.readable for build in report.analysis.builds):
-            reasons = list(dict.fromkeys(wording.gap_text(gap, report) for gap in report.gaps))
-            self._say(
-                "This cannot be read",
-                *reasons[:4],
-                "o opens something else; r tries again.",
-                role="breaking",
-            )
-            return
-        self.catalog, self.table.paired = loaded, bool(report.analysis.old)
-        self._open_tab(tab or first_title(report), like)
+    async def open_catalog(self, catalog: Catalog, like: Listing | None) -> None:
+        self.catalog, self.table.paired = catalog, bool(catalog.report.analysis.old)
+        self._listings, self.tabs.present, self.tabs.counts = {}, catalog.sheets.present, {}
+        like = like if like and like.name in catalog.sheets.present else None
+        self.action_sheet(like.name if like else catalog.sheets.first_title(), like)
+        self.run_worker(self._count(catalog), group="counts", exclusive=True)
         if self._tree:
-            self._tree.fill(report)
+            self._tree.fill(catalog.report)
         await self._place_tree()
 
-    def _show_progress(self) -> None:
-        if self._progress is not None:
-            self._say("Reading…", self._progress[-self.size.width + 8 :], "q quits.")
-
-    def _say(self, headline: str, *more: str, role: str = "bold") -> None:
-        """A message in place of the table."""
-        self.table.show(None)
-        self._show_message([[(headline, role)], [], *([(line, "")] for line in more)])
-        self.query_one("#pane").border_title = self.query_one("#pane").border_subtitle = ""
-        self.query_one(Banner).show([])
-        self.query_one("#details", Lines).show([], layout=False)
-        self._offer_keys()
-
-    def _show_message(self, lines: list[Line]) -> None:
-        self.query_one("#message", Lines).show(lines)
-        self.query_one("#pane").set_class(bool(lines), "message")
+    async def _count(self, catalog: Catalog) -> None:
+        """It takes making each sheet, so it waits for the first to be on screen."""
+        while self.catalog is catalog and not self.table.listing:
+            await asyncio.sleep(0.02)
+        for tab in keys.TABS:
+            for title in self.tabs.sheets_of(tab)[:1]:
+                self.tabs.counts[title] = await in_thread(partial(catalog.count, title))
+                self.tabs.refresh()
 
     # Showing rows
 
-    def _open_tab(self, tab: str, like: Listing | None = None) -> None:
+    def action_sheet(self, title: str, like: Listing | None = None) -> None:
         if not (catalog := self.catalog):
             return
-        self._tab, self._history, key = tab, [], (tab, self._scope)
-        self.query_one(TabBar).choose(tab)
-        if key in self._listings:
+        self._history, key, listings, room = [], (title, self._scope), self._listings, self.room
+        self.tabs.choose(title)
+        if key in listings:
             self.workers.cancel_group(self, "rows")
-            self._show(self._listings[key])
+            self._show(listings[key])
             return
-        listings = self._listings
 
         def make() -> Listing:
-            listings[key] = listing = catalog.listing(*key)
+            listings[key] = listing = catalog.listing(*key, room)
             if like:
                 listing.take_after(like)
             return listing
 
-        self.table.show(None)
         self._prepare(make)
 
     def _prepare(self, make: Callable[[], Listing]) -> None:
         """Rows are made off the event loop: there can be 65,000 to demangle."""
 
         async def work() -> None:
-            waiting = self.set_timer(0.15, lambda: self._say("Arranging the rows…"))
-            try:
-                listing = await in_thread(make)
-            finally:
-                waiting.stop()
-            self._show(listing)
+            self._show(listing := await self.working("Arranging the rows", make))
             await in_thread(listing.prepare)
 
+        self.table.show(None)
         self.run_worker(work(), group="rows", exclusive=True)
 
     def _show(self, listing: Listing) -> None:
-        self.query_one(TabBar).choose(listing.tab)
-        self.query_one(Banner).show(listing.sheet.banner())
-        self.query_one("#pane").border_title = Text(printable(listing.title()))
-        self._show_message(
-            []
-            if listing.entries
-            else [
-                [(line, "dim" if n else "")]
-                for n, line in enumerate(listing.why_empty().split("\n"))
-            ]
-        )
-        self.table.show(listing)
+        self.tabs.choose(listing.name)
+        self.show_listing(listing)
 
     @property
     def row(self) -> SheetRow[Any] | None:
         current = self.table.listing and self.table.listing.current
         return current if isinstance(current, SheetRow) else None
 
+    def on_table_redrawn(self) -> None:
+        self.share_height()
+
     def on_table_moved(self) -> None:
-        listing, row = self.table.listing, self.row
-        if not listing:
+        if not (listing := self.table.listing):
             return
-        # A name of thousands of characters would push all else out; `i` shows it whole.
-        lines = islice(listing.sheet.details(row), 8) if row else ()
-        most = self.size.width * (1 if self.size.height < 32 else 2) - 8
-        clipped = (
-            [(t if len(t) <= most or r != "bold" else f"{t[: most - 1]}…", r) for t, r in line]
-            for line in lines
+        lines: list[Line] = []
+        if isinstance(group := listing.current, Group):
+            lines = [
+                [(group.name, "bold"), (f"  {counted(len(group.rows), listing.sheet.noun)}", "dim")]
+            ]
+            shown = group.rows[:_DETAIL_LINES] if group.folded else []
+            fit = partial(listing.abbreviator.fit, width=max(self.table.size.width - 4, 20))
+            lines += [
+                [(f"{row.mark} ", MARK_ROLES.get(row.mark, "")), (fit(row.text), "")]
+                for row in shown
+            ]
+        elif self.row:
+            # A name of thousands of characters would push all else out; `i` shows it whole.
+            most = self.table.size.width * (1 if self.size.height < 32 else 3) - 8
+            for line in islice(listing.sheet.details(self.row), _DETAIL_LINES):
+                fits = (
+                    shortened(t, most) if r == "bold" and "<" in t else t[:1000] for t, r in line
+                )
+                lines.append([(text, role) for text, (_, role) in zip(fits, line, strict=True)])
+        numbered = listing.entries and listing.sheet.noun != "finding"
+        self.show_details(
+            lines, f"{listing.cursor + 1:,}/{len(listing.entries):,}" if numbered else ""
         )
-        self.query_one("#details", Lines).show(
-            ([(t[:1000], r) for t, r in line] for line in clipped), layout=False
-        )
-        position = (
-            f"{listing.cursor + 1:,}/{len(listing.entries):,}"
-            if listing.entries and listing.sheet.noun != "finding"
-            else ""
-        )
-        self.query_one("#pane").border_subtitle = position
         self._offer_keys()
 
     def on_descendant_focus(self) -> None:
@@ -277,23 +155,35 @@ class Browser(Screen[None]):
         elif self._tree and self.focused is self._tree:
             offered = hints.TREE
         else:
-            offered = hints.for_table(self.table, bool(self._history or self._scope.label))
+            offered = hints.for_table(
+                self.table, bool(self._history or self._scope.label), self._next_view
+            )
         self.query_one(KeyBar).offer(offered)
 
     # Moving
 
     def action_tab(self, number: int) -> None:
-        self._open_tab(keys.TABS[number])
+        """The key of the tab that is open goes on to its next view."""
+        tab = list(keys.TABS)[number]
+        if tab == keys.tab_of(self.tabs.chosen) and not self._history:
+            self.action_next_view()
+        elif sheets := self.tabs.sheets_of(tab):
+            self.action_sheet(sheets[0])
 
     def action_step_tab(self, step: int) -> None:
-        self.action_tab((keys.TABS.index(self.query_one(TabBar).chosen) + step) % len(keys.TABS))
+        if tabs := [tab for tab in keys.TABS if self.tabs.sheets_of(tab)]:
+            now = keys.tab_of(self.tabs.chosen)
+            at = tabs.index(now) if now in tabs else 0
+            self.action_sheet(self.tabs.sheets_of(tabs[(at + step) % len(tabs)])[0])
 
-    def action_matrix(self) -> None:
-        self._open_tab(
-            {"Options": "Option matrix", "Option matrix": "Options", "Matrix": "Kernels"}.get(
-                self._tab, "Matrix"
-            )
-        )
+    @property
+    def _next_view(self) -> str:
+        sheets = self.tabs.sheets_of(keys.tab_of(self.tabs.chosen))
+        return _after(self.tabs.chosen, tuple(sheets)) or "" if len(sheets) > 1 else ""
+
+    def action_next_view(self) -> None:
+        if self._next_view:
+            self.action_sheet(self._next_view)
 
     def action_move(self, step: int) -> None:
         self.table.action_move(step)
@@ -311,8 +201,7 @@ class Browser(Screen[None]):
             self._show(listing)
         elif row and (jump := listing.sheet.jump(row)):
             self._history.append(listing)
-            self.table.show(None)
-            self._prepare(lambda: catalog.follow(jump))
+            self._prepare(partial(catalog.follow, jump, self.room))
         elif row:
             await self.run_action(
                 {"Bytes": "bytes", "Code": "code"}.get(listing.sheet.enter, "details")
@@ -323,20 +212,19 @@ class Browser(Screen[None]):
         if isinstance(self.focused, Input) or (listing and listing.query.text):
             await self._close_filter()
             self._set_query("")
-        elif self._tree and self.focused is self._tree:
+        elif self.focused is not self.table:
             self.table.focus()
         elif self._history:
             self.workers.cancel_group(self, "rows")
             self._show(self._history.pop())
         elif self._scope.label:
             self._scope = Scope()
-            self._open_tab(self._tab)
+            self.action_sheet(self.tabs.chosen)
 
     # Arranging
 
     def _rearrange(self, change: Callable[[Listing], None]) -> None:
         if listing := self.table.listing:
-            self.table.show(None)
 
             def make() -> Listing:
                 change(listing)
@@ -381,10 +269,11 @@ class Browser(Screen[None]):
             await self.query(Input).remove()
 
     def action_changes_only(self) -> None:
-        if listing := self.table.listing:
+        def toggle(listing: Listing) -> None:
             listing.changes_only = not listing.changes_only
             listing.arrange()
-            self._show(listing)
+
+        self._rearrange(toggle)
 
     def action_used_only(self) -> None:
         if (listing := self.table.listing) and listing.sheet.noun == "export":
@@ -416,7 +305,7 @@ class Browser(Screen[None]):
     # The tree
 
     async def on_resize(self) -> None:
-        self.set_class(self.size.height < 32, "short")
+        self.share_height()
         await self._place_tree()
 
     async def _place_tree(self) -> None:
@@ -427,7 +316,7 @@ class Browser(Screen[None]):
             from offscope.views.tui.widgets.file_tree import FileTree
 
             self._tree = FileTree()
-            self._tree.border_title = "Files, with their changes"
+            self._tree.border_title = "Changes by file" if report.analysis.old else "Files"
             await self.query_one("#body").mount(self._tree, before=0)
             self._tree.fill(report)
         if self._tree:
@@ -441,15 +330,10 @@ class Browser(Screen[None]):
     async def on_tree_node_selected(self, event: Tree.NodeSelected[Place]) -> None:
         if place := event.node.data:
             self._scope = place.scope
-            device = place.scope.container and self._tab not in ("Kernels", "Matrix")
-            self._open_tab("Images" if device else self._tab)
+            device = place.scope.container and keys.tab_of(self.tabs.chosen) != "Kernels"
+            self.action_sheet("Images" if device else self.tabs.chosen)
             if self.size.width < _TREE_FROM:  # it was in the way of the rows
                 await self.action_tree()
-
-
-def _damage(report: Report) -> int:
-    """The gaps that a half-written file causes."""
-    return sum(gap.reason not in ("unsupported", "external", "unknown") for gap in report.gaps)
 
 
 def _after(current: str | None, choices: tuple[str | None, ...]) -> str | None:

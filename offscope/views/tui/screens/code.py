@@ -23,12 +23,11 @@ from offscope.names.text import printable
 from offscope.parsers.store import Store
 from offscope.views import code_words
 from offscope.views.sheets.pairs import compared
-from offscope.views.sheets.sheet import Line
+from offscope.views.sheets.sheet import MARK_ROLES, Line
 from offscope.views.tui.background import in_thread
 from offscope.views.tui.widgets.lines import Banner, KeyBar
 from offscope.views.tui.widgets.roles import Painted
 
-_MARK_ROLES = {"+": "added", "-": "removed", "~": "changed", " ": ""}
 _STEP = 8  # columns
 
 
@@ -115,7 +114,7 @@ class CodeLines(ScrollView, Painted, can_focus=True):
         if index >= len(self.lines):
             return Strip.blank(width, self.rich_style)
         line = self.lines[index]
-        text = self.text([(line.mark, _MARK_ROLES[line.mark])])
+        text = self.text([(line.mark, MARK_ROLES[line.mark])])
         half = max((width - 2) // 2, 1) if self.paired else width - 1
         if self.paired:
             text += self._half(line, line.old, "removed", half) + self.text([("│", "rule")])

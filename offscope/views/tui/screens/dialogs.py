@@ -1,7 +1,7 @@
 """Small dialogs: a page of text, a question, and the choice of two sides."""
 
 from collections.abc import Iterable, Iterator
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -19,6 +19,11 @@ from offscope.views.tui.widgets.lines import KeyBar, Lines
 
 class Choices(OptionList):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "cursor_down"), Binding("k", "cursor_up")]
+
+    def _move_page(self, direction: Literal[-1, 1]) -> None:
+        # Textual cannot page through a list that has no room to show a line.
+        if self.scrollable_content_region.area:
+            super()._move_page(direction)
 
 
 class _Scroller(VerticalScroll):
@@ -57,7 +62,7 @@ def help_lines() -> Iterator[Line]:
     fixed = {
         "Move": [
             ("↑↓ j k", "Rows", "Also PgUp, PgDn, Home and End"),
-            ("Enter", "Go in", "Finding → rows, import → provider, kernel → image"),
+            ("Enter", "Go in", "Finding → rows, import → provider, kernel → code"),
         ],
         "Act": [("Ctrl+P", "Palette", "Every command, by name")],
     }

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from offscope.names.text import counted, path_text, printable
 from offscope.request import Source
-from offscope.views.tui.background import in_thread
-from offscope.views.tui.screens.browser import Browser
+from offscope.views.tui.screens.loading import LoadingScreen
 
 if TYPE_CHECKING:
     from offscope.parsers.window import Window
@@ -29,7 +28,7 @@ def _dialog(
     return start
 
 
-class MainScreen(Browser):
+class MainScreen(LoadingScreen):
     def on_mount(self) -> None:
         self.call_after_refresh(self.load if self.session.sides else self.action_open)
 
@@ -135,10 +134,10 @@ class MainScreen(Browser):
 
         sides, part = self.session.sides, payload.part
         if isinstance(part, Image):
-            data = await in_thread(partial(self.session.store.data, part))
+            data = await self.working("Unpacking", partial(self.session.store.data, part))
         else:
             path, most = payload.side.of(sides[0], sides[-1]).path, self.session.options.max_size
-            data = await in_thread(partial(pipeline.fetch, path, payload.file, most))
+            data = await self.working("Reading", partial(pipeline.fetch, path, payload.file, most))
         if data is None:
             self._tell(
                 "The bytes are not there: this is a snapshot, or the file has changed (r reloads it).",
@@ -193,6 +192,9 @@ class MainScreen(Browser):
         # Of a row that stands for several targets, one whose code changed is the most telling.
         path, row = max(chosen, key=lambda item: any(differing([item[1]], Aspect.CODE)))
         rows = self.catalog.report.analysis.by_path[path].device.rows_like(row)
+        rows = (
+            rows if row in rows else [row]
+        )  # A kernel beside its likely successor is no row of a table.
         self.app.push_screen(
             CodeScreen(path, rows, rows.index(row), self.session.store, self.table.paired)
         )
@@ -215,7 +217,8 @@ class MainScreen(Browser):
                 )
                 continue
             try:
-                await in_thread(partial(write_whole, path, await in_thread(partial(content, path))))
+                made = await self.working("Writing", partial(content, path))
+                await self.working("Writing", partial(write_whole, path, made))
             except OSError as error:
                 question = f"Cannot write {path}: {error.strerror}. Type another name."
                 continue
@@ -253,7 +256,7 @@ class MainScreen(Browser):
             rendered = formats.render(name, report, Style(everything=True))
             return rendered.encode() if isinstance(rendered, str) else rendered
 
-        question = "The suffix chooses the format: .txt, .json, .md, .sarif or .xml (JUnit)."
+        question = "The suffix chooses the format: .txt, .json, .md, .html, .sarif or .xml (JUnit)."
         await self._write("Save the report", question, "offscope-report.md", content)
 
     @_dialog
@@ -300,7 +303,9 @@ class MainScreen(Browser):
                 for ruling, hit in found
             ]
             try:
-                added = await in_thread(lambda: policy_file.add_entries(path, entries))
+                added = await self.working(
+                    "Writing", lambda: policy_file.add_entries(path, entries)
+                )
             except (OSError, policy_file.PolicyError) as error:
                 self._tell(f"{path} was not changed: {error}", trouble=True)
                 return

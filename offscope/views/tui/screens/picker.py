@@ -11,6 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
 from offscope.names.text import path_text, printable
+from offscope.views.tui.screens.dialogs import Choices
 from offscope.views.tui.widgets.lines import KeyBar
 
 _LISTED = 500
@@ -41,7 +42,7 @@ class Picker(ModalScreen[str | None]):
                 compact=True,
                 select_on_focus=False,
             )
-            choices = OptionList(compact=True)
+            choices = Choices(compact=True)
             choices.can_focus = False
             yield choices
             yield KeyBar(

@@ -11,9 +11,10 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
+from offscope.names.paths import short_file, without_tags
 from offscope.names.text import counted, natural, printable
-from offscope.views.sheets.sheet import Scope
-from offscope.views.tui.painter import ROLES
+from offscope.views.sheets.sheet import MARK_ROLES, Scope
+from offscope.views.tui.abbreviation import middle_cut
 from offscope.views.tui.widgets.roles import Painted
 
 if TYPE_CHECKING:
@@ -54,16 +55,18 @@ class FileTree(Tree[Place], Painted):
         icon = "  "
         if node.allow_expand:
             icon = self.ICON_NODE_EXPANDED if node.is_expanded else self.ICON_NODE
-        count = f" {place.changes:,}" if place.changes else ""
+        count = f"  {place.changes:,}" if place.changes else ""
+        if place.changes and node.is_root:
+            count = f"  {counted(place.changes, 'problem' if self._alone else 'change')}"
         mark = f"{place.mark} " if place.mark != " " else ""
         depth, parent = 0, node.parent
         while parent:
             depth, parent = depth + 1, parent.parent
-        name = Text(printable(place.name))
-        name.truncate(
-            max(self.size.width - 2 * depth - len(icon + mark + count) - 1, 6), overflow="ellipsis"
+        room = self.size.width - 2 * depth - len(icon + mark + count) - 1
+        name = Text(middle_cut(printable(place.name), max(room, 6)))
+        label = Text.assemble(
+            (mark, self.role(MARK_ROLES[place.mark])), name, (count, self.role("dim"))
         )
-        label = Text.assemble((mark, self.role(ROLES[place.mark])), name, (count, self.role("dim")))
         label.stylize_before(style)
         return Text.assemble((icon, base_style + _TOGGLE), label)
 
@@ -73,7 +76,7 @@ class FileTree(Tree[Place], Painted):
         self._alone = analysis.old is None
         counts = Counter(hit.file for ruling in report.rulings for hit in ruling.hits)
         self.root.data = Place(
-            Scope(), "~" if counts and not self._alone else " ", "all files", counts.total()
+            Scope(), "~" if counts and not self._alone else " ", "Everything", counts.total()
         )
         binaries = [p for p in analysis.pairs if not (p.old.opaque or p.new.opaque)]
         others = [p for p in analysis.pairs if p.old.opaque or p.new.opaque]
@@ -84,6 +87,8 @@ class FileTree(Tree[Place], Painted):
         if others:
             self.root.add_leaf("", self._place(counted(len(others), "other file"), others, counts))
         self.root.expand()
+        longest = max(len(short_file(path)) for path in ("", *(p.path for p in binaries), *counts))
+        self.styles.width = min(max(longest + 20, 30), 48)
 
     def _place(self, name: str, pairs: list[Pair], counts: Counter[str]) -> Place:
         count = sum(counts[pair.path] for pair in pairs)
@@ -95,8 +100,6 @@ class FileTree(Tree[Place], Painted):
     def _add(
         self, node: TreeNode[Place], items: list[tuple[list[str], Pair]], counts: Counter[str]
     ) -> None:
-        from offscope.names.paths import without_tags
-
         folders = defaultdict(list)
         for path, pair in items:
             if len(path) > 1:

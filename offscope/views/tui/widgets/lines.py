@@ -7,7 +7,7 @@ from rich.style import Style
 from rich.text import Text
 
 from offscope.views.sheets.sheet import Line
-from offscope.views.tui.keys import TABS
+from offscope.views.tui.keys import TABS, tab_of
 from offscope.views.tui.widgets.roles import Painted
 
 
@@ -56,30 +56,67 @@ class TitleBar(Lines):
         return title + " " + verdict
 
 
-_SHORT_TITLES = {"Sections": "Sect", "Options": "Opts"}  # so that all fit in 80 columns
-
-
 class TabBar(Lines):
-    chosen = TABS[0]
+    """The tabs that have rows, each with its key and its count, and the views of the chosen one."""
 
-    def choose(self, tab: str) -> None:
-        self.chosen = "Options" if tab.startswith("Option") else tab
+    def __init__(self) -> None:
+        super().__init__()
+        self.chosen = "Summary"  # a sheet
+        self.present: set[str] = set()
+        self.counts: dict[str, int] = {}
+        self._work = ""
+
+    def sheets_of(self, tab: str) -> list[str]:
+        return [title for title in TABS[tab] if title in self.present]
+
+    def choose(self, title: str) -> None:
+        self.chosen = title
         self.refresh()
 
-    def render(self) -> Text:
-        roomy = self.size.width >= sum(map(len, TABS)) + 2 * len(TABS)
+    def say(self, work: str) -> None:
+        if work != self._work:
+            self._work = work
+            self.refresh()
+
+    def _tabs(self, with_counts: set[str]) -> Text:
         text = Text(no_wrap=True)
-        for number, tab in enumerate(TABS):
-            if roomy or tab == self.chosen:
-                label = f" {tab} "
-            else:
-                spaced = number and self.chosen != TABS[number - 1]
-                label = (" " if spaced else "") + _SHORT_TITLES.get(tab, tab)
-            style = self.role("chosen" if tab == self.chosen else "dim")
-            text.append(label, style + Style(meta={"@click": f"screen.tab({number})"}))
-        # In a narrow terminal the chosen tab stays in sight.
-        end = text.plain.index(self.chosen) + len(self.chosen) + 1
-        return text[max(end - self.size.width, 0) :]
+        for number, tab in enumerate(TABS, 1):
+            if sheets := self.sheets_of(tab):
+                is_chosen = tab == tab_of(self.chosen)
+                count = self.counts.get(sheets[0]) if tab in with_counts else None
+                click = Style(meta={"@click": f"screen.tab({number - 1})"})
+                base = self.role("chosen" if is_chosen else "") + click
+                text.append(f" {number}", base if is_chosen else self.role("key") + click)
+                text.append(f" {tab} ", base)
+                text.append(
+                    f"({count:,}) " if count else "",
+                    base if is_chosen else self.role("dim") + click,
+                )
+        return text
+
+    def _views(self) -> Text:
+        text, sheets = Text(no_wrap=True), self.sheets_of(tab_of(self.chosen))
+        for title in sheets if len(sheets) > 1 else ():
+            style = (
+                self.role("bold") + Style(underline=True)
+                if title == self.chosen
+                else self.role("dim")
+            )
+            text.append(title, style + Style(meta={"@click": f"screen.sheet({title!r})"})).append(
+                " "
+            )
+        return self.text([("m ", "key")]) + text if text else text
+
+    def render(self) -> Text:
+        width = self.size.width
+        right = self.text([(self._work, "info")]) if self._work else self._views()
+        attempts = [self._tabs(tabs) for tabs in (set(TABS), {tab_of(self.chosen)}, set())]
+        # The footer also offers the next view, so the views give way to the counts.
+        if not self._work and attempts[0].cell_len + right.cell_len > width:
+            right = Text()
+        left = next((text for text in attempts if text.cell_len <= width), attempts[-1])
+        left.truncate(max(width - right.cell_len, 0), pad=True)
+        return left + right
 
 
 class KeyBar(Lines):

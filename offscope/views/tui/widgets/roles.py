@@ -17,8 +17,8 @@ _ALIASES = {
     "failed": "breaking",
     "incomplete": "warning",
 }
-_WITH_BACKGROUND = ("hit", "differs", "cursor", "chosen")
-_ROLES = "dim bold added removed changed breaking warning info heading rule bar hit differs cursor key chosen"
+_WITH_BACKGROUND = ("hit", "differs", "cursor", "chosen", "lost")
+_ROLES = "dim bold added removed changed breaking warning info heading rule bar hit differs cursor key chosen lost"
 
 
 class Painted(Widget):

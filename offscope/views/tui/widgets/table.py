@@ -39,6 +39,9 @@ class Table(ScrollView, Painted, can_focus=True):
     class Chosen(Message):
         pass
 
+    class Redrawn(Message):
+        pass
+
     def __init__(self) -> None:
         super().__init__()
         self.listing: Listing | None = None
@@ -58,7 +61,7 @@ class Table(ScrollView, Painted, can_focus=True):
         # The scroll bar's column is always kept, so that nothing shifts when it appears.
         width = self.size.width - 1
         if listing and width > 0:
-            listing.fit(width - 13)
+            listing.fit(width - 14)
             self._painter = Painter(listing, width, self.paired, self.demangle)
             self._heading = self._painter.heading()
         self.virtual_size = Size(
@@ -66,10 +69,13 @@ class Table(ScrollView, Painted, can_focus=True):
         )
         if listing:
             self.place(listing.cursor, top)
+            self.post_message(self.Redrawn())
         self.refresh()
 
     def on_resize(self) -> None:
-        self.redraw()
+        # The table was lower a moment ago, and may have scrolled further than it now needs to.
+        is_near_top = self.listing and self.listing.cursor < self._rows_in_view
+        self.redraw(0 if is_near_top else None)
 
     @property
     def _rows_in_view(self) -> int:
@@ -92,6 +98,7 @@ class Table(ScrollView, Painted, can_focus=True):
             last += 1
         top = self.scroll_y if top is None else top
         top = min(max(top, last - self._rows_in_view + 1), index)
+        top = max(min(top, len(entries) - self._rows_in_view), 0)
         self.scroll_to(y=top, animate=False, immediate=True, force=True)
         self.refresh()
         self.post_message(self.Moved())
@@ -133,5 +140,7 @@ class Table(ScrollView, Painted, can_focus=True):
                 base += self.role("cursor")
                 # A pointer as well, for a terminal without colour.
                 line = [("▌", "key"), (line[0][0][1:], line[0][1]), *line[1:]]
+                # Faint text would be lost on the cursor's colour.
+                line = [(text, "" if role == "dim" else role) for text, role in line]
         segments = [Segment(text, base + self.role(role)) for text, role in line]
         return Strip(segments).adjust_cell_length(self.size.width, base)

@@ -1,0 +1,27 @@
+"""A bar on a terminal's standard error, once the work has taken long enough to be noticed."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from offscope.names.text import printable
+from offscope.request import Progress
+
+_FORMAT = "{bar:20} {percentage:3.0f}%  {desc}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(bar_format=_FORMAT, delay=0.2, leave=False, miniters=0, dynamic_ncols=True) as bar:
+
+        def show(progress: Progress) -> None:
+            bar.total = progress.total or 1
+            bar.set_description_str(f"{progress.amount}  {printable(progress.text)}", refresh=False)
+            bar.update(progress.done - bar.n)
+
+        yield show
