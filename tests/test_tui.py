@@ -114,7 +114,7 @@ async def test_filter_group_sort_and_demangle():
         await user.type("q")  # a letter here, not Quit
         assert user.shows('No export matches "tcl_q"', "Esc clears")
         await user.press("escape g g z")
-        assert user.shows("▸ llvm::  8 exports", "7 exports")
+        assert user.shows("▸ llvm::", "8 exports", "▸ cl*", "7 exports")
         await user.press("home enter d")
         assert user.shows("▾ llvm::", "_ZN4llvm")
         await user.press("s")

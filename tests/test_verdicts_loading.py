@@ -309,7 +309,7 @@ def test_a_module_is_listed_if_it_takes_or_lacks_something():
 
 
 @rows({
-    "a library for another machine is passed over": (None, [ARM_Z, app("inflate", needed=Z)], ""),
+    "a library for another machine is passed over": (None, [ARM_Z, app("inflate", needed=Z)], "warning app inflate"),
     "the build needs what was given as a consumer": (None, [so(), app(needed=("libu.so",))], "", {"consumer": so(path="libu.so", needed=K)}),
     "an absolute install name needs no rpath": (None, [dylib("f"), mac_app("f", library="/opt/k/libk.dylib")], ""),
     "a damaged consumer that is no module": (None, so(), "gap consumer unrecognised", {"consumer": File(path="k.fatbin", format="cuda-fatbin", gaps=cut("images"))}),

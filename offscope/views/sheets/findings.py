@@ -88,7 +88,7 @@ class Findings(Sheet[Headline]):
         for line in self._summary(width):
             label = line.label or label
             if label == question:
-                lines.append(line.text.replace(" -> ", " → "))
+                lines.append(line.text.replace(" -> ", " → ").replace("(--all ", "(Enter "))
         return lines
 
     def for_width(self, row: SheetRow[Headline], width: int) -> list[SheetRow[Headline]]:
