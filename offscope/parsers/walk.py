@@ -1,5 +1,6 @@
 """Lists what is in an input: the files of a directory, the members of a package, and their links."""
 
+import gc
 import os
 import posixpath
 import re
@@ -15,15 +16,16 @@ from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Sibling
 from offscope.parsers.limits import DEPTH, ENTRIES, Budget
-from offscope.parsers.packages.base import HardLink, compression_of, map_file, spool, unpacked
+from offscope.parsers.packages.base import HardLink, compression_of, private_copy, spool, unpacked
 from offscope.parsers.text.stand_ins import lfs_gap
-from offscope.parsers.window import Malformed, OverLimit, ReadError, Window
+from offscope.parsers.window import Malformed, OverLimit, ReadError, Unreadable, Window
 
 _PACKAGE_NAME = re.compile(
     r"\.(whl|zip|conda|deb|nupkg|tar|t[gx]z|tbz2?|tzst|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE
 )
 _COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _SKIPPED_FOLDERS = re.compile(r"\.(git|hg|svn|offscope-.*)")
+_UNCOLLECTED = 1 << 20  # bytes
 FAULTS = (ReadError, OSError, MemoryError)
 """What the input or the machine can do wrong. Any other exception is a bug."""
 
@@ -76,6 +78,17 @@ class Walk:
         self._count = 0
 
     def __iter__(self) -> Iterator[Listed]:
+        held = 0
+        for item in self._listed():
+            yield item
+            held += item.data.size if isinstance(item, Blob) else 0
+            # The collector is off during a load, and some parsers (pefile is one) leave cycles that
+            # hold a file's bytes. Only the new objects are scanned, so each is scanned once.
+            if held > _UNCOLLECTED:
+                gc.collect(0)
+                held = 0
+
+    def _listed(self) -> Iterator[Listed]:
         if not self.single:
             yield from self._directory(os.path.realpath(self._path))
             return
@@ -113,7 +126,7 @@ class Walk:
         with open(path, "rb") as file:
             if stat.S_ISFIFO(mode):
                 return self._drained(file.read)
-            data = map_file(file)
+            data = private_copy(file)
         self._budget.admit(data.size)
         return data
 
@@ -133,6 +146,8 @@ class Walk:
             data = self._open(path)
         except (OSError, ValueError):
             return None
+        except Unreadable as error:
+            raise Unreadable(f"{name}: {error}") from None
         if root:
             self.parts.add(_label(path, root))
         return data

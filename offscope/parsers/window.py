@@ -2,6 +2,7 @@
 
 import mmap
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from struct import Struct
 from typing import Any, ClassVar
@@ -38,6 +39,10 @@ class Unsupported(ReadError):
 
 class OverLimit(ReadError):
     reason = "limit"
+
+
+class Unreadable(ReadError):
+    reason = "unreadable"
 
 
 class Window:
@@ -148,7 +153,7 @@ class Window:
         for at in range(self.start, self.end, size):
             end = min(at + size, self.end)
             yield self.buffer[at:end]
-            if isinstance(self.buffer, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            if sys.platform != "win32" and isinstance(self.buffer, mmap.mmap):
                 page = at - at % mmap.PAGESIZE
                 self.buffer.madvise(mmap.MADV_DONTNEED, page, end - page)
 

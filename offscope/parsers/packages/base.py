@@ -1,11 +1,12 @@
-"""What a package reader hands back, and streams made into windows."""
+"""What a package reader hands back, and files and streams made into windows."""
 
 import mmap
+import os
 from collections.abc import Callable
 from typing import IO, NamedTuple
 
 from offscope.parsers.limits import Budget, zstd
-from offscope.parsers.window import Malformed, ReadError, Stream, Truncated, Window
+from offscope.parsers.window import Malformed, ReadError, Stream, Truncated, Unreadable, Window
 
 _IN_MEMORY = 64 << 20
 _STEP = 1 << 20
@@ -34,8 +35,37 @@ class Packed(NamedTuple):
     packed_size: int = 0
 
 
-def map_file(file: IO[bytes]) -> Window:
-    """The mapping outlives `file`, and ends with the last window on it."""
+def private_copy(file: IO[bytes]) -> Window:
+    """The bytes of a regular file, as they were at one moment.
+
+    The file itself is never mapped. On Windows that would keep it from being rebuilt, and
+    elsewhere a rebuild that shortened it would kill this process with SIGBUS.
+    """
+    before = os.fstat(file.fileno())
+    small = before.st_size <= _IN_MEMORY
+    data = Window(file.read(before.st_size)) if small else _copied_to_disk(file)
+    after = os.fstat(file.fileno())
+    if not before.st_size == data.size == after.st_size or before.st_mtime_ns != after.st_mtime_ns:
+        raise Unreadable("the file changed while it was read")
+    return data
+
+
+def _copied_to_disk(file: IO[bytes]) -> Window:
+    import shutil
+    import tempfile
+
+    try:
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy, _STEP)
+            return _mapped(copy)
+    except OSError as error:
+        raise Unreadable(
+            f"cannot be copied to the temporary folder: {error.strerror}; TMPDIR names another"
+        ) from None
+
+
+def _mapped(file: IO[bytes]) -> Window:
+    """The mapping outlives the temporary `file`, and ends with the last window on it."""
     if not file.seek(0, 2):
         return Window(b"")
     return Window(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
@@ -51,7 +81,7 @@ def spool(read: Callable[[int], bytes], budget: Budget, what: str) -> Window:
             budget.spend(len(chunk))
             file.write(chunk)
         if file.tell() > _IN_MEMORY:
-            return map_file(file)
+            return _mapped(file)
         file.seek(0)
         return Window(file.read())
 
