@@ -6,10 +6,18 @@ from typing import Any
 
 from offscope.names.text import path_text
 from offscope.parsers.limits import Budget
-from offscope.parsers.packages.base import HardLink, Packed, Wanted, spool, unpacked
+from offscope.parsers.packages.base import HardLink, Packed, Wanted, compression_of, spool, unpacked
 from offscope.parsers.window import Malformed, OverLimit, Stream, Truncated, Window
 
 _LONGEST_HEADER = 4 << 20
+_READ_AHEAD = 8 << 10
+
+
+class _Compressed(Stream):
+    """From Python 3.12 on, gzip asks for 128 KiB at once, which would hide a member's share."""
+
+    def read(self, size: int = -1) -> bytes:
+        return super().read(min(size, _READ_AHEAD))
 
 
 class _Source:
@@ -39,7 +47,7 @@ class _Source:
 
 
 def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
-    stream = Stream(data)
+    stream = _Compressed(data) if compression_of(data) else Stream(data)
     source: Any = _Source(unpacked(data, stream))
     try:
         archive = tarfile.TarFile(fileobj=source, encoding="utf-8")
