@@ -7,16 +7,37 @@ import tempfile
 STAGING_PREFIX = ".offscope-"  # the walk of an input skips such folders
 
 
+class WriteError(OSError):
+    """An output could not be written. Its `filename` is the one that the user gave."""
+
+
 def write_whole(path: str, content: bytes) -> None:
-    """Replace `path`, keeping its mode. An `OSError` names `path`, not the temporary file."""
+    """Replace `path`, keeping its mode. Raises `WriteError`."""
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout
+        if (descriptor := _descriptor(path)) is not None:
+            # It may lead to a job's log, which would be erased if it were replaced or opened anew.
+            with open(descriptor, "wb", closefd=False) as file:
+                file.write(content)
+        elif os.path.exists(path) and not os.path.isfile(path):  # such as /dev/null or a pipe
             with open(path, "wb") as file:
                 file.write(content)
         else:
             _replace(os.path.realpath(path), content)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from None
+        raise WriteError(error.errno, error.strerror, path) from None
+
+
+def _descriptor(path: str) -> int | None:
+    """The open file that a path such as /dev/stdout or /dev/fd/3 stands for."""
+    # A loop of links does not exist, so this ends.
+    while os.path.exists(path):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
 
 
 def _replace(target: str, content: bytes) -> None:

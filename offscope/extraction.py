@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from typing import NamedTuple
 
-from offscope.atomic import STAGING_PREFIX
+from offscope.atomic import STAGING_PREFIX, WriteError
 from offscope.model import Build, Image
 from offscope.names.selection import Selection
 from offscope.parsers.formats import suffix_of
@@ -49,8 +49,8 @@ def extract(
         written.append(Extracted(name, source, image))
 
     existed = os.path.isdir(folder)
-    os.makedirs(folder, exist_ok=True)
     try:
+        os.makedirs(folder, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as staging:
             build = Reader(max_size).read(path, partial(write, staging))
             for name, _, _ in written:
@@ -59,8 +59,10 @@ def extract(
             for name, _, _ in written:
                 os.replace(os.path.join(staging, name), os.path.join(folder, name))
     except _WriteFailed as error:
-        raise OSError(*error.args, folder) from None
+        raise WriteError(*error.args, folder) from None
+    except OSError as error:
+        raise WriteError(error.errno, error.strerror, error.filename or folder) from None
     finally:
-        if not existed and not os.listdir(folder):
+        if not existed and os.path.isdir(folder) and not os.listdir(folder):
             os.rmdir(folder)
     return build, written

@@ -12,7 +12,7 @@ def main(argv: list[str] | None = None) -> int:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _run(sys.argv[1:] if argv is None else argv)
+        return _guarded(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:
         return 130
     finally:
@@ -20,21 +20,16 @@ def main(argv: list[str] | None = None) -> int:
             gc.enable()
 
 
-def _run(argv: list[str]) -> int:
-    from offscope.cli.arguments import parse
+def _guarded(argv: list[str]) -> int:
+    from offscope.cli import console
 
-    arguments = parse(argv)
-    from offscope.cli import commands, console
-
+    console.prepare()
     try:
-        status: int = getattr(commands, arguments.command)(arguments)
-        return status
+        return _run(argv)
     except console.UsageError as error:
         console.complain(str(error))
     except OSError as error:
-        console.complain(f"cannot write {error.filename or 'the output'}: {error.strerror}")
-        if error.filename is None:
-            console.drop_output()
+        console.complain(_trouble(error))
     except MemoryError:
         console.complain("there is not enough memory for this input")
     except Exception:
@@ -44,4 +39,34 @@ def _run(argv: list[str]) -> int:
         console.complain(
             f"internal error: {sys.exc_info()[1]!r}. This is a bug; OFFSCOPE_DEBUG=1 shows where."
         )
+    finally:
+        console.finish()
     return INCOMPLETE
+
+
+def _run(argv: list[str]) -> int:
+    from offscope.cli import console
+    from offscope.cli.arguments import parse
+
+    if sys.platform == "win32":
+        from offscope.cli import wildcards
+
+        argv = wildcards.expanded(argv)
+    try:
+        arguments = parse(argv)
+    except SystemExit:
+        console.emit(b"")  # The help is still in the buffer, and writing it may fail.
+        raise
+    from offscope.cli import commands
+
+    status: int = getattr(commands, arguments.command)(arguments)
+    return status
+
+
+def _trouble(error: OSError) -> str:
+    from offscope.atomic import WriteError
+
+    reason = error.strerror or str(error)
+    if isinstance(error, WriteError):
+        return f"cannot write {error.filename}: {reason}"
+    return f"{error.filename or 'system error'}: {reason}"

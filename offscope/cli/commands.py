@@ -98,8 +98,8 @@ def _both_on_screen(arguments: Namespace) -> bool:
     return (
         not arguments.format
         and not arguments.output
-        and sys.stdout.isatty()
-        and sys.stderr.isatty()
+        and console.is_terminal(sys.stdout)
+        and console.is_terminal(sys.stderr)
     )
 
 
@@ -311,7 +311,9 @@ def explain(arguments: Namespace) -> int:
 
 
 def _interactive() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return (
+        all(map(console.is_terminal, (sys.stdin, sys.stdout))) and os.environ.get("TERM") != "dumb"
+    )
 
 
 def view(arguments: Namespace) -> int:
