@@ -12,20 +12,19 @@ CASES = Path(__file__).parent / "cases"
 RUNS = [run for runs in tomllib.loads((CASES / "cases.toml").read_text()).values() for run in runs]
 
 
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    if sys.platform == "win32":
-        pytest.skip("some of the packed cases hold symbolic links")
-    folder = tmp_path_factory.mktemp("cases")
+def unpack(name, folder):
     with tarfile.open(CASES / "small.tar.xz") as archive:
+        members = [member for member in archive if Path(member.name).parts[:1] == (name,)]
+        if sys.platform == "win32" and any(member.issym() for member in members):
+            pytest.skip("this case holds symbolic links")
         archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
-        archive.extractall(folder)
+        archive.extractall(folder, members)
     return folder
 
 
 @pytest.mark.parametrize("case", RUNS, ids=lambda case: f"{case['case']}: {case['args']}")
-def test_case(run, request, monkeypatch, case):
-    top = CASES if (CASES / case["case"]).is_dir() else request.getfixturevalue("unpacked")
+def test_case(run, tmp_path, monkeypatch, case):
+    top = CASES if (CASES / case["case"]).is_dir() else unpack(case["case"], tmp_path)
     monkeypatch.chdir(top / case["case"])
     result = run(*shlex.split(case["args"]), "--all")
     said = " ".join((result.out + result.err).lower().split())
