@@ -23,7 +23,9 @@ class Driver:
             # A dialog's worker ends only when the user has answered it.
             if self.app.screen is not self.app.main:
                 busy = [worker for worker in busy if worker.group != "dialog"]
-            quiet = 0 if busy else quiet + 1
+            # On Windows, a pause can end before a new screen has been laid out.
+            blank = not self.app.screen._compositor.size
+            quiet = 0 if busy or blank else quiet + 1
 
     async def press(self, keys):
         for key in keys.split():
