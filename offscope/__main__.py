@@ -2,4 +2,5 @@ import sys
 
 from offscope.cli import main
 
-sys.exit(main())
+if __name__ == "__main__":  # The processes that read import this module too.
+    sys.exit(main())

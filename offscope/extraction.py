@@ -12,6 +12,7 @@ from offscope.model import Build, Image
 from offscope.parsers.formats import suffix_of
 from offscope.parsers.window import Window
 from offscope.pipeline import Reader
+from offscope.request import Options
 from offscope.selection import Selection
 
 
@@ -52,7 +53,7 @@ def extract(
     try:
         os.makedirs(folder, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as staging:
-            build = Reader(max_size).read(path, partial(write, staging))
+            build = Reader(Options(max_size=max_size)).read(path, partial(write, staging))
             for name, _, _ in written:
                 if not force and os.path.lexists(target := os.path.join(folder, name)):
                     raise FileExistsError(errno.EEXIST, "it exists; --force overwrites it", target)

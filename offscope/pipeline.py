@@ -1,69 +1,105 @@
 """The one way from a request to a report, for the command line, the TUI and Python."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from offscope import snapshot
-from offscope.model import Build, File, Gap, Image
+from offscope.model import Build, File, Gap, Image, Recorded
 from offscope.names.text import path_text
 from offscope.parsers import loader
 from offscope.parsers.base import Known
 from offscope.parsers.code.kernels import WALKED_LATER
+from offscope.parsers.large import LargeFile, large_files
 from offscope.parsers.loader import ImageSink
 from offscope.parsers.store import Store
 from offscope.parsers.window import Window
+from offscope.parsers.workers import Workers
 from offscope.request import Options, Progress, Request, Source
 
 if TYPE_CHECKING:
     from offscope.diff.policy import Policy
     from offscope.diff.report import Report
 
+_PAUSE = 0.05  # seconds between two reports of progress
+
 
 class Reader:
     """Reads the inputs of one request. What two of them share is decoded once.
 
-    `builds` holds those that are open already, by path, and receives the others. `store` has
-    the bytes of their images.
+    `builds` holds those that are open already, by path, and receives the others. `store` has the
+    bytes of their images. With more than one job, use it in a `with` statement.
     """
 
     def __init__(
         self,
-        max_size: int | None = None,
+        options: Options | None = None,
         progress: Callable[[Progress], None] | None = None,
         builds: dict[str, Build] | None = None,
         store: Store | None = None,
     ) -> None:
-        self._max_size, self._progress = max_size, progress
+        options = options or Options()
+        self._max_size, self._progress = options.max_size, progress
         self._builds = {} if builds is None else builds
         self._known = Known(store)
+        self.workers = Workers(options.jobs, options.max_size, self._known)
         self._sizes: dict[str, int] = {}
+        self._large: dict[str, list[LargeFile]] = {}
+
+    def __enter__(self) -> Reader:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.workers.close()
 
     def expect(self, paths: Iterable[str | None]) -> None:
-        """So that the progress has a total."""
-        if self._progress:
-            unread = {path for path in paths if path and path not in (*self._builds, *self._sizes)}
-            self._sizes |= {path: _size_on_disk(path) for path in unread}
+        """So that the progress has a total, and the large files of all are read at the same time."""
+        unread = [p for p in dict.fromkeys(paths) if p and p not in (*self._builds, *self._large)]
+        self._large |= {path: large_files(path) for path in unread}
+        self._sizes |= {path: _size_on_disk(path) for path in unread if self._progress}
+        self.workers.expect(file for path in unread for file in self._large[path])
 
     def tell(self, text: str, more: float = 0) -> None:
         if self._progress:
             done = sum(size for path, size in self._sizes.items() if path in self._builds)
+            waiting = (files for path, files in self._large.items() if path not in self._builds)
+            more += self.workers.progress(file for files in waiting for file in files)
             total = sum(self._sizes.values())
             self._progress(Progress(text, min(int(done + more), total), total))
 
     def read(self, path: str, sink: ImageSink | None = None) -> Build:
+        """With a `sink`, every image passes through this process."""
+        small, told = 0.0, 0.0
+
         def as_snapshot(data: Window) -> Build | None:
             return snapshot.parse(path_text(path), data.copy()) if _is_snapshot(data) else None
 
+        def advance(text: str, done: float, more: float = 0) -> None:
+            nonlocal small, told
+            small = done
+            if self._progress and (now := time.monotonic()) - told > _PAUSE:
+                told = now
+                self.tell(text, small + more)
+
+        def apart(file: LargeFile) -> File:
+            return self.workers.read(
+                file, lambda share: advance(file.label, small, share * file.packed_size)
+            )
+
         if path not in self._builds:
-            self.expect([path])
-            self.tell(path_text(path))
-            advance = self.tell if self._progress else None
+            self.expect([] if sink else [path])
+            large = self._large.get(path, [])
+            elsewhere = {file.label: partial(apart, file) for file in large}
+            alone = any(file.named for file in large)
             self._builds[path] = loader.load(
-                path, as_snapshot, self._known, self._max_size, advance, sink
+                path, as_snapshot, self._known, self._max_size, advance, sink, elsewhere, alone
             )
         return self._builds[path]
 
@@ -99,7 +135,7 @@ def _logs_in(build: Build) -> tuple[File, ...]:
     return (File(path=files[0].path if build.single else build.path, format="log", gaps=(gap,)),)
 
 
-def policy_of(options: Options) -> "Policy":
+def policy_of(options: Options) -> Policy:
     """Raises `PolicyError`."""
     from offscope.diff.policy import Policy
     from offscope.diff.policy_file import find_policy
@@ -113,36 +149,50 @@ def run(
     progress: Callable[[Progress], None] | None = None,
     builds: dict[str, Build] | None = None,
     store: Store | None = None,
-) -> "Report":
+) -> Report:
     """Bad input becomes gaps. Only a bad policy file raises, with `PolicyError`."""
     from offscope.diff.engine import analyse
 
     policy = policy_of(request.options)
     store = store or Store()
-    reader = Reader(request.options.max_size, progress, builds, store)
-    sources = [side for side in (request.old, request.new) if isinstance(side, Source)]
-    reader.expect(path for source in sources for path in (source.path, source.log))
-    reader.expect((*request.options.consumers, *request.options.link_inputs))
-    old = reader.side(request.old) if request.old else None
-    new = reader.side(request.new)
-    consumers = [reader.read(path) for path in dict.fromkeys(request.options.consumers)]
-    inputs = [reader.read(path) for path in dict.fromkeys(request.options.link_inputs)]
-    for given in (request.old, request.new):
-        if isinstance(given, Build) and _needs_bytes(given, store):
-            Reader(request.options.max_size, store=store).read(given.path)
-    reader.tell("comparing")
+    options, sides = request.options, (request.old, request.new)
+    sources = (path for s in sides if isinstance(s, Source) for path in (s.path, s.log))
+    with Reader(options, progress, builds, store) as reader:
+        reader.expect((*sources, *options.consumers, *options.link_inputs))
+        old = reader.side(request.old) if request.old else None
+        new = reader.side(request.new)
+        consumers = [reader.read(path) for path in dict.fromkeys(options.consumers)]
+        inputs = [reader.read(path) for path in dict.fromkeys(options.link_inputs)]
+        for given in sides:
+            if isinstance(given, Build) and _needs_bytes(given, store):
+                Reader(store=store).read(given.path)
+        reader.tell("comparing")
+        if old and Recorded.CODE in {*old.records} & {*new.records}:
+            reader.workers.walk((*_only_in(old, new), *_only_in(new, old)), store)
     return analyse(old, new, consumers, policy, store.body, inputs)
+
+
+def _images(build: Build) -> Iterator[Image]:
+    return (image for file in build.files for image in file.images)
+
+
+def _only_in(build: Build, other: Build) -> Iterator[Image]:
+    """The images whose code the other build may not have, though it has their target."""
+    known = {image.code or image.sha256 for image in _images(other)}
+    targets = {image.target for image in _images(other)}
+    return (i for i in _images(build) if i.target in targets and (i.code or i.sha256) not in known)
 
 
 def _needs_bytes(build: Build, store: Store) -> bool:
     """A build that was loaded earlier has no bytes with it. They go by hash, so none can be stale."""
-    images = (i for file in build.files for i in file.images if i.format in WALKED_LATER)
+    images = (image for image in _images(build) if image.format in WALKED_LATER)
     lacking = any(i not in store and not all(k.body for k in i.kernels) for i in images)
     return lacking and (os.path.isfile(build.path) or os.path.isdir(build.path))
 
 
-def with_bodies(build: Build, store: Store) -> Build:
+def with_bodies(build: Build, store: Store, workers: Workers) -> Build:
     """For a snapshot, which cannot tell what it will be compared with."""
+    workers.walk(_images(build), store)
 
     def walked(image: Image) -> Image:
         found = (kernel.body or store.body(image, kernel.name) for kernel in image.kernels)

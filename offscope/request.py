@@ -24,6 +24,7 @@ class Options(NamedTuple):
     fail_on: "Gate | None" = None
     max_size: int | None = None
     link_inputs: tuple[str, ...] = ()
+    jobs: int | None = 1  # processes; None for one on each core
 
 
 class Request(NamedTuple):

@@ -2,7 +2,6 @@
 
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import cache
 
 from offscope.model import Build, Image, Kernel
 from offscope.names.cxx import parts, template, unwrapped
@@ -13,9 +12,8 @@ from offscope.names.text import listed, natural
 class Selection:
     def __init__(self, kernel: str | None = None, target: str | None = None) -> None:
         self.kernel, self.target = kernel, target
-        self._named = cache(self._is_named)
 
-    def _is_named(self, raw: str) -> bool:
+    def _named(self, raw: str) -> bool:
         """By its raw or readable name, or by that without arguments, with or without its scope."""
         if self.kernel is None:
             return True

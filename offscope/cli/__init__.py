@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 INCOMPLETE = 2
@@ -11,11 +12,14 @@ def main(argv: list[str] | None = None) -> int:
     # The model has no cycles, and a collector that scans it over and over doubles the time.
     collecting = gc.isenabled()
     gc.disable()
+    # As an exception, the signal removes what is half written and stops the workers.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         return _guarded(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:
         return 130
     finally:
+        signal.signal(signal.SIGTERM, before)
         if collecting:
             gc.enable()
 
@@ -57,10 +61,9 @@ def _run(argv: list[str]) -> int:
     except SystemExit:
         console.emit(b"")  # The help is still in the buffer, and writing it may fail.
         raise
-    from offscope.cli import commands
+    from offscope.cli.commands import COMMANDS
 
-    status: int = getattr(commands, arguments.command)(arguments)
-    return status
+    return COMMANDS[arguments.command](arguments)
 
 
 def _trouble(error: OSError) -> str:

@@ -40,6 +40,12 @@ def _size(text: str) -> int:
     return size
 
 
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 on")
+    return int(text)
+
+
 def _report(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
     if name not in FORMATS or not path:
@@ -192,6 +198,13 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
         add("-o", "--output", type=_path, required=True, metavar="DIR")
         add("--force", action="store_true", help="overwrite files that are there")
     add(
+        "-j",
+        "--jobs",
+        type=_count,
+        metavar="N",
+        help="processes that read; default: one for each core",
+    )
+    add(
         "--max-size",
         type=_size,
         metavar="SIZE",
@@ -225,9 +238,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
             )
             _add_arguments(name, command)
     absent = "old output report format all fail_on policy consumer old_log new_log max_size"
-    absent += " link_input new paths"
+    absent += " link_input new paths jobs"
     arguments = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(absent.split())))
     if arguments.command == "view" and len(arguments.paths) > 2:
         parser.error("give at most two paths")
-    arguments.command = arguments.command.replace("-", "_")  # the name of its function
     return arguments

@@ -4,11 +4,10 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import TextIO
 
-from offscope.names.text import path_text, printable
+from offscope.names.text import inert, path_text, printable
 from offscope.views.reports.style import Style
 
 # Windows calls a write to a closed pipe an invalid argument.
@@ -71,7 +70,7 @@ def style_for(everything: bool = False, to_file: bool = False) -> Style:
 def emit(result: str | bytes) -> None:
     """A reader that has gone, such as `head`, does not change the exit status."""
     if isinstance(result, str):
-        result = result.encode(sys.stdout.encoding or "utf-8", "backslashreplace")
+        result = inert(result).encode(sys.stdout.encoding or "utf-8", "backslashreplace")
     rest = memoryview(result)
     try:
         # With PYTHONUNBUFFERED this is the bare file, which may take only a part, or nothing.
@@ -89,21 +88,4 @@ def emit(result: str | bytes) -> None:
 
 def complain(message: str) -> None:
     with suppress(OSError):
-        print(f"offscope: {printable(path_text(message))}", file=sys.stderr)
-
-
-@contextmanager
-def progress() -> Iterator[Callable[[str], None] | None]:
-    """One line on a terminal's stderr, once the work has taken long enough to be noticed."""
-    if not is_terminal(sys.stderr):
-        yield None
-        return
-    from tqdm import tqdm
-
-    with tqdm(bar_format="{desc}", delay=0.4, leave=False, miniters=1, dynamic_ncols=True) as line:
-
-        def show(text: str) -> None:
-            line.set_description_str(printable(text), refresh=False)
-            line.update()
-
-        yield show
+        print(inert(f"offscope: {printable(path_text(message))}"), file=sys.stderr)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from offscope.cli.console import is_terminal
 from offscope.names.text import printable
 from offscope.request import Progress
 
@@ -12,7 +13,7 @@ _FORMAT = "{bar:20} {percentage:3.0f}%  {desc}"
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
-    if not (sys.stderr and sys.stderr.isatty()):
+    if not is_terminal(sys.stderr):
         yield None
         return
     from tqdm import tqdm

@@ -16,7 +16,7 @@ from offscope.diff.rule import Hit
 from offscope.diff.rules import RULES
 from offscope.diff.running.gpu_names import UnknownNameError, machines_for
 from offscope.names.paths import without_version
-from offscope.names.text import file_text
+from offscope.names.text import file_text, toml_string
 
 DEFAULT = "offscope.toml"
 _PROJECT = "pyproject.toml"
@@ -164,7 +164,10 @@ def add_entries(path: str, entries: Iterable[Accept]) -> int:
     fresh = [entry for entry in dict.fromkeys(entries) if entry not in present]
     if not fresh:
         return 0
-    rows = msgspec.to_builtins(fresh)
+    rows = [
+        {key: tomlkit.value(toml_string(value)) for key, value in row.items()}
+        for row in msgspec.to_builtins(fresh)
+    ]
     document: Any = tomlkit.parse(text)
     project = _in_project(path, document)
     existing = (document.get("tool", {}).get("offscope", {}) if project else document).get("accept")

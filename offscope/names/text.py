@@ -31,6 +31,17 @@ def printable(text: str) -> str:
     return _OBEYED.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def inert(report: str) -> str:
+    """GitHub Actions obeys a line of a job's log that starts with `::`, or that holds `##[`."""
+    return re.sub(r"(?m)^([^\S\n]*)::", r"\1\\x3a:", report).replace("##[", r"#\x23[")
+
+
+def toml_string(text: str) -> str:
+    """With its quotes. A reviewer must see a control character, not what it does."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + _OBEYED.sub(lambda found: f"\\u{ord(found[0]):04X}", escaped) + '"'
+
+
 def counted(count: int, noun: str) -> str:
     """`1 export`, `4,589 exports`."""
     if count == 1:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from msgspec.structs import replace
@@ -37,10 +37,16 @@ def load(
     max_size: int | None = None,
     progress: Advance | None = None,
     sink: ImageSink | None = None,
+    elsewhere: Mapping[str, Callable[[], File]] | None = None,
+    alone: bool = False,
 ) -> Build:
-    """`intercept` may claim a file given by name, before any format is tried."""
+    """`intercept` may claim a file given by name, before any format is tried.
+
+    `elsewhere` gives, by path, the files that others read. If it is `alone`, that is the whole input.
+    """
     budget = Budget(max_size)
-    walk = Walk(path, budget)
+    elsewhere = elsewhere or {}
+    walk = Walk(path, budget, but=elsewhere)
     files: dict[str, File] = {}
     links: list[Link] = []
     metadata: dict[str, Window] = {}
@@ -55,7 +61,7 @@ def load(
             progress(blob.path, done + inside * blob.packed_size)
 
     forget_shared_values()
-    for item in walk:
+    for item in () if alone else walk:
         if isinstance(item, Link):
             links.append(item)
         elif isinstance(item, File):
@@ -73,9 +79,13 @@ def load(
                 progress(item.path, done)
             if _METADATA.search(item.path):
                 metadata[item.path] = item.data
-            file = _read(item, budget, known, partial(on_image, item), again=bool(sink))
+            file = read_blob(item, budget, known, partial(on_image, item), again=bool(sink))
             done, inside = done + item.packed_size, 0
             files[item.path] = replace(file, packed_size=int(item.packed_size))
+    apart = {label: read() for label, read in elsewhere.items()}
+    files |= apart
+    if alone or os.path.isdir(path):
+        walk.size += sum(file.packed_size or 0 for file in apart.values())
     for part in walk.parts:
         # Their numbers shift between builds; only the file that lists them pairs them right.
         if part in files and files[part].format not in _LISTING_OTHERS:
@@ -108,7 +118,7 @@ def _packages(metadata: dict[str, Window], name: str) -> tuple[Package, ...]:
     return packages_of(metadata, name)
 
 
-def _read(blob: Blob, budget: Budget, known: Known, sink: Sink, again: bool) -> File:
+def read_blob(blob: Blob, budget: Budget, known: Known, sink: Sink, again: bool = False) -> File:
     """A name and bytes that were read before give the same file, unless it is wanted `again`."""
     name = posixpath.basename(blob.path)
     try:

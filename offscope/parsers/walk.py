@@ -6,7 +6,7 @@ import posixpath
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ _PACKAGE_NAME = re.compile(
     r"\.(whl|zip|conda|deb|nupkg|tar|t[gx]z|tbz2?|tzst|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE
 )
 _COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
-_SKIPPED_FOLDERS = re.compile(r"\.(git|hg|svn|offscope-.*)")
+SKIPPED_FOLDERS = re.compile(r"\.(git|hg|svn|offscope-.*)")
 _UNCOLLECTED = 1 << 20  # bytes
 FAULTS = (ReadError, OSError, MemoryError)
 """What the input or the machine can do wrong. Any other exception is a bug."""
@@ -66,9 +66,15 @@ def unread(path: str, error: BaseException, kind: str = "unknown") -> File:
 
 
 class Walk:
-    """One pass over one input. With `only`, what cannot lead to that path is not opened."""
+    """One pass over one input. With `only`, what cannot lead to that path is not opened.
 
-    def __init__(self, path: str, budget: Budget, only: str | None = None) -> None:
+    Nor are the files in `but`, which are read elsewhere.
+    """
+
+    def __init__(
+        self, path: str, budget: Budget, only: str | None = None, but: Container[str] = ()
+    ) -> None:
+        self._but = but
         self._path, self._budget, self._only = path, budget, only
         self.name = "<stdin>" if path == "-" else path_text(os.path.basename(os.path.abspath(path)))
         self.single = path == "-" or not os.path.isdir(path)
@@ -109,7 +115,8 @@ class Walk:
             yield unread(self.name, error)
 
     def _wanted(self, path: str) -> bool:
-        return self._only is None or f"{self._only}/".startswith(f"{path}/")
+        leads_there = self._only is None or f"{self._only}/".startswith(f"{path}/")
+        return leads_there and path not in self._but
 
     def _counted(self) -> None:
         self._count += 1
@@ -156,7 +163,7 @@ class Walk:
         errors: list[OSError] = []
         try:
             for folder, subfolders, names in os.walk(root, onerror=errors.append, followlinks=True):
-                subfolders[:] = sorted(n for n in subfolders if not _SKIPPED_FOLDERS.fullmatch(n))
+                subfolders[:] = sorted(n for n in subfolders if not SKIPPED_FOLDERS.fullmatch(n))
                 real_folder, prefix = os.path.realpath(folder), _label(folder, root)
                 for name in [*sorted(names), *subfolders]:
                     self._counted()

@@ -1,6 +1,7 @@
 """CUDA cubins. The figures are those that `cuobjdump -res-usage` prints."""
 
 import re
+import sys
 from collections.abc import Iterator
 from struct import Struct
 
@@ -97,7 +98,8 @@ def _kernel(elf: ElfFile, name: str, registers: int | None, stack: int) -> Kerne
         constant=constant.size if constant else None,
     )
     code = code_digest(elf.content(text)) if text else None
-    return Kernel(name, resources, tuple(requires), code=code, facts=facts)
+    # A name comes again for every target, and is long.
+    return Kernel(sys.intern(name), resources, tuple(requires), code=code, facts=facts)
 
 
 def _identity(elf: ElfFile) -> tuple[str, str | None, dict[str, Value]]:

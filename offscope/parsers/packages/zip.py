@@ -1,15 +1,21 @@
 """Zip archives: wheels, plain zips, and `.conda`, which holds its files in a tar."""
 
+import copy
 import lzma
+import posixpath
 import re
 import stat
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
+
+from isal import isal_zlib
 
 from offscope.names.text import decode
-from offscope.parsers.limits import Budget, zstd
+from offscope.parsers.limits import ENTRIES, Budget, zstd
 from offscope.parsers.packages import tar
 from offscope.parsers.packages.base import Packed, Wanted, spool
 from offscope.parsers.window import (
@@ -18,30 +24,52 @@ from offscope.parsers.window import (
     ReadError,
     Stream,
     Truncated,
+    Unreadable,
     Unsupported,
     Window,
 )
 
+_CHANGED = "the file changed while it was read"
+_LARGE = 1 << 20
+_COUNT, _DIRECTORY_SIZE = 4, 5  # in the record at the end
 _CONDA = re.compile(r"(pkg|info)-.*\.tar\.zst")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError, EOFError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    EOFError,
+    ValueError,
+)
+
+
+def _opened(file: Any) -> zipfile.ZipFile:
+    """A directory that is too long is refused before `zipfile` spends minutes on it."""
+    try:
+        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+        if end and (end[_COUNT] > ENTRIES or end[_DIRECTORY_SIZE] > 256 * ENTRIES):
+            raise OverLimit(f"more than {ENTRIES:,} files")
+        archive = zipfile.ZipFile(file)
+    except (*_DAMAGE, OSError, NotImplementedError) as error:
+        raise Truncated(f"the zip archive is cut short or damaged ({error})") from None
+    if len(archive.infolist()) > ENTRIES:
+        raise OverLimit(f"more than {ENTRIES:,} files")
+    if sum(member.compress_size for member in archive.infolist()) > file.seek(0, 2):
+        raise OverLimit("the zip archive's members overlap")
+    return archive
 
 
 def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
-    stream: Any = Stream(data)
-    try:
-        archive = zipfile.ZipFile(stream)
-    except (*_DAMAGE, OSError, NotImplementedError) as error:
-        raise Truncated(f"the zip archive is cut short or damaged ({error})") from None
+    archive = _opened(Stream(data))
     members = [member for member in archive.infolist() if not member.filename.endswith("/")]
-    if sum(member.compress_size for member in members) > data.size:
-        raise OverLimit("the zip archive's members overlap")
     conda = "metadata.json" in archive.NameToInfo and any(map(_CONDA.fullmatch, archive.namelist()))
     for member in members:
         name = member.filename.replace("\\", "/")
         if not conda and not wanted(name):
             continue
         try:
-            content = _content(archive, member, budget)
+            data = _content(archive, member, budget)
         except ReadError as error:
             if conda:
                 raise
@@ -49,11 +77,40 @@ def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
             continue
         if conda:
             if _CONDA.fullmatch(name):
-                yield from tar.read(content, budget, wanted)
+                yield from tar.read(data, budget, wanted)
         elif stat.S_ISLNK(member.external_attr >> 16):
-            yield Packed(name, decode(content.peek(4096)))
+            yield Packed(name, decode(data.peek(4096)))
         else:
-            yield Packed(name, content, member.compress_size)
+            yield Packed(name, data, member.compress_size)
+
+
+def _stored_bytes(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    """A member as it lies in the archive, still packed."""
+    plain: Any = copy.copy(member)
+    plain.compress_type, plain.file_size, plain.CRC = zipfile.ZIP_STORED, member.compress_size, None
+    return archive.open(plain)
+
+
+class _Inflater:
+    """ISA-L inflates about twice as fast as the zlib behind `zipfile`."""
+
+    def __init__(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+        self._member, self._stored = member, _stored_bytes(archive, member)
+        self._stream = isal_zlib.decompressobj(-15)
+        self._checksum = self._size = 0
+
+    def read(self, size: int) -> bytes:
+        while not self._stream.eof:
+            packed = self._stream.unconsumed_tail or self._stored.read(size // 4)
+            if chunk := self._stream.decompress(packed, size):
+                self._checksum = isal_zlib.crc32(chunk, self._checksum)
+                self._size += len(chunk)
+                return chunk
+            if not packed:
+                break
+        if (self._size, self._checksum) != (self._member.file_size, self._member.CRC):
+            raise zipfile.BadZipFile("its size or its CRC-32 is wrong")
+        return b""
 
 
 def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) -> Window:
@@ -61,6 +118,8 @@ def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) 
     if member.flag_bits & 1:
         raise Unsupported("the member is encrypted")
     try:
+        if member.compress_type == zipfile.ZIP_DEFLATED and member.file_size > _LARGE:
+            return spool(_Inflater(archive, member).read, budget, "the member")
         with archive.open(member) as file:
             # zipfile bounds a read's output only for deflate; small steps bound the others.
             bounded = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -71,3 +130,39 @@ def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) 
         if isinstance(error, OSError) and error.errno:
             raise  # the temporary folder's trouble, not the archive's
         raise Malformed(f"the member is damaged ({error})") from None
+
+
+# For a large member, which is read apart from the others.
+
+
+def plain_members(
+    file: IO[bytes], least: int, starts: tuple[bytes, ...]
+) -> Iterator[zipfile.ZipInfo]:
+    """Those of some packed size that start so, and about whose name or kind nothing is odd."""
+    archive = _opened(file)
+    labels = Counter(posixpath.normpath(name.replace("\\", "/")) for name in archive.namelist())
+    for member in archive.infolist():
+        name, is_link = member.filename, stat.S_ISLNK(member.external_attr >> 16)
+        is_plain = labels[name] == 1 and not (name.startswith(("/", "../")) or is_link)
+        if member.compress_size >= least and is_plain:
+            with suppress(*_DAMAGE, RuntimeError), archive.open(member) as content:
+                if content.read(4) in starts:
+                    yield member
+
+
+def _found_again(file: IO[bytes], name: str) -> tuple[zipfile.ZipFile, zipfile.ZipInfo]:
+    archive = _opened(file)
+    if name not in archive.NameToInfo:
+        raise Unreadable(_CHANGED)
+    return archive, archive.getinfo(name)
+
+
+def stored_member(file: IO[bytes], name: str) -> IO[bytes]:
+    return _stored_bytes(*_found_again(file, name))
+
+
+def read_member(file: IO[bytes], name: str, checksum: int, budget: Budget) -> Window:
+    archive, member = _found_again(file, name)
+    if checksum != member.CRC:
+        raise Unreadable(_CHANGED)
+    return _content(archive, member, budget)

@@ -26,9 +26,9 @@ class Session:
     @cached_property
     def store(self) -> Store:
         """The bytes of every image, so that a listing opens at once."""
-        from offscope.parsers.store import Store
+        from offscope.parsers.store import Store, every_image
 
-        return Store(lambda image: True)
+        return Store(every_image)
 
     def load(self, progress: Callable[[Progress], None]) -> Report:
         """Slow, so call it off the event loop. Inputs that are open already are not read again."""

@@ -1,0 +1,96 @@
+"""The commands of a gate: `diff`, `check`, `snapshot` and `accept`."""
+
+import os
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from offscope.cli import console
+from offscope.cli.commands.common import (
+    both_on_screen,
+    deliver,
+    evaluate,
+    gaps_in,
+    gaps_of,
+    options_of,
+    reading,
+    report_gaps,
+    reports_of,
+    sources_of,
+)
+from offscope.cli.console import UsageError
+from offscope.names.text import counted, path_text, printable
+
+if TYPE_CHECKING:
+    pass
+
+_STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
+
+
+def diff(arguments: Namespace) -> int:
+    from offscope.views.reports.formats import render
+
+    report = evaluate(arguments, options_of(arguments))
+    for name, path in reports_of(arguments):
+        style = console.style_for(bool(arguments.all), to_file=path != "-")
+        deliver(render(name, report, style), path)
+    if report.gaps and not both_on_screen(arguments):
+        report_gaps(gaps_in(report))
+    return _STATUS[report.outcome]
+
+
+check = diff
+
+
+def snapshot(arguments: Namespace) -> int:
+    import gzip
+
+    from offscope.parsers.store import Store
+    from offscope.pipeline import with_bodies
+    from offscope.snapshot import dump
+
+    with reading(arguments, store := Store()) as reader:
+        build = with_bodies(reader.side(sources_of(arguments)[-1]), store, reader.workers)
+    status = report_gaps(gaps_of(build))
+    # A part that offscope cannot read is worth recording. A damaged input is no baseline.
+    tolerable = ("unsupported", "unrecognised", "external", "unknown")
+    gaps = [gap for file in (*build.files, *build.logs) for gap in file.gaps]
+    if any(gap.reason not in tolerable for gap in gaps) or not any(
+        f.whole("file") for f in build.files
+    ):
+        raise UsageError(f"{arguments.output} was not written")
+    content = dump(build)
+    is_packed = arguments.output.endswith(".gz")
+    deliver(gzip.compress(content, 6, mtime=0) if is_packed else content, arguments.output)
+    return status
+
+
+def accept(arguments: Namespace) -> int:
+    from offscope.diff import policy_file
+
+    if not arguments.reason.strip():
+        raise UsageError("--reason is empty")
+    options = options_of(arguments)
+    if options.policy and not os.path.exists(options.policy):
+        options = options._replace(policy=None, find_policy=False)  # It is about to be made.
+    report = evaluate(arguments, options)
+    path = arguments.policy or report.analysis.policy.path or policy_file.DEFAULT
+    if report_gaps(gaps_in(report)):
+        raise UsageError(f"the comparison is incomplete, so {path} was not changed")
+    entries = [
+        policy_file.entry_for(
+            ruling.rule.id, hit, path_text(arguments.reason), not report.analysis.new.single
+        )
+        for ruling in report.failing
+        if not ruling.rule.about_policy
+        for hit in ruling.hits
+    ]
+    try:
+        added = policy_file.add_entries(path, entries)
+    except policy_file.PolicyError as error:
+        raise UsageError(str(error)) from None
+    console.emit(
+        f"Added {counted(added, 'entry')} to {printable(path)}.\n"
+        if added
+        else "Nothing to accept.\n"
+    )
+    return 0

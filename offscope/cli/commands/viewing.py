@@ -1,0 +1,66 @@
+"""The commands that open the TUI."""
+
+import gc
+import os
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from offscope.cli import console
+from offscope.cli.commands.common import (
+    evaluate,
+    options_of,
+    sources_of,
+)
+from offscope.cli.commands.gate import diff
+from offscope.cli.commands.questions import inspect
+from offscope.cli.console import UsageError
+from offscope.request import Options
+
+if TYPE_CHECKING:
+    pass
+
+
+def _interactive() -> bool:
+    return (
+        all(map(console.is_terminal, (sys.stdin, sys.stdout))) and os.environ.get("TERM") != "dumb"
+    )
+
+
+def view(arguments: Namespace) -> int:
+    arguments.old, arguments.new = [None, None, *arguments.paths][-2:]
+    if not _interactive() or "-" in (*arguments.paths, arguments.old_log, arguments.new_log):
+        if not arguments.paths:
+            raise UsageError(
+                "give one or two paths, or try `offscope demo`. `offscope --help` lists the commands."
+            )
+        return diff(arguments) if arguments.old or arguments.consumer else inspect(arguments)
+    return _open_tui(arguments, options_of(arguments))
+
+
+def demo(arguments: Namespace) -> int:
+    from offscope.views.reports import text
+
+    folder = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
+    arguments.old, arguments.new = (os.path.join(folder, f"tinycl-{v}") for v in ("1.0", "2.0"))
+    options = Options(find_policy=False)
+    if _interactive():
+        return _open_tui(arguments, options)
+    console.emit(text.render(evaluate(arguments, options), console.style_for()))
+    return 0
+
+
+def _open_tui(arguments: Namespace, options: Options) -> int:
+    from offscope.views.tui.app import OffscopeApp
+
+    if sys.platform != "win32":
+        from multiprocessing import resource_tracker
+
+        # The processes that read need it, and it cannot start once Textual has taken stderr.
+        resource_tracker.ensure_running()
+    gc.freeze()  # Textual does make cycles, but the modules need not be scanned for them
+    gc.enable()
+    app = OffscopeApp(sources_of(arguments), options)
+    app.run()
+    # Textual ends with 1 after a fault, which a script would read as a verdict.
+    return 2 if app.return_code == 1 else app.return_code or 0

@@ -1,0 +1,101 @@
+"""The large binaries of an input, which any process can read by itself, and in any order."""
+
+import hashlib
+import os
+import posixpath
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import xxhash
+
+from offscope.names.text import path_text
+from offscope.parsers.limits import Budget
+from offscope.parsers.packages.base import private_copy
+from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS
+from offscope.parsers.window import Window
+
+_LARGE = 256 << 10  # bytes on disk
+# Two lone files share most of what is in them, which one process need decode only once.
+_LARGE_ALONE = 192 << 20
+_BINARY = (b"\x7fELF", b"MZ\x90\0", b"MZx\0", b"\xcf\xfa\xed\xfe", b"CCOB", b"__CL")
+
+
+class LargeFile(NamedTuple):
+    label: str  # its path in the build
+    path: str  # on disk, of the file or of the zip that holds it
+    size: int
+    packed_size: int
+    member: str | None = None
+    checksum: int = 0
+    named: bool = False
+
+    @property
+    def likeness(self) -> tuple[object, ...]:
+        """Files for which this differs cannot be the same."""
+        return (
+            posixpath.basename(self.label),
+            self.size,
+            self.packed_size,
+            self.checksum,
+            self.named,
+        )
+
+    def stored_digest(self) -> str:
+        """Of its bytes as they lie on disk. It is unique if they cannot be read."""
+        with suppress(*FAULTS, EOFError), open(self.path, "rb") as file:
+            stored: Any = _zips().stored_member(file, self.member) if self.member else file
+            hasher: Any = xxhash.xxh3_128
+            return hashlib.file_digest(stored, hasher).hexdigest()
+        return repr(self)
+
+    def open(self, budget: Budget) -> Window:
+        budget.admit(self.packed_size)
+        with open(self.path, "rb") as file:
+            if self.member is None:
+                return private_copy(file)
+            data: Window = _zips().read_member(file, self.member, self.checksum, budget)
+            return data
+
+
+def _zips() -> Any:
+    """It takes longer to import than a small library takes to read."""
+    return import_module("offscope.parsers.packages.zip")
+
+
+def large_files(path: str) -> list[LargeFile]:
+    """What cannot be told here is left to the walk, which also says what is wrong with it."""
+    with suppress(*FAULTS):
+        if os.path.isdir(path):
+            return list(_in_folder(os.path.realpath(path)))
+        if path != "-" and os.path.isfile(path) and (size := os.path.getsize(path)) >= _LARGE:
+            if (head := _head(path)) == b"PK\x03\x04":
+                return list(_in_zip(path))
+            if head in _BINARY and size >= _LARGE_ALONE:
+                name = path_text(os.path.basename(os.path.abspath(path)))
+                return [LargeFile(name, path, size, size, named=True)]
+    return []
+
+
+def _head(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(4)
+
+
+def _in_folder(root: str) -> Iterator[LargeFile]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if not SKIPPED_FOLDERS.fullmatch(name)]
+        for path in (os.path.join(folder, name) for name in names):
+            status = os.lstat(path)
+            if stat.S_ISREG(status.st_mode) and status.st_size >= _LARGE and _head(path) in _BINARY:
+                label = path_text(os.path.relpath(path, root).replace(os.sep, "/"))
+                yield LargeFile(label, path, status.st_size, status.st_size)
+
+
+def _in_zip(path: str) -> Iterator[LargeFile]:
+    with open(path, "rb") as file:
+        for member in _zips().plain_members(file, _LARGE, _BINARY):
+            name = member.filename
+            yield LargeFile(name, path, member.file_size, member.compress_size, name, member.CRC)

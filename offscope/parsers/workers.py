@@ -1,0 +1,210 @@
+"""Reads large files, and walks many images, on every core."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec.structs import replace
+
+from offscope.model import Body, File, Image
+from offscope.parsers import loader
+from offscope.parsers.base import Known
+from offscope.parsers.code import kernels
+from offscope.parsers.limits import Budget
+from offscope.parsers.store import Shelf, Store, unpacked
+from offscope.parsers.walk import FAULTS, Blob, unread
+from offscope.parsers.window import Unreadable, Window
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ProcessPoolExecutor
+
+    from offscope.parsers.large import LargeFile
+
+# Below these, starting the processes takes longer than the work.
+_WORTH_READING, _WORTH_WALKING = 48 << 20, 2 << 20
+_BATCH = 256 << 10  # bytes of images that are walked in one task
+_SLOTS = 4096  # tasks whose progress is shown
+_DIED = "the process that read it died, perhaps for lack of memory; --jobs 1 uses the least"
+_shares: Any = None  # In a worker: how far each task has got, shared with the main process.
+
+
+class _Task(NamedTuple):
+    slot: int
+    future: Future[tuple[File, Shelf | None]]
+
+
+class Workers:
+    """The result never depends on the number of `jobs`. With 1, no process is started."""
+
+    def __init__(self, jobs: int | None, max_size: int | None, known: Known) -> None:
+        # A container may allow fewer cores than the machine has.
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self._jobs = min(jobs or cores or 1, 61)  # Windows can wait for no more.
+        self._max_size, self._known = max_size, known
+        self._pool: ProcessPoolExecutor | None = None
+        self._shares: Any = None
+        self._first: dict[LargeFile, LargeFile] = {}  # of those with the same name and bytes
+        self._tasks: dict[LargeFile, _Task] = {}
+        self._read: dict[LargeFile, File] = {}
+
+    def _started(self) -> ProcessPoolExecutor:
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+
+        if not self._pool:
+            # A forked process would inherit the locks of the TUI's threads.
+            context = multiprocessing.get_context("spawn")
+            self._shares = context.RawArray("d", _SLOTS)
+            self._pool = ProcessPoolExecutor(self._jobs, context, _begin, (self._shares,))
+        return self._pool
+
+    def close(self) -> None:
+        """Also after Ctrl-C, when the workers are still busy."""
+        if pool := self._pool:
+            self._pool, processes = None, list(pool._processes.values())
+            for process in processes:
+                process.kill()
+            pool.shutdown(cancel_futures=True)
+
+    def expect(self, files: Iterable[LargeFile]) -> None:
+        alike: dict[object, list[LargeFile]] = {}
+        for file in files:
+            alike.setdefault(file.likeness, []).append(file)
+        for members in alike.values():
+            first: dict[str, LargeFile] = {}
+            for file in members:
+                self._first[file] = first.setdefault(
+                    file.stored_digest() if members[1:] else "", file
+                )
+        fresh = set(self._first.values()) - self._tasks.keys() - self._read.keys()
+        if self._jobs > 1 and len(fresh) > 1 and sum(f.size for f in fresh) >= _WORTH_READING:
+            # The largest first, so that no core is left alone with it at the end.
+            for file in sorted(fresh, key=lambda file: (-file.size, file)):
+                slot, store = len(self._tasks) % _SLOTS, self._known.store
+                shelf = store.new_shelf() if store else None
+                wanted = store.wanted if store else None
+                with _may_be_refused():
+                    future = self._started().submit(
+                        _read_apart, file, self._max_size, shelf, wanted, slot
+                    )
+                    self._tasks[file] = _Task(slot, future)
+
+    def progress(self, files: Iterable[LargeFile]) -> float:
+        """In bytes on disk."""
+
+        def share(file: LargeFile) -> float:
+            task = self._tasks.get(file)
+            return 1 if file in self._read else self._shares[task.slot] if task else 0
+
+        return sum(share(self._first[file]) * file.packed_size for file in files)
+
+    def read(self, file: LargeFile, advance: Callable[[float], None]) -> File:
+        """`advance` is called now and then, with what was done of it in this process."""
+        first = self._first[file]
+        if first not in self._read:
+            task = self._tasks.get(first)
+            self._read[first] = (
+                self._awaited(first, task, advance)
+                if task
+                else _read(first, self._max_size, self._known, advance)
+            )
+        return replace(self._read[first], path=file.label, packed_size=file.packed_size)
+
+    def _awaited(self, file: LargeFile, task: _Task, advance: Callable[[float], None]) -> File:
+        from concurrent.futures import BrokenExecutor, wait
+
+        while not wait([task.future], timeout=0.1).done:
+            advance(0)
+        try:
+            found, shelf = task.future.result()
+        except BrokenExecutor:
+            return unread(file.label, Unreadable(_DIED))
+        if shelf and self._known.store:
+            self._known.store.adopt(shelf)
+        return found
+
+    def walk(self, images: Iterable[Image], store: Store) -> None:
+        """Ahead of time. What is not walked here is walked when it is asked for."""
+        images = list({image.sha256: image for image in images if store.needs_walk(image)}.values())
+        if self._jobs == 1 or sum(image.size for image in images) < _WORTH_WALKING:
+            return
+        batches: list[list[tuple[Image, bytes]]] = [[]]
+        room = _BATCH
+        for image in sorted(images, key=lambda image: -image.size):
+            if room < 0:
+                batches.append([])
+                room = _BATCH
+            batches[-1].append((replace(image, properties={}, facts={}), store.packed(image)))
+            room -= image.size
+        with _may_be_refused():
+            for found in self._started().map(_walk_apart, batches):
+                store.bodies.update(found)
+
+
+def _may_be_refused() -> suppress:
+    """A sandbox may allow no further process, or a worker may have died. This process can go on."""
+    from concurrent.futures import BrokenExecutor
+
+    return suppress(OSError, NotImplementedError, BrokenExecutor)
+
+
+def _read(
+    file: LargeFile, max_size: int | None, known: Known, advance: Callable[[float], None]
+) -> File:
+    budget, done = Budget(max_size), 0.0
+
+    def on_image(image: Image, data: Window) -> None:
+        nonlocal done
+        done += (image.stored_size or image.size) / file.size
+        advance(min(done, 1))
+
+    try:
+        blob = Blob(file.label, file.open(budget), named=file.named)
+    except FAULTS as error:
+        return unread(file.label, error)
+    return loader.read_blob(blob, budget, known, on_image)
+
+
+# What follows runs in the workers.
+
+
+def _begin(shares: Any) -> None:
+    import multiprocessing
+
+    def leave_with_the_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    global _shares
+    _shares = shares
+    gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process deals with Ctrl-C.
+    threading.Thread(target=leave_with_the_parent, daemon=True).start()
+
+
+def _read_apart(
+    file: LargeFile,
+    max_size: int | None,
+    shelf: str | None,
+    wanted: Callable[[Image], bool] | None,
+    slot: int,
+) -> tuple[File, Shelf | None]:
+    gc.collect()
+    store = Store(wanted, shelf) if shelf else None
+    found = _read(file, max_size, Known(store), partial(_shares.__setitem__, slot))
+    _shares[slot] = 1
+    return found, store.as_shelf() if store else None
+
+
+def _walk_apart(batch: Sequence[tuple[Image, bytes]]) -> dict[str, dict[str, Body | str]]:
+    found = {image.sha256: kernels.bodies(image, unpacked(packed)) for image, packed in batch}
+    gc.collect(0)
+    return found
