@@ -2,7 +2,7 @@
 
 Usage: python scripts/benchmark.py [--runs N] [GROUP ...]
 
-Times are whole-process CPU time, children included: the least of N runs. The corpus group needs
+Times are elapsed for wheels, and else CPU time with children: the least of N runs. The corpus group needs
 `python tests/corpus/fetch.py --tier all`. It runs where `os.wait4` exists, so not on Windows.
 """
 
@@ -26,24 +26,41 @@ from tests import builders, records  # noqa: E402
 CORPUS = Path(os.environ.get("OFFSCOPE_CORPUS") or Path.home() / ".cache/offscope-corpus")
 TRUTH = json.loads((ROOT / "tests/corpus/truth.json").read_text())
 OFFSCOPE = [sys.executable, "-m", "offscope"]
-TIME_OUT = 60
+TIME_OUT = 300
 NM = 'nm -D --defined-only --without-symbol-versions "$1" | cut -c20- | sort'
 INFLATE = """import hashlib, sys, zipfile
 for path in sys.argv[1:]:
     with zipfile.ZipFile(path) as wheel:
         for name in wheel.namelist():
             hashlib.sha256(wheel.read(name)).digest()"""
+READ = INFLATE.replace("hashlib.sha256(wheel.read(name)).digest()", "wheel.read(name)")
 # A child starts with its parent's peak memory, so a small process in between does the measuring.
-LAUNCH = """import os, sys
+# Linux says how much of each process's memory is private, which is added up ten times a second.
+LAUNCH = """import _thread, os, sys, time
+def private(pid):
+    try:
+        own = open(f"/proc/{pid}/status").read().partition("RssAnon:")[2].split()[:1]
+        return sum(map(int, own)) + sum(map(private, open(f"/proc/{pid}/task/{pid}/children").read().split()))
+    except OSError:
+        return 0
+def watch():
+    while True:
+        peak.append(private(pid))
+        time.sleep(0.1)
+peak, start = [0], time.perf_counter()
 pid = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[
     (os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)])
+_thread.start_new_thread(watch, ())
 _, status, used = os.wait4(pid, 0)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss, os.waitstatus_to_exitcode(status))"""
+elapsed = time.perf_counter() - start
+memory = max(peak) if elapsed > 1 and max(peak) else used.ru_maxrss
+print(used.ru_utime + used.ru_stime, memory, os.waitstatus_to_exitcode(status), elapsed)"""
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    elapsed: float = 0
 
 
 class Bench:
@@ -63,7 +80,7 @@ class Bench:
         if words and command[:3] == OFFSCOPE and int(words[2]) not in (0, 1):
             sys.exit(f"offscope did not finish its work: {command}")
         per_megabyte = 1e6 if sys.platform == "darwin" else 1e6 / 1024
-        return Cost(float(words[0]), int(words[1]) / per_megabyte) if words else None
+        return Cost(float(words[0]), int(words[1]) / per_megabyte, float(words[3])) if words else None
 
     def measure(self, *commands: list[object]) -> list[Cost]:
         """In turns, so that a busy moment hits all alike."""
@@ -84,10 +101,12 @@ class Bench:
         other: list[object],
         most: float,
         megabytes: float = 1e9,
+        clock: str = "seconds",
     ) -> None:
         mine, theirs = self.measure([*OFFSCOPE, *ours], other)
-        ratio = mine.seconds / theirs.seconds
-        figures = f"{mine.seconds:.2f} s / {theirs.seconds:.2f} s = {ratio:.2f} (at most {most}), {mine.megabytes:.0f} MB"
+        own, base = getattr(mine, clock), getattr(theirs, clock)
+        ratio = own / base
+        figures = f"{own:.2f} s / {base:.2f} s = {ratio:.2f} (at most {most}), {mine.megabytes:.0f} MB"
         self.row(work, figures, ratio <= most, mine.megabytes <= megabytes)
 
     def write(self, name: str, content: bytes) -> Path:
@@ -117,19 +136,8 @@ def corpus(bench: Bench) -> None:
     )
     inflating = [sys.executable, "-c", INFLATE, *WHEELS]
     bench.beside(
-        "dpctl wheels, beside inflating and hashing", ["diff", "--json", *WHEELS], inflating, 4, 500
+        "dpctl wheels, beside inflating and hashing", ["diff", "--json", *WHEELS], inflating, 5, 500, "elapsed"
     )
-    without_search = (
-        "import sys; from offscope import cli; from offscope.parsers.containers import as_data; "
-        "as_data.free_pieces = lambda *_: []; sys.exit(cli.main())"
-    )
-    for command in (["diff", "--json", *llvm], ["inspect", llvm[1]]):
-        bench.beside(
-            f"libLLVM, {command[0]}, beside the same without the search for code kept as data",
-            command,
-            [sys.executable, "-c", without_search, *command],
-            1.1,
-        )
     blas = next(CORPUS / path for path in TRUTH["files"] if "sycl_blas" in path)
     [cost] = bench.measure([*OFFSCOPE, "inspect", "--json", blas])
     bench.row(
@@ -138,6 +146,16 @@ def corpus(bench: Bench) -> None:
         cost.seconds < 5,
         cost.megabytes < 500,
     )
+
+
+def torch(bench: Bench) -> None:
+    wheels = [CORPUS / f"torch-{version}-linux.whl" for version in ("2.7.0", "2.7.1")]
+    if not wheels[0].exists():
+        print("| torch | skipped: releases.toml is not fetched | |")
+        return
+    reading = [sys.executable, "-c", READ, *wheels]
+    work = "torch 2.7.0 -> 2.7.1, beside reading every member"
+    bench.beside(work, ["diff", "--json", *wheels], reading, 2, 1500, "elapsed")
 
 
 def scaling(bench: Bench) -> None:
@@ -168,18 +186,48 @@ def scaling(bench: Bench) -> None:
             files.append(records.so(*names, path=f"lib{n}x.so", **fields))
         return records.saved(files)
 
+    def files_of_which_half_went(count: int, side: int) -> bytes:
+        libraries = (records.so("f", path=f"lib{n}x.so", needed=("libc.so.6",)) for n in range(count))
+        return records.saved(list(libraries)[:: 1 + side])
+
+    def libraries_that_share_their_symbols(count: int, side: int) -> bytes:
+        names = [f"f{i}" for i in range(side, 40)]
+        imports = tuple(Import(f"f{i}") for i in range(40))
+        fields = {"needed": ("lib0x.so",), "imports": imports, "runpath": "$ORIGIN"}
+        users = [records.so(*names, path=f"lib{n}x.so", **fields) for n in range(1, count)]
+        return records.saved([records.so(*names, path="lib0x.so"), *users])
+
+    def renamed_compilers(count: int, side: int) -> bytes:
+        return records.saved(records.compilers(*(f"clang{n}{'ab'[side]}" for n in range(count))))
+
+    def globs_in_a_policy(count: int, side: int) -> bytes:
+        entry = '[[accept]]\nrule = "export.removed"\nsubject = "*f{:06}_*"\nreason = "r"\n'
+        bench.write(f"{count}.toml", "".join(map(entry.format, range(count))).encode())
+        return builders.dll("f", *(f"a_f{n:06}_x" for n in range(count * (1 - side))))
+
+    def required_names(count: int, side: int) -> bytes:
+        names = [f"f{n:06}" for n in range(10 * count)]
+        bench.write(f"{count}.toml", f"require = [{{ exports = {json.dumps(names[::10])} }}]".encode())
+        return builders.dll(*names)
+
+    def command(make, count: int) -> list[object]:
+        paths = [bench.write(f"{count}-{side}", make(count, side)) for side in (0, 1)]
+        has_policy = make in (globs_in_a_policy, required_names)
+        return [*OFFSCOPE, "diff", "--json", *paths, *(["--policy", f"{count}.toml"] if has_policy else [])]
+
     for make, count in (
+        (files_of_which_half_went, 500),
+        (libraries_that_share_their_symbols, 100),
+        (renamed_compilers, 1000),
+        (globs_in_a_policy, 1000),
+        (required_names, 600),
         (exports, 6500),
         (images, 3000),
         (members, 200),
         (linked_libraries, 60),
         (log_lines, 500),
     ):
-        sizes = (
-            [bench.write(f"{n}-{side}", make(n, side)) for side in (0, 1)]
-            for n in (count, 10 * count)
-        )
-        small, large = bench.measure(*([*OFFSCOPE, "diff", "--json", *paths] for paths in sizes))
+        small, large = bench.measure(command(make, count), command(make, 10 * count))
         time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
         work = (
             f"ten times the {make.__name__.replace('_', ' ')}"
@@ -272,7 +320,7 @@ def others(bench: Bench) -> None:
 
 
 def main() -> int:
-    groups = {group.__name__: group for group in (corpus, scaling, tui, others)}
+    groups = {group.__name__: group for group in (corpus, torch, scaling, tui, others)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

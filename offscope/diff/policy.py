@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
 
+from offscope.diff.globs import Globs, matches
+from offscope.diff.matching import grouped
 from offscope.diff.result import Gate, Severity
 from offscope.names.demangle import readable
 from offscope.names.paths import has_repair_hash, without_tags, without_version
@@ -51,11 +53,6 @@ class Policy(Settings, frozen=True):
     path: str | None = None
 
 
-def matches(text: str, pattern: str) -> bool:
-    """A glob, or the text itself: names hold `?`, `*` and brackets of their own."""
-    return text == pattern or fnmatchcase(text, pattern)
-
-
 def matches_file(path: str, pattern: str) -> bool:
     name = posixpath.basename(path)
     return any(
@@ -78,24 +75,19 @@ class Acceptor:
     """Finds the entries that accept a change."""
 
     def __init__(self, entries: tuple[Accept, ...]) -> None:
-        self._literal: dict[str, dict[str, list[Accept]]] = defaultdict(dict)
-        self._globs: dict[str, list[Accept]] = defaultdict(list)
-        self._rules = {entry.rule for entry in entries}
-        # A written policy can hold thousands of single names, so those are looked up.
-        for entry in entries:
-            text = re.sub(r"\[([*?[])\]", r"\1", entry.subject)
-            if glob.escape(text) == entry.subject:
-                self._literal[entry.rule].setdefault(text, []).append(entry)
-            else:
-                self._globs[entry.rule].append(entry)
+        self._entries = grouped(entries, lambda entry: (entry.rule, entry.subject))
+        by_rule = grouped(entries, lambda entry: entry.rule).items()
+        self._globs = {rule: Globs(entry.subject for entry in own) for rule, own in by_rule}
 
     def entries_for(self, rule_id: str, hit: "Hit") -> list[Accept]:
-        if rule_id not in self._rules:
+        if rule_id not in self._globs:
             return []
         names = {hit.subject, hit.name}
         names |= {without_symbol_version(name) for name in names} | {lasting_subject(hit)}
-        found = [e for name in sorted(names) for e in self._literal[rule_id].get(name, ())]
-        found += [e for e in self._globs[rule_id] if any(matches(n, e.subject) for n in names)]
+        patterns = set().union(*map(self._globs[rule_id].matching, names))
+        # The entry that names it outright gives the reason, rather than a glob.
+        ranked = sorted(patterns, key=lambda pattern: ("*" in pattern, -len(pattern), pattern))
+        found = [entry for pattern in ranked for entry in self._entries[rule_id, pattern]]
         return [
             entry
             for entry in found

@@ -37,7 +37,7 @@ def without_uid(name: str) -> str:
     return _UID.sub("", name)
 
 
-@lru_cache(maxsize=1 << 16)  # A kernel's name comes again for every target.
+@lru_cache(maxsize=1 << 18)  # A kernel's name comes again for every target.
 def stable(name: str) -> str:
     """The key under which `name` is matched between builds."""
     if name.startswith(("uid", "___")):
@@ -47,7 +47,7 @@ def stable(name: str) -> str:
     for start, end, source in reversed(list(_nvcc_scopes(name))):
         scope = f"_GLOBAL__N_{source}"
         name = f"{name[:start]}{len(scope)}{scope}{name[end:]}"
-    return _VOLATILE.sub("", name)
+    return _VOLATILE.sub("", name) if _MARKS.search(name) else name
 
 
 def _nvcc_scopes(name: str) -> Iterator[tuple[int, int, str]]:

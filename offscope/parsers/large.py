@@ -48,7 +48,7 @@ class LargeFile(NamedTuple):
         with suppress(*FAULTS, EOFError), open(self.path, "rb") as file:
             stored: Any = _zips().stored_member(file, self.member) if self.member else file
             hasher: Any = xxhash.xxh3_128
-            return hashlib.file_digest(stored, hasher).hexdigest()
+            return str(hashlib.file_digest(stored, hasher).hexdigest())
         return repr(self)
 
     def open(self, budget: Budget) -> Window:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import posixpath
 import signal
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace
 
 from offscope.model import Body, File, Image
+from offscope.names.paths import without_version
 from offscope.parsers import loader
 from offscope.parsers.base import Known
 from offscope.parsers.code import kernels
@@ -37,7 +39,7 @@ _shares: Any = None  # In a worker: how far each task has got, shared with the m
 
 class _Task(NamedTuple):
     slot: int
-    future: Future[tuple[File, Shelf | None]]
+    future: Future[tuple[dict[LargeFile, File], Shelf | None]]
 
 
 class Workers:
@@ -85,16 +87,16 @@ class Workers:
                 )
         fresh = set(self._first.values()) - self._tasks.keys() - self._read.keys()
         if self._jobs > 1 and len(fresh) > 1 and sum(f.size for f in fresh) >= _WORTH_READING:
-            # The largest first, so that no core is left alone with it at the end.
-            for file in sorted(fresh, key=lambda file: (-file.size, file)):
-                slot, store = len(self._tasks) % _SLOTS, self._known.store
-                shelf = store.new_shelf() if store else None
-                wanted = store.wanted if store else None
+            for group in _in_groups(fresh, self._jobs):
                 with _may_be_refused():
-                    future = self._started().submit(
-                        _read_apart, file, self._max_size, shelf, wanted, slot
-                    )
-                    self._tasks[file] = _Task(slot, future)
+                    self._submit(group)
+
+    def _submit(self, group: list[LargeFile]) -> None:
+        store, slots = self._known.store, [(len(self._tasks) + n) % _SLOTS for n in range(len(group))]
+        shelf, wanted = (store.new_shelf(), store.wanted) if store else (None, None)
+        files = dict(zip(group, slots, strict=True))
+        future = self._started().submit(_read_apart, files, self._max_size, shelf, wanted)
+        self._tasks |= {file: _Task(slot, future) for file, slot in files.items()}
 
     def progress(self, files: Iterable[LargeFile]) -> float:
         """In bytes on disk."""
@@ -128,7 +130,7 @@ class Workers:
             return unread(file.label, Unreadable(_DIED))
         if shelf and self._known.store:
             self._known.store.adopt(shelf)
-        return found
+        return found[file]
 
     def walk(self, images: Iterable[Image], store: Store) -> None:
         """Ahead of time. What is not walked here is walked when it is asked for."""
@@ -146,6 +148,21 @@ class Workers:
         with _may_be_refused():
             for found in self._started().map(_walk_apart, batches):
                 store.bodies.update(found)
+
+
+def _in_groups(files: set[LargeFile], jobs: int) -> list[list[LargeFile]]:
+    """The tasks, the largest first, so that no core is left alone with that one at the end.
+
+    Two builds of one library share much, so they go together unless that would leave cores idle.
+    """
+    by_name: dict[str, list[LargeFile]] = {}
+    for file in sorted(files):
+        by_name.setdefault(without_version(posixpath.basename(file.label)), []).append(file)
+    share, groups = sum(file.size for file in files) / jobs, []
+    for group in by_name.values():
+        is_large = sum(file.size for file in group) > share
+        groups += [[file] for file in group] if is_large else [group]
+    return sorted(groups, key=lambda group: -sum(file.size for file in group))
 
 
 def _may_be_refused() -> suppress:
@@ -191,16 +208,14 @@ def _begin(shares: Any) -> None:
 
 
 def _read_apart(
-    file: LargeFile,
-    max_size: int | None,
-    shelf: str | None,
-    wanted: Callable[[Image], bool] | None,
-    slot: int,
-) -> tuple[File, Shelf | None]:
+    slots: dict[LargeFile, int], max_size: int | None, shelf: str | None, wanted: Callable[[Image], bool] | None
+) -> tuple[dict[LargeFile, File], Shelf | None]:
     gc.collect()
     store = Store(wanted, shelf) if shelf else None
-    found = _read(file, max_size, Known(store), partial(_shares.__setitem__, slot))
-    _shares[slot] = 1
+    known, found = Known(store), {}
+    for file, slot in slots.items():
+        found[file] = _read(file, max_size, known, partial(_shares.__setitem__, slot))
+        _shares[slot] = 1
     return found, store.as_shelf() if store else None
 
 

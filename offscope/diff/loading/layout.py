@@ -42,7 +42,7 @@ class Layout:
     def __init__(
         self, build: Build, consumers: Iterable[File], aliases: Iterable[str] = ()
     ) -> None:
-        self.build = build
+        self.build, self.whole = build, build.whole
         self.modules: list[Module] = []
         self._packages = sorted(build.packages, key=lambda package: -len(package.root))
         self._at: dict[str, Module] = {}

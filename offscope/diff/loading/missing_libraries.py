@@ -14,7 +14,7 @@ from offscope.names.paths import library_stem
 
 def failures(loading: Loading, process: Process, module: Module, past: Past) -> Iterator[Failure]:
     for name, found in process.needs[module].items():
-        if found.reach in (Reach.PATH, Reach.UNREAD) or not process.layout.build.whole:
+        if found.reach in (Reach.PATH, Reach.UNREAD) or not process.layout.whole:
             continue
         if process.is_optional(module, name):
             continue

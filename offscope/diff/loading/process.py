@@ -158,7 +158,7 @@ class Process:
         """Whether a gap may hide a library or an export of this process."""
         found = (item for needs in self.needs.values() for item in needs.values())
         return (
-            not self.layout.build.whole
+            not self.layout.whole
             or any(item.reach is Reach.UNREAD for item in found)
             or not all(m.file.whole("exports") and m.file.whole("imports") for m in self.order)
         )

@@ -207,7 +207,7 @@ def _libraries(loading: Loading, package: Package, modules: list[Module]) -> Ite
     """A wheel holds the libraries that it needs, but for those that its tag lets it leave out."""
     tag = package.platform_tags[0]
     other_libc = {"manyl": Origin.MUSL, "musll": Origin.GLIBC}.get(tag[:5])
-    for module in modules if loading.layout.build.whole else ():
+    for module in modules if loading.layout.whole else ():
         process = loading.home[module]
         absent = [name for name, found in loading.needs(module).items() if not found.module]
         for name in absent:

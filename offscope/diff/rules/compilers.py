@@ -1,8 +1,11 @@
 """Compiler Explorer lists. A shared link holds a compiler's id, so every old id must still answer."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from offscope.diff.analysis import Analysis
+from offscope.diff.matching import grouped
 from offscope.diff.rule import Cause, Hit, Look, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.files import Pair
@@ -20,22 +23,31 @@ def _setting(hit: Hit, width: int) -> str:
 
 
 _LOOK = Look(folds.few(), lines.usual)
+_NEAR = 100
+_id = attrgetter("id")
 
 
 def _lists(analysis: Analysis) -> list[Pair]:
     return [p for p in analysis.changed if p.old.format == p.new.format == "compiler-list"]
 
 
-def _likely(old: Compiler, added: list[Compiler]) -> Compiler | None:
-    """A suggestion only: the same program, or else the nearest id."""
-    from rapidfuzz import fuzz
+class _Heirs:
+    """Suggestions only: the same program, or else the nearest id."""
 
-    def likeness(new: Compiler) -> float:
-        score = fuzz.ratio(old.id, new.id)
-        return score + 100 if new.settings.get("exe", "") == old.settings.get("exe") else score
+    def __init__(self, added: list[Compiler]) -> None:
+        self._added = sorted(added, key=_id)
+        self._by_program = grouped(self._added, lambda compiler: compiler.settings.get("exe", ""))
 
-    best = max(added[:2000], key=likeness, default=None)
-    return best if best and likeness(best) >= 70 else None
+    def likely(self, old: Compiler) -> Compiler | None:
+        from rapidfuzz import fuzz
+
+        same = self._by_program.get(old.settings["exe"]) if "exe" in old.settings else None
+        among = same or self._added
+        # In a long list, only the ids that sort near it are tried.
+        at = bisect_left(among, old.id, key=_id)
+        near = among[max(at - _NEAR, 0) : at + _NEAR]
+        best = max(near, key=lambda new: fuzz.ratio(old.id, new.id), default=None)
+        return best if best and (same or fuzz.ratio(old.id, best.id) >= 70) else None
 
 
 @rule(
@@ -51,13 +63,13 @@ def _likely(old: Compiler, added: list[Compiler]) -> Compiler | None:
 def link_broken(analysis: Analysis) -> Iterator[Hit]:
     cause = Cause("compiler id", "gone, with no alias")
     for pair in _lists(analysis):
-        table = pair.compilers
+        table, heirs = pair.compilers, _Heirs(pair.compilers.added)
         for name, owner in table.old_answers.items():
             if name in table.new_answers or not pair.new.whole("compilers"):
                 continue
             sure = table.new_answers.get(owner.id)
             hint, line = None, f"compiler.NEW_ID.alias={name}"
-            if heir := sure or _likely(owner, table.added):
+            if heir := sure or heirs.likely(owner):
                 hint = Hint(heir.id, "likely" if sure else "possible")
                 line = f"compiler.{heir.id}.alias={':'.join([*heir.aliases, name])}"
             kind = "id" if name == owner.id else "alias"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from offscope.diff.analysis import Analysis
 from offscope.diff.knowledge.platforms import Platform, described
 from offscope.diff.loading.floors import floors
-from offscope.diff.policy import Accept, Require, matches, matches_file, matches_name
+from offscope.diff.globs import Globs, matches
+from offscope.diff.policy import Accept, Require, matches_file, matches_name
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Hit, Look, Note, rule
 from offscope.diff.rules import folds, lines
@@ -13,7 +14,7 @@ from offscope.diff.running.answer import Verdict
 from offscope.diff.running.gpu_names import machines_for
 from offscope.diff.running.survey import for_these_gpus
 from offscope.model import Build, File
-from offscope.names.demangle import readable_kernel
+from offscope.names.demangle import readable, readable_kernel
 from offscope.names.groups import kernel_groups
 from offscope.names.text import counted, parse_size, size_text
 from offscope.names.versions import Version
@@ -27,14 +28,18 @@ _SHORTFALLS: dict[Verdict, tuple[str, Severity]] = {
 }
 
 
-def _exports(file: File, pattern: str) -> bool:
-    """As `dlsym` would find it, unless the pattern names a version."""
-    return not file.whole("exports") or any(
-        (export.default and matches_name(export.bare, pattern))
-        or ("@" in pattern and matches(export.key, pattern))
-        for export in file.exports
-        if export.visibility != "hidden"
-    )
+def _exported(file: File, patterns: Sequence[str]) -> set[str]:
+    """Those that match as `dlsym` would find it, unless the pattern names a version."""
+    if not file.whole("exports"):
+        return set(patterns)
+    visible = [export for export in file.exports if export.visibility != "hidden"]
+    plain = [export.bare for export in visible if export.default]
+    found = set(patterns).intersection(plain)
+    if rest := set(patterns) - found:
+        globs, versioned = Globs(rest), Globs(pattern for pattern in rest if "@" in pattern)
+        found.update(*(globs.matching(text) for name in plain for text in {name, readable(name)}))
+        found.update(*(versioned.matching(export.key) for export in visible))
+    return found
 
 
 def _has_target(file: File, pattern: str) -> bool:
@@ -129,13 +134,11 @@ def required(analysis: Analysis) -> Iterator[Hit | Note]:
         if entry.glibc:
             yield from _above_glibc(analysis, entry)
         for path, files in groups.items():
-            for noun, has, names in (
-                ("export", _exports, entry.exports),
-                ("target", _has_target, entry.targets),
-            ):
-                for name in names:
-                    if not any(has(file, name) for file in files):
-                        yield Hit(Cause(f"required {noun}", "absent"), path, name, "required", None)
+            present = set().union(*(_exported(file, entry.exports) for file in files if entry.exports))
+            absent = [("export", name) for name in entry.exports if name not in present]
+            absent += [("target", n) for n in entry.targets if not any(_has_target(f, n) for f in files)]
+            for noun, name in absent:
+                yield Hit(Cause(f"required {noun}", "absent"), path, name, "required", None)
 
 
 @rule(

@@ -36,6 +36,8 @@ def kernels(
     old: Placed, new: Placed, image: Row[IndexedImage], renamed: bool
 ) -> tuple[Difference, ...]:
     was, now, a, b = old.kernel, new.kernel, old.image, new.image
+    if was == now and not (image.differences or a.properties):
+        return ()
     found = [Difference(Aspect.NAME, was.name, now.name)] if renamed else []
     if (a.requires, was.requires) != (b.requires, now.requires):
         found += _requirements(old, new)

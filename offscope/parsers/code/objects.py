@@ -156,4 +156,5 @@ class Objects:
 
 def positions(references: list[Reference]) -> bytes:
     """All about some references but what they lead to, which the graph takes care of."""
-    return repr([(at, offset, kind) for at, _, offset, kind in references]).encode()
+    numbers = [number for at, _, offset, kind in references for number in (at, offset, kind)]
+    return repr(numbers).encode() if numbers else b""

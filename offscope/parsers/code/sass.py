@@ -81,6 +81,7 @@ class Sass:
         }
         self._banks = {bank: index for bank, index in banks.items() if index}
         self._pieces: dict[Extent, Piece[Extent]] = {}
+        self._constants: dict[tuple[int, int], tuple[Extent, int] | None] = {}
         self._stubs: dict[Extent, Stub | None] = {}
 
     def root(self, kernel: str) -> Extent:
@@ -125,7 +126,8 @@ class Sass:
         opcodes = _without_padding(_opcodes(code))
         del code[16 * len(opcodes) :]
         nearby = self._blank_constants(code, opcodes, references) if self._banks else b""
-        self._stubs[place] = stub_of(_steps(code, opcodes, references))
+        if op.MAY_BE_STUB.match(opcodes):
+            self._stubs[place] = stub_of(_steps(code, opcodes, references))
         where = positions(references)
         own = digest(code, where)
         code[13::16] = code[13::16].translate(_LOWEST_BIT)
@@ -147,22 +149,24 @@ class Sass:
     def _blank_constants(self, code: bytearray, opcodes: str, references: list[Reference]) -> bytes:
         """Turns offsets into references, since they move when variables do. Gives `nearby`."""
         relocated, in_doubt = {reference.at for reference in references}, set()
+        words = memoryview(code).cast("Q")
         for found in _READS_BANK.finditer(_merged(code, _BANK_COLUMNS)):
             number, bank = found.start(), found[0][0]
             at, opcode = 16 * number, opcodes[number]
             if bank not in self._banks or at in relocated or opcode in op.NOT_CONSTANT:
                 continue
             shift = 37 if opcode == op.LOAD_UNIFORM_CONSTANT else 38
-            word = int.from_bytes(code[at : at + 8], "little")
-            offset = word >> shift & 0xFFFF
-            code[at : at + 8] = (word & ~(0xFFFF << shift)).to_bytes(8, "little")
+            offset = words[2 * number] >> shift & 0xFFFF
+            words[2 * number] ^= offset << shift
             if opcode in op.INDEXED and code[at + 3] != _ZERO_REGISTER and not offset:
                 is_address = bank == _ADDRESSES and opcode == op.LOAD_CONSTANT
                 known = _take_constant(code, opcodes, number) if is_address else None
                 if known is None:
                     in_doubt.add(bank)  # The register may hold an index, or the whole offset.
                 offset = known or 0
-            if target := self._constant(bank, offset):
+            if (bank, offset) not in self._constants:
+                self._constants[bank, offset] = self._constant(bank, offset)
+            if target := self._constants[bank, offset]:
                 references.append(Reference(at, *target))
             else:
                 references.append(Reference(at, Extent(f"bank {bank}"), offset))

@@ -50,3 +50,7 @@ NOTABLE = _any_but(set(_in_any_form(_SEEN)) - CLASSES.keys())  # of a class, or 
 _ARITHMETIC = "".join(map(chr, range(0x100)))
 _BOOKKEEPING = _exactly("118 119 141 145 146 148 14e 155 156 182 187 1ac 1c2 1c3")
 NOT_PLAIN = _any_but(set(_in_any_form(_ARITHMETIC + _BOOKKEEPING)))
+
+# Nearly every real kernel loads or stores before any trap or call, which this sees at once.
+_MEMORY = _in_any_form(_exactly("180 181 184 185 186 188"))
+MAY_BE_STUB = re.compile(f"[^{re.escape(_MEMORY + TRAP + CALLS)}]*+(?:[{re.escape(TRAP + CALLS)}]|$)")

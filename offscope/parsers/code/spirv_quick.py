@@ -17,6 +17,15 @@ _PLAIN = frozenset(
     (1, 8, 54, 55, 59, 61, *range(65, 71), *range(77, 85), *range(109, 206), 245, 256, 257, 317)
 )
 _DEEPEST = 8
+# Steps over the plain instructions that are short, many times faster than Python would.
+_SKIP = re.compile(
+    rb"(?:(?:[%s]\0|[\0\x01\x3d]\x01)(?:%s))*+"
+    % (
+        re.escape(bytes(opcode for opcode in sorted(_PLAIN) if opcode < 256)),
+        b"|".join(rb"\x%02x\0.{%d}" % (n, 4 * n - 4) for n in (4, 5, 3, 6, 7, 8)),
+    ),
+    re.DOTALL,
+).match
 
 
 class Functions:
@@ -34,6 +43,8 @@ class Functions:
         code, at = self._code, self._starts.get(function)
         labels: set[bytes] = set()
         while at is not None and at + _HEAD.size <= len(code) and depth < _DEEPEST:
+            if (skipped := _SKIP(code, at)) and (at := skipped.end()) + _HEAD.size > len(code):
+                break
             opcode, words = _HEAD.unpack_from(code, at)
             start, at = at + 4, at + 4 * words if words else None
             if opcode in _PLAIN:

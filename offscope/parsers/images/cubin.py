@@ -13,7 +13,7 @@ from offscope.parsers.base import Code
 from offscope.parsers.code.sass import Sass
 from offscope.parsers.host.elf_file import STT_FUNC, ElfFile
 from offscope.parsers.images.device_elf import code_digest, open_elf
-from offscope.parsers.window import ReadError, Window
+from offscope.parsers.window import ReadError, Truncated, Window
 
 _RECORD, _FIGURE, _BOUND = Struct("<BBH"), Struct("<II"), Struct("<III")
 _TOOL_NOTE = Struct("<8xIIII")
@@ -27,12 +27,15 @@ def _records(elf: ElfFile, name: str, wanted: tuple[int, ...]) -> Iterator[tuple
     if not (section := elf.section(name)):
         return
     data, at = elf.content(section), 0
-    while at < data.size:
-        form, attribute, value = data.unpack(_RECORD, at, name)
+    raw, last = data.copy(), data.size - _RECORD.size
+    while at <= last:
+        form, attribute, value = _RECORD.unpack_from(raw, at)
         size = value if form == _WITH_DATA else 0
         if attribute in wanted:
             yield attribute, value, data.window(at + _RECORD.size, size, name)
         at += _RECORD.size + size
+    if at < data.size:
+        raise Truncated(f"{name} ends inside a record")
 
 
 def read(data: Window) -> Code:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from offscope.names.text import decode
 from offscope.parsers.limits import ENTRIES, Budget, zstd
@@ -33,10 +34,10 @@ _CHANGED = "the file changed while it was read"
 _LARGE = 1 << 20
 _COUNT, _DIRECTORY_SIZE = 4, 5  # in the record at the end
 _CONDA = re.compile(r"(pkg|info)-.*\.tar\.zst")
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
     zipfile.BadZipFile,
     zlib.error,
-    isal_zlib.error,
+    IsalError,
     lzma.LZMAError,
     zstd.ZstdError,
     EOFError,
