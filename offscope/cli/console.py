@@ -79,7 +79,7 @@ def emit(result: str | bytes) -> None:
             if not (count := sys.stdout.buffer.write(rest)):
                 raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
             rest = rest[count:]
-        sys.stdout.buffer.flush()
+        sys.stdout.flush()
     except OSError as error:
         if error.errno not in _READER_GONE:
             from offscope.atomic import WriteError
