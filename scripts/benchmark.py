@@ -80,7 +80,9 @@ class Bench:
         if words and command[:3] == OFFSCOPE and int(words[2]) not in (0, 1):
             sys.exit(f"offscope did not finish its work: {command}")
         per_megabyte = 1e6 if sys.platform == "darwin" else 1e6 / 1024
-        return Cost(float(words[0]), int(words[1]) / per_megabyte, float(words[3])) if words else None
+        return (
+            Cost(float(words[0]), int(words[1]) / per_megabyte, float(words[3])) if words else None
+        )
 
     def measure(self, *commands: list[object]) -> list[Cost]:
         """In turns, so that a busy moment hits all alike."""
@@ -106,7 +108,9 @@ class Bench:
         mine, theirs = self.measure([*OFFSCOPE, *ours], other)
         own, base = getattr(mine, clock), getattr(theirs, clock)
         ratio = own / base
-        figures = f"{own:.2f} s / {base:.2f} s = {ratio:.2f} (at most {most}), {mine.megabytes:.0f} MB"
+        figures = (
+            f"{own:.2f} s / {base:.2f} s = {ratio:.2f} (at most {most}), {mine.megabytes:.0f} MB"
+        )
         self.row(work, figures, ratio <= most, mine.megabytes <= megabytes)
 
     def write(self, name: str, content: bytes) -> Path:
@@ -136,7 +140,12 @@ def corpus(bench: Bench) -> None:
     )
     inflating = [sys.executable, "-c", INFLATE, *WHEELS]
     bench.beside(
-        "dpctl wheels, beside inflating and hashing", ["diff", "--json", *WHEELS], inflating, 5, 500, "elapsed"
+        "dpctl wheels, beside inflating and hashing",
+        ["diff", "--json", *WHEELS],
+        inflating,
+        5,
+        500,
+        "elapsed",
     )
     blas = next(CORPUS / path for path in TRUTH["files"] if "sycl_blas" in path)
     [cost] = bench.measure([*OFFSCOPE, "inspect", "--json", blas])
@@ -187,7 +196,9 @@ def scaling(bench: Bench) -> None:
         return records.saved(files)
 
     def files_of_which_half_went(count: int, side: int) -> bytes:
-        libraries = (records.so("f", path=f"lib{n}x.so", needed=("libc.so.6",)) for n in range(count))
+        libraries = (
+            records.so("f", path=f"lib{n}x.so", needed=("libc.so.6",)) for n in range(count)
+        )
         return records.saved(list(libraries)[:: 1 + side])
 
     def libraries_that_share_their_symbols(count: int, side: int) -> bytes:
@@ -207,13 +218,21 @@ def scaling(bench: Bench) -> None:
 
     def required_names(count: int, side: int) -> bytes:
         names = [f"f{n:06}" for n in range(10 * count)]
-        bench.write(f"{count}.toml", f"require = [{{ exports = {json.dumps(names[::10])} }}]".encode())
+        bench.write(
+            f"{count}.toml", f"require = [{{ exports = {json.dumps(names[::10])} }}]".encode()
+        )
         return builders.dll(*names)
 
     def command(make, count: int) -> list[object]:
         paths = [bench.write(f"{count}-{side}", make(count, side)) for side in (0, 1)]
         has_policy = make in (globs_in_a_policy, required_names)
-        return [*OFFSCOPE, "diff", "--json", *paths, *(["--policy", f"{count}.toml"] if has_policy else [])]
+        return [
+            *OFFSCOPE,
+            "diff",
+            "--json",
+            *paths,
+            *(["--policy", f"{count}.toml"] if has_policy else []),
+        ]
 
     for make, count in (
         (files_of_which_half_went, 500),

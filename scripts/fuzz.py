@@ -23,6 +23,7 @@ with atheris.instrument_imports(
     for module in pkgutil.walk_packages(offscope.parsers.__path__, "offscope.parsers."):
         importlib.import_module(module.name)
 
+from offscope.pipeline import Reader
 from tests import answers, builders
 from tests.exercise import exercise
 
@@ -41,6 +42,15 @@ def seed(folder: Path) -> None:
     ]
     made.append(builders.archive({"debian-binary": b"2.0\n", "data.tar": made[1]}))
     made.append(snapshot.dump(offscope.load(builders.SAMPLES / "sycl/wrapped.o")))
+    # Packed, an image would take no change that leaves it an image.
+    for name in ("cuda/message.fatbin", "hip/base.hipfb"):
+        Reader().read(
+            str(builders.SAMPLES / "code" / name), lambda _, __, data: made.append(data.copy())
+        )
+    made += [
+        b'EXPORTS\nf @1 NONAME\n"g" = k.h DATA\n',
+        b"V1 { global: f; local: *; };\nV2 { g; } V1;",
+    ]
     for number, content in enumerate([*made, *(path.read_bytes() for path in answers.INPUTS)]):
         if len(content) <= LARGEST:
             (folder / f"seed-{number}").write_bytes(content)

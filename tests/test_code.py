@@ -14,9 +14,10 @@ import offscope
 from offscope.parsers.code import disassemblers, kernels
 from offscope.parsers.code.amdgpu import Amdgpu
 from offscope.parsers.host.elf_file import ElfFile
-from offscope.parsers.store import Store
+from offscope.parsers.store import Store, every_image
 from offscope.parsers.window import Window
 from offscope.pipeline import Reader
+from tests.exercise import exercise
 from tests.tui_driver import synchronous, tui
 
 CODE = Path(__file__).parent / "samples/code"
@@ -33,7 +34,7 @@ def pair(name):
 
 
 def images_of(path):
-    store = Store(lambda image: True)
+    store = Store(every_image)
     build = Reader(store=store).read(str(path))
     return [(image, store.data(image)) for file in build.files for image in file.images]
 
@@ -170,14 +171,15 @@ def test_stubs_make_runs_say_partly(run):
 def test_damaged_code_is_never_a_traceback(write, name):
     chance = random.Random(name)
     for image, data in images_of(CODE / name):
+        whole = offscope.load(write("a", data.copy()))
         for _ in range(40):
             raw = bytearray(data.copy())
             for _ in range(4):
                 raw[chance.randrange(64, len(raw))] = chance.choice(
                     (0, 1, 255, chance.randrange(256))
                 )
-            comparison = offscope.compare(write("a", data.copy()), write("b", bytes(raw)))
-            assert comparison.findings or comparison.gaps or raw == data.copy(), image.target
+            report = exercise(write("b", bytes(raw)), whole)
+            assert report.rulings or report.gaps or raw == data.copy(), image.target
 
 
 def test_amdgpu_instructions_start_where_llvm_says(write):

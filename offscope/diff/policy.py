@@ -1,10 +1,6 @@
 """A project's policy: its gate, severities, requirements and accepted changes."""
 
-import glob
 import posixpath
-import re
-from collections import defaultdict
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct

@@ -92,7 +92,10 @@ class Workers:
                     self._submit(group)
 
     def _submit(self, group: list[LargeFile]) -> None:
-        store, slots = self._known.store, [(len(self._tasks) + n) % _SLOTS for n in range(len(group))]
+        store, slots = (
+            self._known.store,
+            [(len(self._tasks) + n) % _SLOTS for n in range(len(group))],
+        )
         shelf, wanted = (store.new_shelf(), store.wanted) if store else (None, None)
         files = dict(zip(group, slots, strict=True))
         future = self._started().submit(_read_apart, files, self._max_size, shelf, wanted)
@@ -208,7 +211,10 @@ def _begin(shares: Any) -> None:
 
 
 def _read_apart(
-    slots: dict[LargeFile, int], max_size: int | None, shelf: str | None, wanted: Callable[[Image], bool] | None
+    slots: dict[LargeFile, int],
+    max_size: int | None,
+    shelf: str | None,
+    wanted: Callable[[Image], bool] | None,
 ) -> tuple[dict[LargeFile, File], Shelf | None]:
     gc.collect()
     store = Store(wanted, shelf) if shelf else None

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from offscope.diff.analysis import Analysis
+from offscope.diff.globs import Globs, matches
 from offscope.diff.knowledge.platforms import Platform, described
 from offscope.diff.loading.floors import floors
-from offscope.diff.globs import Globs, matches
-from offscope.diff.policy import Accept, Require, matches_file, matches_name
+from offscope.diff.policy import Accept, Require, matches_file
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Hit, Look, Note, rule
 from offscope.diff.rules import folds, lines
@@ -134,9 +134,13 @@ def required(analysis: Analysis) -> Iterator[Hit | Note]:
         if entry.glibc:
             yield from _above_glibc(analysis, entry)
         for path, files in groups.items():
-            present = set().union(*(_exported(file, entry.exports) for file in files if entry.exports))
+            present = set().union(
+                *(_exported(file, entry.exports) for file in files if entry.exports)
+            )
             absent = [("export", name) for name in entry.exports if name not in present]
-            absent += [("target", n) for n in entry.targets if not any(_has_target(f, n) for f in files)]
+            absent += [
+                ("target", n) for n in entry.targets if not any(_has_target(f, n) for f in files)
+            ]
             for noun, name in absent:
                 yield Hit(Cause(f"required {noun}", "absent"), path, name, "required", None)
 

@@ -53,4 +53,6 @@ NOT_PLAIN = _any_but(set(_in_any_form(_ARITHMETIC + _BOOKKEEPING)))
 
 # Nearly every real kernel loads or stores before any trap or call, which this sees at once.
 _MEMORY = _in_any_form(_exactly("180 181 184 185 186 188"))
-MAY_BE_STUB = re.compile(f"[^{re.escape(_MEMORY + TRAP + CALLS)}]*+(?:[{re.escape(TRAP + CALLS)}]|$)")
+MAY_BE_STUB = re.compile(
+    f"[^{re.escape(_MEMORY + TRAP + CALLS)}]*+(?:[{re.escape(TRAP + CALLS)}]|$)"
+)
