@@ -1,6 +1,6 @@
 """What the policy itself asks for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from offscope.diff.analysis import Analysis
 from offscope.diff.globs import Globs, matches

@@ -10,10 +10,9 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 
 from offscope.names.text import decode
 from offscope.parsers.limits import ENTRIES, Budget, zstd
@@ -34,10 +33,10 @@ _CHANGED = "the file changed while it was read"
 _LARGE = 1 << 20
 _COUNT, _DIRECTORY_SIZE = 4, 5  # in the record at the end
 _CONDA = re.compile(r"(pkg|info)-.*\.tar\.zst")
-_DAMAGE: tuple[type[Exception], ...] = (
+_DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
-    IsalError,
+    cast("type[Exception]", isal_zlib.error),  # Its stub calls the class an instance.
     lzma.LZMAError,
     zstd.ZstdError,
     EOFError,
