@@ -93,6 +93,7 @@ def started_with_workers(write):
     child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     found = []
     while len(found) < 2:
+        assert child.poll() is None
         pids = Path(f"/proc/{child.pid}/task/{child.pid}/children").read_text().split()
         found = [int(p) for p in pids if b"spawn_main" in Path(f"/proc/{p}/cmdline").read_bytes()]
     return child, found

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+import offscope
 from offscope.cli import console
 from offscope.cli.commands.common import (
     evaluate,
@@ -41,7 +42,7 @@ def view(arguments: Namespace) -> int:
 def demo(arguments: Namespace) -> int:
     from offscope.views.reports import text
 
-    folder = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
+    folder = os.path.join(os.path.dirname(offscope.__file__), "demo")
     arguments.old, arguments.new = (os.path.join(folder, f"tinycl-{v}") for v in ("1.0", "2.0"))
     options = Options(find_policy=False)
     if _interactive():

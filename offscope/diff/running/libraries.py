@@ -94,7 +94,7 @@ def libraries(build: Build) -> list[Library]:
     by_path = {file.path: file for file in build.files}
     found, owned = [], set()
     for file in build.files:
-        if file.is_module and not file.copy_of and (file.images or file.kpack):
+        if file.is_module and not file.copy_of and (_may_have_kernels(file) or file.kpack):
             images, beside = list(file.images), side_files.owned_by(file, build.files)
             for path in file.kpack.found if file.kpack else ():
                 images += [i for i in by_path[path].images if file.kpack and file.kpack.owns(i)]
@@ -104,6 +104,12 @@ def libraries(build: Build) -> list[Library]:
     rest = (f for f in build.files if f.images and not f.is_module and f.path not in owned)
     found += [Library(file) for file in rest]
     return sorted(_one_per_set(found), key=lambda library: library.file.path)
+
+
+def _may_have_kernels(file: File) -> bool:
+    """nvcc gives every unit a fatbin. One that is known to hold no kernel fails on no GPU."""
+    is_bare = all(i.format in ("cubin", "ptx") and not i.kernels for i in file.images)
+    return bool(file.images) and not (is_bare and file.whole("kernels"))
 
 
 def _one_per_set(found: list[Library]) -> Iterator[Library]:

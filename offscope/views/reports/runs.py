@@ -59,11 +59,18 @@ def _row(reply: Reply) -> Value:
     return {key: value for key, value in row.items() if value}
 
 
+def _trouble(reply: Reply) -> str:
+    answer = reply.answer
+    if answer.refused or answer.unsupported:
+        return "cannot run"
+    return "is a stub" if len(answer.missing) == 1 else "are stubs"
+
+
 def short_why(reply: Reply) -> str:
     """For a table, whose row names the GPU."""
     kernels, missing = reply.counts
     if reply.verdict is Verdict.PARTLY:
-        return f"{reply.code}; {missing:,} of {counted(kernels, 'kernel')} cannot run"
+        return f"{reply.code}; {missing:,} of {counted(kernels, 'kernel')} {_trouble(reply)}"
     if reply.refusal:
         return "no code" if reply.refusal.no_code else reply.why
     return reply.code
@@ -152,7 +159,7 @@ def explanation(reply: Reply) -> Iterator[str]:
         most = (
             "; the commonest cause" if len({*reply.answer.refused, *reply.answer.stubs}) > 1 else ""
         )
-        yield f"{missing:,} of {counted(kernels, 'kernel')} cannot run{most}: {why}."
+        yield f"{missing:,} of {counted(kernels, 'kernel')} {_trouble(reply)}{most}: {why}."
     else:
         yield (
             f"{why[0].upper()}{why[1:]}."
