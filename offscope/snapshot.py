@@ -87,6 +87,8 @@ def _sorted(file: File) -> File:
         ec_exports=tuple(sorted(file.ec_exports, key=_symbol_order)),
         imports=tuple(sorted(file.imports, key=_symbol_order)),
         images=tuple(images),
+        # A default is left out only if it is that very object, which a worker's copy is not.
+        facts=replace(file.facts),
         members=(),
         digest=None,  # It would make every rebuild change its snapshot.
     )

@@ -22,7 +22,9 @@ def exercise(path, other):
     )
     assert [len(file.gaps) for file in saved.files] == [len(file.gaps) for file in build.files]
     for image in (image for file in build.files for image in file.images[:4]):
-        for kernel in image.kernels[:2] if image.format in ("spirv", "ptx") and image in store else ():
+        for kernel in (
+            image.kernels[:2] if image.format in ("spirv", "ptx") and image in store else ()
+        ):
             with suppress(NoListing):
                 lines = listing(image, store.data(image), kernel.name)
                 aligned(lines, lines)

@@ -31,7 +31,10 @@ def test_readme_commands(run):
         shlex.split(re.sub(r"\$(\w+)", lambda found: names[found[1]], line), comments=True)[1:]
         for line in lines
     ]
-    assert [run(*command).status for command in commands] == [1, 1, 1, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0]
+    # What compares the two builds fails, and so does a check of the new one. The rest ask questions.
+    failing = [c[0] in ("diff", "check", names["old"]) or "--gpu" in c for c in commands]
+    statuses = [run(*command).status for command in commands]
+    assert statuses == list(map(int, failing))
     assert run("diff", "baseline.json", names["old"]).status == 0
 
 
@@ -62,3 +65,15 @@ def test_links_lead_somewhere(page):
 def test_every_key_is_documented():
     page = (ROOT / "docs/tui.md").read_text("utf-8")
     assert [c.shown for c in keys.ALL if f"`{c.shown[-1]}`" not in page and c.shown != "Esc"] == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/code.md"])
+def test_the_output_shown_is_real(run, monkeypatch, page):
+    monkeypatch.chdir(ROOT)
+    [block] = blocks(page, "console")
+    command, _, shown = block.partition("\n")
+    assert run(*shlex.split(command)[2:]).out == shown
+
+
+def test_the_demo(run):
+    assert "Turing" in run("demo").out

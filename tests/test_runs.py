@@ -301,6 +301,6 @@ async def test_the_sheet_marks_the_gpus_that_were_lost():
 
 
 def test_a_library_whose_fatbin_has_no_kernel_fails_nowhere(ask, write):
-    bare = records.gpu(records.image("sm_75", "", format="cubin"), path="libbare.so")
-    status, answers = ask(write("a.json", records.saved([bare, records.gpu("sm_90")])), *H100)
+    bare = gpu(image("sm_75", "", format="cubin"), path="libbare.so")
+    status, answers = ask(write("a.json", saved([bare, gpu("sm_90")])), *H100)
     assert (status, [answer["file"] for answer in answers]) == (0, ["libk.so"])

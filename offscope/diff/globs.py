@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-_WILD = re.compile(r"[*?]+|\[!?\]?[^\]]*\]")
+_WILD = re.compile(r"[*?]+|\[!?+\]?+[^\]]*\]")
 _ESCAPED = re.compile(r"\[([*?[])\]")
 _FEW = 32  # Up to so many, looking for each piece is quicker than cutting the name up.
 
@@ -23,7 +23,7 @@ class Globs:
         self._by_piece: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for pattern in dict.fromkeys(patterns):
             self._whole[pattern].add(pattern)
-            if not _WILD.search(_ESCAPED.sub("", pattern)):
+            if all(map(_ESCAPED.fullmatch, _WILD.findall(pattern))):
                 self._whole[_ESCAPED.sub(r"\1", pattern)].add(pattern)
             else:
                 piece = max(_WILD.split(pattern), key=len)

@@ -11,6 +11,7 @@ from offscope.diff.result import Gate, Severity
 from offscope.names.demangle import readable
 from offscope.names.paths import has_repair_hash, without_tags, without_version
 from offscope.names.stable import stable, without_symbol_version
+from offscope.names.text import path_text
 
 if TYPE_CHECKING:
     from offscope.diff.rule import Hit
@@ -47,6 +48,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
 
 class Policy(Settings, frozen=True):
     path: str | None = None
+
+    @property
+    def label(self) -> str | None:
+        """Its path as text, which bytes that are not UTF-8 would keep out of a report."""
+        return self.path and path_text(self.path)
 
 
 def matches_file(path: str, pattern: str) -> bool:

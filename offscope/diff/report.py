@@ -10,7 +10,6 @@ from offscope.diff.analysis import Analysis
 from offscope.diff.result import SEVERITIES, Comparison, FilePair, Outcome, Summary, Unread
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.row import Row
-from offscope.names.text import path_text
 
 
 class Report(Struct, frozen=True, eq=False, dict=True):
@@ -61,7 +60,7 @@ class Report(Struct, frozen=True, eq=False, dict=True):
             new=analysis.new.path,
             outcome=self.outcome,
             fail_on=analysis.policy.fail_on,
-            policy=analysis.policy.path and path_text(analysis.policy.path),
+            policy=analysis.policy.label,
             summary=self.summary,
             files=tuple(files),
             consumers=tuple(analysis.consumers),

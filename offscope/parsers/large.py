@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import xxhash
 
 from offscope.names.text import path_text
+from offscope.parsers.formats import binary_format
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages.base import private_copy
 from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS
@@ -20,7 +21,7 @@ from offscope.parsers.window import Window
 _LARGE = 256 << 10  # bytes on disk
 # Two lone files share most of what is in them, which one process need decode only once.
 _LARGE_ALONE = 192 << 20
-_BINARY = (b"\x7fELF", b"MZ\x90\0", b"MZx\0", b"\xcf\xfa\xed\xfe", b"CCOB", b"__CL")
+_HEAD = 4096
 
 
 class LargeFile(NamedTuple):
@@ -71,17 +72,23 @@ def large_files(path: str) -> list[LargeFile]:
         if os.path.isdir(path):
             return list(_in_folder(os.path.realpath(path)))
         if path != "-" and os.path.isfile(path) and (size := os.path.getsize(path)) >= _LARGE:
-            if (head := _head(path)) == b"PK\x03\x04":
+            if (head := _head(path)).startswith(b"PK\x03\x04"):
                 return list(_in_zip(path))
-            if head in _BINARY and size >= _LARGE_ALONE:
+            if _stands_alone(head) and size >= _LARGE_ALONE:
                 name = path_text(os.path.basename(os.path.abspath(path)))
                 return [LargeFile(name, path, size, size, named=True)]
     return []
 
 
+def _stands_alone(head: bytes) -> bool:
+    """An archive may be thin and need the files beside it, and a package has members."""
+    found = binary_format(Window(head))
+    return bool(found and found.role in ("host", "container", "image"))
+
+
 def _head(path: str) -> bytes:
     with open(path, "rb") as file:
-        return file.read(4)
+        return file.read(_HEAD)
 
 
 def _in_folder(root: str) -> Iterator[LargeFile]:
@@ -89,13 +96,17 @@ def _in_folder(root: str) -> Iterator[LargeFile]:
         subfolders[:] = [name for name in subfolders if not SKIPPED_FOLDERS.fullmatch(name)]
         for path in (os.path.join(folder, name) for name in names):
             status = os.lstat(path)
-            if stat.S_ISREG(status.st_mode) and status.st_size >= _LARGE and _head(path) in _BINARY:
+            if (
+                stat.S_ISREG(status.st_mode)
+                and status.st_size >= _LARGE
+                and _stands_alone(_head(path))
+            ):
                 label = path_text(os.path.relpath(path, root).replace(os.sep, "/"))
                 yield LargeFile(label, path, status.st_size, status.st_size)
 
 
 def _in_zip(path: str) -> Iterator[LargeFile]:
     with open(path, "rb") as file:
-        for member in _zips().plain_members(file, _LARGE, _BINARY):
+        for member in _zips().plain_members(file, _LARGE, _stands_alone):
             name = member.filename
             yield LargeFile(name, path, member.file_size, member.compress_size, name, member.CRC)

@@ -12,7 +12,7 @@ from offscope.diff.tables.row import TableName
 from offscope.model import Build
 from offscope.names.groups import fitted
 from offscope.names.paths import is_compiled, is_device_file, short_file, without_tags
-from offscope.names.text import counted, listed, path_text
+from offscope.names.text import counted, listed
 
 _UNREAD = {"lto-ir": "LTO-IR", "spirv-shader": "Vulkan shaders", "opaque": "images of other kinds"}
 
@@ -100,9 +100,7 @@ def limits(report: Report) -> list[str]:
     files = [file for build in (*analysis.builds, analysis.new_as_read) for file in build.files]
     lines = []
     if analysis.policy.path:
-        lines.append(
-            f"Policy: {path_text(analysis.policy.path)}, failing on {analysis.policy.fail_on}."
-        )
+        lines.append(f"Policy: {analysis.policy.label}, failing on {analysis.policy.fail_on}.")
     if hashed := unread_code(analysis.new_as_read):
         lines.append(f"Device code that is compared only by its hash: {listed(hashed)}.")
     if any(file.facts.type for file in files):

@@ -164,7 +164,7 @@ def unused_entries(analysis: Analysis, unused: list[Accept]) -> Iterator[Hit]:
     builds = *analysis.builds, *analysis.consumer_builds
     if any(file.gaps for build in builds for file in (*build.files, *build.logs)):
         return  # An entry may be for something that could not be read.
-    cause, path = Cause("policy entry", "matched nothing"), analysis.policy.path or ""
+    cause, path = Cause("policy entry", "matched nothing"), analysis.policy.label or ""
     for entry in dict.fromkeys(unused):
         if entry.rule != stale.id:
             yield Hit(

@@ -8,7 +8,7 @@ import stat
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any, cast
 
@@ -136,9 +136,9 @@ def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) 
 
 
 def plain_members(
-    file: IO[bytes], least: int, starts: tuple[bytes, ...]
+    file: IO[bytes], least: int, is_wanted: Callable[[bytes], bool]
 ) -> Iterator[zipfile.ZipInfo]:
-    """Those of some packed size that start so, and about whose name or kind nothing is odd."""
+    """Those of some packed size whose start is wanted, and about whose name or kind nothing is odd."""
     archive = _opened(file)
     labels = Counter(posixpath.normpath(name.replace("\\", "/")) for name in archive.namelist())
     for member in archive.infolist():
@@ -146,7 +146,7 @@ def plain_members(
         is_plain = labels[name] == 1 and not (name.startswith(("/", "../")) or is_link)
         if member.compress_size >= least and is_plain:
             with suppress(*_DAMAGE, RuntimeError), archive.open(member) as content:
-                if content.read(4) in starts:
+                if is_wanted(content.read(4096)):
                     yield member
 
 

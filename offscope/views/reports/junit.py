@@ -11,10 +11,10 @@ from offscope.views.summary import LABEL, summary
 def render(report: Report) -> bytes:
     root = ElementTree.Element("testsuites", name="offscope")
     suite = ElementTree.SubElement(root, "testsuite", name=printable(wording.title(report)))
-    if report.analysis.policy.path:
+    if report.analysis.policy.label:
         properties = ElementTree.SubElement(suite, "properties")
         ElementTree.SubElement(
-            properties, "property", name="policy", value=printable(report.analysis.policy.path)
+            properties, "property", name="policy", value=printable(report.analysis.policy.label)
         )
 
     def case(group: str, name: str, tag: str, lines: list[str], message: str | None = None) -> None:

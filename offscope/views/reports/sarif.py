@@ -31,7 +31,7 @@ def _place(path: str, report: Report) -> str:
     """The file's path from the current folder, which in CI is the root of the repository."""
     analysis = report.analysis
     pair = analysis.by_path.get(path)
-    if path != analysis.policy.path and pair not in analysis.consumer_pairs:
+    if path != analysis.policy.label and pair not in analysis.consumer_pairs:
         build = analysis.old if pair and not pair.new.path and analysis.old else analysis.new
         inside = os.path.join(build.path, path)
         # What is in a package or a snapshot has no path of its own.
@@ -118,7 +118,7 @@ def document(report: Report) -> Value:
         ],
         "results": [_result(r, hit, paths[hit.file], seen) for r, hit in found[:MOST_RESULTS]],
         "properties": {"outcome": report.outcome}
-        | ({"policy": report.analysis.policy.path} if report.analysis.policy.path else {}),
+        | ({"policy": report.analysis.policy.label} if report.analysis.policy.label else {}),
     }
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
