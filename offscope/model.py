@@ -153,7 +153,8 @@ class Kernel(Record, frozen=True):
     code: str | None = None  # a digest of its own machine code, as evidence for a rename
     facts: dict[str, Value] = {}
     stub: Stub | None = None  # all that its body does, if that is no work
-    body: Body | None = None  # but for SASS, it is worked out only when it is needed
+    body: Body | None = None  # it is worked out only when it is needed
+    fingerprint: bytes | None = None  # where it is equal, so is the body; it is never published
 
 
 AS_DATA = "data"  # the container of an image that has none

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from offscope import snapshot
-from offscope.model import Build, File, Gap, Image, Recorded
+from offscope.model import Build, File, Gap, Image
 from offscope.names.text import path_text
 from offscope.parsers import loader
 from offscope.parsers.base import Known
-from offscope.parsers.code.kernels import WALKED_LATER
+from offscope.parsers.code.kernels import WALKABLE
 from offscope.parsers.large import LargeFile, large_files
 from offscope.parsers.loader import ImageSink
 from offscope.parsers.store import Store
@@ -152,9 +152,10 @@ def run(
 ) -> Report:
     """Bad input becomes gaps. Only a bad policy file raises, with `PolicyError`."""
     from offscope.diff.engine import analyse
+    from offscope.diff.tables.code import no_walk
 
     policy = policy_of(request.options)
-    store = store or Store()
+    store = store or (Store() if request.old else None)
     options, sides = request.options, (request.old, request.new)
     sources = (path for s in sides if isinstance(s, Source) for path in (s.path, s.log))
     with Reader(options, progress, builds, store) as reader:
@@ -164,39 +165,30 @@ def run(
         consumers = [reader.read(path) for path in dict.fromkeys(options.consumers)]
         inputs = [reader.read(path) for path in dict.fromkeys(options.link_inputs)]
         for given in sides:
-            if isinstance(given, Build) and _needs_bytes(given, store):
+            if store and isinstance(given, Build) and _needs_bytes(given, store):
                 Reader(store=store).read(given.path)
         reader.tell("comparing")
-        if old and Recorded.CODE in {*old.records} & {*new.records}:
-            reader.workers.walk((*_only_in(old, new), *_only_in(new, old)), store)
-    return analyse(old, new, consumers, policy, store.body, inputs)
+        return analyse(old, new, consumers, policy, store.walk if store else no_walk, inputs)
 
 
 def _images(build: Build) -> Iterator[Image]:
     return (image for file in build.files for image in file.images)
 
 
-def _only_in(build: Build, other: Build) -> Iterator[Image]:
-    """The images whose code the other build may not have, though it has their target."""
-    known = {image.code or image.sha256 for image in _images(other)}
-    targets = {image.target for image in _images(other)}
-    return (i for i in _images(build) if i.target in targets and (i.code or i.sha256) not in known)
-
-
 def _needs_bytes(build: Build, store: Store) -> bool:
     """A build that was loaded earlier has no bytes with it. They go by hash, so none can be stale."""
-    images = (image for image in _images(build) if image.format in WALKED_LATER)
+    images = (image for image in _images(build) if image.format in WALKABLE)
     lacking = any(i not in store and not all(k.body for k in i.kernels) for i in images)
     return lacking and (os.path.isfile(build.path) or os.path.isdir(build.path))
 
 
-def with_bodies(build: Build, store: Store, workers: Workers) -> Build:
+def with_bodies(build: Build, store: Store) -> Build:
     """For a snapshot, which cannot tell what it will be compared with."""
-    workers.walk(_images(build), store)
+    wanted = [(i, kernel.name) for i in _images(build) for kernel in i.kernels if not kernel.body]
+    bodies = iter(store.walk(wanted))
 
     def walked(image: Image) -> Image:
-        found = (kernel.body or store.body(image, kernel.name) for kernel in image.kernels)
-        pairs = zip(image.kernels, found, strict=True)
+        pairs = ((kernel, kernel.body or next(bodies)) for kernel in image.kernels)
         kernels = (k if isinstance(body, str) else replace(k, body=body) for k, body in pairs)
         return replace(image, kernels=tuple(kernels))
 

@@ -15,6 +15,7 @@ from offscope.model import (
     Gap,
     Image,
     Import,
+    Kernel,
     OptionSet,
     Package,
     Reason,
@@ -77,10 +78,11 @@ def _symbol_order(row: Export | Import) -> tuple[str, str, int, str]:
 
 
 def _sorted(file: File) -> File:
-    images = (
-        replace(i, kernels=tuple(sorted(i.kernels, key=lambda k: (stable(k.name), k.name))))
-        for i in file.images
-    )
+    def kernels(image: Image) -> tuple[Kernel, ...]:
+        ordered = sorted(image.kernels, key=lambda k: (stable(k.name), k.name))
+        return tuple(replace(kernel, fingerprint=None) for kernel in ordered)
+
+    images = (replace(image, kernels=kernels(image)) for image in file.images)
     return replace(
         file,
         exports=tuple(sorted(file.exports, key=_symbol_order)),

@@ -41,6 +41,7 @@ def inspect_schema() -> dict:
     del (
         rows["File"]["digest"],
         rows["File"]["members"],
+        rows["Kernel"]["fingerprint"],
         found["$defs"]["ArchiveMember"],
     )  # never published
     text = {"type": "string"}

@@ -17,9 +17,7 @@ def exercise(path, other):
     build = reader.read(str(path))
     json.inspection(build)
     inspection.render(build, Style(everything=True))
-    saved = snapshot.parse(
-        "saved", snapshot.dump(pipeline.with_bodies(build, store, reader.workers))
-    )
+    saved = snapshot.parse("saved", snapshot.dump(pipeline.with_bodies(build, store)))
     assert [len(file.gaps) for file in saved.files] == [len(file.gaps) for file in build.files]
     for image in (image for file in build.files for image in file.images[:4]):
         for kernel in (
@@ -30,7 +28,7 @@ def exercise(path, other):
                 aligned(lines, lines)
     analyse(None, build)
     analyse(None, other, [build], link_inputs=[build])
-    report = analyse(other, build, walk=store.body)
+    report = analyse(other, build, walk=store.walk)
     for name in ("text", "json", "markdown", "html"):
         formats.render(name, report, Style())
     return report

@@ -75,9 +75,9 @@ def test_sample_pair(diff, run, name):
 
 
 @pytest.mark.parametrize("path", sorted((CODE / "shapes").iterdir()), ids=lambda path: path.name)
-def test_shapes(inspect, path):
+def test_shapes(run, path):
     stubs = {"calls only": ("assert", "print"), "exits or traps": ("exit or trap",)}
-    for kernel in inspect(path)["images"][0]["kernels"]:
+    for kernel in run("snapshot", path, "-o", "-").json["files"][0]["images"][0]["kernels"]:
         [shape] = [s for glob, s in EXPECTED["shapes"].items() if fnmatch(kernel["name"], glob)]
         if shape.startswith(("has ", "real")):
             assert "stub" not in kernel
@@ -156,6 +156,29 @@ def test_a_diff_walks_only_modules_whose_quick_digest_differs(diff, write, monke
     monkeypatch.setattr(kernels, "bodies", lambda *_: pytest.fail("it was walked"))
     result = diff(CODE / "spirv/base.spv", write("new.spv", raw.replace(b"helper", b"yelper")))
     assert result.rules == {"image.code"}
+
+
+def test_a_diff_walks_only_the_sass_of_kernels_whose_fingerprint_differs(diff, monkeypatch):
+    walked, bodies = set(), kernels.bodies
+
+    def noted(image, data, names):
+        walked.update(names if image.format == "cubin" else ())
+        return bodies(image, data, names)
+
+    monkeypatch.setattr(kernels, "bodies", noted)
+    assert "kernel.code" in diff(*pair("cuda/constant.fatbin")).rules
+    assert "scale" in walked
+    assert len(walked) < len(images_of(CODE / "cuda/base.fatbin")[0][0].kernels)
+
+
+def test_kernels_with_equal_fingerprints_have_equal_bodies():
+    seen = {}
+    for path in (*CODE.glob("cuda/*"), *CODE.glob("shapes/*.cubin")):
+        for image, data in images_of(path):
+            marked = {k.name: k.fingerprint for k in image.kernels if k.fingerprint}
+            for name, body in kernels.bodies(image, data, marked).items():
+                assert seen.setdefault((image.target, marked[name]), body) == body
+    assert len(seen) > 30
 
 
 def test_stubs_make_runs_say_partly(run):

@@ -73,7 +73,7 @@ class Collector:
         self.gaps.append(replace(gap, detail=f"{where}: {gap.detail}") if where else gap)
 
     def _add(self, entry: Entry, image: Image, depth: int) -> None:
-        data, method = entry.data, entry.compression
+        data, method, stored = entry.data, entry.compression, None
         if method or (data.peek(4) == _ZSTD and not entry.opaque):
             method = method or "zstd"
             try:
@@ -82,6 +82,7 @@ class Collector:
                 self.gaps.append(error.gap("images", image.location))
                 return
             image = replace(image, compression=method, stored_size=entry.data.size)
+            stored = method, entry.data
         elif data.size > 1 << 20:
             self._context.budget.spend(data.size)
 
@@ -94,7 +95,7 @@ class Collector:
             return
 
         if found and found.name == "ptx":  # how many NULs pad it depends on the compression
-            data = Window(data.copy().rstrip(b"\0"))
+            data, stored = Window(data.copy().rstrip(b"\0")), None
         digest = hashlib.sha256(data.view()).hexdigest()
         if found and found.role == "image":
             if digest not in self._known:
@@ -121,7 +122,7 @@ class Collector:
         image = replace(image, size=data.size, sha256=digest)
         self.images.append(image)
         if store := self._context.known.store:
-            store.keep(image, data)
+            store.keep(image, data, stored)
         if self._sink:
             self._sink(image, data)
 

@@ -15,7 +15,7 @@ from offscope.names.text import path_text
 from offscope.parsers.formats import binary_format
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages.base import private_copy
-from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS
+from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS, is_zip_file
 from offscope.parsers.window import Window
 
 _LARGE = 256 << 10  # bytes on disk
@@ -72,9 +72,9 @@ def large_files(path: str) -> list[LargeFile]:
         if os.path.isdir(path):
             return list(_in_folder(os.path.realpath(path)))
         if path != "-" and os.path.isfile(path) and (size := os.path.getsize(path)) >= _LARGE:
-            if (head := _head(path)).startswith(b"PK\x03\x04"):
+            if is_zip_file(path):
                 return list(_in_zip(path))
-            if _stands_alone(head) and size >= _LARGE_ALONE:
+            if size >= _LARGE_ALONE and _stands_alone(_head(path)):
                 name = path_text(os.path.basename(os.path.abspath(path)))
                 return [LargeFile(name, path, size, size, named=True)]
     return []

@@ -1,36 +1,52 @@
 """The bytes of images, kept for a walk or a listing so that no input is read twice."""
 
 import os
-import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from typing import IO, NamedTuple
 
-import lz4.block
-
 from offscope.model import Body, Image
 from offscope.parsers.code import kernels
+from offscope.parsers.limits import Budget, Compression
 from offscope.parsers.window import Window
 
 _IN_MEMORY = 32 << 20
 
+Bodies = dict[str, Body | str]
+"""By kernel. Text says why it has none."""
 
-class Shelf(NamedTuple):
-    """What another process kept: a file, and by each image's hash its start and size there."""
+
+class Job(NamedTuple):
+    """Kernels of one image that are to be walked."""
+
+    image: Image
+    names: set[str]
+
+
+class Shelved(NamedTuple):
+    """Where an image's packed bytes are. The path is empty for the store's own file."""
 
     path: str
-    places: dict[str, tuple[int, int]]
+    start: int
+    size: int
+    method: Compression
+
+
+class PackedImage(NamedTuple):
+    method: Compression
+    content: bytes
+    size: int
+
+    def unpacked(self) -> Window:
+        budget = Budget(self.size)
+        return budget.inflate(self.method, Window(self.content), self.size, "the image").data
 
 
 def every_image(image: Image) -> bool:
     return True
-
-
-def unpacked(packed: bytes) -> Window:
-    return Window(lz4.block.decompress(packed))
 
 
 class Store:
@@ -38,67 +54,90 @@ class Store:
 
     def __init__(self, wanted: Callable[[Image], bool] | None = None, path: str = "") -> None:
         self.wanted, self._path = wanted, path
-        self.bodies: dict[str, dict[str, Body | str]] = {}  # by image and kernel
-        self._places: dict[str, tuple[str, int, int]] = {}
+        # While there are other processes, this has them do the jobs that are worth sending.
+        self.delegate: Callable[[list[Job]], Iterable[tuple[str, Bodies]]] | None = None
+        self._bodies: dict[str, Bodies] = {}  # by the image's hash
+        self._places: dict[str, Shelved] = {}
         self._shelves = 0
         self._lock = threading.Lock()  # The TUI reads on threads.
 
     @cached_property
     def _file(self) -> IO[bytes]:
+        import tempfile
+
         file = open(self._path, "w+b") if self._path else tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, file.close)
         return file
 
     @cached_property
     def _folder(self) -> str:
+        import tempfile
+
         folder = tempfile.TemporaryDirectory(prefix="offscope-", ignore_cleanup_errors=True)
         weakref.finalize(self, folder.cleanup)
         return folder.name
 
-    def keep(self, image: Image, data: Window) -> None:
-        wanted = image.format in kernels.WALKED_LATER or (self.wanted and self.wanted(image))
+    def keep(self, image: Image, data: Window, stored: tuple[Compression, Window] | None) -> None:
+        """`stored` is the same data as its container had packed it."""
+        wanted = image.format in kernels.WALKABLE or (self.wanted and self.wanted(image))
         if wanted and image.sha256 not in self._places:
-            packed = lz4.block.compress(data.view(), mode="fast", acceleration=4)
+            method, packed = stored or ("lz4", _packed(data))
             with self._lock:
-                self._places[image.sha256] = "", self._file.seek(0, 2), len(packed)
-                self._file.write(packed)
+                start = self._file.seek(0, 2)
+                self._file.write(packed.view())
+                self._places[image.sha256] = Shelved(self._path, start, packed.size, method)
 
     def new_shelf(self) -> str:
         """A path for another process's store. It goes when this one does."""
         self._shelves += 1
         return os.path.join(self._folder, str(self._shelves))
 
-    def as_shelf(self) -> Shelf:
+    def hand_over(self) -> dict[str, Shelved]:
+        """For the process that named the path, which can `adopt` these."""
         self._file.close()
-        return Shelf(self._path, {key: place[1:] for key, place in self._places.items()})
+        return self._places
 
-    def adopt(self, shelf: Shelf) -> None:
-        self._places |= {key: (shelf.path, *place) for key, place in shelf.places.items()}
+    def adopt(self, places: dict[str, Shelved]) -> None:
+        self._places |= places
 
     def __contains__(self, image: Image) -> bool:
         return image.sha256 in self._places
 
-    def packed(self, image: Image) -> bytes:
-        path, start, size = self._places[image.sha256]
+    def packed(self, image: Image) -> PackedImage:
+        path, start, size, method = self._places[image.sha256]
         with self._lock, open(path, "rb") if path else nullcontext(self._file) as file:
             file.seek(start)
-            return file.read(size)
+            return PackedImage(method, file.read(size), image.size)
 
     def data(self, image: Image) -> Window | None:
-        return unpacked(self.packed(image)) if image in self else None
+        return self.packed(image).unpacked() if image in self else None
 
-    def needs_walk(self, image: Image) -> bool:
-        is_unwalked = image.sha256 not in self.bodies and not all(k.body for k in image.kernels)
-        return image.format in kernels.WALKED_LATER and is_unwalked and image in self
+    def walk(self, wanted: Sequence[tuple[Image, str]]) -> list[Body | str]:
+        """The body of each of these kernels, or why it has none."""
+        if self.delegate:
+            for key, found in self.delegate(self._jobs(wanted)):
+                self._bodies.setdefault(key, {}).update(found)
+        for image, names in self._jobs(wanted):
+            found = kernels.bodies(image, self.packed(image).unpacked(), names)
+            self._bodies.setdefault(image.sha256, {}).update(found)
+        return [self._bodies.get(i.sha256, {}).get(name) or _why_none(i) for i, name in wanted]
 
-    def body(self, image: Image, kernel: str) -> Body | str:
-        """Of a kernel that was read without one. Text says why it has none."""
-        if image.format == "cubin":
-            return "its instructions are not well formed"
-        if image.format not in kernels.WALKED_LATER:
-            return f"offscope does not decode {image.format} code"
-        if image.sha256 not in self.bodies:
-            if not (data := self.data(image)):
-                return "its bytes are not at hand"
-            self.bodies[image.sha256] = kernels.bodies(image, data)
-        return self.bodies[image.sha256].get(kernel, "it is not in its image")
+    def _jobs(self, wanted: Sequence[tuple[Image, str]]) -> list[Job]:
+        jobs: dict[str, Job] = {}
+        for image, name in wanted:
+            is_walked = name in self._bodies.get(image.sha256, ())
+            if image.format in kernels.WALKABLE and image in self and not is_walked:
+                jobs.setdefault(image.sha256, Job(image, set())).names.add(name)
+        return list(jobs.values())
+
+
+def _packed(data: Window) -> Window:
+    import lz4.block
+
+    return Window(lz4.block.compress(data.view(), mode="fast", acceleration=4, store_size=False))
+
+
+def _why_none(image: Image) -> str:
+    if image.format in kernels.WALKABLE:
+        return "its bytes are not at hand"
+    return f"offscope does not decode {image.format} code"

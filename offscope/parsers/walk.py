@@ -16,7 +16,15 @@ from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Sibling
 from offscope.parsers.limits import DEPTH, ENTRIES, Budget
-from offscope.parsers.packages.base import HardLink, compression_of, private_copy, spool, unpacked
+from offscope.parsers.packages.base import (
+    HardLink,
+    Packed,
+    Wanted,
+    compression_of,
+    private_copy,
+    spool,
+    unpacked,
+)
 from offscope.parsers.text.stand_ins import lfs_gap
 from offscope.parsers.window import Malformed, OverLimit, ReadError, Unreadable, Window
 
@@ -99,6 +107,9 @@ class Walk:
             yield from self._directory(os.path.realpath(self._path))
             return
         try:
+            if is_zip_file(self._path):
+                yield from self._zip_file()
+                return
             data = self._open(self._path, named=True)
             self.size = data.size
             if package := _package_format(data):
@@ -113,6 +124,15 @@ class Walk:
             yield Blob(self.name, data, sibling, True, self.size)
         except FAULTS as error:
             yield unread(self.name, error)
+
+    def _zip_file(self) -> Iterator[Listed]:
+        """It needs no private copy, since each member has a checksum."""
+        from offscope.parsers.packages.zip import members
+
+        with open(self._path, "rb") as file:
+            self.single, self.size = False, os.fstat(file.fileno()).st_size
+            self._budget.admit(self.size)
+            yield from self._members(self.name, "", partial(members, file), 0)
 
     def _wanted(self, path: str) -> bool:
         leads_there = self._only is None or f"{self._only}/".startswith(f"{path}/")
@@ -223,13 +243,27 @@ class Walk:
     def _package(
         self, blob: Blob, prefix: str, found: formats.Format, depth: int
     ) -> Iterator[Listed]:
+        # A package inside another was packed once more.
+        share = blob.packed_size / blob.data.size
+        read = partial(found.read, blob.data)
+        return self._members(blob.path, prefix, read, depth, share, own=found.name != "deb")
+
+    def _members(
+        self,
+        path: str,
+        prefix: str,
+        read: Callable[[Budget, Wanted], Iterator[Packed]],
+        depth: int,
+        share: float = 1,
+        own: bool = True,
+    ) -> Iterator[Listed]:
         def wanted(name: str) -> bool:
             return self._wanted(prefix + posixpath.normpath(name))
 
         try:
             if depth > DEPTH:
                 raise OverLimit(f"packages are nested more than {DEPTH} deep")
-            for name, content, packed_size in found.read(blob.data, self._budget, wanted):
+            for name, content, packed_size in read(self._budget, wanted):
                 self._counted()
                 name = posixpath.normpath(name)
                 try:
@@ -238,17 +272,21 @@ class Walk:
                     if isinstance(content, ReadError):
                         raise content
                     if isinstance(content, Window):
-                        # A package inside another was packed once more.
-                        share = packed_size * blob.packed_size / blob.data.size
-                        yield from self._member(
-                            Blob(prefix + name, content, packed_size=share), depth
-                        )
+                        blob = Blob(prefix + name, content, packed_size=packed_size * share)
+                        yield from self._member(blob, depth)
                     else:
-                        yield _packed_link(prefix, name, content, own=found.name != "deb")
+                        yield _packed_link(prefix, name, content, own)
                 except FAULTS as error:
                     yield unread(prefix + name, error)
         except FAULTS as error:
-            yield unread(blob.path, error, "package")
+            yield unread(path, error, "package")
+
+
+def is_zip_file(path: str) -> bool:
+    if path == "-" or not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) == b"PK\x03\x04"
 
 
 def _packed_link(prefix: str, name: str, link: str | HardLink, own: bool) -> Link:

@@ -7,20 +7,21 @@ import os
 import posixpath
 import signal
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
-from offscope.model import Body, File, Image
+from offscope.model import File, Image
 from offscope.names.paths import without_version
 from offscope.parsers import loader
 from offscope.parsers.base import Known
 from offscope.parsers.code import kernels
 from offscope.parsers.limits import Budget
-from offscope.parsers.store import Shelf, Store, unpacked
+from offscope.parsers.store import Bodies, Job, PackedImage, Shelved, Store
 from offscope.parsers.walk import FAULTS, Blob, unread
 from offscope.parsers.window import Unreadable, Window
 
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 # Below these, starting the processes takes longer than the work.
 _WORTH_READING, _WORTH_WALKING = 48 << 20, 2 << 20
-_BATCH = 256 << 10  # bytes of images that are walked in one task
+_BATCH = 128 << 10  # the `effort` of the images that are walked in one task
 _SLOTS = 4096  # tasks whose progress is shown
 _DIED = "the process that read it died, perhaps for lack of memory; --jobs 1 uses the least"
 _shares: Any = None  # In a worker: how far each task has got, shared with the main process.
@@ -39,7 +40,7 @@ _shares: Any = None  # In a worker: how far each task has got, shared with the m
 
 class _Task(NamedTuple):
     slot: int
-    future: Future[tuple[dict[LargeFile, File], Shelf | None]]
+    future: Future[tuple[dict[LargeFile, File], dict[str, Shelved]]]
 
 
 class Workers:
@@ -55,6 +56,8 @@ class Workers:
         self._first: dict[LargeFile, LargeFile] = {}  # of those with the same name and bytes
         self._tasks: dict[LargeFile, _Task] = {}
         self._read: dict[LargeFile, File] = {}
+        if known.store and self._jobs > 1:
+            known.store.delegate = partial(self._walk, known.store)
 
     def _started(self) -> ProcessPoolExecutor:
         import multiprocessing
@@ -69,6 +72,8 @@ class Workers:
 
     def close(self) -> None:
         """Also after Ctrl-C, when the workers are still busy."""
+        if self._known.store:
+            self._known.store.delegate = None
         if pool := self._pool:
             self._pool, processes = None, list(pool._processes.values())
             for process in processes:
@@ -128,29 +133,53 @@ class Workers:
         while not wait([task.future], timeout=0.1).done:
             advance(0)
         try:
-            found, shelf = task.future.result()
+            found, shelved = task.future.result()
         except BrokenExecutor:
             return unread(file.label, Unreadable(_DIED))
-        if shelf and self._known.store:
-            self._known.store.adopt(shelf)
+        if self._known.store:
+            self._known.store.adopt(shelved)
         return found[file]
 
-    def walk(self, images: Iterable[Image], store: Store) -> None:
-        """Ahead of time. What is not walked here is walked when it is asked for."""
-        images = list({image.sha256: image for image in images if store.needs_walk(image)}.values())
-        if self._jobs == 1 or sum(image.size for image in images) < _WORTH_WALKING:
+    def _walk(self, store: Store, jobs: list[Job]) -> Iterator[tuple[str, Bodies]]:
+        """By the hash of the image. The store itself does the jobs that are left out."""
+        # Processes that are running already are worth a far smaller task.
+        least = _WORTH_WALKING // 16 if self._pool else _WORTH_WALKING
+        if len(jobs) < 2 or sum(map(_effort, jobs)) < least:
             return
-        batches: list[list[tuple[Image, bytes]]] = [[]]
-        room = _BATCH
-        for image in sorted(images, key=lambda image: -image.size):
-            if room < 0:
-                batches.append([])
-                room = _BATCH
-            batches[-1].append((replace(image, properties={}, facts={}), store.packed(image)))
-            room -= image.size
+        running: deque[Future[dict[str, Bodies]]] = deque()
         with _may_be_refused():
-            for found in self._started().map(_walk_apart, batches):
-                store.bodies.update(found)
+            for batch in _batches(jobs):
+                # The workers need neither the kernels' details nor the properties.
+                sent = [
+                    (
+                        Image(format=i.format, target=i.target, sha256=i.sha256),
+                        store.packed(i),
+                        names,
+                    )
+                    for i, names in batch
+                ]
+                running.append(self._started().submit(_walk_apart, sent))
+                if len(running) > 3 * self._jobs:  # so that few images are in memory at a time
+                    yield from running.popleft().result().items()
+            for future in running:
+                yield from future.result().items()
+
+
+def _effort(job: Job) -> float:
+    """Opening an image takes about a quarter as long as walking all its kernels."""
+    share = len(job.names) / (len(job.image.kernels) or 1)
+    return kernels.effort(job.image) * (1 + 3 * share) / 4
+
+
+def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
+    batch: list[Job] = []
+    effort = 0.0
+    for job in sorted(jobs, key=_effort, reverse=True):
+        batch.append(job)
+        if (effort := effort + _effort(job)) > _BATCH:
+            yield batch
+            batch, effort = [], 0
+    yield batch
 
 
 def _in_groups(files: set[LargeFile], jobs: int) -> list[list[LargeFile]]:
@@ -189,7 +218,10 @@ def _read(
         blob = Blob(file.label, file.open(budget), named=file.named)
     except FAULTS as error:
         return unread(file.label, error)
-    return loader.read_blob(blob, budget, known, on_image)
+    found = loader.read_blob(blob, budget, known, on_image)
+    del blob
+    gc.collect(0)  # The collector is off, and pefile leaves cycles that hold the file's bytes.
+    return found
 
 
 # What follows runs in the workers.
@@ -215,17 +247,20 @@ def _read_apart(
     max_size: int | None,
     shelf: str | None,
     wanted: Callable[[Image], bool] | None,
-) -> tuple[dict[LargeFile, File], Shelf | None]:
+) -> tuple[dict[LargeFile, File], dict[str, Shelved]]:
     gc.collect()
     store = Store(wanted, shelf) if shelf else None
     known, found = Known(store), {}
     for file, slot in slots.items():
         found[file] = _read(file, max_size, known, partial(_shares.__setitem__, slot))
         _shares[slot] = 1
-    return found, store.as_shelf() if store else None
+    return found, store.hand_over() if store else {}
 
 
-def _walk_apart(batch: Sequence[tuple[Image, bytes]]) -> dict[str, dict[str, Body | str]]:
-    found = {image.sha256: kernels.bodies(image, unpacked(packed)) for image, packed in batch}
+def _walk_apart(batch: list[tuple[Image, PackedImage, set[str]]]) -> dict[str, Bodies]:
+    found = {
+        image.sha256: kernels.bodies(image, packed.unpacked(), names)
+        for image, packed, names in batch
+    }
     gc.collect(0)
     return found

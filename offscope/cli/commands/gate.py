@@ -2,7 +2,6 @@
 
 import os
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
 from offscope.cli import console
 from offscope.cli.commands.common import (
@@ -19,9 +18,6 @@ from offscope.cli.commands.common import (
 )
 from offscope.cli.console import UsageError
 from offscope.names.text import counted, path_text, printable
-
-if TYPE_CHECKING:
-    pass
 
 _STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 
@@ -49,7 +45,7 @@ def snapshot(arguments: Namespace) -> int:
     from offscope.snapshot import dump
 
     with reading(arguments, store := Store()) as reader:
-        build = with_bodies(reader.side(sources_of(arguments)[-1]), store, reader.workers)
+        build = with_bodies(reader.side(sources_of(arguments)[-1]), store)
     status = report_gaps(gaps_of(build))
     # A part that offscope cannot read is worth recording. A damaged input is no baseline.
     tolerable = ("unsupported", "unrecognised", "external", "unknown")

@@ -1,15 +1,11 @@
 """The commands that give device code itself: `code` and `extract`."""
 
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
 from offscope.cli import console
 from offscope.cli.commands.common import gaps_of, reading, report_gaps, sources_of
 from offscope.cli.console import UsageError
 from offscope.names.text import printable
-
-if TYPE_CHECKING:
-    pass
 
 _LISTINGS = 3
 

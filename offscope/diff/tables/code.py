@@ -1,14 +1,14 @@
 """How the code of two kernels differs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Aspect, Difference
 from offscope.model import Body, Image
 
-Walk = Callable[[Image, str], Body | str]
-"""Gives the body of a kernel that was read without one, or says why it cannot."""
+Walk = Callable[[Sequence[tuple[Image, str]]], list[Body | str]]
+"""Gives the bodies of kernels that were read without one, or says for each why it cannot."""
 
 
 class Grade(StrEnum):
@@ -25,21 +25,34 @@ class Grade(StrEnum):
     STUB = "to or from a stub"
 
 
-def no_walk(image: Image, kernel: str) -> str:
-    return "its bytes are not at hand"
+def no_walk(wanted: Sequence[tuple[Image, str]]) -> list[Body | str]:
+    return ["its bytes are not at hand"] * len(wanted)
 
 
 def body_of(place: Placed, walk: Walk) -> Body | str:
-    return place.kernel.body or walk(place.image, place.kernel.name)
+    return place.kernel.body or walk([(place.image, place.kernel.name)])[0]
+
+
+def prepare(places: Iterable[Placed], walk: Walk) -> None:
+    """Asked for all at once, each image is opened only once, and every core can take part."""
+    walk([(place.image, place.kernel.name) for place in places if not place.kernel.body])
+
+
+def may_differ(old: Placed, new: Placed) -> bool:
+    """False where that is plain without a walk."""
+    was, now, a, b = old.kernel, new.kernel, old.image, new.image
+    if a.sha256 == b.sha256 or (a.code and a.code == b.code):
+        return False
+    if was.fingerprint and was.fingerprint == now.fingerprint and a.relocatable == b.relocatable:
+        return False
+    # These are listed without being code.
+    return not (a.format == b.format == "properties" or "device function" in now.facts)
 
 
 def differences(old: Placed, new: Placed, walk: Walk) -> tuple[Difference, ...]:
-    a, b = old.image, new.image
-    if a.sha256 == b.sha256 or (a.code and a.code == b.code):
+    if not may_differ(old, new):
         return ()
-    if a.format == b.format == "properties" or "device function" in new.kernel.facts:
-        return ()  # These are listed without being code.
-    if (a.format, a.relocatable) != (b.format, b.relocatable):
+    if (old.image.format, old.image.relocatable) != (new.image.format, new.image.relocatable):
         return (_not_compared("the two sides hold it in different forms"),)
     was, now = body_of(old, walk), body_of(new, walk)
     if was == now and isinstance(was, Body):

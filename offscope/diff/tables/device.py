@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple
 
-from offscope.diff.matching import match
+from offscope.diff.matching import match, match_groups
 from offscope.diff.tables import code
 from offscope.diff.tables import device_differences as compare
 from offscope.diff.tables.code import Walk
@@ -29,10 +30,19 @@ _IMAGE_KEYS: tuple[Callable[[IndexedImage], Hashable], ...] = (
     lambda item: item.kernel_keys,
 )
 
+KernelPair = tuple[str, Placed | None, Placed | None]
+
 
 class Successor(NamedTuple):
     key: str
     why: str
+
+
+class Candidate(NamedTuple):
+    """A kernel that only one side has, with its places for each target that both have."""
+
+    key: str
+    places: list[list[Placed]]
 
 
 class DeviceTable:
@@ -56,8 +66,17 @@ class DeviceTable:
         self.images: list[Row[IndexedImage]] = []
         self.targets: dict[str, Row[TargetCode]] = {}
         self._by_key: dict[str, list[Row[Placed]]] = defaultdict(list)
-        for name in sorted({*self.old.targets, *self.new.targets}, key=natural):
-            self._align(name)
+        names = sorted({*self.old.targets, *self.new.targets}, key=natural)
+        sides = [
+            (self.old.targets.get(n) or TargetCode(n), self.new.targets.get(n) or TargetCode(n))
+            for n in names
+        ]
+        pairs = [list(self._kernel_pairs(*codes)) for codes in sides]
+        if walk:
+            both = ((was, now) for _, was, now in chain.from_iterable(pairs) if was and now)
+            code.prepare(chain.from_iterable(p for p in both if code.may_differ(*p)), walk)
+        for codes, kernels in zip(sides, pairs, strict=True):
+            self._align(*codes, kernels)
 
     def successor(self, key: str) -> str:
         return self.renamed[key].key if key in self.renamed else key
@@ -79,19 +98,34 @@ class DeviceTable:
     def _renames(self, gone: set[str], fresh: set[str]) -> dict[str, Successor]:
         kept = self.old.names.keys() - gone
         found = {old: Successor(new, why) for old, new, why in substitutions(gone, fresh, kept)}
-
-        def machine_code(side: DeviceCode, key: str) -> tuple[str, Hashable]:
-            places = (p for name in self.shared for p in side.targets[name].kernels.get(key, ()))
-            digests = frozenset((p.image.target, d) for p in places if (d := self._identity(p)))
-            return key, digests or None
-
         if len(found) in (len(gone), len(fresh)):
             return found
-        olds = map(partial(machine_code, self.old), gone - found.keys())
-        news = map(partial(machine_code, self.new), fresh - {s.key for s in found.values()})
-        for (old, _), (new, _) in match(olds, news, lambda item: item[1], unique=True).pairs:
+        left = gone - found.keys(), fresh - {successor.key for successor in found.values()}
+        for old, new in self._of_equal_code(*left):
             found[old] = Successor(new, "the code is equal")
         return found
+
+    def _of_equal_code(self, gone: set[str], fresh: set[str]) -> Iterator[tuple[str, str]]:
+        """Walks are slow, so the candidates are narrowed by registers, and then target by target."""
+
+        def candidates(side: DeviceCode, keys: set[str]) -> Iterator[Candidate]:
+            targets = [side.targets[name] for name in self.shared]
+            return (Candidate(k, [own.kernels.get(k, []) for own in targets]) for k in keys)
+
+        def identities(number: int, item: Candidate) -> frozenset[Hashable]:
+            return frozenset(filter(None, map(self._identity, item.places[number])))
+
+        groups = match_groups(candidates(self.old, gone), candidates(self.new, fresh), _registers)
+        numbers = range(len(self.shared))
+        for number in numbers:
+            if self._walk:
+                items = (item for olds, news in groups for item in olds + news)
+                code.prepare((p for item in items for p in item.places[number]), self._walk)
+            key = partial(identities, number)
+            groups = [part for group in groups for part in match_groups(*group, key)]
+        for olds, news in groups:
+            if len(olds) == len(news) == 1 and any(identities(n, olds[0]) for n in numbers):
+                yield olds[0].key, news[0].key
 
     def _identity(self, place: Placed) -> Hashable:
         """Of its code. A stub's is no evidence, since all stubs are alike."""
@@ -99,10 +133,8 @@ class DeviceTable:
             return place.kernel.code
         return None if place.kernel.stub else (body.digest, body.data)
 
-    def _align(self, target: str) -> None:
-        old = self.old.targets.get(target) or TargetCode(target)
-        new = self.new.targets.get(target) or TargetCode(target)
-        pairs = list(self._kernel_pairs(old, new))
+    def _align(self, old: TargetCode, new: TargetCode, pairs: list[KernelPair]) -> None:
+        target = new.name
         images = _image_rows(old, new, [(a, b) for _, a, b in pairs if a and b])
         for key, was, now in pairs:
             row: Row[Placed] = Row(was, now)
@@ -130,9 +162,7 @@ class DeviceTable:
             found += (Difference(Aspect.GROUPING, len(old.indexed), len(new.indexed)),)
         self.targets[target] = Kept(old, new, found)
 
-    def _kernel_pairs(
-        self, old: TargetCode, new: TargetCode
-    ) -> Iterator[tuple[str, Placed | None, Placed | None]]:
+    def _kernel_pairs(self, old: TargetCode, new: TargetCode) -> Iterator[KernelPair]:
         waiting = dict(new.kernels)
         for key, olds in old.kernels.items():
             news = waiting.pop(self.successor(key), [])
@@ -145,6 +175,15 @@ class DeviceTable:
             yield from ((key, None, now) for now in fresh)
         for key, news in waiting.items():
             yield from ((self.predecessors.get(key, key), None, now) for now in news)
+
+
+def _registers(item: Candidate) -> Hashable:
+    return tuple(
+        frozenset(
+            p.kernel.resources.registers for p in own if p.kernel.resources and not p.kernel.stub
+        )
+        for own in item.places
+    )
 
 
 def _image_rows(

@@ -1,6 +1,6 @@
 """From an image's bytes to its kernels' bodies and listings, whatever its format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -8,8 +8,8 @@ from offscope.assembly import Assembly, NoListing
 from offscope.model import Body, Image
 from offscope.parsers.window import Malformed, ReadError, Window
 
-WALKED_LATER = ("spirv", "ptx", "amdgpu")
-"""These take too long to walk while they are read, since most are equal on both sides."""
+WALKABLE = ("spirv", "ptx", "amdgpu", "cubin")
+"""They are not walked while they are read, since most kernels are equal on both sides."""
 
 
 class Walker(Protocol):
@@ -34,26 +34,36 @@ def _open(image: Image, data: Window) -> Walker:
         from offscope.parsers.code.ptx import Ptx
 
         return Ptx(data)
-    from offscope.parsers.code.amdgpu import Amdgpu
     from offscope.parsers.host.elf_file import ElfFile
+
+    if image.format == "cubin":
+        from offscope.parsers.code.sass import Sass
+
+        return Sass(ElfFile(data), image.target)
+    from offscope.parsers.code.amdgpu import Amdgpu
 
     return Amdgpu(ElfFile(data), image.target)
 
 
-def bodies(image: Image, data: Window) -> dict[str, Body | str]:
-    """By kernel, its body or why it has none. For the formats that are `WALKED_LATER`."""
+def effort(image: Image) -> int:
+    """Of walking all of it, in bytes of SPIR-V that would take as long."""
+    return image.size // 32 if image.format == "cubin" else image.size
+
+
+def bodies(image: Image, data: Window, names: Iterable[str]) -> dict[str, Body | str]:
+    """For each of these kernels of a `WALKABLE` image, its body or why it has none."""
     try:
         with _decoding():
             code = _open(image, data)
     except ReadError as error:
-        return {kernel.name: str(error) for kernel in image.kernels}
+        return dict.fromkeys(names, str(error))
     found: dict[str, Body | str] = {}
-    for kernel in image.kernels:
+    for name in names:
         try:
             with _decoding():
-                found[kernel.name] = code.body(kernel.name)
+                found[name] = code.body(name)
         except ReadError as error:
-            found[kernel.name] = str(error)
+            found[name] = str(error)
     return found
 
 

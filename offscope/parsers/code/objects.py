@@ -104,6 +104,9 @@ class Objects:
                 return place, address - section.address - place.start
         raise Malformed(f"the code refers to {address:#x}, which is not in the image")
 
+    def is_relocated(self, index: int) -> bool:
+        return any(table.size for table in self._tables.get(index, ()))
+
     def relocations(self, place: Extent) -> list[Reference]:
         if place.section not in self._relocations:
             self._relocations[place.section] = sorted(self._read_relocations(place.section))

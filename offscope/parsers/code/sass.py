@@ -28,6 +28,13 @@ _NOP, _EXIT = rb"\0\x0f\x07\0\0\0\xb0\x50", rb"\x0f\0\x07\0\0\0\0\xe3"
 _EMPTY_BEFORE_VOLTA = re.compile(
     rb".{8}\x01\0\x87\0\x80\x07\x98\x4c(?:%s|.{6}\x1f\0)*?%s" % (_NOP, _EXIT), re.DOTALL
 )
+# Nearly every real kernel loads or stores before any trap or call.
+_WORKS = re.compile(
+    rb"(?:(?!%s).{16})*+%s" % (op.as_bytes(op.MEMORY + op.TRAP + op.CALLS), op.as_bytes(op.MEMORY)),
+    re.DOTALL,
+)
+_TO_MEMORY = re.compile(rb"(?:.{16})*?(?!.[\xf0-\xff])%s.{14}" % op.as_bytes(op.MEMORY), re.DOTALL)
+_BANKS = Extent("the banks")  # It stands for a function that reads all that they hold.
 
 
 def _table(function: Callable[[int], int]) -> bytes:
@@ -58,16 +65,14 @@ def _merged(code: bytearray, columns: tuple[tuple[int, bytes], ...]) -> bytes:
     return merged.to_bytes(len(code) // 16)
 
 
-def _opcodes(code: bytes | bytearray) -> str:
+def _opcodes(code: bytearray) -> str:
     """One character each, so that a regular expression can search them."""
+    if len(code) % 16:
+        raise Malformed("the code is not a whole number of instructions")
     pairs = bytearray(len(code) // 8)
     pairs[0::2], pairs[1::2] = code[0::16], code[1::16].translate(_LOW_HALF)
-    return pairs.decode("utf-16-le")
-
-
-def _without_padding(opcodes: str) -> str:
-    """A function ends with a branch to itself, and is filled up with NOPs."""
-    return opcodes.rstrip(op.NOP).removesuffix(op.BRANCH)
+    # A function ends with a branch to itself, and is filled up with NOPs.
+    return pairs.decode("utf-16-le").rstrip(op.NOP).removesuffix(op.BRANCH)
 
 
 class Sass:
@@ -82,16 +87,53 @@ class Sass:
         self._banks = {bank: index for bank, index in banks.items() if index}
         self._pieces: dict[Extent, Piece[Extent]] = {}
         self._constants: dict[tuple[int, int], tuple[Extent, int] | None] = {}
-        self._stubs: dict[Extent, Stub | None] = {}
 
     def root(self, kernel: str) -> Extent:
         if not (index := self._sections.get(f".text.{kernel}")):
             raise Malformed("the kernel has no section of code")
         return self.objects.whole(index)
 
-    def read(self, kernel: str) -> tuple[Body, Stub | None]:
+    def body(self, kernel: str) -> Body:
+        return body_of(self.root(kernel), self.piece)
+
+    def stub(self, kernel: str) -> Stub | None:
         root = self.root(kernel)
-        return body_of(root, self.piece), self._stubs.get(root)
+        code = self.objects.elf.content(self.objects.elf.sections[root.section])
+        if not self._decodable:
+            return "empty" if _EMPTY_BEFORE_VOLTA.match(code.buffer, code.start, code.end) else None
+        if _WORKS.match(code.buffer, code.start, code.end):
+            return None
+        # What follows the first load or store does not matter.
+        start = _TO_MEMORY.match(code.buffer, code.start, code.end)
+        head = bytearray(start[0] if start else code.view())
+        opcodes, references = _opcodes(head), self._relocations(root)
+        del head[16 * len(opcodes) :]
+        if any(call in opcodes for call in op.CALLS):
+            self._blank_constants(head, opcodes, references)  # That finds out what is called.
+        return stub_of(_steps(head, opcodes, references))
+
+    def fingerprint(self, kernel: str, own: str) -> bytes | None:
+        """From `own`, a digest of its bytes, and all that they can read. It needs no decoding.
+
+        A kernel that has relocations gets none.
+        """
+        text = self._sections.get(f".text.{kernel}", 0)
+        constants = self._sections.get(f".nv.constant2.{kernel}", 0)
+        if not text or any(map(self.objects.is_relocated, (text, constants))):
+            return None
+        tables = self.objects.content(self.objects.whole(constants))
+        return digest(own.encode(), self._surroundings, tables)
+
+    @cached_property
+    def _surroundings(self) -> bytes:
+        """What is in the banks, and where."""
+        references = [reference._replace(at=-at) for at, reference in self._slots.items()]
+        if index := self._banks.get(_VARIABLES):
+            places = (self.objects.whole(index), *self.objects.by_section.get(index, ()))
+            references += [Reference(place.start, place, place.size) for place in places]
+        targets = [reference.target for reference in references]
+        self._pieces[_BANKS] = Piece(digest(positions(references)), targets)
+        return digest(repr((list(self._banks), body_of(_BANKS, self.piece))).encode())
 
     def piece(self, place: Extent) -> Piece[Extent]:
         if place not in self._pieces:
@@ -118,16 +160,11 @@ class Sass:
         if not self._decodable:
             targets = [reference.target for reference in references]
             own = digest(code, positions(references))
-            self._stubs[place] = "empty" if _EMPTY_BEFORE_VOLTA.match(code) else None
             nearby = b"".join(self._all_data.values())
             return Piece(own, targets, length=len(code) // 8, uses=None, nearby=nearby)
-        if len(code) % 16:
-            raise Malformed("the code is not a whole number of instructions")
-        opcodes = _without_padding(_opcodes(code))
+        opcodes = _opcodes(code)
         del code[16 * len(opcodes) :]
         nearby = self._blank_constants(code, opcodes, references) if self._banks else b""
-        if op.MAY_BE_STUB.match(opcodes):
-            self._stubs[place] = stub_of(_steps(code, opcodes, references))
         where = positions(references)
         own = digest(code, where)
         code[13::16] = code[13::16].translate(_LOWEST_BIT)

@@ -19,6 +19,19 @@ def _any_but(opcodes: set[str]) -> re.Pattern[str]:
     return re.compile(f"[^{re.escape(''.join(sorted(opcodes)))}]")
 
 
+def as_bytes(opcodes: str) -> bytes:
+    """A pattern for the first two bytes of an instruction with one of these, under any predicate."""
+    by_low_byte: dict[int, set[int]] = {}
+    for number in map(ord, opcodes):
+        seconds = (predicate << 4 | number >> 8 for predicate in range(16))
+        by_low_byte.setdefault(number & 255, set()).update(seconds)
+    choices = (
+        b"%s[%s]" % (re.escape(bytes([low])), re.escape(bytes(sorted(seconds))))
+        for low, seconds in by_low_byte.items()
+    )
+    return b"(?:%s)" % b"|".join(choices)
+
+
 NOP, EXIT, TRAP, BRANCH, MOVE_IMMEDIATE = list(_exactly("918 94d 95c 947 802"))
 CALLS = _exactly("343 943")
 LOAD_CONSTANT, LOAD_UNIFORM_CONSTANT = list(_exactly("b82 7ac"))
@@ -51,8 +64,4 @@ _ARITHMETIC = "".join(map(chr, range(0x100)))
 _BOOKKEEPING = _exactly("118 119 141 145 146 148 14e 155 156 182 187 1ac 1c2 1c3")
 NOT_PLAIN = _any_but(set(_in_any_form(_ARITHMETIC + _BOOKKEEPING)))
 
-# Nearly every real kernel loads or stores before any trap or call, which this sees at once.
-_MEMORY = _in_any_form(_exactly("180 181 184 185 186 188"))
-MAY_BE_STUB = re.compile(
-    f"[^{re.escape(_MEMORY + TRAP + CALLS)}]*+(?:[{re.escape(TRAP + CALLS)}]|$)"
-)
+MEMORY = _in_any_form(_exactly("180 181 184 185 186 188"))

@@ -66,18 +66,18 @@ def read(data: Window) -> Code:
             producer=producer,
             defined=tuple(sorted(defined)),
             undefined=tuple(sorted(undefined)),
-            kernels=tuple(_with_body(kernel, code) for kernel in kernels.values()),
+            kernels=tuple(_at_a_glance(kernel, code) for kernel in kernels.values()),
             facts=facts,
         )
     )
 
 
-def _with_body(kernel: Kernel, code: Sass) -> Kernel:
+def _at_a_glance(kernel: Kernel, code: Sass) -> Kernel:
     try:
-        body, stub = code.read(kernel.name)
+        stub, fingerprint = code.stub(kernel.name), code.fingerprint(kernel.name, kernel.code or "")
     except ReadError:
         return kernel  # A diff says that its code was not compared.
-    return replace(kernel, body=body, stub=stub)
+    return replace(kernel, stub=stub, fingerprint=fingerprint)
 
 
 def _kernel(elf: ElfFile, name: str, registers: int | None, stack: int) -> Kernel:

@@ -61,12 +61,15 @@ def _opened(file: Any) -> zipfile.ZipFile:
 
 
 def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
-    archive = _opened(Stream(data))
-    members = [member for member in archive.infolist() if not member.filename.endswith("/")]
+    return members(Stream(data), budget, wanted)
+
+
+def members(file: Stream | IO[bytes], budget: Budget, wanted: Wanted) -> Iterator[Packed]:
+    archive = _opened(file)
     conda = "metadata.json" in archive.NameToInfo and any(map(_CONDA.fullmatch, archive.namelist()))
-    for member in members:
+    for member in archive.infolist():
         name = member.filename.replace("\\", "/")
-        if not conda and not wanted(name):
+        if member.filename.endswith("/") or not (conda or wanted(name)):
             continue
         try:
             data = _content(archive, member, budget)

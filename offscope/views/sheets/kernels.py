@@ -14,6 +14,7 @@ from offscope.model import Body
 from offscope.names.demangle import readable_kernel
 from offscope.names.stable import stable
 from offscope.names.text import counted, size_text, words
+from offscope.parsers.code.kernels import effort
 from offscope.views.code_words import grade_of, uses
 from offscope.views.sheets.device import DeviceSheet, differences_first
 from offscope.views.sheets.pairs import compared, pairs_in
@@ -30,7 +31,7 @@ _BRIEF = {
     Grade.LONGER: "longer",
     Grade.STUB: "restored",
 }
-_QUICK_WALK = 1 << 17  # bytes; a larger image would hold the cursor up
+_QUICK_WALK = 1 << 17  # A larger image would hold the cursor up
 
 
 def rows_by_kernel(pair: Pair, scope: Scope) -> list[list[Row[Placed]]]:
@@ -168,7 +169,7 @@ class Kernels(DeviceSheet[Placed]):
         ]
 
     def _code(self, row: SheetRow[Placed]) -> Iterator[Line]:
-        places = (p for p in row.items if p.kernel.body or p.image.size < _QUICK_WALK)
+        places = (p for p in row.items if p.kernel.body or effort(p.image) < _QUICK_WALK)
         found = (body_of(place, self.report.analysis.walk) for place in places)
         if len(bodies := [body for body in found if isinstance(body, Body)]) == len(row.items):
             old, new = bodies[0], bodies[-1]
