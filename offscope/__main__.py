@@ -1,6 +1,4 @@
-import sys
-
-from offscope.cli import main
+from offscope.cli import run_and_exit
 
 if __name__ == "__main__":  # The processes that read import this module too.
-    sys.exit(main())
+    run_and_exit()

@@ -18,7 +18,7 @@ from offscope.parsers import loader
 from offscope.parsers.base import Known
 from offscope.parsers.code.kernels import WALKABLE
 from offscope.parsers.large import LargeFile, large_files
-from offscope.parsers.loader import ImageSink
+from offscope.parsers.loader import ImageSink, Load
 from offscope.parsers.store import Store
 from offscope.parsers.window import Window
 from offscope.parsers.workers import Workers
@@ -52,6 +52,8 @@ class Reader:
         self.workers = Workers(options.jobs, options.max_size, self._known)
         self._sizes: dict[str, int] = {}
         self._large: dict[str, list[LargeFile]] = {}
+        self._loads: dict[str, Load] = {}  # those that are begun
+        self._told = 0.0
 
     def __enter__(self) -> Reader:
         return self
@@ -66,41 +68,46 @@ class Reader:
         self._sizes |= {path: _size_on_disk(path) for path in unread if self._progress}
         self.workers.expect(file for path in unread for file in self._large[path])
 
-    def tell(self, text: str, more: float = 0) -> None:
+    def tell(self, text: str) -> None:
         if self._progress:
             done = sum(size for path, size in self._sizes.items() if path in self._builds)
             waiting = (files for path, files in self._large.items() if path not in self._builds)
-            more += self.workers.progress(file for files in waiting for file in files)
+            more = self.workers.progress(file for files in waiting for file in files)
+            more += sum(load.done for load in self._loads.values())
             total = sum(self._sizes.values())
             self._progress(Progress(text, min(int(done + more), total), total))
 
-    def read(self, path: str, sink: ImageSink | None = None) -> Build:
-        """With a `sink`, every image passes through this process."""
-        small, told = 0.0, 0.0
+    def _tell_now_and_then(self, text: str) -> None:
+        if self._progress and (now := time.monotonic()) - self._told > _PAUSE:
+            self._told = now
+            self.tell(text)
+
+    def _begin(self, path: str, sink: ImageSink | None = None) -> None:
+        """Reads all of an input but its large files."""
 
         def as_snapshot(data: Window) -> Build | None:
             return snapshot.parse(path_text(path), data.copy()) if _is_snapshot(data) else None
 
-        def advance(text: str, done: float, more: float = 0) -> None:
-            nonlocal small, told
-            small = done
-            if self._progress and (now := time.monotonic()) - told > _PAUSE:
-                told = now
-                self.tell(text, small + more)
+        if path in self._loads or path in self._builds:
+            return
+        large = self._large.get(path, [])
+        labels = {file.label for file in large}
+        load = Load(path, self._known, self._max_size, self._tell_now_and_then, labels, sink)
+        self._loads[path] = load
+        if not any(file.named for file in large):
+            load.walk(as_snapshot)
 
-        def apart(file: LargeFile) -> File:
-            return self.workers.read(
-                file, lambda share: advance(file.label, small, share * file.packed_size)
-            )
-
+    def read(self, path: str, sink: ImageSink | None = None) -> Build:
+        """With a `sink`, every image passes through this process."""
         if path not in self._builds:
             self.expect([] if sink else [path])
+            self._begin(path, sink)
+            # Rather than wait for the workers, this process goes on with the other inputs.
+            for other in self._large if self.workers.are_reading else ():
+                self._begin(other)
             large = self._large.get(path, [])
-            elsewhere = {file.label: partial(apart, file) for file in large}
-            alone = any(file.named for file in large)
-            self._builds[path] = loader.load(
-                path, as_snapshot, self._known, self._max_size, advance, sink, elsewhere, alone
-            )
+            apart = [self.workers.read(f, partial(self._tell_now_and_then, f.label)) for f in large]
+            self._builds[path] = self._loads.pop(path).finish(apart)
         return self._builds[path]
 
     def side(self, source: Source | Build) -> Build:

@@ -14,8 +14,8 @@ def releases(write):
 
 
 def test_it_names_the_release_that_dropped_a_target(run, releases, monkeypatch):
-    read, load = [], loader.load
-    monkeypatch.setattr(loader, "load", lambda path, *rest: read.append(path) or load(path, *rest))
+    read, load = [], loader.Walk
+    monkeypatch.setattr(loader, "Walk", lambda *a, **k: read.append(a[0]) or load(*a, **k))
     result = run("history", *releases)
     lines = [line.split() for line in result.out.splitlines()]
     assert (result.status, lines[0], len(read)) == (0, ["1.0", "1.1", "1.2"], 3)

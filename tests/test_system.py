@@ -44,7 +44,7 @@ def pair(write):
 @pytest.fixture(params=["in memory", "in a temporary file"])
 def either_copy(request, monkeypatch):
     if request.param == "in a temporary file":
-        monkeypatch.setattr(base, "_IN_MEMORY", 16)
+        monkeypatch.setattr(base, "IN_MEMORY", 16)
 
 
 @pytest.fixture(params=["", "1"], ids=["buffered", "unbuffered"])
@@ -106,6 +106,12 @@ def test_the_files_beside_one_that_changes_are_compared(diff, write, while_readi
     assert f"a.dll: {CHANGED}" in result.err
 
 
+def test_a_wheel_that_is_cut_while_it_is_read_has_gaps(write):
+    path = write("a.whl", zip_of({f"m{n}.dll": dll("f") + os.urandom(1 << 16) for n in range(3)}))
+    build = pipeline.Reader(progress=lambda _: os.truncate(path, 100)).read(str(path))
+    assert [bool(file.gaps) for file in build.files] == [False, True, True]
+
+
 def test_a_member_of_a_thin_archive_changes(run, write, while_reading):
     names = "thin.a", "thin-members/one.o", "thin-members/two.o"
     folder = write("lib", {name: SAMPLES / "odd" / name for name in names})
@@ -127,7 +133,7 @@ def test_a_file_may_shrink_while_it_is_parsed(write, in_memory):
 import os
 from offscope import pipeline
 from offscope.parsers.packages import base
-base._IN_MEMORY = {in_memory}
+base.IN_MEMORY = {in_memory}
 build = pipeline.Reader(progress=lambda text: os.truncate("a.dll", 0)).read("a.dll")
 print(len(build.files[0].exports), os.path.getsize("a.dll"))
 """
@@ -181,7 +187,7 @@ def test_max_size_does_not_limit_a_file_that_is_not_packed(run, either_copy):
 
 
 def test_a_temporary_folder_that_cannot_take_the_copy(run, monkeypatch):
-    monkeypatch.setattr(base, "_IN_MEMORY", 16)
+    monkeypatch.setattr(base, "IN_MEMORY", 16)
     monkeypatch.setattr("tempfile.tempdir", "absent")
     result = run("inspect", LARGE)
     assert (result.status, "cannot be copied to the temporary folder" in result.err) == (2, True)

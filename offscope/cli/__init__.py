@@ -8,6 +8,14 @@ import sys
 INCOMPLETE = 2
 
 
+def run_and_exit() -> None:
+    """The program. A last collection of its millions of records would take a twentieth of its time."""
+    gc.disable()
+    status = main()
+    gc.freeze()
+    sys.exit(status)
+
+
 def main(argv: list[str] | None = None) -> int:
     # The model has no cycles, and a collector that scans it over and over doubles the time.
     collecting = gc.isenabled()

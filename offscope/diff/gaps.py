@@ -87,6 +87,8 @@ def _consumer_gaps(build: Build) -> Iterator[Unread]:
 
 def _newly_readable(pair: Pair, analysis: Analysis) -> bool:
     """Whether a snapshot has only a file's hash because its writer did not know the format."""
+    if pair.old.format == pair.new.format:
+        return False
     for side in Side:
         build = side.of(analysis.old, analysis.new)
         own, other = side.of(pair.old, pair.new), side.other.of(pair.old, pair.new)

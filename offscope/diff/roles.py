@@ -29,6 +29,12 @@ _COMPILER_MADE = re.compile(
 )
 
 
+def _is_compiler_made(name: str) -> bool:
+    """Few names have any of these marks, which are found far faster than the pattern."""
+    marked = "__" in name or "_INTERNAL" in name or name.startswith(("?", "fatbin"))
+    return bool(marked and _COMPILER_MADE.search(name))
+
+
 class FileRole(StrEnum):
     PUBLIC = "public library"
     EXTENSION = "Python extension"
@@ -94,11 +100,13 @@ class Interface:
 
     def of(self, export: Export) -> ExportRole:
         name = export.bare
-        if any(matches_name(name, glob) for glob in self._public):
+        if self._public and any(matches_name(name, glob) for glob in self._public):
             return ExportRole.INTERFACE
-        if any(matches_name(name, glob) for glob in self._private):
+        if self._private and any(matches_name(name, glob) for glob in self._private):
             return ExportRole.INCIDENTAL
-        if is_generated(export) or _COMPILER_MADE.search(name) or stable(name) in self._kernels:
+        if is_generated(export) or _is_compiler_made(name):
+            return ExportRole.COMPILER_MADE
+        if self._kernels and stable(name) in self._kernels:
             return ExportRole.COMPILER_MADE
         if is_instance(export) or (not export.binding and self._is_template(name)):
             return ExportRole.INLINE

@@ -14,8 +14,8 @@ import xxhash
 from offscope.names.text import path_text
 from offscope.parsers.formats import binary_format
 from offscope.parsers.limits import Budget
-from offscope.parsers.packages.base import private_copy
-from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS, is_zip_file
+from offscope.parsers.packages.base import is_zip_file, private_copy
+from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS
 from offscope.parsers.window import Window
 
 _LARGE = 256 << 10  # bytes on disk

@@ -3,8 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Container, Sequence
 
 from msgspec.structs import replace
 
@@ -20,9 +19,6 @@ from offscope.parsers.reader import digest_of, read_file
 from offscope.parsers.walk import FAULTS, Blob, Link, Walk, unread
 from offscope.parsers.window import Malformed, Window
 
-Advance = Callable[[str, float], None]
-"""Told what is being read, and how many bytes of the input are done. It may raise to stop the load."""
-
 ImageSink = Callable[[str, Image, Window], None]
 """Given each image with its file's path and its unpacked bytes, which the model does not keep."""
 
@@ -30,84 +26,93 @@ _METADATA = re.compile(r"(?:\.dist-info/(?:WHEEL|METADATA)|(?:^|/)info/index\.js
 _LISTING_OTHERS = ("ar", "post-link-table")  # these may be read along with the files beside them
 
 
-def load(
-    path: str,
-    intercept: Callable[[Window], Build | None],
-    known: Known,
-    max_size: int | None = None,
-    progress: Advance | None = None,
-    sink: ImageSink | None = None,
-    elsewhere: Mapping[str, Callable[[], File]] | None = None,
-    alone: bool = False,
-) -> Build:
-    """`intercept` may claim a file given by name, before any format is tried.
+class Load:
+    """One input. `walk` reads its files, but for those that are read elsewhere, which `finish` adds.
 
-    `elsewhere` gives, by path, the files that others read. If it is `alone`, that is the whole input.
+    `progress` is told what is being read, and may raise to stop the load.
     """
-    budget = Budget(max_size)
-    elsewhere = elsewhere or {}
-    walk = Walk(path, budget, but=elsewhere)
-    files: dict[str, File] = {}
-    links: list[Link] = []
-    metadata: dict[str, Window] = {}
-    done = inside = 0.0
 
-    def on_image(blob: Blob, image: Image, data: Window) -> None:
-        nonlocal inside
-        inside = min(inside + (image.stored_size or image.size) / (blob.data.size or 1), 1)
-        if sink:
-            sink(blob.path, image, data)
-        if progress:
-            progress(blob.path, done + inside * blob.packed_size)
+    def __init__(
+        self,
+        path: str,
+        known: Known,
+        max_size: int | None,
+        progress: Callable[[str], None],
+        elsewhere: Container[str] = (),
+        sink: ImageSink | None = None,
+    ) -> None:
+        self.done = 0.0  # bytes of the input
+        self._path, self._known, self._progress, self._sink = path, known, progress, sink
+        self._budget = Budget(max_size)
+        self._walk = Walk(path, self._budget, but=elsewhere)
+        self._files: dict[str, File] = {}
+        self._links: list[Link] = []
+        self._metadata: dict[str, Window] = {}
+        self._intercepted: Build | None = None
 
-    forget_shared_values()
-    for item in () if alone else walk:
-        if isinstance(item, Link):
-            links.append(item)
-        elif isinstance(item, File):
-            files[item.path] = item
-        elif item.path in files and not files[item.path].opaque:
-            files[item.path] = unread(
-                item.path, Malformed("the package has two members of this name")
-            )
-        elif item.path.endswith(CONTROL):
-            metadata[item.path] = item.data
-        elif item.named and (build := intercept(item.data)):
-            return build
-        else:
-            if progress:
-                progress(item.path, done)
-            if _METADATA.search(item.path):
-                metadata[item.path] = item.data
-            file = read_blob(item, budget, known, partial(on_image, item), again=bool(sink))
-            done, inside = done + item.packed_size, 0
-            files[item.path] = replace(file, packed_size=int(item.packed_size))
-    apart = {label: read() for label, read in elsewhere.items()}
-    files |= apart
-    if alone or os.path.isdir(path):
-        walk.size += sum(file.packed_size or 0 for file in apart.values())
-    for part in walk.parts:
-        # Their numbers shift between builds; only the file that lists them pairs them right.
-        if part in files and files[part].format not in _LISTING_OTHERS:
-            del files[part]
-    if not (files := with_links(files, links)):
-        gap = Gap("members", "empty", "it holds no files")
-        files[walk.name] = File(path=walk.name, format="directory", gaps=(gap,))
-    found = [file for _, file in sorted(files.items())]
-    if any(file.kpack for file in found):
-        from offscope.parsers.containers.kpack import with_packs_found
+    def walk(self, intercept: Callable[[Window], Build | None]) -> None:
+        """`intercept` may claim a file given by name, before any format is tried."""
+        forget_shared_values()
+        files = self._files
+        for item in self._walk:
+            if isinstance(item, Link):
+                self._links.append(item)
+            elif isinstance(item, File):
+                files[item.path] = item
+            elif item.path in files and not files[item.path].opaque:
+                twice = Malformed("the package has two members of this name")
+                files[item.path] = unread(item.path, twice)
+            elif item.path.endswith(CONTROL):
+                self._metadata[item.path] = item.data
+            elif item.named and (build := intercept(item.data)):
+                self._intercepted = build
+            else:
+                if _METADATA.search(item.path):
+                    self._metadata[item.path] = item.data
+                files[item.path] = self._read(item)
 
-        found = with_packs_found(found)
-    return Build(
-        path=path_text(path),
-        files=_with_copies(found),
-        single=walk.single,
-        packages=_packages(metadata, walk.name),
-        size=walk.size,
-        packed=not walk.single and not os.path.isdir(path),
-        formats=formats.NAMES,
-        records=tuple(fact.value for fact in Recorded),
-    )
+    def _read(self, blob: Blob) -> File:
+        end = self.done + blob.packed_size
+
+        def on_image(image: Image, data: Window) -> None:
+            share = (image.stored_size or image.size) / (blob.data.size or 1)
+            self.done = min(self.done + share * blob.packed_size, end)
+            if self._sink:
+                self._sink(blob.path, image, data)
+            self._progress(blob.path)
+
+        self._progress(blob.path)
+        file = read_blob(blob, self._budget, self._known, on_image, again=bool(self._sink))
+        self.done = end
+        return replace(file, packed_size=int(blob.packed_size))
+
+    def finish(self, apart: Sequence[File]) -> Build:
+        if self._intercepted:
+            return self._intercepted
+        walk, files = self._walk, self._files | {file.path: file for file in apart}
+        is_package = not walk.single and not os.path.isdir(self._path)
+        for part in walk.parts:
+            # Their numbers shift between builds; only the file that lists them pairs them right.
+            if part in files and files[part].format not in _LISTING_OTHERS:
+                del files[part]
+        if not (files := with_links(files, self._links)):
+            gap = Gap("members", "empty", "it holds no files")
+            files[walk.name] = File(path=walk.name, format="directory", gaps=(gap,))
+        found = [file for _, file in sorted(files.items())]
+        if any(file.kpack for file in found):
+            from offscope.parsers.containers.kpack import with_packs_found
+
+            found = with_packs_found(found)
+        return Build(
+            path=path_text(self._path),
+            files=_with_copies(found),
+            single=walk.single,
+            packages=_packages(self._metadata, walk.name),
+            size=walk.size + (0 if is_package else sum(file.packed_size or 0 for file in apart)),
+            packed=is_package,
+            formats=formats.NAMES,
+            records=tuple(fact.value for fact in Recorded),
+        )
 
 
 def _packages(metadata: dict[str, Window], name: str) -> tuple[Package, ...]:

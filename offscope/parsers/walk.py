@@ -21,6 +21,7 @@ from offscope.parsers.packages.base import (
     Packed,
     Wanted,
     compression_of,
+    is_zip_file,
     private_copy,
     spool,
     unpacked,
@@ -280,13 +281,6 @@ class Walk:
                     yield unread(prefix + name, error)
         except FAULTS as error:
             yield unread(path, error, "package")
-
-
-def is_zip_file(path: str) -> bool:
-    if path == "-" or not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(4) == b"PK\x03\x04"
 
 
 def _packed_link(prefix: str, name: str, link: str | HardLink, own: bool) -> Link:

@@ -56,6 +56,7 @@ class Workers:
         self._first: dict[LargeFile, LargeFile] = {}  # of those with the same name and bytes
         self._tasks: dict[LargeFile, _Task] = {}
         self._read: dict[LargeFile, File] = {}
+        self._own_shares: dict[LargeFile, float] = {}  # how far this process has got with each
         if known.store and self._jobs > 1:
             known.store.delegate = partial(self._walk, known.store)
 
@@ -106,32 +107,43 @@ class Workers:
         future = self._started().submit(_read_apart, files, self._max_size, shelf, wanted)
         self._tasks |= {file: _Task(slot, future) for file, slot in files.items()}
 
+    @property
+    def are_reading(self) -> bool:
+        return bool(self._tasks)
+
     def progress(self, files: Iterable[LargeFile]) -> float:
         """In bytes on disk."""
 
         def share(file: LargeFile) -> float:
+            if file in self._read:
+                return 1
             task = self._tasks.get(file)
-            return 1 if file in self._read else self._shares[task.slot] if task else 0
+            return self._shares[task.slot] if task else self._own_shares.get(file, 0)
 
         return sum(share(self._first[file]) * file.packed_size for file in files)
 
-    def read(self, file: LargeFile, advance: Callable[[float], None]) -> File:
-        """`advance` is called now and then, with what was done of it in this process."""
+    def read(self, file: LargeFile, tick: Callable[[], None]) -> File:
+        """`tick` is called now and then."""
         first = self._first[file]
+
+        def advance(share: float) -> None:
+            self._own_shares[first] = share
+            tick()
+
         if first not in self._read:
             task = self._tasks.get(first)
             self._read[first] = (
-                self._awaited(first, task, advance)
+                self._awaited(first, task, tick)
                 if task
                 else _read(first, self._max_size, self._known, advance)
             )
         return replace(self._read[first], path=file.label, packed_size=file.packed_size)
 
-    def _awaited(self, file: LargeFile, task: _Task, advance: Callable[[float], None]) -> File:
+    def _awaited(self, file: LargeFile, task: _Task, tick: Callable[[], None]) -> File:
         from concurrent.futures import BrokenExecutor, wait
 
         while not wait([task.future], timeout=0.1).done:
-            advance(0)
+            tick()
         try:
             found, shelved = task.future.result()
         except BrokenExecutor:

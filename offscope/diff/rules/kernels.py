@@ -77,13 +77,12 @@ def _only_on(side: Side, table: DeviceTable) -> Iterator[tuple[str, tuple[str, .
     """Kernels of both builds, with the shared targets for which only `side` has them."""
     found: dict[str, list[str]] = {}
     for target in filter(None, table.shared):
-        before, after = table.old.targets[target].kernels, table.new.targets[target].kernels
-        for key in table.old.names:
-            now = table.successor(key)
-            present = key in before, now in after
-            if now in table.new.names and present == side.of((True, False), (False, True)):
+        before = table.old.targets[target].kernels.keys()
+        after = {table.predecessors.get(key, key) for key in table.new.targets[target].kernels}
+        for key in side.of(before - after, after - before):
+            if key in table.old.names and table.successor(key) in table.new.names:
                 found.setdefault(key, []).append(target)
-    return ((key, tuple(targets)) for key, targets in found.items())
+    return ((key, tuple(targets)) for key, targets in sorted(found.items()))
 
 
 def _losses(pair: Pair) -> dict[str, list[tuple[_Loss, GpuChange, str]]]:

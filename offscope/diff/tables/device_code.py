@@ -1,7 +1,6 @@
 """One file's images and kernels, indexed by target and name, never by position."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -17,7 +16,7 @@ class IndexedImage(Struct, eq=False, gc=False):
     kernel_keys: frozenset[str]
 
 
-class Placed(NamedTuple):
+class Placed(Struct, frozen=True, gc=False):
     kernel: Kernel
     home: IndexedImage
 
@@ -71,7 +70,8 @@ class DeviceCode:
         self.names: dict[str, str] = {}  # raw, by stable name
         for code in self.targets.values():
             for key, places in code.kernels.items():
-                self.names.setdefault(key, places[0].kernel.name)
+                if key not in self.names:
+                    self.names[key] = places[0].kernel.name
 
     def targets_of(self, key: str) -> tuple[str, ...]:
         return tuple(name for name, code in self.targets.items() if key in code.kernels)

@@ -25,7 +25,8 @@ _FLOAT_MODES = 0x00AFF000
 class Amdgpu:
     def __init__(self, elf: ElfFile, target: str) -> None:
         self.objects, self._decoder = Objects(elf), Decoder(target)
-        self._by_name = {p.name: p for places in self.objects.by_section.values() for p in places}
+        sections = map(self.objects.symbols_in, range(len(elf.sections)))
+        self._by_name = {place.name: place for places in sections for place in places}
         self.piece = cache(self._piece)
 
     def root(self, kernel: str) -> Extent:

@@ -29,10 +29,7 @@ class Piece(NamedTuple, Generic[K]):
 
 
 def digest(*parts: bytes | bytearray | memoryview) -> bytes:
-    state = xxhash.xxh3_64()
-    for part in parts:
-        state.update(part)
-    return state.digest()
+    return xxhash.xxh3_64_digest(b"".join(parts))
 
 
 def reached(root: K, piece_of: Callable[[K], Piece[K]]) -> tuple[list[K], list[K]]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from offscope.names.stable import stable
@@ -44,8 +45,9 @@ class Objects:
         self.elf = elf
         self._tables: dict[int, list[ElfSection]] = defaultdict(list)
         for section in elf.sections:
-            if section.type in (SHT_RELA, _SHT_REL):
+            if section.type in (SHT_RELA, _SHT_REL) and section.size:
                 self._tables[section.info].append(section)
+        self._symbols: dict[int, list[Extent]] = {}
         self._relocations: dict[int, list[Reference]] = {}
         self._targets: dict[tuple[int, ...], tuple[Extent, int]] = {}
 
@@ -58,17 +60,24 @@ class Objects:
         )
 
     @cached_property
-    def by_section(self) -> dict[int, list[Extent]]:
-        """The symbols that have a size, in order of position."""
+    def _rows_by_section(self) -> dict[int, list[tuple[str, int, int, int, int, int]]]:
         symbols = self.elf.symtab if self.elf.symtab.names else self._dynamic
-        found: dict[int, list[Extent]] = defaultdict(list)
-        sections = self.elf.sections
-        for name, info, _, index, value, size in zip(*symbols, strict=True):
-            if size and 0 < index < len(sections) and info & 15 != _STT_SECTION:
-                found[index].append(Extent(name, index, value - sections[index].address, size))
-        for places in found.values():
-            places.sort(key=lambda place: (place.start, place.size))
+        found = defaultdict(list)
+        for row in compress(zip(*symbols, strict=True), symbols.size):
+            found[row[3]].append(row)
         return found
+
+    def symbols_in(self, index: int) -> list[Extent]:
+        """Those of a section that have a size, in order of position."""
+        if index not in self._symbols:
+            base = self.elf.sections[index].address
+            places = (
+                Extent(name, index, value - base, size)
+                for name, info, _, _, value, size in self._rows_by_section.get(index, ())
+                if index and info & 15 != _STT_SECTION
+            )
+            self._symbols[index] = sorted(places, key=lambda place: (place.start, place.size))
+        return self._symbols[index]
 
     def whole(self, index: int) -> Extent:
         section = self.elf.sections[index]
@@ -90,7 +99,7 @@ class Objects:
 
     def at(self, index: int, position: int) -> Extent:
         """The symbol that holds a position, or else the rest of the room between two symbols."""
-        places = self.by_section.get(index, [])
+        places = self.symbols_in(index)
         after = bisect_right(places, position, key=lambda place: place.start)
         if after and position < places[after - 1].start + places[after - 1].size:
             return places[after - 1]
@@ -105,7 +114,7 @@ class Objects:
         raise Malformed(f"the code refers to {address:#x}, which is not in the image")
 
     def is_relocated(self, index: int) -> bool:
-        return any(table.size for table in self._tables.get(index, ()))
+        return index in self._tables
 
     def relocations(self, place: Extent) -> list[Reference]:
         if place.section not in self._relocations:

@@ -88,17 +88,19 @@ class Sass:
         self._pieces: dict[Extent, Piece[Extent]] = {}
         self._constants: dict[tuple[int, int], tuple[Extent, int] | None] = {}
 
-    def root(self, kernel: str) -> Extent:
+    def _text(self, kernel: str) -> int:
         if not (index := self._sections.get(f".text.{kernel}")):
             raise Malformed("the kernel has no section of code")
-        return self.objects.whole(index)
+        return index
+
+    def root(self, kernel: str) -> Extent:
+        return self.objects.whole(self._text(kernel))
 
     def body(self, kernel: str) -> Body:
         return body_of(self.root(kernel), self.piece)
 
     def stub(self, kernel: str) -> Stub | None:
-        root = self.root(kernel)
-        code = self.objects.elf.content(self.objects.elf.sections[root.section])
+        code = self.objects.elf.content(self.objects.elf.sections[self._text(kernel)])
         if not self._decodable:
             return "empty" if _EMPTY_BEFORE_VOLTA.match(code.buffer, code.start, code.end) else None
         if _WORKS.match(code.buffer, code.start, code.end):
@@ -106,7 +108,7 @@ class Sass:
         # What follows the first load or store does not matter.
         start = _TO_MEMORY.match(code.buffer, code.start, code.end)
         head = bytearray(start[0] if start else code.view())
-        opcodes, references = _opcodes(head), self._relocations(root)
+        opcodes, references = _opcodes(head), self._relocations(self.root(kernel))
         del head[16 * len(opcodes) :]
         if any(call in opcodes for call in op.CALLS):
             self._blank_constants(head, opcodes, references)  # That finds out what is called.
@@ -117,11 +119,10 @@ class Sass:
 
         A kernel that has relocations gets none.
         """
-        text = self._sections.get(f".text.{kernel}", 0)
-        constants = self._sections.get(f".nv.constant2.{kernel}", 0)
-        if not text or any(map(self.objects.is_relocated, (text, constants))):
+        objects, constants = self.objects, self._sections.get(f".nv.constant2.{kernel}", 0)
+        if objects.is_relocated(self._text(kernel)) or objects.is_relocated(constants):
             return None
-        tables = self.objects.content(self.objects.whole(constants))
+        tables = objects.content(objects.whole(constants)) if constants else b""
         return digest(own.encode(), self._surroundings, tables)
 
     @cached_property
@@ -129,7 +130,7 @@ class Sass:
         """What is in the banks, and where."""
         references = [reference._replace(at=-at) for at, reference in self._slots.items()]
         if index := self._banks.get(_VARIABLES):
-            places = (self.objects.whole(index), *self.objects.by_section.get(index, ()))
+            places = (self.objects.whole(index), *self.objects.symbols_in(index))
             references += [Reference(place.start, place, place.size) for place in places]
         targets = [reference.target for reference in references]
         self._pieces[_BANKS] = Piece(digest(positions(references)), targets)
@@ -228,7 +229,7 @@ class Sass:
         """By bank, a digest of all that it holds or points to, whatever the order."""
         found = {}
         for bank, index in self._banks.items():
-            places = self.objects.by_section.get(index) or [self.objects.whole(index)]
+            places = self.objects.symbols_in(index) or [self.objects.whole(index)]
             if bank == _ADDRESSES:
                 places = [slot.target for slot in self._slots.values()]
             pieces = map(self.objects.data_piece, places)

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain, compress
 
 from offscope.assembly import Assembly
@@ -96,18 +96,20 @@ class Spirv:
             array("I", compress(words, is_id.translate(_FLIP))).tobytes(),
             array("I", map(numbers.__getitem__, ids)).tobytes(),
         ]
-        module, own_id = self._module, instructions[0][2]
+        module, own_id, known = self._module, instructions[0][2], self._values
+        declared, functions, annotations = module.declared, module.functions, module.annotations
         refers: list[int] = []
         for key in numbers:
-            if key != own_id and (key in module.declared or key in module.functions):
-                content, others = self._value(key)
-            elif key in module.annotations:
+            if key != own_id and (key in declared or key in functions):
+                content, others = known.get(key) or self._value(key)
+            elif key in annotations:
                 content, others = self._annotations(key)
             else:
-                content, others = b".", ()
+                parts.append(b".")
+                continue
             parts.append(content)
             refers += others
-        return digest(b"".join(parts)), tuple(refers)
+        return digest(*parts), tuple(refers)
 
     def _layout(self, own: Words, function: list[Words]) -> bytes:
         wide = own[0] & 0xFFFF == SWITCH and self._module.switches_on_64_bits(function, own)
@@ -121,23 +123,32 @@ class Spirv:
                 self._values[key] = b"@", (key,)
             else:
                 self._values[key] = b"itself", ()  # A type may point to itself.
-                notes = self._annotations(key) if key in self._module.annotations else (b"", ())
-                self._values[key] = _joined([self._spelled_out(own or (1 << 16,), key), notes])
+                value = self._spelled_out(own or (1 << 16,), key)
+                if key in self._module.annotations:
+                    value = _joined([value, self._annotations(key)])
+                self._values[key] = value
         return self._values[key]
 
     def _spelled_out(self, own: Words, key: int) -> Value:
-        parts = [
-            self._value(word) if is_id else (word.to_bytes(4), ())
-            for word, is_id in zip(own, FIXED_LAYOUTS.get(own[0]) or layout(own), strict=True)
-            if word != key or not is_id
-        ]
-        return _joined(parts)
+        parts: list[bytes] = []
+        refers: tuple[int, ...] = ()
+        for word, is_id in zip(own, FIXED_LAYOUTS.get(own[0]) or layout(own), strict=True):
+            if not is_id:
+                parts.append(word.to_bytes(4))
+            elif word != key:
+                content, others = self._values.get(word) or self._value(word)
+                parts.append(content)
+                refers += others
+        return digest(*parts), refers and tuple(dict.fromkeys(refers))
 
     def _annotations(self, key: int) -> Value:
+        annotations = self._module.annotations[key]
+        if len(annotations) == 1 and _is_plain(annotations[0]):
+            return _plain_decoration(annotations[0][2:])
         found: list[Value] = []
-        for own in self._module.annotations[key]:
-            if own[0] & 0xFFFF == DECORATE and len(own) <= 4:  # the usual case, with no id in it
-                found.append((repr(own[2:]).encode(), ()))
+        for own in annotations:
+            if _is_plain(own):
+                found.append(_plain_decoration(own[2:]))
             elif own[2] not in _NAMING:
                 found.append(self._spelled_out((own[0], key, *own[2:]), key))
         return _joined(sorted(found))
@@ -160,7 +171,9 @@ class Spirv:
     def _uses(self, function: list[Words], opcodes: set[int]) -> frozenset[str]:
         declared, uses = self._module.declared, set(map(_class_of, opcodes)) - {"fp64"}
         doubles, wide = self._doubles, self._wide_types
-        for own in function:
+        telling = {VARIABLE, *((_LOAD, EXTENDED) if wide or doubles else ())}
+        telling.update(opcode for opcode in opcodes if doubles and _class_of(opcode) == "fp64")
+        for own in [own for own in function if own[0] & 0xFFFF in telling]:
             opcode = own[0] & 0xFFFF
             if opcode == VARIABLE:
                 pointee = declared.get(declared[own[1]][-1])
@@ -175,6 +188,16 @@ class Spirv:
         return frozenset(filter(None, uses))
 
 
+def _is_plain(annotation: Words) -> bool:
+    """Whether it is a decoration with no id in it, as nearly all are."""
+    return annotation[0] & 0xFFFF == DECORATE and len(annotation) <= 4
+
+
+@lru_cache(maxsize=1024)
+def _plain_decoration(operands: Words) -> Value:
+    return digest(repr(operands).encode()), ()
+
+
 def _joined(values: list[Value]) -> Value:
     refers = tuple(dict.fromkeys(key for _, others in values for key in others))
-    return digest(b"".join([content for content, _ in values])), refers
+    return digest(*[content for content, _ in values]), refers

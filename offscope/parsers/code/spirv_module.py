@@ -16,6 +16,7 @@ _LINKAGE, _IMPORT = 41, 1
 # Execution modes and decorations. The first operand of each is what it is about.
 _ANNOTATIONS = frozenset((16, 331, 71, 72, 332, 5632, 5633))
 _IGNORED = frozenset((0, 2, 3, 4, 6, 7, 10, 14, 17, 330, *LINES))
+_NOT_ORDINARY = _IGNORED | {EXTENDED, FUNCTION, FUNCTION_END}
 _DEBUG_SET = re.compile(r"NonSemantic\.|OpenCL\.DebugInfo|DebugInfo|SPIRV\.debug")
 
 Words = Sequence[int]
@@ -42,12 +43,16 @@ class SpirvModule:
         self.names: dict[int, Words] = {}
         self._debug_sets: set[int] = set()
         words, at = tuple(words_of(code)), 5
+        size = len(words)
         function: list[Words] | None = None
-        while at < len(words) and (first := words[at]):
+        while at < size and (first := words[at]):
             opcode, end = first & 0xFFFF, at + (first >> 16)
-            if end == at or end > len(words):
+            if not at < end <= size:
                 raise Malformed(f"the instruction at {4 * at:#x} has a wrong length")
             own, at = words[at:end], end
+            if function and opcode not in _NOT_ORDINARY:
+                function.append(own)
+                continue
             if opcode in _IGNORED or (opcode == EXTENDED and own[3] in self._debug_sets):
                 continue
             if opcode == FUNCTION:

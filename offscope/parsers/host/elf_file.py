@@ -11,6 +11,7 @@ from functools import cache, cached_property
 from struct import Struct
 from typing import Any, NamedTuple
 
+import msgspec
 from elftools.elf.structs import ELFStructs
 
 from offscope.names.text import decode
@@ -25,7 +26,7 @@ STT_FUNC = 2
 _MOST_SECTIONS = 2000  # pyelftools takes 2 s for 70,000
 
 
-class ElfSection(NamedTuple):
+class ElfSection(msgspec.Struct, frozen=True, gc=False):
     name: str
     type: int
     flags: int
@@ -137,11 +138,12 @@ class ElfFile:
         if index >= count:
             raise Malformed(f"section names are said to be in section {index} of {count}")
         # Intel's CPU images keep their names in section 0.
-        if not rows[index][5]:
-            return [ElfSection("", *row[1:8]) for row in rows]
-        table = self.data.window(rows[index][4], rows[index][5], "the section name table")
-        names = table.strings([row[0] for row in rows], "a section name")
-        return [ElfSection(name, *row[1:8]) for name, row in zip(names, rows, strict=True)]
+        offsets, *columns = zip(*rows, strict=True)
+        names = [""] * count
+        if rows[index][5]:
+            table = self.data.window(rows[index][4], rows[index][5], "the section name table")
+            names = table.strings(offsets, "a section name")
+        return list(map(ElfSection, names, *columns[:7]))
 
     @cached_property
     def _by_name(self) -> dict[str, ElfSection]:
@@ -154,7 +156,9 @@ class ElfFile:
     def content(self, section: ElfSection) -> Window:
         if section.type == SHT_NOBITS:
             return Window(b"")
-        return self.data.window(section.offset, section.size, f"section {section.name}")
+        if section.offset + section.size > self.data.size:  # A name is too long to copy each time.
+            self.data.window(section.offset, section.size, f"section {section.name}")
+        return Window(self.data.buffer, self.data.start + section.offset, section.size)
 
     def linked(self, section: ElfSection) -> ElfSection:
         if section.link >= len(self.sections):

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 from offscope.parsers.limits import Budget, zstd
 from offscope.parsers.window import Malformed, ReadError, Stream, Truncated, Unreadable, Window
 
-_IN_MEMORY = 64 << 20
+IN_MEMORY = 64 << 20
 _STEP = 1 << 20
 _MAGICS = {
     b"\x1f\x8b\x08": "gzip",
@@ -35,6 +35,13 @@ class Packed(NamedTuple):
     packed_size: int = 0
 
 
+def is_zip_file(path: str) -> bool:
+    if path == "-" or not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) == b"PK\x03\x04"
+
+
 def private_copy(file: IO[bytes]) -> Window:
     """The bytes of a regular file, as they were at one moment.
 
@@ -42,7 +49,7 @@ def private_copy(file: IO[bytes]) -> Window:
     elsewhere a rebuild that shortened it would kill this process with SIGBUS.
     """
     before = os.fstat(file.fileno())
-    small = before.st_size <= _IN_MEMORY
+    small = before.st_size <= IN_MEMORY
     data = Window(file.read(before.st_size)) if small else _copied_to_disk(file)
     after = os.fstat(file.fileno())
     if not before.st_size == data.size == after.st_size or before.st_mtime_ns != after.st_mtime_ns:
@@ -75,12 +82,12 @@ def spool(read: Callable[[int], bytes], budget: Budget, what: str) -> Window:
     """All of a stream: in memory if it is small, else in a temporary file that has no name."""
     import tempfile
 
-    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as file:
+    with tempfile.SpooledTemporaryFile(IN_MEMORY) as file:
         while chunk := read(_STEP):
             budget.fits(file.tell() + len(chunk), budget.member, what)
             budget.spend(len(chunk))
             file.write(chunk)
-        if file.tell() > _IN_MEMORY:
+        if file.tell() > IN_MEMORY:
             return _mapped(file)
         file.seek(0)
         return Window(file.read())

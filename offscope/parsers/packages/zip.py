@@ -10,6 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any, cast
 
 from isal import isal_zlib
@@ -17,7 +18,7 @@ from isal import isal_zlib
 from offscope.names.text import decode
 from offscope.parsers.limits import ENTRIES, Budget, zstd
 from offscope.parsers.packages import tar
-from offscope.parsers.packages.base import Packed, Wanted, spool
+from offscope.parsers.packages.base import IN_MEMORY, Packed, Wanted, spool
 from offscope.parsers.window import (
     Malformed,
     OverLimit,
@@ -107,7 +108,9 @@ class _Inflater:
             packed = self._stream.unconsumed_tail or self._stored.read(size // 4)
             if chunk := self._stream.decompress(packed, size):
                 self._checksum = isal_zlib.crc32(chunk, self._checksum)
-                self._size += len(chunk)
+                if (size := self._size + len(chunk)) > self._member.file_size:
+                    raise zipfile.BadZipFile("it is longer than its stated size")
+                self._size = size
                 return chunk
             if not packed:
                 break
@@ -122,7 +125,11 @@ def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) 
         raise Unsupported("the member is encrypted")
     try:
         if member.compress_type == zipfile.ZIP_DEFLATED and member.file_size > _LARGE:
-            return spool(_Inflater(archive, member).read, budget, "the member")
+            inflate = _Inflater(archive, member).read
+            if member.file_size > IN_MEMORY:
+                return spool(inflate, budget, "the member")
+            budget.spend(member.file_size)
+            return Window(b"".join(iter(partial(inflate, 4 * member.file_size), b"")))
         with archive.open(member) as file:
             # zipfile bounds a read's output only for deflate; small steps bound the others.
             bounded = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
