@@ -39,9 +39,9 @@ def match(
 def _distinct(items: list[T], key: Callable[[T], Hashable], unique: bool) -> list[Hashable]:
     """The items' keys, with repeats numbered, and a key that equals no other for those left out."""
     keys = list(map(key, items))
-    counts = Counter(keys)
-    if len(counts) == len(keys) and None not in counts:
+    if len(different := set(keys)) == len(keys) and None not in different:
         return keys
+    counts = Counter(keys)
     seen: Counter[Hashable] = Counter()
     for index, found in enumerate(keys):
         if found is None or (unique and counts[found] > 1):

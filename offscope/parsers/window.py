@@ -148,11 +148,11 @@ class Window:
     def view(self) -> memoryview:
         return memoryview(self.buffer)[self.start : self.end]
 
-    def chunks(self, size: int = 1 << 22) -> Iterator[bytes]:
+    def chunks(self, size: int = 1 << 22) -> Iterator[memoryview]:
         """The bytes in order, without keeping a large mapped file resident."""
         for at in range(self.start, self.end, size):
             end = min(at + size, self.end)
-            yield self.buffer[at:end]
+            yield memoryview(self.buffer)[at:end]
             if sys.platform != "win32" and isinstance(self.buffer, mmap.mmap):
                 page = at - at % mmap.PAGESIZE
                 self.buffer.madvise(mmap.MADV_DONTNEED, page, end - page)

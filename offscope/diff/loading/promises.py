@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 from offscope.diff.knowledge import platforms
@@ -78,9 +80,8 @@ def promised_floors(package: Package | None) -> dict[str, tuple[Version, str]]:
 
 def is_extension(file: File) -> bool:
     """Whether Python can import it."""
-    return file.is_module and any(
-        (export.name or "").startswith(INIT_PREFIXES) for export in file.exports
-    )
+    names = filter(None, map(attrgetter("name"), file.exports))
+    return file.is_module and any(map(str.startswith, names, repeat(INIT_PREFIXES)))
 
 
 def breaches(loading: Loading) -> Iterator[Breach]:

@@ -11,8 +11,8 @@ from offscope.diff.rules import folds
 from offscope.diff.rules.exports import SYMBOLS, export_hit
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair
-from offscope.diff.tables.row import values
-from offscope.model import File
+from offscope.diff.tables.row import Row, values
+from offscope.model import Export, File
 from offscope.names.text import listed
 from offscope.sides import Side
 
@@ -116,13 +116,15 @@ def _forecast(old: list[File] | None, new: list[File], alone: bool) -> Iterator[
 
 def _switch(pair: Pair, table: ExportTable) -> tuple[str, str, str] | None:
     """(old model, new model, evidence). A pair says more than either table alone."""
+
     # Instances of templates and the tools' own names come and go under any model.
-    gone, fresh = (
-        [row.item for row in rows if not (em.is_instance(row.item) or em.is_generated(row.item))]
-        for rows in (table.removed, table.added)
-    )
-    if not table.kept or bool(gone) == bool(fresh):
+    def telling(rows: list[Row[Export]]) -> Iterator[Export]:
+        exports = (row.item for row in rows)
+        return (e for e in exports if not (em.is_instance(e) or em.is_generated(e)))
+
+    if not table.kept or any(telling(table.removed)) == any(telling(table.added)):
         return None
+    gone, fresh = list(telling(table.removed)), list(telling(table.added))
     moved = gone or fresh
     relinked = pair.old.facts.linker != pair.new.facts.linker
     if len(moved) < 3 or (4 * len(moved) < len(table.kept) and not relinked):

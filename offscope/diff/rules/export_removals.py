@@ -40,7 +40,8 @@ _STRING_ABI = Cause(
 def _hidden_vtables(table: ExportTable) -> set[Row[Export]]:
     """Those of classes whose virtual destructor is still exported, so that no user has a copy."""
     rows = [row for row in table.removed if row.item.bare.startswith(("_ZTV", "_ZTI"))]
-    strong = {row.new.bare for row in table.kept if row.new.binding == "global"} if rows else set()
+    kept = (row.new for row in table.kept) if rows else ()
+    strong = {export.name for export in kept if export.binding == "global"}
     # A nested name is N...E, and the destructor that deletes is D0.
     classes = {row: re.sub(r"^N(.*)E$", r"\1", row.item.bare[4:]) for row in rows}
     return {row for row, name in classes.items() if f"_ZN{name}D0Ev" in strong}

@@ -13,7 +13,7 @@ from offscope.model import Export, File
 from offscope.names.stable import stable
 
 VARIABLES = ("data", "tls")  # the kinds whose size is part of the interface
-_NAME = attrgetter("name")
+_NAME, _VERSION = attrgetter("name"), attrgetter("version")
 _ESSENCE = attrgetter(
     "kind", "ordinal", "binding", "default", "visibility", "forwarder", "machines"
 )
@@ -82,8 +82,8 @@ class ExportTable:
 
 def _lasting_name(export: Export) -> Hashable:
     """Without the hashes that nvcc changes with every build. None if it has none."""
-    name = stable(export.bare)
-    return None if name == export.bare or is_generated(export) else (name, export.version)
+    name = stable(bare := export.bare)
+    return None if name == bare or is_generated(export) else (name, export.version)
 
 
 def _own(file: File) -> tuple[Export, ...]:
@@ -110,7 +110,9 @@ def _by_name_and_version(old: Sequence[Export], new: Sequence[Export]) -> Aligne
     # A field is much faster to get than a property, and few tables have exports with no name.
     name = "name" if all(map(_NAME, old)) and all(map(_NAME, new)) else "bare"
     key: Callable[[Export], Hashable] = attrgetter(name, "version")
-    pairs, gone, fresh = match(old, new, key)
+    # Some libraries give every name a new version with each release, and then none can match.
+    all_moved = set(map(_VERSION, old)).isdisjoint(map(_VERSION, new))
+    pairs, gone, fresh = match(old, new) if all_moved else match(old, new, key)
     known = {key(export) for export, _ in pairs}  # a table may list one export twice
     # A name that leaves a version which lives on is a removal, not a wholesale move.
     surviving = {export.version for export, _ in pairs} - {None}
@@ -127,6 +129,8 @@ def _by_name_and_version(old: Sequence[Export], new: Sequence[Export]) -> Aligne
 
 
 def _in_version_order(exports: list[Export]) -> list[Export]:
+    if len(set(map(_VERSION, exports))) < 2:
+        return exports
     return sorted(exports, key=lambda export: export.version or "")
 
 

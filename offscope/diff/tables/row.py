@@ -77,7 +77,7 @@ class Row(Struct, Generic[T], eq=False, gc=False):
     @property
     def item(self) -> T:
         """The newest state that there is."""
-        return cast(T, self.old if self.new is None else self.new)
+        return self.old if self.new is None else self.new  # type: ignore[return-value]
 
     @property
     def mark(self) -> Mark:

@@ -59,7 +59,7 @@ def _starts(data: Window) -> Iterator[tuple[int, Measure]]:
     if data.size < _LARGE:
         # In large data this pass is spared. The other two still find a fatbin's plain and zstd cubins.
         magics.append((_FATBIN, 3, _fatbin))
-    for number, chunk in enumerate(data.chunks(_CHUNK)):
+    for number, chunk in enumerate(map(bytes, data.chunks(_CHUNK))):
         base, find = number * _CHUNK, chunk.find
         for magic, rare, measure in magics:
             byte, following, at, last = magic[rare], magic[rare + 1], -1, len(chunk) - 1
