@@ -18,7 +18,7 @@ from offscope.parsers import loader
 from offscope.parsers.base import Known
 from offscope.parsers.code.kernels import WALKABLE
 from offscope.parsers.large import LargeFile, large_files
-from offscope.parsers.loader import ImageSink, Load
+from offscope.parsers.loader import Load
 from offscope.parsers.store import Store
 from offscope.parsers.window import Window
 from offscope.parsers.workers import Workers
@@ -82,7 +82,7 @@ class Reader:
             self._told = now
             self.tell(text)
 
-    def _begin(self, path: str, sink: ImageSink | None = None) -> None:
+    def _begin(self, path: str) -> None:
         """Reads all of an input but its large files."""
 
         def as_snapshot(data: Window) -> Build | None:
@@ -92,16 +92,15 @@ class Reader:
             return
         large = self._large.get(path, [])
         labels = {file.label for file in large}
-        load = Load(path, self._known, self._max_size, self._tell_now_and_then, labels, sink)
+        load = Load(path, self._known, self._max_size, self._tell_now_and_then, labels)
         self._loads[path] = load
         if not any(file.named for file in large):
             load.walk(as_snapshot)
 
-    def read(self, path: str, sink: ImageSink | None = None) -> Build:
-        """With a `sink`, every image passes through this process."""
+    def read(self, path: str) -> Build:
         if path not in self._builds:
-            self.expect([] if sink else [path])
-            self._begin(path, sink)
+            self.expect([path])
+            self._begin(path)
             # Rather than wait for the workers, this process goes on with the other inputs.
             for other in self._large if self.workers.are_reading else ():
                 self._begin(other)

@@ -23,6 +23,7 @@ with atheris.instrument_imports(
     for module in pkgutil.walk_packages(offscope.parsers.__path__, "offscope.parsers."):
         importlib.import_module(module.name)
 
+from offscope.parsers.store import Store, every_image
 from offscope.pipeline import Reader
 from tests import answers, builders
 from tests.exercise import exercise
@@ -44,9 +45,10 @@ def seed(folder: Path) -> None:
     made.append(snapshot.dump(offscope.load(builders.SAMPLES / "sycl/wrapped.o")))
     # Packed, an image would take no change that leaves it an image.
     for name in ("cuda/message.fatbin", "hip/base.hipfb"):
-        Reader().read(
-            str(builders.SAMPLES / "code" / name), lambda _, __, data: made.append(data.copy())
+        build = Reader(store=(store := Store(every_image))).read(
+            str(builders.SAMPLES / "code" / name)
         )
+        made += [store.packed(image).unpacked().copy() for image in build.files[0].images]
     made += [
         b'EXPORTS\nf @1 NONAME\n"g" = k.h DATA\n',
         b"V1 { global: f; local: *; };\nV2 { g; } V1;",

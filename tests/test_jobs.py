@@ -49,6 +49,8 @@ def test_the_output_is_the_same_for_any_number_of_jobs(run, write, request, pack
     commands = (
         ("diff", "--json", old, new),
         ("inspect", "--json", new),
+        ("snapshot", new, "-o", "-"),
+        ("extract", new, "-o", "images", "--force"),
         ("code", old, new, "--kernel", "*", "--target", "spir64"),
     )
     plain = [run(*command) for command in commands]
@@ -131,7 +133,7 @@ def test_no_worker_outlives_a_signal(write, sent, status):
 def test_sigterm_during_extract_leaves_nothing():
     script = (
         "import os, sys; from offscope import cli, extraction; "
-        "extraction.file_name = lambda _: os.kill(os.getpid(), 15); sys.exit(cli.main())"
+        "extraction.Path = lambda *_: os.kill(os.getpid(), 15); sys.exit(cli.main())"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, "extract", SAMPLES / "cuda/base.so", "-o", "out"]

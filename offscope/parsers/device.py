@@ -12,8 +12,8 @@ from offscope.parsers.base import Code, Context, Entry
 from offscope.parsers.limits import DEPTH, ENTRIES
 from offscope.parsers.window import OverLimit, ReadError, Window
 
-Sink = Callable[[Image, Window], None]
-"""Receives each image with its unpacked bytes, which the model does not keep."""
+OnImage = Callable[[Image], None]
+"""Is told of each image as it is read, for showing progress."""
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _BLANK = asdict(Image())
@@ -23,11 +23,11 @@ _GAPS = 100
 
 
 class Collector:
-    def __init__(self, context: Context, sink: Sink | None = None) -> None:
+    def __init__(self, context: Context, on_image: OnImage | None = None) -> None:
         self.images: list[Image] = []
         self.gaps: list[Gap] = []
         self._context = context
-        self._sink = sink
+        self._on_image = on_image
         self._known = context.known.payloads
         self._room = ENTRIES
         self._units = 0
@@ -123,8 +123,8 @@ class Collector:
         self.images.append(image)
         if store := self._context.known.store:
             store.keep(image, data, stored)
-        if self._sink:
-            self._sink(image, data)
+        if self._on_image:
+            self._on_image(image)
 
     def _share(self, first: int, stored: int) -> None:
         """Images that were packed as one stream each get their share of it."""

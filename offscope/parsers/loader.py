@@ -11,16 +11,13 @@ from offscope.model import Build, File, Gap, Image, Package, Recorded
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Known, forget_shared_values
-from offscope.parsers.device import Sink
+from offscope.parsers.device import OnImage
 from offscope.parsers.limits import Budget
 from offscope.parsers.links import with_links
 from offscope.parsers.packages.base import CONTROL
 from offscope.parsers.reader import digest_of, read_file
 from offscope.parsers.walk import FAULTS, Blob, Link, Walk, unread
 from offscope.parsers.window import Malformed, Window
-
-ImageSink = Callable[[str, Image, Window], None]
-"""Given each image with its file's path and its unpacked bytes, which the model does not keep."""
 
 _METADATA = re.compile(r"(?:\.dist-info/(?:WHEEL|METADATA)|(?:^|/)info/index\.json)$")
 _LISTING_OTHERS = ("ar", "post-link-table")  # these may be read along with the files beside them
@@ -39,10 +36,9 @@ class Load:
         max_size: int | None,
         progress: Callable[[str], None],
         elsewhere: Container[str] = (),
-        sink: ImageSink | None = None,
     ) -> None:
         self.done = 0.0  # bytes of the input
-        self._path, self._known, self._progress, self._sink = path, known, progress, sink
+        self._path, self._known, self._progress = path, known, progress
         self._budget = Budget(max_size)
         self._walk = Walk(path, self._budget, but=elsewhere)
         self._files: dict[str, File] = {}
@@ -74,15 +70,13 @@ class Load:
     def _read(self, blob: Blob) -> File:
         end = self.done + blob.packed_size
 
-        def on_image(image: Image, data: Window) -> None:
+        def on_image(image: Image) -> None:
             share = (image.stored_size or image.size) / (blob.data.size or 1)
             self.done = min(self.done + share * blob.packed_size, end)
-            if self._sink:
-                self._sink(blob.path, image, data)
             self._progress(blob.path)
 
         self._progress(blob.path)
-        file = read_blob(blob, self._budget, self._known, on_image, again=bool(self._sink))
+        file = read_blob(blob, self._budget, self._known, on_image)
         self.done = end
         return replace(file, packed_size=int(blob.packed_size))
 
@@ -123,16 +117,16 @@ def _packages(metadata: dict[str, Window], name: str) -> tuple[Package, ...]:
     return packages_of(metadata, name)
 
 
-def read_blob(blob: Blob, budget: Budget, known: Known, sink: Sink, again: bool = False) -> File:
-    """A name and bytes that were read before give the same file, unless it is wanted `again`."""
+def read_blob(blob: Blob, budget: Budget, known: Known, on_image: OnImage) -> File:
+    """A name and bytes that were read before give the same file."""
     name = posixpath.basename(blob.path)
     try:
         digest = digest_of(blob.data)
         key = name, blob.named, digest
-        if key in known.members and not again:
+        if key in known.members:
             return replace(known.members[key], path=blob.path)
         context = Context(name, blob.named, budget, known, blob.sibling or (lambda _: None))
-        file = read_file(blob.path, blob.data, context, sink)
+        file = read_file(blob.path, blob.data, context, on_image)
     except FAULTS as error:
         return unread(blob.path, error)
     if file.facts.type or file.images:

@@ -16,7 +16,7 @@ from offscope.names.paths import looks_binary
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Entry, Host, Member
 from offscope.parsers.containers import as_data, unread_code
-from offscope.parsers.device import Collector, Sink
+from offscope.parsers.device import Collector, OnImage
 from offscope.parsers.limits import DEPTH
 from offscope.parsers.window import OverLimit, ReadError, Window
 
@@ -25,8 +25,8 @@ _COMPANIONS = ("debug-file", "linker-script")
 _DEVICE_TARGETS = ("spir", "sm_", "nvptx", "gfx", "amdgcn")
 
 
-def read_file(path: str, data: Window, context: Context, sink: Sink | None = None) -> File:
-    device = Collector(context, sink)
+def read_file(path: str, data: Window, context: Context, on_image: OnImage | None = None) -> File:
+    device = Collector(context, on_image)
     file = _read(data, context, device, Image(), 0) or _unrecognised(data, context)
     if file.format in _COMPANIONS and not context.named:
         file = File(path=path, format=file.format, sha256=_hash(data))

@@ -23,7 +23,7 @@ from offscope.parsers.code import kernels
 from offscope.parsers.limits import Budget
 from offscope.parsers.store import Bodies, Job, PackedImage, Shelved, Store
 from offscope.parsers.walk import FAULTS, Blob, unread
-from offscope.parsers.window import Unreadable, Window
+from offscope.parsers.window import Unreadable
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
@@ -221,7 +221,7 @@ def _read(
 ) -> File:
     budget, done = Budget(max_size), 0.0
 
-    def on_image(image: Image, data: Window) -> None:
+    def on_image(image: Image) -> None:
         nonlocal done
         done += (image.stored_size or image.size) / file.size
         advance(min(done, 1))

@@ -48,12 +48,13 @@ def extract(arguments: Namespace) -> int:
     from offscope import extraction
     from offscope.names.demangle import readable_kernel
     from offscope.names.groups import kernel_groups
+    from offscope.parsers.store import Store
     from offscope.selection import Selection
 
     selection = Selection(arguments.kernel, arguments.target)
-    build, written = extraction.extract(
-        arguments.new, arguments.output, arguments.force, arguments.max_size, selection
-    )
+    with reading(arguments, store := Store(selection.takes_image)) as reader:
+        build = reader.read(arguments.new)
+    written = extraction.extract(build, store, selection, arguments.output, arguments.force)
     if not written and (images := [image for file in build.files for image in file.images]):
         if not any(map(selection.takes_image, images)):
             raise UsageError(selection.why_none([build]))

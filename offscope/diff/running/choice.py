@@ -94,10 +94,8 @@ class _Launch:
     def _take(self, offers: Sequence[Offer]) -> _Taken:
         runtime, gpu, driver = self._runtime, self._gpu, self._machine.driver
         fits = [(fit, n) for n, offer in enumerate(offers) if (fit := runtime.fit(offer, gpu))]
-        # An H100 takes the first of equal images, but the last of plain PTX for its own target.
-        own_ptx = Fit(False, (*gpu.capability, 0))
-        fits.sort(key=lambda row: (row[0], row[1] if row[0] == own_ptx else -row[1]), reverse=True)
-        if not self._machine.tries_spirv and any(offer.claims_any for offer in offers):
+        fits.sort(key=lambda row: (row[0], cuda.precedence(row[0], row[1], gpu)), reverse=True)
+        if not self._machine.tries_spirv and intel.hides_spirv(offers):
             fits = [(fit, n) for fit, n in fits if offers[n].target.form is not Form.SPIRV]
         gates = {n: gate for _, n in fits if (gate := runtime.gate(offers[n]))}
         plain = [(fit, n) for fit, n in fits if n not in gates]
@@ -161,13 +159,9 @@ class _Launch:
         why = f"no code for {gpu.full_target}, only for {listed(sorted(names, key=natural), 8)}"
         if all(offer.target.form is Form.LTO for offer in offers):
             return Refusal(error, "it has only LTO-IR, which a driver does not compile", remedy)
-        if any(o.claims_any for o in offers) and any(o.target.portable for o in offers):
+        if intel.hides_spirv(offers) and any(offer.target.portable for offer in offers):
             why += "; the AOT image names no GPU to SYCL, so its SPIR-V is assumed not to be tried"
-        known = all(
-            offer.devices and all(map(intel.built_for, offer.devices))
-            for offer in offers
-            if offer.target.form is Form.INTEL
-        )
+        known = all(map(intel.devices_are_known, offers))
         if not gpu.source or not known:
             lacking = gpu.target if known else "the GPUs that it is built for"
             return Refusal("", f"{why}; offscope's tables lack {lacking}", "", certain=False)

@@ -48,6 +48,11 @@ def fit(offer: Offer, gpu: Gpu) -> Fit | None:
     return Fit(target.form is Form.CUBIN, (*built, _SUFFIXES.index(target.suffix)))
 
 
+def precedence(fit: Fit, place: int, gpu: Gpu) -> int:
+    """An H100 takes the first of equal images, but the last of plain PTX for its own target."""
+    return place if fit == Fit(False, (*gpu.capability, 0)) else -place
+
+
 def gate(offer: Offer) -> Floor | None:
     """Below this floor the driver does not know the entry, and passes over it."""
     if offer.target.form is Form.TILE:

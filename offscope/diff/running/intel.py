@@ -1,5 +1,6 @@
 """How SYCL and Intel's driver choose: the GPU's own code, then a compatible GPU's, then SPIR-V."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from offscope.diff.knowledge.drivers import Floor
@@ -39,6 +40,17 @@ def fit(offer: Offer, gpu: Gpu) -> Fit | None:
     if any(serves(device, gpu) for device in offer.devices):
         return Fit(True, (0,))
     return Fit(False, ()) if offer.has_ir else None
+
+
+def hides_spirv(offers: Sequence[Offer]) -> bool:
+    """SYCL takes an ahead-of-time image that names no GPU to be for all, and looks no further."""
+    return any(offer.claims_any for offer in offers)
+
+
+def devices_are_known(offer: Offer) -> bool:
+    if offer.target.form is not Form.INTEL:
+        return True
+    return bool(offer.devices) and all(map(built_for, offer.devices))
 
 
 def refusal(offer: Offer, gpu: Gpu) -> Refusal | None:

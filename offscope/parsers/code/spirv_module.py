@@ -10,7 +10,7 @@ from offscope.parsers.code.spirv_grammar import EXTENDED, result_at
 from offscope.parsers.window import Malformed
 
 NAME, IMPORT_SET, ENTRY_POINT, VARIABLE = 5, 11, 15, 59
-FUNCTION, FUNCTION_END, CALL, DECORATE, GROUP_DECORATE = 54, 56, 57, 71, 74
+FUNCTION, FUNCTION_END, DECORATE, GROUP_DECORATE = 54, 56, 71, 74
 LINES = (8, 317)
 _LINKAGE, _IMPORT = 41, 1
 # Execution modes and decorations. The first operand of each is what it is about.
