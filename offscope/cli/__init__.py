@@ -9,7 +9,7 @@ INCOMPLETE = 2
 
 
 def run_and_exit() -> None:
-    """The program. A last collection of its millions of records would take a twentieth of its time."""
+    """Exits without a last garbage collection, which would take a twentieth of the time."""
     gc.disable()
     status = main()
     gc.freeze()
@@ -44,13 +44,11 @@ def _guarded(argv: list[str]) -> int:
         console.complain(_trouble(error))
     except MemoryError:
         console.complain("there is not enough memory for this input")
-    except Exception:
+    except Exception as error:
         # Python's own status for this is 1, which a CI job would read as a verdict.
         if os.environ.get("OFFSCOPE_DEBUG"):
             raise
-        console.complain(
-            f"internal error: {sys.exc_info()[1]!r}. This is a bug; OFFSCOPE_DEBUG=1 shows where."
-        )
+        console.complain(f"internal error: {error!r}. This is a bug; OFFSCOPE_DEBUG=1 shows where.")
     finally:
         console.finish()
     return INCOMPLETE

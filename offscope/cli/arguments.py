@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from functools import partial
 
 from offscope import __version__
 
@@ -11,9 +12,17 @@ _RUNS_STATUS = (
     "Exit status: 1 if it fails on a GPU that was named, 2 if that cannot be told, else 0."
 )
 _PLAIN_STATUS = "Exit status: 0, or 2 for a gap or a wrong call. It is no gate."
-_STATUSES = {"runs": _RUNS_STATUS} | dict.fromkeys(
-    ("code", "export-list", "history"), _PLAIN_STATUS
-)
+_STATUSES = {
+    "runs": _RUNS_STATUS,
+    "code": _PLAIN_STATUS,
+    "export-list": _PLAIN_STATUS,
+    "history": _PLAIN_STATUS,
+}
+# Shared code reads these, so they are None for a command that lacks them.
+_SHARED = (
+    "old new paths old_log new_log consumer link_input policy fail_on max_size jobs"
+    " output report format all"
+).split()
 FORMATS = ("text", "json", "markdown", "html", "sarif", "junit")
 _COMMANDS = {
     "view": "open the TUI on one input, or two side by side (the default command)",
@@ -62,33 +71,65 @@ def _path(text: str) -> str:
 
 
 def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
+    """The help lists the flags in the order in which they are added."""
     add = parser.add_argument
     if name == "explain":
         add("rule", nargs="?", metavar="RULE", help="a rule id; with none, the list")
-        return
-    if name == "demo":
-        return
+    elif name != "demo":
+        _add_inputs(name, parser)
+        _add_formats(name, parser)
+        _add_flags(name, parser)
+        jobs = "processes that read; default: one for each core"
+        add("-j", "--jobs", type=_count, metavar="N", help=jobs)
+        limit = "the most that one image or package member may unpack to, such as 8G"
+        add("--max-size", type=_size, metavar="SIZE", help=limit)
+
+
+def _add_inputs(name: str, parser: argparse.ArgumentParser) -> None:
+    add_path = partial(parser.add_argument, type=_path, metavar="PATH")
     if name == "view":
-        add("paths", nargs="*", type=_path, metavar="PATH", help="none for a file picker")
+        add_path("paths", nargs="*", help="none for a file picker")
     elif name in ("diff", "accept"):
-        add("old", type=_path, metavar="OLD", nargs="?" if name == "accept" else None)
-        add("new", type=_path, metavar="NEW")
+        add_path("old", metavar="OLD", nargs="?" if name == "accept" else None)
+        add_path("new", metavar="NEW")
     elif name == "history":
-        add(
-            "paths", nargs="+", type=_path, metavar="PATH", help="builds or snapshots, oldest first"
-        )
-        formats = parser.add_mutually_exclusive_group()
-        formats.add_argument(
-            "--json", dest="format", action="store_const", const="json", help="print JSON"
-        )
-        formats.add_argument("--format", choices=FORMATS[:4], help="default: text")
-        add("-o", "--output", type=_path, metavar="FILE", help="write it there, not to stdout")
+        add_path("paths", nargs="+", help="builds or snapshots, oldest first")
     elif name == "code":
-        add("old", type=_path, metavar="PATH")
-        add("new", type=_path, metavar="NEW", nargs="?")
-        add("--all", action="store_true", help="every kernel that matches, and equal lines too")
+        add_path("old")
+        add_path("new", metavar="NEW", nargs="?")
     else:
-        add("new", type=_path, metavar="PATH")
+        add_path("new")
+
+
+def _add_formats(name: str, parser: argparse.ArgumentParser) -> None:
+    if name not in ("inspect", "diff", "check", "runs", "history"):
+        return
+    add_format = partial(parser.add_mutually_exclusive_group().add_argument, dest="format")
+    add_output = partial(parser.add_argument, "-o", "--output", type=_path, metavar="FILE")
+    add_format("--json", action="store_const", const="json", help="print JSON")
+    if name == "history":
+        add_format("--format", choices=("text", "json", "markdown", "html"), help="default: text")
+        add_output(help="write it there, not to stdout")
+        return
+    if name in ("diff", "check"):
+        add_format("--format", choices=FORMATS, help="default: text")
+        add_output(help="write the report there, not to stdout")
+        parser.add_argument(
+            "--report",
+            action="append",
+            type=_report,
+            metavar="FORMAT=FILE",
+            help="write this report too; repeatable",
+        )
+    parser.add_argument("--all", action="store_true", help="list everything, not a first screen")
+
+
+def _add_flags(name: str, parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_file = partial(add, type=_path, metavar="FILE")
+    add_paths = partial(add, action="append", type=_path, metavar="PATH")
+    if name == "code":
+        add("--all", action="store_true", help="every kernel that matches, and equal lines too")
     if name in ("code", "extract"):
         add(
             "--kernel",
@@ -97,58 +138,21 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
             help="a raw or readable name, with or without its scope and arguments",
         )
         add("--target", metavar="T", help="such as sm_90, compute_90, gfx90a or spir64")
-    if name in ("inspect", "diff", "check", "runs"):
-        formats = parser.add_mutually_exclusive_group()
-        formats.add_argument(
-            "--json", dest="format", action="store_const", const="json", help="print JSON"
-        )
-        if name in ("diff", "check"):
-            formats.add_argument(
-                "--format",
-                choices=FORMATS,
-                help="default: text",
-            )
-            add(
-                "-o",
-                "--output",
-                type=_path,
-                metavar="FILE",
-                help="write the report there, not to stdout",
-            )
-            add(
-                "--report",
-                action="append",
-                type=_report,
-                metavar="FORMAT=FILE",
-                help="write this report too; repeatable",
-            )
-        add("--all", action="store_true", help="list everything, not a first screen")
     if name in ("view", "diff", "check", "accept"):
         add(
             "--fail-on",
             choices=("breaking", "warning", "info", "never"),
             help="the gate; default: the policy's, else breaking",
         )
-        add(
-            "--policy",
-            type=_path,
-            metavar="FILE",
-            help="default: offscope.toml, else [tool.offscope] in pyproject.toml",
-        )
-        add(
-            "--consumer",
-            action="append",
-            type=_path,
-            metavar="PATH",
-            help="modules that must still load, or objects that must link; repeatable",
+        add_file("--policy", help="default: offscope.toml, else [tool.offscope] in pyproject.toml")
+        add_paths(
+            "--consumer", help="modules that must still load, or objects that must link; repeatable"
         )
     if name == "export-list":
-        add(
+        add_paths(
             "--consumer",
             action="extend",
             nargs="+",
-            type=_path,
-            metavar="PATH",
             help="modules, objects or archives whose imports are to be exported",
         )
         add("--keep", action="append", metavar="GLOB", help="export these too; repeatable")
@@ -157,18 +161,15 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
             choices=("def", "version-script", "list"),
             help="default: def for a DLL, version-script for ELF",
         )
-        add("-o", "--output", type=_path, metavar="FILE", help="write it there, not to stdout")
+        add_file("-o", "--output", help="write it there, not to stdout")
     if name in ("view", "diff", "check", "accept", "inspect", "export-list"):
-        add(
+        add_paths(
             "--link-input",
-            action="append",
-            type=_path,
-            metavar="PATH",
             help="objects and archives that the new library was linked from; repeatable",
         )
     if name in ("view", "diff", "accept"):
-        add("--old-log", type=_path, metavar="FILE", help="the old side's build log")
-        add("--new-log", type=_path, metavar="FILE", help="the new side's build log")
+        add_file("--old-log", help="the old side's build log")
+        add_file("--new-log", help="the new side's build log")
     if name == "runs":
         add(
             "--gpu",
@@ -185,31 +186,11 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
     if name == "accept":
         add("--reason", required=True, help="why these changes are fine")
     if name == "snapshot":
-        add(
-            "-o",
-            "--output",
-            type=_path,
-            required=True,
-            metavar="FILE",
-            help="gzipped if it ends in .gz",
-        )
-        add("--log", dest="new_log", type=_path, metavar="FILE", help="a build log to keep with it")
+        add_file("-o", "--output", required=True, help="gzipped if it ends in .gz")
+        add_file("--log", dest="new_log", help="a build log to keep with it")
     if name == "extract":
-        add("-o", "--output", type=_path, required=True, metavar="DIR")
+        add_file("-o", "--output", required=True, metavar="DIR")
         add("--force", action="store_true", help="overwrite files that are there")
-    add(
-        "-j",
-        "--jobs",
-        type=_count,
-        metavar="N",
-        help="processes that read; default: one for each core",
-    )
-    add(
-        "--max-size",
-        type=_size,
-        metavar="SIZE",
-        help="the most that one image or package member may unpack to, such as 8G",
-    )
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -230,6 +211,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
         argv = ["view", *argv]
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="offscope")
     for name, summary in _COMMANDS.items():
+        # Only the overall help needs every command's parser, and making them slows the start.
         if argv[0] == name or argv[0] not in _COMMANDS:
             text = f"{summary[0].upper()}{summary[1:]}."
             status = _STATUSES.get(name, _STATUS)
@@ -237,9 +219,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
                 name, help=summary, description=text, epilog=status, allow_abbrev=False
             )
             _add_arguments(name, command)
-    absent = "old output report format all fail_on policy consumer old_log new_log max_size"
-    absent += " link_input new paths jobs"
-    arguments = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(absent.split())))
+    arguments = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(_SHARED)))
     if arguments.command == "view" and len(arguments.paths) > 2:
         parser.error("give at most two paths")
     return arguments

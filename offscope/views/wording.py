@@ -17,16 +17,13 @@ from offscope.names.text import counted, listed
 _UNREAD = {"lto-ir": "LTO-IR", "spirv-shader": "Vulkan shaders", "opaque": "images of other kinds"}
 
 
-def label(build: Build) -> str:
-    return ntpath.basename(build.path.rstrip("/\\")) or build.path
-
-
 def title(report: Report) -> str:
     """The shortest ends of the two paths that tell them apart."""
     # A Windows path may be written with either kind of slash.
     paths = [PureWindowsPath(build.path).parts or (".",) for build in report.analysis.builds]
     if len(paths) == 1:
-        return "/".join(paths[0][-2 if paths[0][-1] in ("lib", "lib64", "bin") else -1 :])
+        depth = 2 if paths[0][-1] in ("lib", "lib64", "bin") else 1
+        return "/".join(paths[0][-depth:])
     old, new = paths
     depth = next((n for n in range(1, max(len(old), len(new)) + 1) if old[-n:] != new[-n:]), 1)
     ends = (path[-depth:] for path in paths)
@@ -117,10 +114,16 @@ def gap_text(gap: Unread, report: Report) -> str:
     return f"{where(build, gap.file) if build else gap.file}: {gap.detail}"
 
 
+def gap_texts(report: Report) -> list[str]:
+    """Gaps that read the same are said once."""
+    return list(dict.fromkeys(gap_text(gap, report) for gap in report.gaps))
+
+
 def where(build: Build, path: str) -> str:
     """A file of a build, as the user would look for it."""
     if any(log.path == path for log in build.logs):
         return path
-    if path == label(build) or (build.single and path == "<stdin>"):
+    name = ntpath.basename(build.path.rstrip("/\\")) or build.path
+    if path == name or (build.single and path == "<stdin>"):
         return build.path if build.path != "-" else path
     return f"{build.path}: {path}"

@@ -1,13 +1,13 @@
 """One function for each command. Each imports what it needs, so that none pays for the others."""
 
-from offscope.cli.commands.gate import accept, check, diff, snapshot
+from offscope.cli.commands.gate import accept, diff, snapshot
 from offscope.cli.commands.kernels import code, extract
 from offscope.cli.commands.questions import explain, export_list, history, inspect, runs
 from offscope.cli.commands.viewing import demo, view
 
 COMMANDS = {
     "accept": accept,
-    "check": check,
+    "check": diff,
     "code": code,
     "demo": demo,
     "diff": diff,

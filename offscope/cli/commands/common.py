@@ -28,10 +28,23 @@ def reports_of(arguments: Namespace) -> list[tuple[str, str]]:
 
 
 def options_of(arguments: Namespace) -> Options:
-    consumers, linked = tuple(arguments.consumer or ()), tuple(arguments.link_input or ())
+    options = Options(
+        consumers=tuple(arguments.consumer or ()),
+        policy=arguments.policy,
+        fail_on=arguments.fail_on,
+        max_size=arguments.max_size,
+        link_inputs=tuple(arguments.link_input or ()),
+        jobs=arguments.jobs,
+    )
+    _check_paths(arguments, options)
+    return options
+
+
+def _check_paths(arguments: Namespace, options: Options) -> None:
     logs = arguments.old_log, arguments.new_log
-    inputs = (arguments.old, arguments.new, *logs, *consumers, *linked)
-    inputs += tuple(arguments.paths or ()) if arguments.command == "history" else ()
+    inputs = [arguments.old, arguments.new, *logs, *options.consumers, *options.link_inputs]
+    if arguments.command == "history":
+        inputs += arguments.paths
     if inputs.count("-") > 1:
         raise UsageError("standard input can stand for only one input")
     if arguments.old_log and arguments.old is None:
@@ -43,15 +56,6 @@ def options_of(arguments: Namespace) -> Options:
     for output in filter(os.path.isfile, outputs):
         if any(_holds(path, output) for path in (*inputs, *policies) if path):
             raise UsageError(f"{output} is an input, and will not be overwritten")
-    return Options(
-        consumers,
-        arguments.policy,
-        True,
-        arguments.fail_on,
-        arguments.max_size,
-        linked,
-        arguments.jobs,
-    )
 
 
 def _holds(path: str, output: str) -> bool:
@@ -98,6 +102,7 @@ def reading(arguments: Namespace, store: "Store | None" = None) -> Iterator["Rea
 
 
 def report_gaps(texts: list[str]) -> int:
+    """Names them on standard error, and returns the exit status that they call for."""
     texts = list(dict.fromkeys(texts))
     for text in texts[:_GAPS_SHOWN]:
         console.complain(text)
@@ -114,12 +119,6 @@ def gaps_of(build: "Build") -> list[str]:
         for f in (*build.files, *build.logs)
         for gap in f.gaps
     ]
-
-
-def gaps_in(report: "Report") -> list[str]:
-    from offscope.views.wording import gap_text
-
-    return [gap_text(gap, report) for gap in report.gaps]
 
 
 def both_on_screen(arguments: Namespace) -> bool:

@@ -8,7 +8,6 @@ from offscope.cli.commands.common import (
     both_on_screen,
     deliver,
     evaluate,
-    gaps_in,
     gaps_of,
     options_of,
     reading,
@@ -23,18 +22,17 @@ _STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 
 
 def diff(arguments: Namespace) -> int:
+    """`check` is the same command without an old build."""
     from offscope.views.reports.formats import render
+    from offscope.views.wording import gap_texts
 
     report = evaluate(arguments, options_of(arguments))
     for name, path in reports_of(arguments):
         style = console.style_for(bool(arguments.all), to_file=path != "-")
         deliver(render(name, report, style), path)
     if report.gaps and not both_on_screen(arguments):
-        report_gaps(gaps_in(report))
+        report_gaps(gap_texts(report))
     return _STATUS[report.outcome]
-
-
-check = diff
 
 
 def snapshot(arguments: Namespace) -> int:
@@ -50,9 +48,8 @@ def snapshot(arguments: Namespace) -> int:
     # A part that offscope cannot read is worth recording. A damaged input is no baseline.
     tolerable = ("unsupported", "unrecognised", "external", "unknown")
     gaps = [gap for file in (*build.files, *build.logs) for gap in file.gaps]
-    if any(gap.reason not in tolerable for gap in gaps) or not any(
-        f.whole("file") for f in build.files
-    ):
+    is_damaged = any(gap.reason not in tolerable for gap in gaps)
+    if is_damaged or not any(file.whole("file") for file in build.files):
         raise UsageError(f"{arguments.output} was not written")
     content = dump(build)
     is_packed = arguments.output.endswith(".gz")
@@ -62,6 +59,7 @@ def snapshot(arguments: Namespace) -> int:
 
 def accept(arguments: Namespace) -> int:
     from offscope.diff import policy_file
+    from offscope.views.wording import gap_texts
 
     if not arguments.reason.strip():
         raise UsageError("--reason is empty")
@@ -70,12 +68,11 @@ def accept(arguments: Namespace) -> int:
         options = options._replace(policy=None, find_policy=False)  # It is about to be made.
     report = evaluate(arguments, options)
     path = arguments.policy or report.analysis.policy.path or policy_file.DEFAULT
-    if report_gaps(gaps_in(report)):
+    if report_gaps(gap_texts(report)):
         raise UsageError(f"the comparison is incomplete, so {path} was not changed")
+    reason, several_files = path_text(arguments.reason), not report.analysis.new.single
     entries = [
-        policy_file.entry_for(
-            ruling.rule.id, hit, path_text(arguments.reason), not report.analysis.new.single
-        )
+        policy_file.entry_for(ruling.rule.id, hit, reason, several_files)
         for ruling in report.failing
         if not ruling.rule.about_policy
         for hit in ruling.hits
@@ -84,9 +81,8 @@ def accept(arguments: Namespace) -> int:
         added = policy_file.add_entries(path, entries)
     except policy_file.PolicyError as error:
         raise UsageError(str(error)) from None
-    console.emit(
-        f"Added {counted(added, 'entry')} to {printable(path)}.\n"
-        if added
-        else "Nothing to accept.\n"
-    )
+    if added:
+        console.emit(f"Added {counted(added, 'entry')} to {printable(path)}.\n")
+    else:
+        console.emit("Nothing to accept.\n")
     return 0

@@ -39,7 +39,8 @@ def code(arguments: Namespace) -> int:
     shown = len(rows) if arguments.all else min(telling, _LISTINGS)
     views = (kernel_view.view_of(file, row, store) for file, row in rows[:shown])
     blocks = [report.listing(view, paired, style) for view in views]
-    blocks += [report.unlisted(rows[shown:], paired, style)] if rows[shown:] else []
+    if rest := rows[shown:]:
+        blocks.append(report.unlisted(rest, paired, style))
     console.emit("\n".join(blocks))
     return status
 
@@ -59,16 +60,11 @@ def extract(arguments: Namespace) -> int:
         if not any(map(selection.takes_image, images)):
             raise UsageError(selection.why_none([build]))
         raise UsageError(f"{arguments.new} lists images, but does not hold their bytes")
-    lines = (
-        (
-            name,
-            source,
-            image.location,
-            kernel_groups((readable_kernel(k.name) for k in image.kernels), 60),
-        )
-        for name, source, image in written
-    )
-    console.emit("".join("\t".join(map(printable, line)) + "\n" for line in lines))
+    lines = []
+    for name, source, image in written:
+        kernels = kernel_groups((readable_kernel(kernel.name) for kernel in image.kernels), 60)
+        lines.append("\t".join(map(printable, (name, source, image.location, kernels))) + "\n")
+    console.emit("".join(lines))
     status = report_gaps(gaps_of(build))
     if not written and not status:
         console.complain(f"{arguments.new} holds no device images")

@@ -2,14 +2,12 @@
 
 import os
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
 from offscope.cli import console
 from offscope.cli.commands.common import (
     both_on_screen,
     deliver,
     evaluate,
-    gaps_in,
     gaps_of,
     options_of,
     reading,
@@ -17,9 +15,6 @@ from offscope.cli.commands.common import (
     sources_of,
 )
 from offscope.cli.console import UsageError
-
-if TYPE_CHECKING:
-    pass
 
 
 def inspect(arguments: Namespace) -> int:
@@ -71,10 +66,12 @@ def runs(arguments: Namespace) -> int:
         console.emit(render(build, replies, console.style_for(bool(arguments.all))))
     if report_gaps(gaps_of(build)):
         return 2
-    verdicts = {reply.verdict for reply in replies} or {Verdict.UNKNOWN}
     if not machines:
         return 0
-    return 2 if Verdict.UNKNOWN in verdicts else int(Verdict.FAILS in verdicts)
+    verdicts = {reply.verdict for reply in replies}
+    if not verdicts or Verdict.UNKNOWN in verdicts:
+        return 2
+    return 1 if Verdict.FAILS in verdicts else 0
 
 
 def history(arguments: Namespace) -> int:
@@ -95,15 +92,14 @@ def history(arguments: Namespace) -> int:
 def export_list(arguments: Namespace) -> int:
     from offscope.diff.needs import NoExportList, needs_of
     from offscope.views.reports import export_list as report
+    from offscope.views.wording import gap_text
 
     if not (arguments.consumer or arguments.keep):
         raise UsageError("say what to export, with --consumer or --keep")
     checked = evaluate(arguments, options_of(arguments)._replace(find_policy=False))
     # A list that lacks a name would break a consumer, so a gap writes none.
     if gaps := [g for g in checked.gaps if g.part not in ("images", "kernels", "options")]:
-        report_gaps(
-            [text for gap, text in zip(checked.gaps, gaps_in(checked), strict=True) if gap in gaps]
-        )
+        report_gaps([gap_text(gap, checked) for gap in gaps])
         raise UsageError("no list was written")
     try:
         needs = needs_of(checked.analysis, arguments.keep or ())
@@ -112,10 +108,8 @@ def export_list(arguments: Namespace) -> int:
     if not needs.exports and not needs.doubts:
         raise UsageError(f"the consumers need nothing of {needs.library.name}")
     by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1])
-    text = report.render(
-        needs.exports, arguments.format or by_suffix or report.usual_format(needs.library)
-    )
-    deliver(text, arguments.output or "-")
+    name = arguments.format or by_suffix or report.usual_format(needs.library)
+    deliver(report.render(needs.exports, name), arguments.output or "-")
     return report_gaps(needs.doubts)
 
 

@@ -4,22 +4,14 @@ import gc
 import os
 import sys
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
 import offscope
 from offscope.cli import console
-from offscope.cli.commands.common import (
-    evaluate,
-    options_of,
-    sources_of,
-)
+from offscope.cli.commands.common import evaluate, options_of, sources_of
 from offscope.cli.commands.gate import diff
 from offscope.cli.commands.questions import inspect
 from offscope.cli.console import UsageError
 from offscope.request import Options
-
-if TYPE_CHECKING:
-    pass
 
 
 def _interactive() -> bool:
@@ -59,7 +51,7 @@ def _open_tui(arguments: Namespace, options: Options) -> int:
 
         # The processes that read need it, and it cannot start once Textual has taken stderr.
         resource_tracker.ensure_running()
-    gc.freeze()  # Textual does make cycles, but the modules need not be scanned for them
+    gc.freeze()  # Textual does make cycles, but the modules need not be scanned for them.
     gc.enable()
     app = OffscopeApp(sources_of(arguments), options)
     app.run()
