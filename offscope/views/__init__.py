@@ -1,1 +1,1 @@
-"""Reports and the TUI. They word and lay out a `Comparison`; they decide nothing."""
+"""Reports and the TUI. They word and lay out a `Report`; they decide nothing."""

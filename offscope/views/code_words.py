@@ -12,6 +12,7 @@ from offscope.model import Body
 from offscope.names.instructions import CLASSES, STUBS
 
 if TYPE_CHECKING:
+    from offscope.diff.tables.assembly import Token
     from offscope.kernel_view import KernelView
 
 _UNSEEN = {
@@ -20,12 +21,16 @@ _UNSEEN = {
 }
 
 
+def plain(tokens: list[Token] | None) -> str:
+    return "".join(token.text for token in tokens or ())
+
+
 def grade_of(row: Row[Placed]) -> Grade | None:
     return next((Grade(found.key) for _, found in differing([row], Aspect.CODE)), None)
 
 
 def verdict(row: Row[Placed]) -> str:
-    """Of a row of a comparison."""
+    """What became of a kernel from the old build to the new."""
     if row.old and row.new and not isinstance(row, Kept):
         return "likely renamed"
     if not (row.old and row.new):
@@ -44,7 +49,7 @@ def uses(body: Body | None) -> str:
 
 
 def facts(view: KernelView) -> Iterator[tuple[str, list[str]]]:
-    """Each with its value for the sides that have the kernel."""
+    """Each fact's label, and its value on each side that has the kernel."""
     places = [place for place in (view.row.old, view.row.new) if place]
     if all(view.bodies):
         yield "instructions", [f"{body.length:,}" for body in view.bodies if body]
@@ -55,7 +60,7 @@ def facts(view: KernelView) -> Iterator[tuple[str, list[str]]]:
 
 
 def remark(view: KernelView) -> str:
-    """For a change that the lines do not show, so that they are not taken for equal code."""
+    """Names a change that the lines do not show, so that they are not taken for equal code."""
     grade = grade_of(view.row)
     if view.trouble or not grade or any(line.mark != " " for line in view.lines):
         return view.trouble

@@ -51,9 +51,8 @@ def summary(report: Report, width: int = 90) -> list[SummaryLine]:
         ("Size", _size),
         ("Quiet", _quiet),
     ):
-        lines += [
-            SummaryLine("" if n else label, text) for n, text in enumerate(answer(report, width))
-        ]
+        for number, text in enumerate(answer(report, width)):
+            lines.append(SummaryLine("" if number else label, text))
     return lines
 
 
@@ -66,35 +65,37 @@ def _gpus(report: Report, width: int) -> Iterator[str]:
     analysis = report.analysis
     if not any(file.images for build in analysis.builds for file in build.files):
         return
+    if changes := list(_gpu_changes(report, width)):
+        yield from changes
+    elif families := _gpu_families(analysis.new):
+        paired = all(pair.both for pair in analysis.pairs if pair.old.images or pair.new.images)
+        head = "as before: " if analysis.old and paired and not report.gaps else ""
+        yield head + fitted(families, width - len(head))
+
+
+def _gpu_changes(report: Report, width: int) -> Iterator[str]:
+    analysis = report.analysis
     changes = [(pair, c) for pair, _ in analysis.device_tables() for c in pair.gpus]
-    said = []
     for label, test in _GPU_CHANGES:
         if found := [(pair, change) for pair, change in changes if test(change)]:
             files = list(dict.fromkeys(short_file(pair.path) for pair, _ in found))
             place = "" if analysis.new.single else f", in {listed(files, 1)}"
-            said.append(_fitted_gpus(f"{label}: ", [c.gpu for _, c in found], place, width))
+            yield _fitted_gpus(f"{label}: ", [c.gpu for _, c in found], place, width)
     for vendor in Vendor:
         if raised := [c.raised for _, c in changes if c.raised and c.gpu.vendor is vendor]:
-            # Of the GPUs that need the highest, the one that had the furthest to go.
+            # Of the GPUs that need the highest driver, take the one that needed the lowest before.
             raised.sort(key=lambda floors: floors[0].version if floors[0] else ())
             was, now = max(raised, key=lambda floors: floors[1].version)
             before = f"{branch(was.version)} -> " if was else ""
-            said.append(f"{vendor.driver_word} {before}{branch(now.version)}: {now.cause}")
-    if not said:
-        shipped = [own for own in libraries(analysis.new) if not is_vendored(own.file.path)]
-        gpus = [g for own in shipped for g in own.gpus() if own.answer(Machine(g)).with_code]
-        families = list(
-            dict.fromkeys(gpu.family or gpu.target for gpu in all_gpus() if gpu in gpus)
-        )
-        same = (
-            analysis.old
-            and not report.gaps
-            and all(p.both for p in analysis.pairs if p.old.images or p.new.images)
-        )
-        head = "as before: " if same else ""
-        families = [name for name in families if name[0].isupper()] or families
-        said += [head + fitted(families, width - len(head))] if families else []
-    yield from said
+            yield f"{vendor.driver_word} {before}{branch(now.version)}: {now.cause}"
+
+
+def _gpu_families(build: Build) -> list[str]:
+    """Those that the build's own libraries run on. Bare targets count only if none has a name."""
+    shipped = [own for own in libraries(build) if not is_vendored(own.file.path)]
+    gpus = [gpu for own in shipped for gpu in own.gpus() if own.answer(Machine(gpu)).with_code]
+    families = list(dict.fromkeys(gpu.family or gpu.target for gpu in all_gpus() if gpu in gpus))
+    return [name for name in families if name[0].isupper()] or families
 
 
 def _fitted_gpus(head: str, gpus: list[Gpu], tail: str, width: int) -> str:
@@ -108,7 +109,11 @@ def _fitted_gpus(head: str, gpus: list[Gpu], tail: str, width: int) -> str:
 
 
 def _loading(report: Report, width: int) -> Iterator[str]:
-    analysis, said = report.analysis, []
+    yield from _packed_lines([*_modules(report), *_platforms(report)], width)
+
+
+def _modules(report: Report) -> Iterator[str]:
+    analysis = report.analysis
     modules = [m for m in analysis.loading.layout.modules if m.given or not analysis.new.single]
     failures = [failure for failure in analysis.failures if failure.fault is not Fault.BORROWED]
     sure = (f for f in failures if f.subject not in analysis.unlinked.guessed)
@@ -119,28 +124,28 @@ def _loading(report: Report, width: int) -> Iterator[str]:
         counts = (len(failing), "would not"), (len(doubtful), "may not")
         objects = all(m.file.path in analysis.unlinked.paths for m in failing | doubtful)
         step = "link" if objects else "load"
-        said.append(
-            " and ".join(f"{count:,} {verb} {step}" for count, verb in counts if count)
-            + f", of {total}"
-        )
+        said = " and ".join(f"{count:,} {verb} {step}" for count, verb in counts if count)
+        yield f"{said}, of {total}"
     elif modules and not report.gaps:
-        subject = {1: "the module loads", 2: "both modules load"}.get(
-            len(modules), f"all {total} load"
-        )
         if not analysis.old:
-            said.append(f"nothing found that stops {total} from loading")
+            yield f"nothing found that stops {total} from loading"
         elif report.blocks_loading:
-            said.append(f"the imports of {total} are supplied as before")
+            yield f"the imports of {total} are supplied as before"
         else:
-            said.append(f"{subject} as before")
+            few = {1: "the module loads", 2: "both modules load"}
+            yield few.get(len(modules), f"all {total} load") + " as before"
+
+
+def _platforms(report: Report) -> Iterator[str]:
+    analysis = report.analysis
     before = floors(analysis.old_loading) if analysis.old_loading else {}
     for scale, needs in floors(analysis.loading).items():
-        now, was = needs[0].level, before[scale][0].level if scale in before else None
+        now = needs[0].level
+        was = before[scale][0].level if scale in before else None
         if was and was != now and scale in set(Platform):
-            said.append(f"{described(now)}, from {was.version}")
+            yield f"{described(now)}, from {was.version}"
         elif scale in (Platform.GLIBC, Platform.MACOS):
-            said.append(described(now) + (", as before" if was else ""))
-    yield from _packed_lines(said, width)
+            yield described(now) + (", as before" if was else "")
 
 
 def _packed_lines(clauses: list[str], width: int) -> list[str]:
@@ -156,6 +161,8 @@ def _packed_lines(clauses: list[str], width: int) -> list[str]:
 def _exports(report: Report, width: int) -> Iterator[str]:
     analysis = report.analysis
     totals = [sum(len(file.exports) for file in build.files) for build in analysis.builds]
+    if not any(totals):
+        return
     moves: Counter[str] = Counter()
     lost, files = set(), set()
     for ruling in report.rulings:
@@ -173,21 +180,15 @@ def _exports(report: Report, width: int) -> Iterator[str]:
                 moves["added"] += 1
             elif ruling.look.rank is not Rank.ROUTINE:
                 moves["resized" if any(differing(hit.rows, Aspect.SIZE)) else "changed"] += 1
-    if not any(totals):
-        return
     order = ("removed", "added", "resized", "changed", "in another version")
     text = ", ".join(f"{moves[what]:,} {what}" for what in order if moves[what])
-    if analysis.old and not text:
-        text = "no interface changed" if not report.gaps else ""
-    names = [
-        (p.old.facts.soname, p.new.facts.soname) for p in map(analysis.by_path.__getitem__, files)
-    ]
-    if names and all(old and old == new for old, new in names):
-        text += (
-            ", under the same name"
-            if analysis.by_path[min(files)].new.format != "elf"
-            else ", under the same SONAME"
-        )
+    if analysis.old and not text and not report.gaps:
+        text = "no interface changed"
+    pairs = [analysis.by_path[path] for path in sorted(files)]
+    if pairs and all(
+        p.old.facts.soname and p.old.facts.soname == p.new.facts.soname for p in pairs
+    ):
+        text += f", under the same {'SONAME' if pairs[0].new.format == 'elf' else 'name'}"
     yield f"{_arrow(totals)}: {text}" if text else _arrow(totals)
     if len(files) > 1:
         head = f"{counted(len(lost), 'name')} left {len(files)} public libraries: "
@@ -199,21 +200,24 @@ def _kernels(report: Report, width: int) -> Iterator[str]:
     sides = [[image for file in build.files for image in file.images] for build in analysis.builds]
     if not any(sides):
         return
-    kernels = [
-        len(set(map(stable, {k.name for image in images for k in image.kernels})))
-        for images in sides
-    ]
+    kernels = [_distinct({k.name for image in images for k in image.kernels}) for images in sides]
+    counts = [len(images) for images in sides]
     moves: Counter[str] = Counter()
     for _, table in analysis.device_tables():
         moves.update(removed=len(table.removed), added=len(table.added), renamed=len(table.renamed))
-    text = f"{_arrow(kernels)}, in {_arrow(list(map(len, sides)))} image{'s' if max(map(len, sides)) > 1 else ''}"
+    text = f"{_arrow(kernels)}, in {_arrow(counts)} {'images' if max(counts) > 1 else 'image'}"
     if changes := ", ".join(f"{count:,} {what}" for what, count in moves.items() if count):
         text += f": {changes}"
     yield from _packed_lines([text, *_code(report)], width)
 
 
+def _distinct(kernels: set[str]) -> int:
+    """Names that differ only in what a compiler makes up count as one."""
+    return len(set(map(stable, kernels)))
+
+
 def _code(report: Report) -> Iterator[str]:
-    """Of the kernels that both builds have."""
+    """What happened to the code of the kernels that both builds have."""
     analysis = report.analysis
     if not analysis.old or not analysis.recorded(Recorded.CODE):
         return
@@ -232,12 +236,12 @@ def _code(report: Report) -> Iterator[str]:
         stubs.update(
             row.new.kernel.name for row, d in differing(table.kernels, Aspect.STUB) if not d.old
         )
-    total = len(set(map(stable, kept)))
+    total = _distinct(kept)
     if changed:
-        yield f"{len(set(map(stable, changed))):,} of {total:,} changed code"
+        yield f"{_distinct(changed):,} of {total:,} changed code"
     if stubs:
         yield f"{len(stubs):,} became {'a stub' if len(stubs) == 1 else 'stubs'}"
-    if unsure_of := len(set(map(stable, doubtful - changed))):
+    if unsure_of := _distinct(doubtful - changed):
         yield f"{unsure_of:,} more may have" if changed else f"{unsure_of:,} may have changed code"
     if total and not (changed or doubtful or report.gaps):
         subject = "the kernel has" if total == 1 else f"all {total:,} kernels have"
@@ -258,7 +262,7 @@ def _size(report: Report, width: int) -> Iterator[str]:
     if not new.packed or not new.size or not new.whole:
         return
     if not old or not old.packed or not old.size or not old.whole:
-        yield largest_uses(new, width)
+        yield _largest_uses(new, width)
         return
     before, after = size_text(old.size), size_text(new.size)
     # A change of under a hundredth has no cause worth naming.
@@ -281,16 +285,14 @@ def _size(report: Report, width: int) -> Iterator[str]:
     yield head + ", ".join(large)
 
 
-def largest_uses(build: Build, width: int) -> str:
+def _largest_uses(build: Build, width: int) -> str:
     head = f"{size_text(build.size or 0)} packed: "
     uses = sizes.causes(list(sizes.breakdown(build).items()))
-    return head + fitted(
-        [f"{name} {size_text(size)}" for name, size in uses[:8]], width - len(head), len(uses)
-    )
+    largest = [f"{name} {size_text(size)}" for name, size in uses[:8]]
+    return head + fitted(largest, width - len(head), len(uses))
 
 
 def _quiet(report: Report, width: int) -> Iterator[str]:
-    if count := sum(
-        hit.count or 1 for ruling in report.rulings if ruling.is_quiet for hit in ruling.hits
-    ):
+    hits = (hit for ruling in report.rulings if ruling.is_quiet for hit in ruling.hits)
+    if count := sum(hit.count or 1 for hit in hits):
         yield f"{counted(count, 'inline, compiler-made or incidental name')} came, went or changed (--all lists them)"

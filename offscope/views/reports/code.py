@@ -36,7 +36,7 @@ def listing(view: KernelView, paired: bool, style: Style) -> str:
 
 
 def _text(tokens: list[Token] | None) -> str:
-    return printable("".join(token.text for token in tokens or ()))
+    return printable(code_words.plain(tokens))
 
 
 def _alone(line: LinePair, style: Style) -> str:
@@ -63,14 +63,11 @@ def _side_by_side(lines: list[LinePair], style: Style) -> Iterator[str]:
         for line in members:
             if line.is_heading:
                 names = dict.fromkeys(readable_kernel(_text(s)) for s in (line.old, line.new) if s)
-                yield f"\n{line.mark} " + style.paint(
-                    style.cut(f"{' -> '.join(names)}:", 2), "bold"
-                )
+                heading = style.cut(f"{' -> '.join(names)}:", 2)
+                yield f"\n{line.mark} {style.paint(heading, 'bold')}"
                 continue
-            old, new = (
-                _half(line.old, width, "failed", style),
-                _half(line.new, width, "passed", style),
-            )
+            old = _half(line.old, width, "failed", style)
+            new = _half(line.new, width, "passed", style)
             for left, right in zip_longest(old, new, fillvalue=" " * width):
                 yield f"{line.mark} {left} | {right}"
 
@@ -101,9 +98,8 @@ def unlisted(rows: list[tuple[str, Row[Placed]]], paired: bool, style: Style) ->
     for (name, state), members in groups if style.everything else groups[:_ROWS]:
         targets = list(dict.fromkeys(row.item.image.target for _, row in members))
         text = shortened(readable_kernel(name), style.width // 2)
-        lines.append(
-            style.cut("   ".join(filter(None, (f"  {text}", state, f"[{listed(targets)}]"))))
-        )
+        cells = (f"  {text}", state, f"[{listed(targets)}]")
+        lines.append(style.cut("   ".join(filter(None, cells))))
     if len(lines) < len(groups):
         lines.append(f"  and {counted(len(groups) - len(lines), 'more line')}")
     head = "Not listed (--kernel and --target narrow it down, and --all lists every one):"

@@ -10,9 +10,8 @@ def listing(style: Style) -> str:
         f"{rule.id:{column}}  {style.paint(f'{rule.severity:8}', rule.severity)}  {rule.title}"
         for _, rule in sorted(RULES.items())
     ]
-    return "\n".join(
-        [*lines, "", "`offscope explain RULE` says why one matters and what to do.", ""]
-    )
+    lines += ["", "`offscope explain RULE` says why one matters and what to do."]
+    return "\n".join(lines) + "\n"
 
 
 def explanation(rule_id: str, style: Style) -> str:
@@ -20,15 +19,11 @@ def explanation(rule_id: str, style: Style) -> str:
     lines = [
         f"{style.paint(rule.id, 'bold')}: {rule.title} ({style.paint(rule.severity, rule.severity)} by default)",
         "",
-    ]
-    lines += [
         "Why it matters",
         *style.wrapped(rule.why, "  "),
         "",
         "What to do",
         *style.wrapped(rule.remedy, "  "),
-    ]
-    lines += [
         "",
         "To accept it, in offscope.toml",
         "  [[accept]]",

@@ -55,7 +55,8 @@ def _version_script(exports: Sequence[Export]) -> list[str]:
         is_first = version == versions[0]
         own = [*by_version.get(version, ()), *(by_version.get("", ()) if is_first else ())]
         lines.append(f"{printable(version)} {{".lstrip())
-        lines += ["  global:"] if own else []
+        if own:
+            lines.append("  global:")
         lines += [f"    {_quoted(name)};" for name in sorted({export.bare for export in own})]
         lines += ["  local: *;", "};"] if is_first else ["};"]
     return lines

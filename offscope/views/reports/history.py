@@ -66,15 +66,14 @@ def trends(releases: Sequence[ReleaseFacts]) -> Iterator[Trend]:
             yield Trend(label, [release.lowest_driver.get(vendor, _NONE) for release in releases])
     for scale in dict.fromkeys(scale for release in releases for scale in release.floors):
         yield Trend(f"Lowest {scale}", [release.floors.get(scale, _NONE) for release in releases])
-    for label, field in (("Exports", "exports"), ("Kernels", "kernels")):
-        if any(numbers := [getattr(release, field) for release in releases]):
+    exports, kernels = [r.exports for r in releases], [r.kernels for r in releases]
+    for label, numbers in (("Exports", exports), ("Kernels", kernels)):
+        if any(numbers):
             yield Trend(label, [f"{number:,}" for number in numbers])
     if any(release.size for release in releases):
         packed = all(release.packed for release in releases if release.size)
-        yield Trend(
-            "Size, packed" if packed else "Size",
-            [size_text(r.size) if r.size else _NONE for r in releases],
-        )
+        sizes = [size_text(release.size) if release.size else _NONE for release in releases]
+        yield Trend("Size, packed" if packed else "Size", sizes)
     if not all(release.complete for release in releases):
         yield Trend("Read whole", ["yes" if release.complete else "no" for release in releases])
 
@@ -127,14 +126,12 @@ def _markdown(releases: Sequence[ReleaseFacts]) -> str:
 
     lines = [f"| | {' | '.join(map(cell, titles(releases)))} |", "|---|" + "--:|" * len(releases)]
     for row in trends(releases):
-        values = (
-            f"**{v}**" if changed else v for v, changed in zip(row.values, row.changed, strict=True)
-        )
+        marked = zip(row.values, row.changed, strict=True)
+        values = (f"**{value}**" if changed else value for value, changed in marked)
         lines.append(f"| {row.label} | {' | '.join(values)} |")
-    said = [f"- {code(title)} {prose(text)}" for title, text in events(releases)]
-    return (
-        "\n".join([*lines, "", "What is bold differs from the release before.", "", *said]) + "\n"
-    )
+    lines += ["", "What is bold differs from the release before.", ""]
+    lines += [f"- {code(title)} {prose(text)}" for title, text in events(releases)]
+    return "\n".join(lines) + "\n"
 
 
 def _html(releases: Sequence[ReleaseFacts]) -> str:

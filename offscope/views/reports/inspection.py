@@ -1,7 +1,7 @@
 """What is in one build, for a terminal."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec.structs import asdict
 
@@ -21,37 +21,32 @@ _FEW = 24  # rows that are listed without being asked
 
 
 def render(build: Build, style: Style, inputs: LinkInputs | None = None) -> str:
-    blocks = []
-    others = [file for file in build.files if file.opaque]
-    for file in (*build.files, *build.logs):
-        if not file.opaque:
-            lines = [f"{style.paint(printable(file.path), 'bold')}   {printable(summary(file))}"]
-            for label, text in _rows(
-                file, style, style.everything or build.single, inputs or LinkInputs()
-            ):
-                wrap = label in ("gap", "note", "options")
-                for line in (
-                    style.wrapped(text, " " * _LABEL)
-                    if wrap
-                    else [" " * _LABEL + style.cut(text, _LABEL)]
-                ):
-                    shown = "" if label == "options" else label
-                    lines.append(
-                        style.paint(shown, "gap" if label == "gap" else "dim") + line[len(shown) :]
-                    )
-                    label = ""
-            blocks.append("\n".join(lines))
-    if others:
-        names = [file.path for file in others]
-        listing = (
-            "\n  ".join(["", *map(printable, names)])
-            if style.everything
-            else f" {printable(fitted(names, style.width - 24))}"
-        )
-        blocks.append(f"{counted(len(others), 'other file')}:{listing}")
+    detailed, inputs = style.everything or build.single, inputs or LinkInputs()
+    files = (file for file in (*build.files, *build.logs) if not file.opaque)
+    blocks = ["\n".join(_file(file, style, detailed, inputs)) for file in files]
+    if others := [file.path for file in build.files if file.opaque]:
+        head = f"{counted(len(others), 'other file')}:"
+        if style.everything:
+            blocks.append("\n  ".join([head, *map(printable, others)]))
+        else:
+            blocks.append(f"{head} {printable(fitted(others, style.width - 24))}")
     if build.packed and build.whole:
         blocks.append("\n".join(_sizes(build, style)))
     return "\n\n".join(blocks) + "\n"
+
+
+def _file(file: File, style: Style, detailed: bool, inputs: LinkInputs) -> Iterator[str]:
+    yield f"{style.paint(printable(file.path), 'bold')}   {printable(_description(file))}"
+    indent = " " * _LABEL
+    for label, text in _rows(file, style, detailed, inputs):
+        if label in ("gap", "note", "options"):
+            lines = style.wrapped(text, indent)
+        else:
+            lines = [indent + style.cut(text, _LABEL)]
+        if lines and label != "options":  # Options go on from the line of their device link.
+            painted = style.paint(label, "gap" if label == "gap" else "dim")
+            lines[0] = painted + lines[0][len(label) :]
+        yield from lines
 
 
 def _sizes(build: Build, style: Style) -> Iterator[str]:
@@ -60,39 +55,32 @@ def _sizes(build: Build, style: Style) -> Iterator[str]:
     shares = sizes.breakdown(build).most_common()
     shown = shares if style.everything else shares[:12]
     for (file, use), size in shown:
-        yield f"{size_text(size):>{_LABEL}}  " + style.cut(
-            f"{use} in {file}" if use else file, _LABEL + 2
-        )
+        text = f"{use} in {file}" if use else file
+        yield f"{size_text(size):>{_LABEL}}  {style.cut(text, _LABEL + 2)}"
     if rest := shares[len(shown) :]:
         yield f"{size_text(sum(size for _, size in rest)):>{_LABEL}}  {len(rest):,} more"
 
 
-def summary(file: File) -> str:
+def _description(file: File) -> str:
     facts = file.facts
-    kind = " ".join(
-        filter(
-            None,
-            (
-                file.format.upper() if file.format in ("elf", "pe", "coff") else file.format,
-                facts.type,
-            ),
-        )
-    )
-    linker = facts.linker and " ".join(
-        filter(None, ("linked by", facts.linker, facts.linker_version))
-    )
-    return ", ".join(
-        filter(None, (kind, facts.machine, linker, size_text(file.size) if file.size else ""))
-    )
+    name = file.format.upper() if file.format in ("elf", "pe", "coff") else file.format
+    parts = [" ".join(filter(None, (name, facts.type))), facts.machine]
+    if facts.linker:
+        parts.append(" ".join(filter(None, ("linked by", facts.linker, facts.linker_version))))
+    if file.size:
+        parts.append(size_text(file.size))
+    return ", ".join(filter(None, parts))
 
 
-def option_text(found: OptionSet) -> str:
+def _option_text(found: OptionSet) -> str:
     def one(name: str, value: object) -> str:
         if found.evidence == "inferred" and not isinstance(value, bool):
             return f"{name}: {value};"
         if value is False:
             return f"(no -{name})" if found.evidence == "inferred" else f"-{name}=false"
-        return f"-{name}" if value is True else f"-O{value}" if name == "O" else f"-{name}={value}"
+        if value is True:
+            return f"-{name}"
+        return f"-O{value}" if name == "O" else f"-{name}={value}"
 
     return " ".join(one(name, value) for name, value in found.options.items()).rstrip(";")
 
@@ -124,27 +112,27 @@ def _rows(
     for found in file.option_sets:
         yield "post-link", f"{found.key}   {found.evidence}"
         if found.options and (detailed or found.evidence != "inferred"):
-            yield "options", option_text(found)
+            yield "options", _option_text(found)
         yield from (("", f"ignored by the new driver: {flag}") for flag in found.ignored_flags)
         yield from (("", f"undefined: {readable(name)}") for name in found.undefined)
     if file.compilers:
         yield "compilers", f"{len(file.compilers):,}"
         for compiler in file.compilers[: None if style.everything else _FEW]:
-            yield (
-                "",
-                f"  {compiler.id}"
-                + (f"   also {', '.join(compiler.aliases)}" if compiler.aliases else ""),
-            )
+            also = f"   also {', '.join(compiler.aliases)}" if compiler.aliases else ""
+            yield "", f"  {compiler.id}{also}"
     yield from (("note", note) for note in file.notes)
+
+
+def _tally(counts: Collection[tuple[str, int]], width: int) -> str:
+    return fitted([f"{name} {n:,}" for name, n in counts], width, counts=[n for _, n in counts])
 
 
 def _exports(
     file: File, style: Style, detailed: bool, inputs: LinkInputs
 ) -> Iterator[tuple[str, str]]:
     width, count = style.width - _LABEL, f"{len(file.exports):,}"
-    by_group = export_model.group_counts(file.exports)
-    groups, counts = [f"{name} {n:,}" for name, n in by_group.items()], list(by_group.values())
-    yield "exports", f"{count}   {fitted(groups, width - len(count) - 3, counts=counts)}".rstrip()
+    groups = _tally(export_model.group_counts(file.exports).items(), width - len(count) - 3)
+    yield "exports", f"{count}   {groups}".rstrip()
     if style.everything or (detailed and len(file.exports) <= _FEW):
         for export in sorted(file.exports, key=lambda export: export.key):
             name = readable(export.bare) + export.key[len(export.bare) :]
@@ -159,10 +147,7 @@ def _exports(
             yield "", f"  {name}   {' '.join(str(note) for note in notes if note)}"
     if inputs.files and file.is_module and file.exports:
         origins = Counter(inputs.source_of(export) for export in file.exports).most_common()
-        yield (
-            "from",
-            fitted([f"{name} {n:,}" for name, n in origins], width, counts=[n for _, n in origins]),
-        )
+        yield "from", _tally(origins, width)
         for name, number in Counter(inputs.leaks(file, file.exports).values()).most_common():
             yield "leaked", f"{number:,} from {name}"
     if file.ec_exports:
@@ -170,11 +155,8 @@ def _exports(
     if file.export_requests:
         yield "dllexport", fitted([readable(name) for name in file.export_requests], width)
     if file.format == "pe" and file.exports:
-        used = export_model.ordinals_used(file)
-        yield (
-            "ordinals",
-            f"{used:,} of {export_model.ORDINAL_LIMIT:,} ({100 * used / export_model.ORDINAL_LIMIT:.1f}%)",
-        )
+        used, limit = export_model.ordinals_used(file), export_model.ORDINAL_LIMIT
+        yield "ordinals", f"{used:,} of {limit:,} ({100 * used / limit:.1f}%)"
     if model := export_model.model_of(file):
         yield "model", f"{model.name} (inferred: {model.evidence})"
 
@@ -187,14 +169,13 @@ def _images(file: File, style: Style, detailed: bool) -> Iterator[tuple[str, str
     for target, code in side.targets.items():
         yield "", f"  {target or '(empty)':{column}}  {_target_text(code, len(side.names))}"
     if needs := Counter(name for image in file.images for name in image.requires):
-        yield (
-            "requires",
-            ", ".join(f"{name} in {counted(n, 'image')}" for name, n in sorted(needs.items())),
-        )
-    for label, field in (("compile", "compile_options"), ("link", "link_options")):
-        for text, count in Counter(getattr(image, field) for image in file.images).most_common(
-            None if style.everything else 3
-        ):
+        said = (f"{name} in {counted(n, 'image')}" for name, n in sorted(needs.items()))
+        yield "requires", ", ".join(said)
+    for label, options in (
+        ("compile", Counter(image.compile_options for image in file.images)),
+        ("link", Counter(image.link_options for image in file.images)),
+    ):
+        for text, count in options.most_common(None if style.everything else 3):
             if text:
                 yield label, f"{counted(count, 'image')}: {text}"
     names = sorted(readable_kernel(name) for name in side.names.values())
@@ -222,15 +203,10 @@ def _target_text(code: TargetCode, total: int) -> str:
 
 
 def _image(image: Image) -> Iterator[tuple[str, str]]:
-    yield (
-        "image",
-        f"{image.target} {image.format}, {image.size:,} bytes, {image.sha256[:12]}   {image.location}",
-    )
+    what = f"{image.target} {image.format}, {image.size:,} bytes, {image.sha256[:12]}"
+    yield "image", f"{what}   {image.location}"
     for kernel in image.kernels:
-        yield (
-            "",
-            f"  {readable_kernel(kernel.name)}   {_kernel_text(kernel, image)}".rstrip(),
-        )
+        yield "", f"  {readable_kernel(kernel.name)}   {_kernel_text(kernel, image)}".rstrip()
     for name, items in {**image.properties, "facts": image.facts}.items():
         yield from (("", f"  {name}: {key} = {words(value)}") for key, value in items.items())
 

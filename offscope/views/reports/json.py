@@ -1,4 +1,4 @@
-"""The two JSON documents. Their schemas are in `offscope/schemas`."""
+"""JSON as every report writes it, and the document of `inspect`. The schemas are in `offscope/schemas`."""
 
 import msgspec
 

@@ -11,17 +11,15 @@ from offscope.views.summary import LABEL, summary
 def render(report: Report) -> bytes:
     root = ElementTree.Element("testsuites", name="offscope")
     suite = ElementTree.SubElement(root, "testsuite", name=printable(wording.title(report)))
-    if report.analysis.policy.label:
+    if policy := report.analysis.policy.label:
         properties = ElementTree.SubElement(suite, "properties")
-        ElementTree.SubElement(
-            properties, "property", name="policy", value=printable(report.analysis.policy.label)
-        )
+        ElementTree.SubElement(properties, "property", name="policy", value=printable(policy))
 
     def case(group: str, name: str, tag: str, lines: list[str], message: str | None = None) -> None:
         element = ElementTree.SubElement(suite, "testcase", classname=group, name=printable(name))
-        inner = ElementTree.SubElement(
-            element, tag, {} if message is None else {"message": printable(message)}
-        )
+        inner = ElementTree.SubElement(element, tag)
+        if message is not None:
+            inner.set("message", printable(message))
         inner.text = "\n".join(map(printable, lines))
 
     for gap in report.gaps:
@@ -31,32 +29,19 @@ def render(report: Report) -> bytes:
         name = ruling.heading
         lines = [f"{hit.file}: {ruling.line(hit)}" for hit in ruling.hits]
         if ruling.fails(report.analysis.policy.fail_on):
-            case(
-                ruling.rule.id,
-                name,
-                "failure",
-                [*lines, ruling.remedy or ""],
-                f"{ruling.severity}: {name}",
-            )
+            lines.append(ruling.remedy or "")
+            case(ruling.rule.id, name, "failure", lines, f"{ruling.severity}: {name}")
         elif ruling.accepted is not None:
             case(ruling.rule.id, name, "skipped", lines, ruling.accepted)
         else:
             case(ruling.rule.id, name, "system-out", lines)
     if not report.gaps and not report.rulings:
-        case(
-            "offscope",
-            wording.verdict(report),
-            "system-out",
-            [f"{label:{LABEL}}{text}" for label, text in summary(report)],
-        )
-    for key, tag in (
-        ("tests", "testcase"),
-        ("failures", "failure"),
-        ("errors", "error"),
-        ("skipped", "skipped"),
-    ):
+        lines = [f"{label:{LABEL}}{text}" for label, text in summary(report)]
+        case("offscope", wording.verdict(report), "system-out", lines)
+    totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for key, tag in totals.items():
         for element in (suite, root):
-            element.set(key, str(sum(1 for _ in suite.iter(tag))))
+            element.set(key, str(len(suite.findall(f".//{tag}"))))
     ElementTree.indent(root)
     xml: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return xml + b"\n"

@@ -30,7 +30,13 @@ def code(text: str) -> str:
 def prose(text: str) -> str:
     """A sentence that may hold text from a file: whatever is not a plain word becomes code."""
     words = text[: 4 * _NAME].replace("`", "").split()
-    return " ".join("→" if w == "->" else w if _PLAIN.fullmatch(w) else code(w) for w in words)
+    return " ".join(map(_word, words))
+
+
+def _word(word: str) -> str:
+    if word == "->":
+        return "→"
+    return word if _PLAIN.fullmatch(word) else code(word)
 
 
 def render(report: Report) -> str:
@@ -52,7 +58,8 @@ def _first_screen(report: Report) -> list[str]:
             answers.append(f"- **{label}**: {prose(text)}")
         else:
             answers[-1] += f"; {prose(text)}"
-    lines += [*answers, ""] if answers else []
+    if answers:
+        lines += [*answers, ""]
     gaps = [f"1. **gap**: {prose(wording.gap_text(gap, report))}" for gap in report.gaps[:4]]
     lines += gaps
     urgent = [

@@ -67,7 +67,7 @@ def _trouble(reply: Reply) -> str:
 
 
 def short_why(reply: Reply) -> str:
-    """For a table, whose row names the GPU."""
+    """The reason without the GPU's name, which a table has in the same row."""
     kernels, missing = reply.counts
     if reply.verdict is Verdict.PARTLY:
         return f"{reply.code}; {missing:,} of {counted(kernels, 'kernel')} {_trouble(reply)}"
@@ -84,31 +84,23 @@ def table(build: Build, replies: list[Reply], style: Style) -> str:
         for vendor, of_vendor in grouped(own, lambda r: r.answer.machine.gpu.vendor).items():
             lines += _vendor_rows(vendor, of_vendor, style)
         blocks.append("\n".join(lines))
-    partly = any(reply.verdict is Verdict.PARTLY for reply in replies)
-    return _with_limits(blocks, build, partly, style)
+    return _with_limits(blocks, build, replies, style)
 
 
 def _vendor_rows(vendor: Vendor, replies: list[Reply], style: Style) -> Iterator[str]:
     def outcome(reply: Reply) -> tuple[str, Verdict, str, str]:
         gpu = reply.answer.machine.gpu
-        return (
-            gpu.target if style.everything else gpu.family,
-            reply.verdict,
-            reply.lowest_driver,
-            short_why(reply),
-        )
+        family = gpu.target if style.everything else gpu.family
+        return family, reply.verdict, reply.lowest_driver, short_why(reply)
 
-    # A processor without a product is only clutter, unless there is code for it.
-    shown = (
-        r
-        for r in replies
-        if style.everything
-        or r.answer.machine.gpu.products
-        or r.code == r.answer.machine.gpu.target
-    )
+    def is_shown(reply: Reply) -> bool:
+        """A processor without a product is only clutter, unless there is code for it."""
+        gpu = reply.answer.machine.gpu
+        return style.everything or bool(gpu.products) or reply.code == gpu.target
+
     rows = [
         (named((reply.answer.machine.gpu for reply in members), 3), *key[1:])
-        for key, members in grouped(shown, outcome).items()
+        for key, members in grouped(filter(is_shown, replies), outcome).items()
     ]
     room = min(max(len(row[0]) for row in rows), max(style.width - 46, 24))
     column = vendor.driver_word
@@ -137,8 +129,7 @@ def answers(build: Build, replies: list[Reply], style: Style) -> str:
             for sentence in _sentences(reply, style):
                 lines += style.wrapped(sentence, " " * 4)
         blocks.append("\n".join(lines))
-    partly = any(reply.verdict is Verdict.PARTLY for reply in replies)
-    return _with_limits(blocks, build, partly, style)
+    return _with_limits(blocks, build, replies, style)
 
 
 def _sentences(reply: Reply, style: Style) -> Iterator[str]:
@@ -146,9 +137,10 @@ def _sentences(reply: Reply, style: Style) -> Iterator[str]:
     yield first
     if reply.verdict is Verdict.PARTLY:
         names = sorted(map(readable_kernel, reply.answer.missing))
-        yield from (
-            names if style.everything else [f"Missing: {kernel_groups(names, style.width - 14)}."]
-        )
+        if style.everything:
+            yield from names
+        else:
+            yield f"Missing: {kernel_groups(names, style.width - 14)}."
     yield from rest
 
 
@@ -156,16 +148,13 @@ def explanation(reply: Reply) -> Iterator[str]:
     (kernels, missing), refusal, floor = reply.counts, reply.refusal, reply.answer.floor
     why = reply.why
     if reply.verdict is Verdict.PARTLY:
-        most = (
-            "; the commonest cause" if len({*reply.answer.refused, *reply.answer.stubs}) > 1 else ""
-        )
+        causes = {*reply.answer.refused, *reply.answer.stubs}
+        most = "; the commonest cause" if len(causes) > 1 else ""
         yield f"{missing:,} of {counted(kernels, 'kernel')} {_trouble(reply)}{most}: {why}."
+    elif refusal or reply.verdict is Verdict.JIT:
+        yield f"{why[0].upper()}{why[1:]}."
     else:
-        yield (
-            f"{why[0].upper()}{why[1:]}."
-            if refusal or reply.verdict is Verdict.JIT
-            else f"It {why}."
-        )
+        yield f"It {why}."
     if floor and reply.answer.with_code:
         noun = reply.answer.machine.gpu.vendor.driver_word
         least = f"{noun} {reply.lowest_driver} or later" if floor.sure else f"a recent {noun}"
@@ -177,8 +166,8 @@ def explanation(reply: Reply) -> Iterator[str]:
         yield f"Fix: {refusal.remedy}"
 
 
-def _with_limits(blocks: list[str], build: Build, partly: bool, style: Style) -> str:
-    notes = [_PARTLY] if partly else []
+def _with_limits(blocks: list[str], build: Build, replies: list[Reply], style: Style) -> str:
+    notes = [_PARTLY] if any(reply.verdict is Verdict.PARTLY for reply in replies) else []
     if not blocks and build.readable:
         notes.append(
             f"{build.path} holds no GPU code for NVIDIA, AMD or Intel that offscope reads."

@@ -37,11 +37,9 @@ def _place(path: str, report: Report) -> str:
         # What is in a package or a snapshot has no path of its own.
         path = inside if os.path.isdir(build.path) and os.path.lexists(inside) else build.path
     absolute = Path(os.path.abspath(path))
-    return (
-        absolute.relative_to(Path.cwd()).as_posix()
-        if absolute.is_relative_to(Path.cwd())
-        else absolute.name
-    )
+    if absolute.is_relative_to(Path.cwd()):
+        return absolute.relative_to(Path.cwd()).as_posix()
+    return absolute.name
 
 
 def _result(ruling: Ruling, hit: Hit, place: str, seen: Counter[str]) -> Value:
@@ -98,12 +96,10 @@ def document(report: Report) -> Value:
         if ruling.accepted is not None:
             notices.append(("note", f"Accepted: {ruling.message}. {ruling.accepted}"))
     if left_out := len(found[MOST_RESULTS:]):
-        notices.append(
-            (
-                "warning",
-                f"The {left_out:,} least severe changes were left out, to keep within {MOST_RESULTS:,}.",
-            )
+        text = (
+            f"The {left_out:,} least severe changes were left out, to keep within {MOST_RESULTS:,}."
         )
+        notices.append(("warning", text))
     paths = {file: _place(file, report) for file in {hit.file for _, hit in found}}
     seen: Counter[str] = Counter()
     run = {

@@ -10,8 +10,12 @@ _COLOURS = {
     "warning": "33",
     "incomplete": "1;33",
     "gap": "1;33",
+    "passed": "1;32",
+    "info": "36",
+    "accepted": "32",
+    "dim": "2",
+    "bold": "1",
 }
-_COLOURS |= {"passed": "1;32", "info": "36", "accepted": "32", "dim": "2", "bold": "1"}
 
 
 class Style(NamedTuple):

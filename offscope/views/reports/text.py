@@ -31,7 +31,7 @@ def render(report: Report, style: Style) -> str:
 
 
 def _gaps(report: Report, style: Style) -> Iterator[str]:
-    texts = list(dict.fromkeys(wording.gap_text(gap, report) for gap in report.gaps))
+    texts = wording.gap_texts(report)
     shown = texts if style.everything else texts[:4]
     for text in shown:
         first, *rest = style.wrapped(text, _INDENT)
@@ -71,7 +71,8 @@ def _all(report: Report, style: Style) -> list[str]:
             indent = _DETAIL_INDENT
             if wording.needs_file_name(ruling, hit, report):
                 if hit.file != file:
-                    lines.append(_INDENT + printable(file := hit.file))
+                    file = hit.file
+                    lines.append(_INDENT + printable(file))
                 indent += "  "
             lines.append(indent + printable(ruling.line(hit)))
         if ruling.accepted:
@@ -120,20 +121,21 @@ def _first_screen(report: Report, style: Style, room: int) -> list[str]:
     room -= len(remedy) + 1
 
     def spare() -> int:
-        return (
-            room - sum(block.height for block in blocks) - _also_lines(len(rulings) - len(blocks))
-        )
+        taken = sum(block.height for block in blocks)
+        return room - taken - _also_lines(len(rulings) - len(blocks))
 
     while spare() < 0 and len(blocks) > 1:
         blocks.pop()
     # What is left goes round twice, so that one long finding does not take it all.
     for most in (3, 8):
         for block in blocks:
-            block.allowed += max(min(min(len(block.details), most) - block.allowed, spare()), 0)
+            wanted = min(len(block.details), most) - block.allowed
+            block.allowed += max(min(wanted, spare()), 0)
     body = []
     for block in blocks:
         body += block.lines(style)
-        body += remedy if block is blocks[0] else []
+        if block is blocks[0]:
+            body += remedy
     shown = {block.ruling for block in blocks}
     also = _also([ruling for ruling in rulings if ruling not in shown], style)
     if also or any(len(ruling.hits) > 4 for ruling in rulings):

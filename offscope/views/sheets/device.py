@@ -15,16 +15,7 @@ from offscope.names.stable import stable_keys
 from offscope.names.text import counted, natural, size_text
 from offscope.sides import Side
 from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
-from offscope.views.sheets.sheet import (
-    Column,
-    Jump,
-    Line,
-    Payload,
-    Scope,
-    SheetRow,
-    Span,
-    bar,
-)
+from offscope.views.sheets.sheet import Column, Jump, Line, Payload, Scope, SheetRow, Span, bar
 
 T = TypeVar("T", IndexedImage, Placed)
 NO_DEVICE_CODE = "There is no device code here."

@@ -17,15 +17,7 @@ from offscope.names.paths import short_file
 from offscope.names.text import counted
 from offscope.sides import Side
 from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
-from offscope.views.sheets.sheet import (
-    Column,
-    Jump,
-    Line,
-    Scope,
-    SheetRow,
-    Span,
-    bar,
-)
+from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span, bar
 
 _KINDS = {"function": "func", "absolute": "abs"}
 _ROLE_GROUPS = {

@@ -14,16 +14,7 @@ from offscope.names.text import size_text, words
 from offscope.sides import Both, Side
 from offscope.views.sheets.exports import symbol_label
 from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
-from offscope.views.sheets.sheet import (
-    Column,
-    Jump,
-    Line,
-    Payload,
-    Scope,
-    SheetRow,
-    Span,
-    bar,
-)
+from offscope.views.sheets.sheet import Column, Jump, Line, Payload, Scope, SheetRow, Span, bar
 
 _STATES: dict[State | None, Span] = {
     State.REFUSED: ("missing", "breaking"),

@@ -16,15 +16,7 @@ from offscope.views.sheets.device import NO_DEVICE_CODE
 from offscope.views.sheets.kernels import rows_by_kernel
 from offscope.views.sheets.options import OptionSheet
 from offscope.views.sheets.pairs import pairs_in
-from offscope.views.sheets.sheet import (
-    MARK_ROLES,
-    Column,
-    Line,
-    Scope,
-    Sheet,
-    SheetRow,
-    Span,
-)
+from offscope.views.sheets.sheet import MARK_ROLES, Column, Line, Scope, Sheet, SheetRow, Span
 
 T = TypeVar("T")
 Cells = dict[str, SheetRow[T]]

@@ -7,13 +7,7 @@ from offscope.diff.report import Report
 from offscope.diff.tables.row import Setting
 from offscope.names.text import counted, words
 from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
-from offscope.views.sheets.sheet import (
-    Column,
-    Line,
-    Scope,
-    SheetRow,
-    Span,
-)
+from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span
 
 
 class OptionSheet(PairSheet[Setting]):

@@ -33,10 +33,8 @@ def table(titles: Iterable[str], rows: Iterable[str], label: str) -> str:
 def _asset(name: str) -> tuple[str, str]:
     """Its text, and the hash by which the page's policy allows it and nothing else."""
     content = files(__package__).joinpath(name).read_text("utf-8")
-    return (
-        content,
-        f"'sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}'",
-    )
+    digest = base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()
+    return content, f"'sha256-{digest}'"
 
 
 def page(title: str, body: str, data: object = None) -> str:

@@ -31,16 +31,13 @@ def render(report: Report) -> str:
         f"<header>{tag('h1', title)}{tag('p', wording.verdict(report), f'verdict {report.outcome}')}</header>",
         _summary(report),
         *_findings(report),
-        *(
-            _gpus(GpuSheet(report, Scope()), bool(report.analysis.old))
-            if "GPUs" in sheets.present
-            else ()
-        ),
-        *(_size(SizeSheet(report, Scope())) if "Size" in sheets.present else ()),
-        "<footer>",
-        *(tag("p", line) for line in (*report.notes, *wording.limits(report))),
-        "</footer>",
     ]
+    if "GPUs" in sheets.present:
+        parts += _gpus(GpuSheet(report, Scope()), bool(report.analysis.old))
+    if "Size" in sheets.present:
+        parts += _size(SizeSheet(report, Scope()))
+    notes = (tag("p", line) for line in (*report.notes, *wording.limits(report)))
+    parts += ["<footer>", *notes, "</footer>"]
     return page(title, "\n".join(parts), [_rows(ruling, sheets) for ruling in report.rulings])
 
 
@@ -53,7 +50,7 @@ def _summary(report: Report) -> str:
 
 
 def _findings(report: Report) -> Iterator[str]:
-    for gap in dict.fromkeys(wording.gap_text(gap, report) for gap in report.gaps):
+    for gap in wording.gap_texts(report):
         yield f'<p class="gap">{tag("span", "gap", "level warning")} {text(gap)}</p>'
     if not report.rulings:
         return
@@ -75,7 +72,7 @@ def _findings(report: Report) -> Iterator[str]:
 
 
 def _cells(sheet: Sheet[Any], row: SheetRow[Any]) -> list[str]:
-    """With an old and a new value in one cell, where they differ."""
+    """Where the sides differ, a cell holds the old and the new value."""
     sides = zip(Side, (row.old, row.new), strict=True)
     found = [sheet.side_cells(row, item, side) for side, item in sides if item is not None]
     return [
@@ -89,15 +86,14 @@ def _rows(ruling: Ruling, sheets: Sheets) -> Value:
     sheet, rows = sheets.follow(jump_to(ruling))
     said: dict[object, Hit] = {source: hit for hit in ruling.hits for source in hit.rows}
     titles = ["", sheet.noun, *(column.title for column in sheet.columns), "file", "detail"]
+    needs_place = not sheets.report.analysis.single and "file" not in titles[2:-2]
     lines, whole = [], []
     for row in rows:
         hit = next((said[source] for source in row.sources if source in said), None)
         names = dict.fromkeys(sheet.label(item)[1][:_LONGEST_NAME] for item in row.items)
         # A hit that stands for many rows says the same of each.
         detail = ruling.line(hit).removeprefix(hit.name).strip() if hit and not hit.count else ""
-        place = (
-            "" if "file" in titles[2:-2] or sheets.report.analysis.single else short_file(row.file)
-        )
+        place = short_file(row.file) if needs_place else ""
         short = " → ".join(shortened(name, _WIDTH) for name in names)
         whole.append("" if short == " → ".join(names) else printable(" → ".join(names)))
         cells = [row.mark, short, *_cells(sheet, row), place, detail[:_LONGEST_NAME]]
@@ -119,12 +115,9 @@ def _gpus(sheet: GpuSheet, paired: bool) -> Iterator[str]:
             for row in shown
         )
         titles = ["", "GPU", *(column.title for column in sheet.columns)]
-        is_open = (
-            " open"
-            if not paired or any(row.mark != " " for row in rows) or len(sheet.rows) == len(rows)
-            else ""
-        )
-        yield f'<details class="library"{is_open}>{tag("summary", path)}{table(titles, lines, path)}</details>'
+        is_open = not paired or any(row.mark != " " for row in rows) or len(sheet.rows) == len(rows)
+        start = '<details class="library" open>' if is_open else '<details class="library">'
+        yield f"{start}{tag('summary', path)}{table(titles, lines, path)}</details>"
 
 
 def _size(sheet: SizeSheet) -> Iterator[str]:
