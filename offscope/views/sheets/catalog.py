@@ -8,9 +8,10 @@ from offscope.diff.report import Report
 from offscope.views.sheets import (
     device,
     exports,
+    files,
     findings,
     gpus,
-    host,
+    imports,
     kernels,
     matrices,
     options,
@@ -21,7 +22,7 @@ from offscope.views.sheets.sheet import Jump, Scope, Sheet, SheetRow
 SHEETS: dict[str, Callable[[Report, Scope], Sheet[Any]]] = {
     "Summary": findings.Findings,
     "Exports": exports.Exports,
-    "Imports": host.Imports,
+    "Imports": imports.Imports,
     "Kernels": kernels.Kernels,
     "Matrix": matrices.Coverage,
     "Images": device.Images,
@@ -29,14 +30,14 @@ SHEETS: dict[str, Callable[[Report, Scope], Sheet[Any]]] = {
     "Targets": device.Targets,
     "Options": options.OptionSheet,
     "Option matrix": matrices.OptionGrid,
-    "Facts": host.FactSheet,
-    "Sections": host.Sections,
+    "Facts": files.FactSheet,
+    "Sections": files.Sections,
     "Size": size.SizeSheet,
 }
 
 
 class Sheets:
-    """Those of one report. Each is made when it is first asked for."""
+    """The sheets of one report. Each is made when it is first asked for."""
 
     def __init__(self, report: Report) -> None:
         self.report = report
@@ -58,18 +59,18 @@ class Sheets:
 
 
 def _with_rows(report: Report) -> set[str]:
-    """Told without making the sheets, which for a large build takes seconds."""
+    """The titles of the sheets that have rows. Making a large build's sheets would take seconds."""
     analysis = report.analysis
-    files = [file for pair in analysis.by_path.values() for file in (pair.old, pair.new)]
-    images = [image for file in files for image in file.images]
+    sides = [file for pair in analysis.by_path.values() for file in (pair.old, pair.new)]
+    images = [image for file in sides for image in file.images]
     have = {
         ("Summary", "Facts"): True,
         ("Exports",): any(pair.old.exports or pair.new.exports for pair in analysis.pairs),
-        ("Imports",): any(file.imports for file in files),
+        ("Imports",): any(file.imports for file in sides),
         ("Kernels", "Matrix"): any(image.kernels for image in images),
         ("Images", "GPUs", "Targets"): bool(images),
         ("Options", "Option matrix"): bool(analysis.links),
-        ("Sections",): any(file.sections for file in files),
+        ("Sections",): any(file.sections for file in sides),
         ("Size",): bool(analysis.new.size) and not analysis.new.single,
     }
     return {title for titles, present in have.items() if present for title in titles}

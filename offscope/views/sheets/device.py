@@ -25,15 +25,6 @@ class DeviceSheet(PairSheet[T]):
     part = "kernels"
     empty = NO_DEVICE_CODE
 
-    def narrow(self, scope: Scope) -> int:
-        """Keep the rows in scope, and give the width that their targets need."""
-        if scope.container or scope.target is not None or scope.image:
-            self.rows = [r for r in self.rows if any(scope.holds(item.image) for item in r.items)]
-        targets = {row.item.image.target for row in self.rows}
-        order = {target: index for index, target in enumerate(sorted(targets, key=natural))}
-        self.rows.sort(key=lambda row: order[row.item.image.target])
-        return min(max(map(len, targets), default=0), 16)
-
     def group(self, row: SheetRow[T], by: str) -> str:
         if by == "target":
             return row.item.image.target or "(empty)"
@@ -65,9 +56,9 @@ def differences_first(old: dict[str, Value] | None, new: dict[str, Value] | None
     lines = [
         compared(key, *(side.get(key, "") if side else None for side in (old, new))) for key in keys
     ]
-    return sorted(
-        lines, key=lambda line: (len(line) == 2, line[0][0].startswith(("sha256", "location")))
-    )
+    # A line of two spans has one value. A hash differs whenever anything does, so it says least.
+    lines.sort(key=lambda line: (len(line) == 2, line[0][0].startswith(("sha256", "location"))))
+    return lines
 
 
 class Images(DeviceSheet[IndexedImage]):
@@ -79,7 +70,11 @@ class Images(DeviceSheet[IndexedImage]):
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: pair.device.images)
-        width = self.narrow(scope)
+        if scope.narrows_images:
+            self.rows = [r for r in self.rows if any(scope.holds(item.image) for item in r.items)]
+        targets = sorted({row.item.image.target for row in self.rows}, key=natural)
+        self.rows.sort(key=lambda row: targets.index(row.item.image.target))
+        width = min(max(map(len, targets), default=0), 16)
         self.columns = (
             Column("target", max(width, 6), shared=True),
             Column("format", 7, spare=True),
@@ -87,15 +82,15 @@ class Images(DeviceSheet[IndexedImage]):
         )
 
     def label(self, item: IndexedImage) -> tuple[str, str]:
-        if not item.image.kernels:
-            return (text := f"(no kernels) {item.image.location}"), text
-        first = min(kernel.name for kernel in item.image.kernels)
-        if len(item.image.kernels) == 1:
-            return first, readable_kernel(first)
-        return (
-            first,
-            f"{template(readable_kernel(first)).removesuffix('<>')} and {len(item.image.kernels) - 1:,} more",
-        )
+        kernels = item.image.kernels
+        if not kernels:
+            text = f"(no kernels) {item.image.location}"
+            return text, text
+        first = min(kernel.name for kernel in kernels)
+        text = readable_kernel(first)
+        if len(kernels) > 1:
+            text = f"{template(text).removesuffix('<>')} and {len(kernels) - 1:,} more"
+        return first, text
 
     def cells(self, row: SheetRow[IndexedImage], item: IndexedImage) -> list[Span]:
         return [
@@ -108,9 +103,7 @@ class Images(DeviceSheet[IndexedImage]):
         return item.image.size
 
     def about(self, row: SheetRow[IndexedImage]) -> Iterator[Line]:
-        yield from differences_first(
-            *(_metadata(i.image) if i else None for i in (row.old, row.new))
-        )
+        yield from differences_first(*row.each(lambda item: _metadata(item.image)))
 
     def kernels(self, row: SheetRow[IndexedImage]) -> list[tuple[str, Row[Placed]]]:
         if len(row.item.kernel_keys) != 1:
@@ -142,9 +135,6 @@ class Targets(PairSheet[TargetCode]):
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: pair.device.targets.values())
-        self._largest = max(
-            (self.size(t) for row in self.rows for t in (row.old, row.new) if t), default=0
-        )
         self.grouped = "file" if self.several else None
 
     def label(self, item: TargetCode) -> tuple[str, str]:
@@ -155,7 +145,7 @@ class Targets(PairSheet[TargetCode]):
             (f"{len(item.kernels):,}", ""),
             (size_text(item.packed_size), "dim"),
             (size_text(item.size), ""),
-            (bar(item.size, self._largest, 14), "bar"),
+            (bar(item.size, self.largest, 14), "bar"),
         ]
 
     def size(self, item: TargetCode) -> int:
@@ -164,13 +154,10 @@ class Targets(PairSheet[TargetCode]):
     def about(self, row: SheetRow[TargetCode]) -> Iterator[Line]:
         def text(code: TargetCode) -> str:
             sizes = f"{code.size:,} bytes, {code.packed_size:,} packed"
-            return (
-                f"{counted(len(code.indexed), 'image')}, {sizes} {' '.join(sorted(code.devices))}"
-            )
+            devices = " ".join(sorted(code.devices))
+            return f"{counted(len(code.indexed), 'image')}, {sizes} {devices}".strip()
 
-        yield compared(
-            "has", *(text(code).strip() if code else None for code in (row.old, row.new))
-        )
+        yield compared("has", *row.each(text))
 
     def jump(self, row: SheetRow[TargetCode]) -> Jump | None:
         scope = Scope(files=frozenset([row.file]), target=row.name)

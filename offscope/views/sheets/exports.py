@@ -33,9 +33,12 @@ def _described(export: Export) -> str:
     noun = {"data": "variable", "tls": "thread-local variable", "function": "function"}
     qualities = (None if export.binding == "global" else export.binding, export.visibility)
     text = " ".join(["a", *filter(None, qualities), noun.get(export.kind or "", "symbol")])
-    text = f"a forwarder to {export.forwarder}" if export.forwarder else text
-    text += f" of {counted(export.size, 'byte')}" if export.size else ""
-    text += f", with ordinal {export.ordinal}" if export.ordinal is not None else ""
+    if export.forwarder:
+        text = f"a forwarder to {export.forwarder}"
+    if export.size:
+        text += f" of {counted(export.size, 'byte')}"
+    if export.ordinal is not None:
+        text += f", with ordinal {export.ordinal}"
     if export.version:
         text += f", in version {export.version}{'' if export.default else ' (not the default)'}"
     return text
@@ -117,14 +120,14 @@ class Exports(PairSheet[Export]):
     def label(self, item: Export) -> tuple[str, str]:
         return symbol_label(item)
 
-    def users(self, row: SheetRow[Export], item: Export | None = None) -> list[str]:
+    def users(self, row: SheetRow[Export]) -> list[str]:
         pair = self.pair(row)
         sides = zip((row.old, row.new), (pair.old, pair.new), self._users, strict=True)
         return sorted(
             {
                 module.file.name
                 for export, file, users in sides
-                if export is not None and (item is None or item is export)
+                if export is not None
                 for module in users.get(file.path, {}).get(export.key, ())
             }
         )
@@ -133,7 +136,7 @@ class Exports(PairSheet[Export]):
         return bool(self.users(row))
 
     def to_export(self, rows: list[SheetRow[Export]]) -> list[Export]:
-        """For a linker. An ordinal is kept only where a consumer imports by it."""
+        """The rows as a linker takes them. An ordinal is kept only where a consumer imports by it."""
         modules = self.report.analysis.loading.layout.modules
         numbers = {i.ordinal for m in modules for i in m.file.imports if i.name is None}
         # Of a renamed export, the consumers know the old name.
@@ -170,22 +173,14 @@ class Exports(PairSheet[Export]):
             )
         if self._used:
             consumers = counted(len(self.report.analysis.consumers), "consumer")
-            lines.append(
-                [
-                    (f"{self._used:,} are imported by the {consumers}. ", ""),
-                    ("U shows only those, and g groups by user.", "dim"),
-                ]
-            )
+            count = f"{self._used:,} are imported by the {consumers}. "
+            lines.append([(count, ""), ("U shows only those, and g groups by user.", "dim")])
         return lines
 
     def group(self, row: SheetRow[Export], by: str) -> str:
         if by == "user":
-            users = self.users(row)
-            return (
-                f"used by {', '.join(_distinct(users, self._names))}"
-                if users
-                else "used by no consumer"
-            )
+            users = _distinct(self.users(row), self._names)
+            return f"used by {', '.join(users) or 'no consumer'}"
         if by == "origin":
             return self._inputs.source_of(row.item)
         if by == "role":
@@ -211,12 +206,10 @@ class Exports(PairSheet[Export]):
             yield [("Needed by ", "info"), (", ".join(users), "")]
         if origin := self._inputs.origin(row.item):
             yield [("From ", "dim"), (str(origin), "")]
-
-        old, new = (_described(item) if item else None for item in (row.old, row.new))
-        yield compared("", old, new)
+        yield compared("", *row.each(_described))
 
     def jump(self, row: SheetRow[Export]) -> Jump | None:
-        names, users = {item.name for item in (row.old, row.new) if item}, set(self.users(row))
+        names, users = {item.name for item in row.items}, set(self.users(row))
         if not users:
             return None
         return Jump(

@@ -39,6 +39,7 @@ class Findings(Sheet[Headline]):
     two_sided = False
     sortings = ("order",)
     name_room = 70
+    wraps = True
     opens_on_changes = False
     enter = "Rows"
 
@@ -60,9 +61,8 @@ class Findings(Sheet[Headline]):
         found += [("note", Headline(note)) for note in report.notes]
         if not (report.rulings or report.gaps):
             limits = " ".join(wording.limits(report))
-            found.append(
-                ("note", Headline(f"{wording.nothing_found(report).capitalize()}. {limits}"))
-            )
+            text = f"{wording.nothing_found(report).capitalize()}. {limits}"
+            found.append(("note", Headline(text)))
         super().__init__([self._row(level, item) for level, item in found])
         self._hits = {item.ruling: item.hits for _, item in found}
         self._folded = cache(self._fold)
@@ -120,20 +120,20 @@ class Findings(Sheet[Headline]):
             yield [("Accepted  ", "accepted"), (ruling.accepted, "")]
         changes = [self._change(ruling, hit) for hit in item.hits[:_CHANGES]]
         # A few changes say more than the advice does. Many would push it out of sight.
-        yield from changes if len(item.hits) <= _FEW else ()
+        if len(item.hits) <= _FEW:
+            yield from changes
         if not ruling.accepted and ruling.level != "info":
             yield [("Remedy  ", "info"), (ruling.remedy or ruling.rule.remedy, "")]
         yield [(f"{ruling.rule.id}  ", "info"), (ruling.rule.why, "dim")]
-        yield from changes if len(item.hits) > _FEW else ()
+        if len(item.hits) > _FEW:
+            yield from changes
         if len(item.hits) > _CHANGES:
             yield [(f"  and {len(item.hits) - _CHANGES:,} more; Enter lists them", "dim")]
 
     def _change(self, ruling: Ruling, hit: Hit) -> Line:
         named = wording.needs_file_name(ruling, hit, self._report)
-        return [
-            (f"  {short_file(hit.file)}: " if named else "  ", "dim"),
-            (ruling.line(hit, 100), ""),
-        ]
+        lead = f"  {short_file(hit.file)}: " if named else "  "
+        return [(lead, "dim"), (ruling.line(hit, 100), "")]
 
     def hits(self, row: SheetRow[Headline]) -> list[tuple[Ruling, Hit]]:
         ruling = row.item.ruling

@@ -18,7 +18,7 @@ from offscope.parsers.code.kernels import effort
 from offscope.views.code_words import grade_of, uses
 from offscope.views.sheets.device import DeviceSheet, differences_first
 from offscope.views.sheets.pairs import compared, pairs_in
-from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span
+from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span, common_mark
 
 _BRIEF = {
     Grade.NOT_COMPARED: "unknown",
@@ -31,13 +31,13 @@ _BRIEF = {
     Grade.LONGER: "longer",
     Grade.STUB: "restored",
 }
-_QUICK_WALK = 1 << 17  # A larger image would hold the cursor up
+_QUICK_WALK = 1 << 17  # A larger image would hold the cursor up.
 
 
 def rows_by_kernel(pair: Pair, scope: Scope) -> list[list[Row[Placed]]]:
     """Each kernel's rows, a row for each target."""
     table, rows = pair.device, pair.device.kernels
-    if scope.container or scope.target is not None or scope.image:
+    if scope.narrows_images:
         rows = [r for r in rows if any(scope.holds(p.image) for p in (r.old, r.new) if p)]
 
     def key(row: Row[Placed]) -> str:
@@ -86,20 +86,18 @@ class Kernels(DeviceSheet[Placed]):
         super().__init__(report, pairs, lambda pair: ())
         self.set_rows([row for pair in pairs for row in self._rows_of(pair, scope)])
         places = [place for row in self.rows for place in row.items]
-        self._targets = (
-            len({source.item.image.target for r in self.rows for source in r.sources}) > 1
-        )
-        self._graded = any(r.item.kernel.stub or grade_of(r.sources[0]) for r in self.rows)
+        targets = {source.item.image.target for row in self.rows for source in row.sources}
+        graded = any(r.item.kernel.stub or grade_of(r.sources[0]) for r in self.rows)
         self._measured = any(place.kernel.resources for place in places)
-        self._demanding = any(p.image.requires or p.kernel.requires for p in places)
+        demanding = any(p.image.requires or p.kernel.requires for p in places)
         widest = max((len(place.image.target) for place in places), default=0)
         wanted = (
-            (self._targets, Column("target", min(widest, 14) + 4, shared=True)),
-            (self._graded, Column("code", 8, shared=True)),
+            (len(targets) > 1, Column("target", min(widest, 14) + 4, shared=True)),
+            (graded, Column("code", 8, shared=True)),
             (self._measured, Column("regs", 4, True, both=7)),
             (self._measured, Column("shared", 6, True, spare=True, both=11)),
             (self._measured, Column("scratch", 7, True, spare=True, both=9)),
-            (self._demanding and not self._measured, Column("needs", 9, spare=True)),
+            (demanding and not self._measured, Column("needs", 9, spare=True)),
         )
         self._shown = [on for on, _ in wanted]
         self.columns = tuple(column for on, column in wanted if on)
@@ -119,16 +117,15 @@ class Kernels(DeviceSheet[Placed]):
 
     def _folded(self, pair: Pair, members: list[Row[Placed]]) -> SheetRow[Placed]:
         shown = max(members, key=_interest)
-        row = self.row(pair.path, shown)._replace(
-            sources=(shown, *(m for m in members if m is not shown))
-        )
+        sources = (shown, *(member for member in members if member is not shown))
+        row = self.row(pair.path, shown)._replace(sources=sources)
         if self.alone or len(members) == 1:
             return row
         # A target that came or went with all its kernels is no change of each kernel.
         marks = {m.mark for m in members if m.item.image.target in pair.device.shared}
         if not marks:
             marks = {member.mark for member in members}
-        return row._replace(mark=marks.pop() if len(marks) == 1 else "~")
+        return row._replace(mark=common_mark(marks))
 
     def label(self, item: Placed) -> tuple[str, str]:
         return item.kernel.name, readable_kernel(item.kernel.name)
@@ -152,7 +149,7 @@ class Kernels(DeviceSheet[Placed]):
         return _weight(item) if self._measured else item.image.size
 
     def about(self, row: SheetRow[Placed]) -> Iterator[Line]:
-        lines = differences_first(*(_figures(p) if p else None for p in (row.old, row.new)))
+        lines = differences_first(*row.each(_figures))
         head: Line = [(f"{row.item.image.target}   ", "info")]
         yield head + [span for line in (*self._code(row), *lines) for span in (*line, ("   ", ""))]
         for mark, label in (("-", "not built any more for"), ("+", "newly built for")):

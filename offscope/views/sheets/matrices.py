@@ -16,10 +16,20 @@ from offscope.views.sheets.device import NO_DEVICE_CODE
 from offscope.views.sheets.kernels import rows_by_kernel
 from offscope.views.sheets.options import OptionSheet
 from offscope.views.sheets.pairs import pairs_in
-from offscope.views.sheets.sheet import MARK_ROLES, Column, Line, Scope, Sheet, SheetRow, Span
+from offscope.views.sheets.sheet import (
+    MARK_ROLES,
+    Column,
+    Line,
+    Scope,
+    Sheet,
+    SheetRow,
+    Span,
+    common_mark,
+)
 
 T = TypeVar("T")
 Cells = dict[str, SheetRow[T]]
+_FATES = {"-": "lost for", "+": "gained", "~": "changed for", " ": "built for"}
 _WORST_FIRST = ("✗", "~○", "+○", "~", "+", "○", "●", "·")
 
 
@@ -43,10 +53,8 @@ class _Grid(Sheet[Cells[T]]):
 
     @staticmethod
     def _row(cells: Cells[T]) -> SheetRow[Cells[T]]:
-        marks, first = {row.mark for row in cells.values()}, next(iter(cells.values()))
-        return SheetRow(
-            marks.pop() if len(marks) == 1 else "~", first.name, first.text, first.file, None, cells
-        )
+        first, mark = next(iter(cells.values())), common_mark(row.mark for row in cells.values())
+        return SheetRow(mark, first.name, first.text, first.file, None, cells)
 
     def label(self, item: Cells[T]) -> tuple[str, str]:
         first = next(iter(item.values()))
@@ -76,27 +84,17 @@ class Coverage(_Grid[Placed]):
 
     @staticmethod
     def _column(target: str) -> Column:
-        found = re.fullmatch(r"(sm|compute|gfx|spir64(?=_))_?(.+)", target)
-        family, name = (
-            (found[1].replace("compute", "ptx"), found[2]) if found else ("", target or "none")
-        )
+        family, name = "", target or "none"
+        if found := re.fullmatch(r"(sm|compute|gfx|spir64(?=_))_?(.+)", target):
+            family, name = found[1].replace("compute", "ptx"), found[2]
         name = name.replace(":xnack", "x").replace(":sramecc", "s")
         return Column(name, max(len(name), len(family)), right=True, above=family)
 
     def banner(self) -> list[Line]:
-        changes = [
-            ("   ", ""),
-            ("✗", "lost"),
-            (" lost", "removed"),
-            ("   + gained", "added"),
-            ("   ~ changed", "changed"),
-        ]
-        legend = [
-            ("● built", "info"),
-            ("   ○ stub", "warning"),
-            ("   · not built", "dim"),
-            *([] if self._alone else changes),
-        ]
+        legend = [("● built", "info"), ("   ○ stub", "warning"), ("   · not built", "dim")]
+        if not self._alone:
+            legend += [("   ", ""), ("✗", "lost"), (" lost", "removed")]
+            legend += [("   + gained", "added"), ("   ~ changed", "changed")]
         return [legend] if self.rows else []
 
     def cells(self, row: SheetRow[Cells[Placed]], item: Cells[Placed]) -> list[Span]:
@@ -120,15 +118,9 @@ class Coverage(_Grid[Placed]):
 
     def details(self, row: SheetRow[Cells[Placed]]) -> Iterator[Line]:
         yield [(row.text, "bold")]
-        for mark, what in (
-            ("-", "lost for"),
-            ("+", "gained"),
-            ("~", "changed for"),
-            (" ", "built for"),
-        ):
-            if targets := [
-                key for key in self.keys if key in row.item and row.item[key].mark == mark
-            ]:
+        marks = {key: cell.mark for key, cell in row.item.items()}
+        for mark, what in _FATES.items():
+            if targets := [key for key in self.keys if marks.get(key) == mark]:
                 yield [(f"{what}  ", MARK_ROLES[mark] or "dim"), (", ".join(targets), "")]
         stubs = {key: cell.item.kernel.stub for key, cell in row.item.items()}
         for stub in sorted(filter(None, set(stubs.values()))):
@@ -161,9 +153,8 @@ class OptionGrid(_Grid[Setting]):
             output, kind, target = [*key.split("/", 2), "", ""][:3]
             title = target if kind == "sycl" else f"{kind}/{target}"
             widest = max(len(self._cell(row.item.get(key))[0]) for row in self.rows)
-            columns.append(
-                Column(title, min(max(len(output), len(title), widest), 24), above=output)
-            )
+            width = min(max(len(output), len(title), widest), 24)
+            columns.append(Column(title, width, above=output))
         self.columns = tuple(columns)
 
     @staticmethod

@@ -41,11 +41,7 @@ class OptionSheet(PairSheet[Setting]):
         return f"{scope} (inferred)" if scope in self._inferred else scope
 
     def about(self, row: SheetRow[Setting]) -> Iterator[Line]:
-        yield compared(
-            row.item.scope, *(item.value if item else None for item in (row.old, row.new))
-        )
+        yield compared(row.item.scope, *row.each(lambda item: item.value))
         if meaning := MEANINGS.get(row.name):
             yield [(f"-{row.name} {meaning.effect}", "")]
-            yield compared(
-                "evidence", *(item.note if item else None for item in (row.old, row.new))
-            )
+            yield compared("evidence", *row.each(lambda item: item.note))

@@ -74,7 +74,8 @@ class PairSheet(Sheet[T]):
             for _, text in labels:
                 said = said.removeprefix(text).removeprefix(" -> ").strip()
             noun, cause = ruling.cause.noun, ruling.cause.after
-            cause = cause if noun == self.noun else f"{noun} {cause}" if noun else ""
+            if noun != self.noun:
+                cause = f"{noun} {cause}" if noun else ""
             said = "   ".join(filter(None, (cause.removeprefix("changed: "), said)))
             yield [(ruling.level, ruling.level), (f" {ruling.rule.id}  ", "dim"), (said, "")]
         yield from self.about(row)
@@ -94,19 +95,19 @@ def compared(label: str, old: Value, new: Value) -> Line:
     head = (f"{label}  " if label else "", "dim")
     if old is None or new is None or old == new:
         return [head, (words(old if new is None else new), "")]
-    if isinstance(old, list) and isinstance(new, list) and (moves := came_and_went(old, new)):
+    if isinstance(old, list) and isinstance(new, list) and (moves := _came_and_went(old, new)):
         return [head, *moves]
     return [head, (words(old), ""), (" → ", "dim"), (words(new), "changed")]
 
 
-def came_and_went(old: list[Value], new: list[Value]) -> Line:
+def _came_and_went(old: list[Value], new: list[Value]) -> Line:
     before, after = (dict.fromkeys(map(words, side)) for side in (old, new))
     gone = [(f"-{item}  ", "removed") for item in before if item not in after]
     return gone + [(f"+{item}  ", "added") for item in after if item not in before]
 
 
 def own_part(value: Value, row: SheetRow[Setting]) -> Value:
-    """For a cell. Of a list that changed, what the other side lacks."""
+    """A cell shows a list that changed by the items that the other side lacks."""
     sides = [item.value for item in row.items]
     if row.mark != "~" or not all(isinstance(side, list) for side in sides):
         return value

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from offscope.model import File, Image, Section
 
 T = TypeVar("T")
+R = TypeVar("R")
 Span = tuple[str, str]  # text, and its role: "", dim, bold, added, removed, changed or a severity
 Line = list[Span]
 MARK_ROLES = {
@@ -45,6 +46,11 @@ class SheetRow(NamedTuple, Generic[T]):
     def items(self) -> list[T]:
         return [item for item in (self.old, self.new) if item is not None]
 
+    def each(self, convert: Callable[[T], R]) -> tuple[R | None, R | None]:
+        """The old and the new side converted, with None for a side that the row lacks."""
+        old, new = (None if item is None else convert(item) for item in (self.old, self.new))
+        return old, new
+
 
 class Column(NamedTuple):
     title: str
@@ -65,8 +71,12 @@ class Scope(NamedTuple):
     target: str | None = None
     image: str | None = None
 
-    def holds(self, image: Image | None) -> bool:
-        return image is not None and (
+    @property
+    def narrows_images(self) -> bool:
+        return bool(self.container or self.target is not None or self.image)
+
+    def holds(self, image: Image) -> bool:
+        return (
             self.container in (None, image.container)
             and self.target in (None, image.target)
             and self.image in (None, image.sha256)
@@ -101,6 +111,7 @@ class Sheet(Generic[T]):
     first_row = 0  # for the cursor
     name_room = 34  # spare columns are shown only if the name keeps this much
     scrolls = False  # it may have more columns than fit
+    wraps = False  # its rows depend on the width, through `for_width` and `below`
     sortings: tuple[str, ...] = ("name", "change")
     enter = ""  # what Enter does, for the footer
 
@@ -110,6 +121,11 @@ class Sheet(Generic[T]):
     @cached_property
     def changes(self) -> int:
         return sum(row.mark != " " for row in self.rows)
+
+    @cached_property
+    def largest(self) -> int:
+        """The size that fills a bar."""
+        return max((self.size(item) for row in self.rows for item in row.items), default=0)
 
     def label(self, item: T) -> tuple[str, str]:
         """The raw and the readable name of one side of a row."""
@@ -171,6 +187,12 @@ class Sheet(Generic[T]):
 
     def payloads(self, row: SheetRow[T]) -> list[Payload]:
         return []
+
+
+def common_mark(marks: Iterable[str]) -> str:
+    """Rows that fared differently count together as changed."""
+    distinct = set(marks)
+    return distinct.pop() if len(distinct) == 1 else "~"
 
 
 def bar(value: int, largest: int, width: int) -> str:

@@ -13,7 +13,7 @@ _BAR = 14
 
 
 class Spent(NamedTuple):
-    """On a target or on debug information in all files, or on the rest of one file."""
+    """The bytes of one target or of debug information in all files, or the rest of one file."""
 
     use: str
     size: int
@@ -34,12 +34,11 @@ class SizeSheet(Sheet[Spent]):
         old, new = report.analysis.old, report.analysis.new
         after = dict(sizes.causes(list(sizes.breakdown(new).items())))
         self.is_paired = bool(old and old.size and old.packed == new.packed)
-        moved = report.analysis.new_paths
-        before = (
-            dict(sizes.causes(list(sizes.breakdown(old, moved).items())))
-            if old and self.is_paired
-            else {}
-        )
+        before = {}
+        if old and self.is_paired:
+            before = dict(
+                sizes.causes(list(sizes.breakdown(old, report.analysis.new_paths).items()))
+            )
         rows = []
         for use in after | before:
             was, now = (
@@ -49,11 +48,12 @@ class SizeSheet(Sheet[Spent]):
                 rows.append(SheetRow(self._mark(was, now), use, use, "", was, now))
         super().__init__(sorted(rows, key=lambda row: -max(item.size for item in row.items)))
         self.two_sided = self.is_paired
-        self.largest = max((item.size for row in rows for item in row.items), default=0)
 
     def _mark(self, old: Spent | None, new: Spent | None) -> str:
+        if not self.is_paired:
+            return " "
         if not (old and new):
-            return " " if not self.is_paired else "+" if new else "-"
+            return "+" if new else "-"
         # Packing alone moves a size by a little.
         return "~" if 100 * abs(new.size - old.size) > old.size else " "
 
@@ -73,7 +73,5 @@ class SizeSheet(Sheet[Spent]):
 
     def details(self, row: SheetRow[Spent]) -> Iterator[Line]:
         yield [(row.text, "bold")]
-        yield compared(
-            "bytes", *(f"{item.size:,}" if item else None for item in (row.old, row.new))
-        )
+        yield compared("bytes", *row.each(lambda item: f"{item.size:,}"))
         yield [("A file's parts are taken to pack as well as the whole file does.", "dim")]

@@ -35,11 +35,7 @@ def _identity(entry: ListItem | None) -> object:
 
 class Listing:
     def __init__(
-        self,
-        name: str,
-        sheet: Sheet[Any],
-        rows: list[SheetRow[Any]],
-        label: str = "",
+        self, name: str, sheet: Sheet[Any], rows: list[SheetRow[Any]], label: str = ""
     ) -> None:
         """Call `open` before it is shown."""
         self.name, self.sheet, self.label = name, sheet, label
@@ -97,9 +93,9 @@ class Listing:
         size = self.sheet.size
 
         def growth(row: SheetRow[Any]) -> int:
-            return (
-                size(row.old) - size(row.new) if row.old is not None and row.new is not None else 0
-            )
+            if row.old is None or row.new is None:
+                return 0
+            return size(row.new) - size(row.old)
 
         self.sorting = sorting
         rows = self._given
@@ -108,7 +104,7 @@ class Listing:
         if sorting == "size":
             rows.sort(key=lambda row: -size(row.item))
         elif sorting == "growth":
-            rows.sort(key=growth)
+            rows.sort(key=growth, reverse=True)
         elif sorting == "change":
             rows.sort(key=lambda row: _CHANGE_ORDER.find(row.mark))
         self._rows, self._groups = rows, {}
@@ -144,7 +140,7 @@ class Listing:
         self.arrange()
 
     def fit(self, width: int) -> None:
-        if width != self._width and type(self.sheet).below is not Sheet.below:
+        if width != self._width and self.sheet.wraps:
             self._width = width
             self.arrange()
 
@@ -163,20 +159,22 @@ class Listing:
             self.entries = self._grouped(self.grouping, chosen)
         else:
             self.entries = self._with_lines([self._rows[index] for index in chosen])
-        if isinstance(current, Group):
-            places = (
-                i
-                for i, e in enumerate(self.entries)
-                if isinstance(e, Group) and e.name == current.name
+        self.cursor = self._index_of(current)
+
+    def _index_of(self, wanted: ListItem | None) -> int:
+        """Where an entry of the last arrangement is now, or 0."""
+        entries = enumerate(self.entries)
+        if isinstance(wanted, Group):
+            return next(
+                (i for i, e in entries if isinstance(e, Group) and e.name == wanted.name), 0
             )
-        else:
-            item = current.item if isinstance(current, SheetRow) else None
-            rows = ((i, e) for i, e in enumerate(self.entries) if isinstance(e, SheetRow))
-            places = (i for i, row in rows if row.item is item)
-        self.cursor = next(places, 0) if current is not None else 0
+        if isinstance(wanted, SheetRow):
+            item = wanted.item
+            return next((i for i, e in entries if isinstance(e, SheetRow) and e.item is item), 0)
+        return 0
 
     def _with_lines(self, rows: list[SheetRow[Any]]) -> Sequence[ListItem]:
-        if type(self.sheet).below is Sheet.below:
+        if not self.sheet.wraps:
             return rows
         entries: list[ListItem] = []
         for row in rows:
@@ -220,11 +218,8 @@ class Listing:
 
     def take_after(self, other: "Listing") -> None:
         """The same arrangement, with the cursor on the same name, after the inputs were read again."""
-        self.query, self.changes_only, self.used_only = (
-            other.query,
-            other.changes_only,
-            other.used_only,
-        )
+        self.query = other.query
+        self.changes_only, self.used_only = other.changes_only, other.used_only
         if other.grouping in (None, *self.sheet.groupings):
             self.grouping = other.grouping
             self._all_folded, self._toggled = other._all_folded, other._toggled

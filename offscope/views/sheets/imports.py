@@ -1,4 +1,4 @@
-"""Imports, sections and facts."""
+"""The imports, and what supplies them."""
 
 from collections.abc import Iterator
 
@@ -6,15 +6,14 @@ from offscope.diff.knowledge.libraries import is_python_api, origin_of, system_m
 from offscope.diff.loading.failure import Fault
 from offscope.diff.loading.process import Binding, State
 from offscope.diff.report import Report
-from offscope.diff.tables.row import Row, Setting
-from offscope.model import Import, Section
+from offscope.diff.tables.row import Row
+from offscope.model import Import
 from offscope.names.cxx import group
 from offscope.names.paths import short_file
-from offscope.names.text import size_text, words
 from offscope.sides import Both, Side
 from offscope.views.sheets.exports import symbol_label
-from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
-from offscope.views.sheets.sheet import Column, Jump, Line, Payload, Scope, SheetRow, Span, bar
+from offscope.views.sheets.pairs import PairSheet, pairs_in
+from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span
 
 _STATES: dict[State | None, Span] = {
     State.REFUSED: ("missing", "breaking"),
@@ -91,108 +90,35 @@ class Imports(PairSheet[Import]):
             return "the Python interpreter"
         if system_may_supply(name):
             return "the C++ library" if name.startswith("_Z") else "the C library"
-        file, loading = (
-            (pair.new, self._loadings.new) if row.new else (pair.old, self._loadings.old)
-        )
+        side = Side.NEW if row.new else Side.OLD
+        file, loading = side.of(pair.old, pair.new), side.of(*self._loadings)
         module = loading.by_path.get(file.path) if loading else None
         needs = loading.needs(module) if loading and module else {}
-        open_ = [
+        candidates = [
             n for n, found in needs.items() if not (found.module or origin_of(n).exports_known)
         ]
-        if row.item.weak or not open_:
+        if row.item.weak or not candidates:
             return "whatever has it"
-        return short_file(open_[0]) if len(open_) == 1 else f"one of {len(open_)} libraries"
+        return (
+            short_file(candidates[0])
+            if len(candidates) == 1
+            else f"one of {len(candidates)} libraries"
+        )
 
     def about(self, row: SheetRow[Import]) -> Iterator[Line]:
         found = self._binding(row, Side.NEW)
         if found and found.state is State.BOUND and found.provider:
             yield [("Supplied by ", "added"), (found.provider.file.path, "")]
         elif self._state(row, Side.NEW) is not State.REFUSED:
-            yield [
-                (
-                    f"From {self.group(row, 'library')}, outside these inputs, so not checked.",
-                    "dim",
-                )
-            ]
+            library = self.group(row, "library")
+            yield [(f"From {library}, outside these inputs, so not checked.", "dim")]
 
     def jump(self, row: SheetRow[Import]) -> Jump | None:
-        provider = self._provider(row)
-        return provider and Jump(
+        if not (provider := self._provider(row)):
+            return None
+        file, key = provider
+        return Jump(
             "Exports",
             f"provider of {row.text}",
-            lambda r: (
-                r.file == provider[0] and any(e and e.key == provider[1] for e in (r.old, r.new))
-            ),
+            lambda other: other.file == file and any(item.key == key for item in other.items),
         )
-
-
-class Sections(PairSheet[Section]):
-    noun = "section"
-    part = "sections"
-    empty = "Nothing here has sections."
-    columns = (Column("", 3, spare=True), Column("size", 10, right=True, both=19), Column("", 14))
-    sortings = ("size", "growth", "name", "change")
-    name_room = 20
-    opens_on_changes = False
-    enter = "Bytes"
-
-    def __init__(self, report: Report, scope: Scope) -> None:
-        super().__init__(report, pairs_in(report, scope), lambda pair: pair.sections)
-        self.grouped = "file" if self.several else None
-        self._largest = max(
-            (s.size for row in self.rows for s in (row.old, row.new) if s), default=0
-        )
-
-    def label(self, item: Section) -> tuple[str, str]:
-        return item.name, item.name
-
-    def cells(self, row: SheetRow[Section], item: Section) -> list[Span]:
-        return [
-            (item.flags, "dim"),
-            (size_text(item.size), ""),
-            (bar(item.size, self._largest, 14), "bar"),
-        ]
-
-    def size(self, item: Section) -> int:
-        return item.size
-
-    def about(self, row: SheetRow[Section]) -> Iterator[Line]:
-        yield compared("bytes", *(f"{s.size:,}" if s else None for s in (row.old, row.new)))
-
-    def payloads(self, row: SheetRow[Section]) -> list[Payload]:
-        pair = self.pair(row)
-        sides = zip(Side, (pair.old, pair.new), (row.old, row.new), strict=True)
-        return [
-            Payload(side, file, section)
-            for side, file, section in sides
-            if section and section.offset is not None
-        ]
-
-
-class FactSheet(PairSheet[Setting]):
-    noun = "fact"
-    sortings = ("order", "name", "change")
-    columns = (Column("value", 0),)
-
-    def __init__(self, report: Report, scope: Scope) -> None:
-        pairs = pairs_in(report, scope)
-        if not scope.files:
-            pairs = [pair for pair in pairs if not (pair.old.opaque or pair.new.opaque)]
-        super().__init__(
-            report, pairs, lambda p: (*p.facts.values(), *p.needed, *p.compilers.settings)
-        )
-        self.grouped = "file" if self.several else None
-
-    def label(self, item: Setting) -> tuple[str, str]:
-        text = f"{item.scope} {item.name.replace('_', ' ') if item.name.isidentifier() else item.name}".strip()
-        return text, text
-
-    def cells(self, row: SheetRow[Setting], item: Setting) -> list[Span]:
-        if item.value is True:
-            return [("yes", "")]
-        return [
-            (f"{item.value:,}" if type(item.value) is int else words(own_part(item.value, row)), "")
-        ]
-
-    def about(self, row: SheetRow[Setting]) -> Iterator[Line]:
-        yield compared("", *(item.value if item else None for item in (row.old, row.new)))
