@@ -38,10 +38,7 @@ class Abbreviator:
         own = _tokens(name)
         others = [tokens for other in siblings if (tokens := _tokens(other)) != own]
         if len(others) < len(siblings):  # Some differ only in what was dropped as noise.
-            own, others = (
-                _TOKEN.findall(name)[:_LONGEST],
-                [_TOKEN.findall(s)[:_LONGEST] for s in siblings],
-            )
+            own, others = _all_tokens(name), [_all_tokens(other) for other in siblings]
         if len("".join(own)) <= width:
             return "".join(own)
         head = stem.removesuffix("<>").partition(" ")[0]
@@ -55,13 +52,18 @@ class Abbreviator:
         return middle_cut(head, room) + middle_cut(rest, width - min(room, len(head)))
 
 
+def _all_tokens(name: str) -> list[str]:
+    return _TOKEN.findall(name)[:_LONGEST]
+
+
 def _tokens(name: str) -> list[str]:
+    """Without scopes and casts, and with short spellings of the types."""
     _, base, parameters, _ = parts(unwrapped(name))
     # A wrapper's own arguments are what tell it from its kernel.
     text = base + parameters if unwrapped(name) == name and base[:1].isalpha() else name
     for long, short in _SPELLINGS.items():
         text = text.replace(long, short)
-    return _TOKEN.findall(_NOISE.sub("", text))[:_LONGEST]
+    return _all_tokens(_NOISE.sub("", text))
 
 
 def _is_word(token: str) -> bool:
@@ -103,7 +105,7 @@ def changed_part(old: str, new: str, width: int) -> tuple[str, str]:
         return first, shortened(new, width - len(first))
     before, after = _tokens(old), _tokens(new)
     if before == after:
-        before, after = (_TOKEN.findall(name)[:_LONGEST] for name in (old, new))
+        before, after = _all_tokens(old), _all_tokens(new)
     steps = [step for step in Indel.opcodes(before, after) if step.tag != "equal"]
     gone = (word for s in steps for word in before[s.src_start : s.src_end] if _is_word(word))
     fresh = (word for s in steps for word in after[s.dest_start : s.dest_end] if _is_word(word))

@@ -4,7 +4,8 @@ import asyncio
 import gc
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -37,22 +38,17 @@ def collect_garbage() -> None:
 
 async def in_thread(work: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, but quitting does not wait for it."""
-    loop = asyncio.get_running_loop()
-    future: asyncio.Future[T] = loop.create_future()
-
-    def settle(outcome: Callable[[], object]) -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(lambda: future.done() or outcome())
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()  # A thread cannot be cancelled, so its future must not be.
 
     def run() -> None:
         try:
             with _unscanned():
                 result = work()
         except Exception as error:
-            failure = error
-            settle(lambda: future.set_exception(failure))
+            future.set_exception(error)
         else:
-            settle(lambda: future.set_result(result))
+            future.set_result(result)
 
     threading.Thread(target=run, daemon=True).start()
-    return await future
+    return await asyncio.wrap_future(future)

@@ -2,9 +2,8 @@
 
 from offscope.views.sheets.sheet import SheetRow
 from offscope.views.tui.listing import Group
+from offscope.views.tui.widgets.lines import KeyHint
 from offscope.views.tui.widgets.table import Table
-
-KeyHint = tuple[str, str, str]  # key, label, and the action for a click
 
 _HELP, _QUIT = ("?", "Help", "screen.help"), ("q", "Quit", "app.quit")
 NOTHING = [_HELP, ("o", "Open", "screen.open"), ("r", "Reload", "screen.reload"), _QUIT]

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from offscope.views.tui import query
+
 
 class Command(NamedTuple):
     keys: str  # Textual's names, comma-separated
@@ -44,7 +46,7 @@ COMMANDS = {
         Command("t", "t", "tree", "File tree", "Narrow the tabs to a file, target or image"),
     ),
     "View": (
-        Command("slash", "/", "filter", "Filter", "text, a glob with *, /regex or ~fuzzy"),
+        Command("slash", "/", "filter", "Filter", query.HELP),
         Command(
             "c", "c", "changes_only", "Changes only", "Hide or show the rows that are the same"
         ),

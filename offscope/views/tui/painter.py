@@ -45,8 +45,7 @@ def _difference(text: str, other: str) -> tuple[int, int]:
 
 
 def _spans(value: str, role: str, column: Column) -> Line:
-    cell = _cell(value, column.width, column.right)
-    return [(" ", ""), (cell, role)]
+    return [(" ", ""), (_cell(value, column.width, column.right), role)]
 
 
 def _room_for(columns: Numbered) -> int:
@@ -55,15 +54,13 @@ def _room_for(columns: Numbered) -> int:
 
 class Painter:
     def __init__(self, listing: Listing, width: int, paired: bool, demangle: bool) -> None:
-        self.listing, self.sheet, self.width, self.demangle = (
-            listing,
-            listing.sheet,
-            width,
-            demangle,
-        )
+        self.listing, self.sheet = listing, listing.sheet
+        self.width, self.demangle = width, demangle
         self.levels = self.sheet.noun == "finding"
         marked = paired or self.sheet.noun == "import"
-        self.lead = 1 + (_LEVEL if self.levels else 2 if marked else 0)
+        self.lead = 3 if marked else 1  # columns before the name
+        if self.levels:
+            self.lead = 1 + _LEVEL
         self._paired = paired and self.sheet.two_sided
         self.once, self.twice = self._columns(width - self.lead - 1)
         self.name_width = width - self.lead - 1 - self._room(self.once, self.twice)
@@ -112,12 +109,8 @@ class Painter:
             )
 
         def line(name: str, above: bool) -> Line:
-            spans = [
-                (
-                    " " * self.lead + _cell(name, self.name_width) + titles(self.once, above),
-                    "heading",
-                )
-            ]
+            left = " " * self.lead + _cell(name, self.name_width) + titles(self.once, above)
+            spans = [(left, "heading")]
             for side in Side if self.twice else ():
                 text = (
                     _cell(f" {side}", _room_for(self.twice)) if above else titles(self.twice, False)
@@ -127,10 +120,9 @@ class Painter:
 
         hidden = len(self.sheet.columns) - len(self.once) if self.sheet.scrolls else 0
         upper = line(f"< and > scroll to {hidden} more" if hidden else "", True)
+        lower = line(self.sheet.noun, False)
         has_upper = self.twice or any(column.above for _, column in self.once)
-        return (
-            [upper, line(self.sheet.noun, False)] if has_upper else [line(self.sheet.noun, False)]
-        )
+        return [upper, lower] if has_upper else [lower]
 
     def line(self, entry: ListItem) -> Line:
         if isinstance(entry, str):
@@ -159,13 +151,8 @@ class Painter:
             line.append(_RULE)
             for index, column in self.twice:
                 value, style = own[index] if own else ("", "")
-                if (
-                    own
-                    and other
-                    and other[index][0] != value
-                    and style != "bar"
-                    and entry.mark in "~±"
-                ):
+                differs = own and other and other[index][0] != value
+                if differs and style != "bar" and entry.mark in "~±":
                     style = "changed"
                 line += _spans(value, style, column)
         return line
@@ -176,19 +163,15 @@ class Painter:
         if cells := self.sheet.group_cells(group.rows):
             count = f"  {total:,}"
             name = _cell(group.name, self.lead + self.name_width - 3 - len(count))
-            line = [
-                toggle,
-                (name.rstrip(), "bold"),
-                (count + " " * (len(name) - len(name.rstrip())), "dim"),
-            ]
+            padding = " " * (len(name) - len(name.rstrip()))
+            line = [toggle, (name.rstrip(), "bold"), (count + padding, "dim")]
             return line + [span for n, column in self.once for span in _spans(*cells[n], column)]
         counts = [
             (f"{marks[m]:,} {word}", MARK_ROLES[m]) for m, word in MARK_WORDS.items() if marks[m]
         ]
-        tail: Line = (
-            [] if total in marks.values() and counts else [(counted(total, self.sheet.noun), "dim")]
-        )
-        tail = [(f"  {text}", role) for text, role in (*tail, *counts)]
+        if not counts or total not in marks.values():  # Else the one count is the total.
+            counts.insert(0, (counted(total, self.sheet.noun), "dim"))
+        tail = [(f"  {text}", role) for text, role in counts]
         room = self.width - 3 - sum(len(text) for text, _ in tail)
         name = _cell(group.name, min(max(room, 12), self.listing.longest_group))
         return [toggle, (name, "bold"), *tail]
@@ -216,10 +199,9 @@ class Painter:
         text = cell.rstrip()
         roles = [role] * len(cell)
         found = [(hit, "hit") for hit in self.listing.query.hits(cell)]
-        for (start, end), mark in (
-            (_difference(text, other) if other else (0, 0), "differs"),
-            *found,
-        ):
+        if other:
+            found.insert(0, (_difference(text, other), "differs"))
+        for (start, end), mark in found:
             end = min(end, len(text))
             roles[start:end] = [mark] * max(end - start, 0)
         edges = [i for i in range(len(cell) + 1) if i in (0, len(cell)) or roles[i] != roles[i - 1]]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # the first frame must not wait for these
 
 
 class Cancelled(Exception):
-    pass
+    """Stops a load that a later one has replaced."""
 
 
 class Session:
@@ -44,6 +44,6 @@ class Session:
         return [*sides, *self.options.consumers, *self.options.link_inputs]
 
     def forget(self, paths: list[str]) -> None:
-        """So that the next load reads them again."""
+        """Makes the next load read them again."""
         for path in paths:
             self.builds.pop(path, None)

@@ -1,9 +1,8 @@
-"""The tabs, and moving between and arranging their rows."""
+"""Moving about: between tabs, along links and back, and through the file tree."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -14,10 +13,10 @@ from textual.widgets import Input
 from offscope.names.cxx import shortened
 from offscope.names.text import counted
 from offscope.views.sheets.sheet import MARK_ROLES, Line, Scope, SheetRow
-from offscope.views.tui import hints, keys, query
+from offscope.views.tui import hints, keys
 from offscope.views.tui.background import in_thread
 from offscope.views.tui.listing import Group, Listing
-from offscope.views.tui.screens.frame import Frame
+from offscope.views.tui.screens.arranging import ArrangingScreen, after
 from offscope.views.tui.widgets.lines import KeyBar
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ _TREE_FROM = 150  # columns
 _DETAIL_LINES = 60
 
 
-class Browser(Frame):
+class Browser(ArrangingScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(command.keys, command.action) for command in keys.ALL),
         *(Binding(str(number + 1), f"tab({number})") for number in range(len(keys.TABS))),
@@ -96,25 +95,6 @@ class Browser(Frame):
 
         self._prepare(make)
 
-    def _prepare(self, make: Callable[[], Listing]) -> None:
-        """Rows are made off the event loop: there can be 65,000 to demangle."""
-
-        async def work() -> None:
-            self._show(listing := await self.working("Arranging the rows", make))
-            await in_thread(listing.prepare)
-
-        self.table.show(None)
-        self.run_worker(work(), group="rows", exclusive=True)
-
-    def _show(self, listing: Listing) -> None:
-        self.tabs.choose(listing.name)
-        self.show_listing(listing)
-
-    @property
-    def row(self) -> SheetRow[Any] | None:
-        current = self.table.listing and self.table.listing.current
-        return current if isinstance(current, SheetRow) else None
-
     def on_table_redrawn(self) -> None:
         self.share_height()
 
@@ -123,28 +103,32 @@ class Browser(Frame):
             return
         lines: list[Line] = []
         if isinstance(group := listing.current, Group):
-            lines = [
-                [(group.name, "bold"), (f"  {counted(len(group.rows), listing.sheet.noun)}", "dim")]
-            ]
-            shown = group.rows[:_DETAIL_LINES] if group.folded else []
-            fit = partial(listing.abbreviator.fit, width=max(self.table.size.width - 4, 20))
-            lines += [
-                [(f"{row.mark} ", MARK_ROLES.get(row.mark, "")), (fit(row.text), "")]
-                for row in shown
-            ]
+            lines = self._group_details(listing, group)
         elif self.row:
-            # A name of thousands of characters would push all else out; `i` shows it whole.
-            most = self.table.size.width * (1 if self.size.height < 32 else 3) - 8
-            for line in islice(listing.sheet.details(self.row), _DETAIL_LINES):
-                fits = (
-                    shortened(t, most) if r == "bold" and "<" in t else t[:1000] for t, r in line
-                )
-                lines.append([(text, role) for text, (_, role) in zip(fits, line, strict=True)])
+            lines = self._row_details(listing, self.row)
         numbered = listing.entries and listing.sheet.noun != "finding"
         self.show_details(
             lines, f"{listing.cursor + 1:,}/{len(listing.entries):,}" if numbered else ""
         )
         self._offer_keys()
+
+    def _group_details(self, listing: Listing, group: Group) -> list[Line]:
+        count = counted(len(group.rows), listing.sheet.noun)
+        lines = [[(group.name, "bold"), (f"  {count}", "dim")]]
+        for row in group.rows[:_DETAIL_LINES] if group.folded else ():
+            name = listing.abbreviator.fit(row.text, max(self.table.size.width - 4, 20))
+            lines.append([(f"{row.mark} ", MARK_ROLES.get(row.mark, "")), (name, "")])
+        return lines
+
+    def _row_details(self, listing: Listing, row: SheetRow[Any]) -> list[Line]:
+        """A name of thousands of characters would push all else out; `i` shows it whole."""
+        most = self.table.size.width * (1 if self.size.height < 32 else 3) - 8
+
+        def fit(text: str, role: str) -> str:
+            return shortened(text, most) if role == "bold" and "<" in text else text[:1000]
+
+        lines = islice(listing.sheet.details(row), _DETAIL_LINES)
+        return [[(fit(text, role), role) for text, role in line] for line in lines]
 
     def on_descendant_focus(self) -> None:
         self._offer_keys()
@@ -155,9 +139,8 @@ class Browser(Frame):
         elif self._tree and self.focused is self._tree:
             offered = hints.TREE
         else:
-            offered = hints.for_table(
-                self.table, bool(self._history or self._scope.label), self._next_view
-            )
+            narrowed = bool(self._history or self._scope.label)
+            offered = hints.for_table(self.table, narrowed, self._next_view)
         self.query_one(KeyBar).offer(offered)
 
     # Moving
@@ -179,7 +162,7 @@ class Browser(Frame):
     @property
     def _next_view(self) -> str:
         sheets = self.tabs.sheets_of(keys.tab_of(self.tabs.chosen))
-        return _after(self.tabs.chosen, tuple(sheets)) or "" if len(sheets) > 1 else ""
+        return after(self.tabs.chosen, sheets) if len(sheets) > 1 else ""
 
     def action_next_view(self) -> None:
         if self._next_view:
@@ -203,9 +186,8 @@ class Browser(Frame):
             self._history.append(listing)
             self._prepare(partial(catalog.follow, jump, self.room))
         elif row:
-            await self.run_action(
-                {"Bytes": "bytes", "Code": "code"}.get(listing.sheet.enter, "details")
-            )
+            actions = {"Bytes": "bytes", "Code": "code"}
+            await self.run_action(actions.get(listing.sheet.enter, "details"))
 
     async def action_back(self) -> None:
         listing = self.table.listing
@@ -220,87 +202,6 @@ class Browser(Frame):
         elif self._scope.label:
             self._scope = Scope()
             self.action_sheet(self.tabs.chosen)
-
-    # Arranging
-
-    def _rearrange(self, change: Callable[[Listing], None]) -> None:
-        if listing := self.table.listing:
-
-            def make() -> Listing:
-                change(listing)
-                return listing
-
-            self._prepare(make)
-
-    async def action_filter(self) -> None:
-        if self.table.listing and not self.query(Input):
-            field = Input(
-                self.table.listing.query.text,
-                placeholder=query.HELP,
-                compact=True,
-                select_on_focus=False,
-                id="filter",
-            )
-            await self.mount(field, before=self.query_one(KeyBar))
-            self.set_focus(field)
-
-    async def _close_filter(self) -> None:
-        self.set_focus(self.table)
-        await self.query(Input).remove()
-
-    def _set_query(self, text: str) -> None:
-        if (listing := self.table.listing) and text != listing.query.text:
-            listing.query = query.Query(text)
-            listing.cursor = len(listing.entries) if text else listing.cursor
-            listing.arrange()
-            if isinstance(listing.current, Group) and text:
-                listing.cursor = min(1, len(listing.entries) - 1)
-            self._show(listing)
-
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if event.input.is_attached and event.value == event.input.value:
-            self._set_query(event.value)
-
-    async def on_input_submitted(self) -> None:
-        await self._close_filter()
-
-    async def on_input_blurred(self) -> None:
-        if self.is_active and self.focused and not isinstance(self.focused, Input):
-            await self.query(Input).remove()
-
-    def action_changes_only(self) -> None:
-        def toggle(listing: Listing) -> None:
-            listing.changes_only = not listing.changes_only
-            listing.arrange()
-
-        self._rearrange(toggle)
-
-    def action_used_only(self) -> None:
-        if (listing := self.table.listing) and listing.sheet.noun == "export":
-            listing.used_only = not listing.used_only
-            listing.arrange()
-            self._show(listing)
-
-    def action_demangle(self) -> None:
-        self.table.demangle = not self.table.demangle
-        self.table.redraw()
-
-    def action_group(self) -> None:
-        self._rearrange(
-            lambda listing: listing.group_by(
-                _after(listing.grouping, (None, *listing.sheet.groupings))
-            )
-        )
-
-    def action_sort(self) -> None:
-        def sort(listing: Listing) -> None:
-            listing.sort_by(_after(listing.sorting, listing.sheet.sortings) or "order")
-            listing.cursor = 0
-
-        self._rearrange(sort)
-
-    def action_fold_all(self) -> None:
-        self._rearrange(lambda listing: listing.fold(None))
 
     # The tree
 
@@ -334,9 +235,3 @@ class Browser(Frame):
             self.action_sheet("Images" if device else self.tabs.chosen)
             if self.size.width < _TREE_FROM:  # it was in the way of the rows
                 await self.action_tree()
-
-
-def _after(current: str | None, choices: tuple[str | None, ...]) -> str | None:
-    return (
-        choices[(choices.index(current) + 1) % len(choices)] if current in choices else choices[0]
-    )

@@ -31,10 +31,6 @@ from offscope.views.tui.widgets.roles import Painted
 _STEP = 8  # columns
 
 
-def _plain(tokens: list[Token] | None) -> str:
-    return "".join(token.text for token in tokens or ())
-
-
 class CodeLines(ScrollView, Painted, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = Painted.COMPONENT_CLASSES
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -63,7 +59,9 @@ class CodeLines(ScrollView, Painted, can_focus=True):
         self.cursor = max(min(index, len(self.lines) - 1), 0)
         height, top = self.size.height, int(self.scroll_y)
         if not top <= self.cursor < top + height:
-            above = height // 3 if centre else 0 if self.cursor < top else height - 1
+            above = 0 if self.cursor < top else height - 1
+            if centre:
+                above = height // 3
             self.scroll_to(y=self.cursor - above, animate=False, immediate=True, force=True)
         changed = sum(line.mark != " " for line in self.lines)
         differ = f"{changed:,} differ  " if self.paired else ""
@@ -94,11 +92,15 @@ class CodeLines(ScrollView, Painted, can_focus=True):
 
     def holds_sought(self, index: int) -> bool:
         line = self.lines[index]
-        return any(self.sought.lower() in _plain(side).lower() for side in (line.old, line.new))
+        return any(
+            self.sought.lower() in code_words.plain(side).lower() for side in (line.old, line.new)
+        )
 
     def _half(self, line: LinePair, tokens: list[Token] | None, role: str, width: int) -> Text:
         if line.is_heading:
-            text = self.text([(shortened(readable_kernel(_plain(tokens)), width), "bold")])
+            text = self.text(
+                [(shortened(readable_kernel(code_words.plain(tokens)), width), "bold")]
+            )
         else:
             # A line that is all new needs no marks inside.
             marked = role if len(tokens or ()) == 1 else "differs"
@@ -181,14 +183,12 @@ class CodeScreen(ModalScreen[None]):
     def _offer_keys(self) -> None:
         keys = [("Esc", "Back", "screen.back"), ("/", "Search", "screen.search")]
         if self.code.sought or self.code.paired:
-            keys.append(
-                ("n N", "Next match" if self.code.sought else "Next change", "screen.next(1)")
-            )
+            label = "Next match" if self.code.sought else "Next change"
+            keys.append(("n N", label, "screen.next(1)"))
         if len(self._rows) > 1:
             keys.append(("Tab", "Next target", "screen.target(1)"))
-        self.query_one(KeyBar).offer(
-            [*keys, ("←→", "Scroll", ""), ("q", "Close", "screen.dismiss")]
-        )
+        keys += [("←→", "Scroll", ""), ("q", "Close", "screen.dismiss")]
+        self.query_one(KeyBar).offer(keys)
 
     def action_next(self, step: int) -> None:
         wanted = self.code.holds_sought if self.code.sought else self.code.starts_change

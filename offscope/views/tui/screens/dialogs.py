@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
@@ -14,7 +14,7 @@ from offscope.names.text import printable
 from offscope.request import Source
 from offscope.views.sheets.sheet import Line
 from offscope.views.tui import keys
-from offscope.views.tui.widgets.lines import KeyBar, Lines
+from offscope.views.tui.widgets.lines import KeyBar, Lines, Scroller
 
 
 class Choices(OptionList):
@@ -26,10 +26,6 @@ class Choices(OptionList):
             super()._move_page(direction)
 
 
-class _Scroller(VerticalScroll):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "scroll_down"), Binding("k", "scroll_up")]
-
-
 class Page(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,i,question_mark,enter", "dismiss")]
 
@@ -38,11 +34,9 @@ class Page(ModalScreen[None]):
         self._title, self._lines = title, lines
 
     def compose(self) -> ComposeResult:
-        with _Scroller(classes="dialog page") as page:
-            page.border_title, page.border_subtitle = (
-                Text(printable(self._title)),
-                "↑↓ scroll · Esc close",
-            )
+        with Scroller(classes="dialog page") as page:
+            page.border_title = Text(printable(self._title))
+            page.border_subtitle = "↑↓ scroll · Esc close"
             yield Lines(self._lines)
 
 
@@ -108,20 +102,16 @@ class Sides(ModalScreen[tuple[Source, ...] | None]):
 
     def compose(self) -> ComposeResult:
         known = [source for source, _ in self._sources]
+        labels = [printable(label) for _, label in self._sources]
         with Vertical(classes="dialog wide") as dialog:
             dialog.border_title = "Put two side by side"
             with Horizontal():
                 for title, source in (("old", self._current[0]), ("new", self._current[-1])):
                     choices = Choices(
-                        *(
-                            Text(printable(label), no_wrap=True, overflow="ellipsis")
-                            for _, label in self._sources
-                        )
+                        *(Text(label, no_wrap=True, overflow="ellipsis") for label in labels)
                     )
-                    choices.border_title, choices.highlighted = (
-                        title,
-                        known.index(source) if source in known else 0,
-                    )
+                    choices.border_title = title
+                    choices.highlighted = known.index(source) if source in known else 0
                     yield choices
             yield KeyBar(
                 ("↑↓", "Choose", ""),

@@ -3,31 +3,39 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Any, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical
+from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
-from offscope.names.text import printable
+from offscope.names.text import path_text, printable
 from offscope.views.sheets.sheet import Line
 from offscope.views.tui import hints
 from offscope.views.tui.background import in_thread
 from offscope.views.tui.listing import Listing
-from offscope.views.tui.widgets.lines import Banner, KeyBar, Lines, TabBar, TitleBar
+from offscope.views.tui.widgets.lines import Banner, KeyBar, Lines, Scroller, TabBar, TitleBar
 from offscope.views.tui.widgets.table import Table
 
 T = TypeVar("T")
+S = TypeVar("S", bound="Frame")
 _TICK = 0.1  # seconds; work that outlasts one is shown
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _BARS, _BORDERS = 3, 2  # lines
 
 
-class Details(VerticalScroll):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "scroll_down"), Binding("k", "scroll_up")]
+def in_worker(method: Callable[[S], Coroutine[Any, Any, None]]) -> Callable[[S], None]:
+    """An action that waits for a dialog must run in a worker."""
+
+    @wraps(method)
+    def start(screen: S) -> None:
+        screen.run_worker(method(screen), group="dialog")
+
+    return start
 
 
 class Frame(Screen[None]):
@@ -37,7 +45,11 @@ class Frame(Screen[None]):
         super().__init__()
         self.table, self.tabs = Table(), TabBar()
         self._title_bar = TitleBar([[(" offscope", "key")], []])
-        self._pane, self._details, self._banner = Vertical(id="pane"), Details(), Banner()
+        self._pane, self._details, self._banner = (
+            Vertical(id="pane"),
+            Scroller(id="details-pane"),
+            Banner(),
+        )
         self._detail_lines, self._message = Lines(id="details"), Lines(id="message")
         self._busy: list[tuple[float, str]] = []
 
@@ -69,6 +81,10 @@ class Frame(Screen[None]):
         now = time.monotonic()
         slow = [text for start, text in self._busy if now - start >= _TICK]
         self.tabs.say(f"{_SPINNER[int(now / _TICK) % len(_SPINNER)]} {slow[-1]} " if slow else "")
+
+    def tell(self, message: str, trouble: bool = False) -> None:
+        severity: SeverityLevel = "error" if trouble else "information"
+        self.notify(printable(path_text(message)), severity=severity, markup=False)
 
     def show_title(self, names: str, verdict: Line) -> None:
         self._title_bar.show([[(" offscope  ", "key"), (names, "bold")], verdict])

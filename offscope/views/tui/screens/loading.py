@@ -113,7 +113,7 @@ class LoadingScreen(Browser):
         if all(build.readable for build in report.analysis.builds):
             await self.open_catalog(loaded, like)
         else:
-            reasons = list(dict.fromkeys(wording.gap_text(gap, report) for gap in report.gaps))
+            reasons = wording.gap_texts(report)
             advice = "o opens something else; r tries again."
             self.say("This cannot be read", *reasons[:4], advice, role="breaking")
 

@@ -17,6 +17,20 @@ from offscope.views.tui.widgets.lines import KeyBar
 _LISTED = 500
 
 
+def _entries(folder: str, part: str) -> list[tuple[str, bool]]:
+    """The names that hold `part`, the likeliest first, and whether each is a folder."""
+    try:
+        with os.scandir(folder or ".") as found:
+            # `DirEntry.is_dir` raises for a link that cannot be followed, which would hide them all.
+            entries = [(e.name, os.path.isdir(e)) for e in found if part.lower() in e.name.lower()]
+    except (OSError, ValueError):
+        return []
+    shown = (entry for entry in entries if part.startswith(".") or not entry[0].startswith("."))
+    return sorted(
+        shown, key=lambda e: (e[0] != part, not e[0].startswith(part), not e[1], e[0].lower())
+    )
+
+
 class Picker(ModalScreen[str | None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss"),
@@ -63,26 +77,13 @@ class Picker(ModalScreen[str | None]):
         # A whole path typed after the folder that was offered replaces it.
         typed = os.path.expanduser(typed[typed.rfind("//") + 1 :] if "//" in typed[1:] else typed)
         folder, part = os.path.split(typed)
-        try:
-            entries = [(entry.name, entry.is_dir()) for entry in os.scandir(folder or ".")]
-        except (OSError, ValueError):
-            entries = []
-        entries = [
-            e
-            for e in entries
-            if part.lower() in e[0].lower() and (e[0][0] != "." or part[:1] == ".")
-        ]
-        entries.sort(
-            key=lambda entry: (
-                entry[0] != part,
-                not entry[0].startswith(part),
-                not entry[1],
-                entry[0].lower(),
-            )
-        )
         rows = [
-            (name + os.sep * is_folder, os.path.join(folder, name), not is_folder or name == part)
-            for name, is_folder in entries
+            (
+                name + os.sep if is_folder else name,
+                os.path.join(folder, name),
+                not is_folder or name == part,
+            )
+            for name, is_folder in _entries(folder, part)
         ]
         if not part and os.path.isdir(folder or "."):
             rows[:0] = [
@@ -90,10 +91,11 @@ class Picker(ModalScreen[str | None]):
                 (f"..{os.sep}", os.path.normpath(os.path.join(folder, "..")), False),
             ]
         self._paths = [(path, opens) for _, path, opens in rows[:_LISTED]]
-        labels = [label for label, _, _ in rows[:_LISTED]] or [
-            "Nothing there. Backspace goes back."
-        ]
-        labels += [f"{len(rows) - _LISTED:,} more: type to narrow the list"] * (len(rows) > _LISTED)
+        labels = [label for label, _, _ in rows[:_LISTED]]
+        if not rows:
+            labels.append("Nothing there. Backspace goes back.")
+        elif len(rows) > _LISTED:
+            labels.append(f"{len(rows) - _LISTED:,} more: type to narrow the list")
         choices = self.query_one(OptionList)
         choices.set_options(Text(printable(path_text(label))) for label in labels)
         choices.highlighted = 0
@@ -113,7 +115,9 @@ class Picker(ModalScreen[str | None]):
 
     def _choose(self, may_open: bool = True) -> None:
         index, field = self.query_one(OptionList).highlighted or 0, self.query_one(Input)
-        for path, opens in self._paths[index : index + 1]:
+        if index < len(self._paths):
+            path, opens = self._paths[index]
+            # A path that is not printable cannot be put into the field, so it opens at once.
             if (opens and may_open) or path != printable(path):
                 self.dismiss(path)
             else:

@@ -13,7 +13,7 @@ from textual.widgets.tree import TreeNode
 
 from offscope.names.paths import short_file, without_tags
 from offscope.names.text import counted, natural, printable
-from offscope.views.sheets.sheet import MARK_ROLES, Scope
+from offscope.views.sheets.sheet import MARK_ROLES, Scope, common_mark
 from offscope.views.tui.abbreviation import middle_cut
 from offscope.views.tui.widgets.roles import Painted
 
@@ -32,6 +32,12 @@ class Place(NamedTuple):
     name: str
     changes: int
     pair: Pair | None = None  # if it has device code below it
+
+
+def _mark(pair: Pair) -> str:
+    if not pair.old.path:
+        return "+"
+    return "~" if pair.new.path else "-"
 
 
 class FileTree(Tree[Place], Painted):
@@ -92,9 +98,9 @@ class FileTree(Tree[Place], Painted):
 
     def _place(self, name: str, pairs: list[Pair], counts: Counter[str]) -> Place:
         count = sum(counts[pair.path] for pair in pairs)
-        marks = {"+" if not p.old.path else "-" if not p.new.path else "~" for p in pairs}
-        mark = marks.pop() if len(marks) == 1 else "~"
-        mark = ("!" if self._alone else mark) if count else " "
+        mark = " "
+        if count:
+            mark = "!" if self._alone else common_mark(map(_mark, pairs))
         return Place(Scope(name, frozenset(pair.path for pair in pairs)), mark, name, count)
 
     def _add(
@@ -105,14 +111,12 @@ class FileTree(Tree[Place], Painted):
             if len(path) > 1:
                 folders[path[0]].append((path[1:], pair))
         for name, inner in sorted(folders.items()):
-            while len({path[0] for path, _ in inner}) == 1 and all(
-                len(path) > 1 for path, _ in inner
-            ):
+            # A folder that holds only one other folder shares its line.
+            while len({p[0] for p, _ in inner}) == 1 and all(len(p) > 1 for p, _ in inner):
                 name, inner = f"{name}/{inner[0][0][0]}", [(path[1:], pair) for path, pair in inner]
             place = self._place(f"{name}/", [pair for _, pair in inner], counts)
-            self._add(
-                node.add("", place, expand=bool(place.changes) or len(inner) < 12), inner, counts
-            )
+            child = node.add("", place, expand=bool(place.changes) or len(inner) < 12)
+            self._add(child, inner, counts)
         for path, pair in items:
             if len(path) == 1:
                 device = pair if pair.old.images or pair.new.images else None
@@ -144,14 +148,8 @@ class FileTree(Tree[Place], Painted):
                 name = template(readable_kernel(kernels[0].name)) if kernels else key[:12]
             narrowed: dict[str, Any] = {level.replace("sha256", "image"): key}
             inner = scope._replace(label=f"{scope.label} › {name}", **narrowed)
-            changed = len(marks) - marks.count(" ")
-            child = Place(
-                inner,
-                marks[0] if len(set(marks)) == 1 else "~",
-                name,
-                0 if level == "sha256" else changed,
-                place.pair,
-            )
+            changed = 0 if level == "sha256" else len(marks) - marks.count(" ")
+            child = Place(inner, common_mark(marks), name, changed, place.pair)
             node.add("", child, allow_expand=level != "sha256")
         if rest := len(groups) - len(keys):
             node.add_leaf("", Place(scope, " ", f"{rest:,} more", 0))

@@ -5,10 +5,14 @@ from typing import ClassVar
 
 from rich.style import Style
 from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
 
 from offscope.views.sheets.sheet import Line
 from offscope.views.tui.keys import TABS, tab_of
 from offscope.views.tui.widgets.roles import Painted
+
+KeyHint = tuple[str, str, str]  # key, label, and the action for a click
 
 
 class Lines(Painted):
@@ -18,21 +22,25 @@ class Lines(Painted):
         super().__init__(id=id)
         self.lines = list(lines)
 
-    def show(self, lines: Iterable[Line], layout: bool = True) -> None:
+    def show(self, lines: Iterable[Line]) -> None:
         lines = list(lines)
         if lines != self.lines:
             self.lines = lines
-            self.refresh(layout=layout)
+            self.refresh(layout=True)
 
     def render(self) -> Text:
         return Text("\n").join(map(self.text, self.lines))
 
 
+class Scroller(VerticalScroll):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "scroll_down"), Binding("k", "scroll_up")]
+
+
 class Banner(Lines):
     """Takes no room when it is empty."""
 
-    def show(self, lines: Iterable[Line], layout: bool = True) -> None:
-        super().show(lines, layout)
+    def show(self, lines: Iterable[Line]) -> None:
+        super().show(lines)
         self.set_class(bool(self.lines), "filled")
 
 
@@ -46,7 +54,10 @@ class TitleBar(Lines):
         if title.cell_len > room and names:
             # Each side gets its share, and keeps its end, where the version is.
             sides = names[0][0].split(" → ")
-            most = max(room - 4 - min(*map(len, sides), (room - 4) // 2) * (len(sides) > 1), 4)
+            most = room - 4
+            if len(sides) > 1:
+                most -= min(*map(len, sides), most // 2)
+            most = max(most, 4)
             cut = (
                 s if len(s) <= most else f"{s[: most // 2]}…{s[-((most - 1) // 2) :]}"
                 for s in sides
@@ -88,23 +99,18 @@ class TabBar(Lines):
                 base = self.role("chosen" if is_chosen else "") + click
                 text.append(f" {number}", base if is_chosen else self.role("key") + click)
                 text.append(f" {tab} ", base)
-                text.append(
-                    f"({count:,}) " if count else "",
-                    base if is_chosen else self.role("dim") + click,
-                )
+                if count:
+                    text.append(f"({count:,}) ", base if is_chosen else self.role("dim") + click)
         return text
 
     def _views(self) -> Text:
         text, sheets = Text(no_wrap=True), self.sheets_of(tab_of(self.chosen))
         for title in sheets if len(sheets) > 1 else ():
-            style = (
-                self.role("bold") + Style(underline=True)
-                if title == self.chosen
-                else self.role("dim")
-            )
-            text.append(title, style + Style(meta={"@click": f"screen.sheet({title!r})"})).append(
-                " "
-            )
+            style = self.role("dim")
+            if title == self.chosen:
+                style = self.role("bold") + Style(underline=True)
+            text.append(title, style + Style(meta={"@click": f"screen.sheet({title!r})"}))
+            text.append(" ")
         return self.text([("m ", "key")]) + text if text else text
 
     def render(self) -> Text:
@@ -122,13 +128,11 @@ class TabBar(Lines):
 class KeyBar(Lines):
     """The keys that matter where the focus is, as many as fit. Help and Quit always do."""
 
-    keys: list[tuple[str, str, str]]  # key, label, action
-
-    def __init__(self, *keys: tuple[str, str, str]) -> None:
+    def __init__(self, *keys: KeyHint) -> None:
         super().__init__()
         self.keys = list(keys)
 
-    def offer(self, keys: list[tuple[str, str, str]]) -> None:
+    def offer(self, keys: list[KeyHint]) -> None:
         self.keys = keys
         self.refresh()
 
