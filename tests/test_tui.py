@@ -188,6 +188,15 @@ async def test_picker(write):
         assert user.shows("one.dll → two.dll", "FAILED")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it makes a symbolic link")
+@synchronous
+async def test_a_link_that_leads_nowhere_hides_no_file_from_the_picker(write):
+    write("one.dll", dll("f"))
+    os.symlink("loop", "loop")
+    async with tui() as user:
+        assert user.shows("one.dll", "loop")
+
+
 @synchronous
 async def test_tree_narrows_the_tabs():
     async with tui(*DEMO, size=(160, 48)) as user:
@@ -236,6 +245,17 @@ async def test_copy_extract_save_and_accept(tmp_path, diff):
         await user.answer("fill.cubin")
         assert b".text.fill" in (tmp_path / "fill.cubin").read_bytes()
     assert diff(old, new).findings()[0]["accepted"] == "Turing is over."
+
+
+@synchronous
+async def test_a_finding_about_the_policy_is_not_accepted(write):
+    entry = '[[accept]]\nrule = "export.removed"\nsubject = "gone"\nreason = "Long ago."\n'
+    policy = write("offscope.toml", entry)
+    async with tui(CUDA[0], CUDA[0]) as user:
+        await user.choose("matched nothing")
+        await user.press("a")
+        assert not user.shows("Why is this fine?")
+    assert policy.read_text() == entry
 
 
 def pair(corpus, name):

@@ -99,6 +99,9 @@ class WritingScreen(InspectingScreen):
         if not found or not self.catalog:
             self.tell("There is no finding to accept on this row.")
             return
+        if any(ruling.rule.about_policy for ruling, _ in found):
+            self.tell("This finding is about the policy. Mend the policy file instead.")
+            return
         analysis = self.catalog.report.analysis
         path = analysis.policy.path or policy_file.DEFAULT
         question = f"Why is this fine? {counted(len(found), 'change')} will be accepted in {path}."
