@@ -350,10 +350,13 @@ class File(Record, frozen=True, kw_only=True):
         """Whether the bytes of two binaries are known to differ. A snapshot does not say."""
         return None not in (self.digest, other.digest) and self.digest != other.digest
 
+    def gaps_in(self, part: Part) -> list[Gap]:
+        blocking = ("file", part, *_RESTS_ON.get(part, ()))
+        return [gap for gap in self.gaps if gap.part in blocking]
+
     def whole(self, part: Part) -> bool:
         """Whether all of `part` was read, so that what is not listed is truly absent."""
-        blocking = ("file", part, *_RESTS_ON.get(part, ()))
-        return not any(gap.part in blocking for gap in self.gaps)
+        return not (self.gaps and self.gaps_in(part))
 
 
 class Package(Record, frozen=True):

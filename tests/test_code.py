@@ -308,3 +308,9 @@ def test_real_pairs(diff, corpus, old, new, changed):
     """Counted by kernel and target, as a prototype that shares no code with offscope did."""
     changes = diff(corpus(old), corpus(new)).changes("kernel.code")
     assert sum(len(change["scope"].split(", ")) for change in changes) == changed
+
+
+def test_a_new_stub_is_no_change_in_resources(diff):
+    assert {"kernel.stub", "kernel.resources"} & diff(*pair("hip/trap11.hipfb")).rules == {
+        "kernel.stub"
+    }

@@ -177,3 +177,11 @@ def test_the_role_is_named_in_the_finding(diff, write):
     old, new = (saved([so(function("PyInit_m"), *names, path="m.so")]) for names in (["f"], []))
     [finding] = diff(write("old.json", old), write("new.json", new)).findings()
     assert finding["message"] == "1 incidental export removed from a Python extension"
+
+
+def test_stale_entries_with_one_subject_count_apart(diff, write):
+    entry = '[[accept]]\nrule = "{}"\nsubject = "f"\nreason = "r"\n'
+    policy = write("p.toml", entry.format("export.removed") + entry.format("export.changed"))
+    library = write("a.dll", dll("f"))
+    [finding] = diff(library, library, "--policy", policy).findings()
+    assert finding["message"] == "2 policy entries matched nothing"

@@ -45,3 +45,13 @@ def test_torchvision(run, corpus):
     versions = ("0.22.0", "0.22.1", "0.23.0", "0.24.1", "0.26.0")
     out = run("history", *(corpus(f"torchvision-{v}-linux.whl") for v in versions)).out
     assert "0.24.1 dropped compute_50, sm_50, sm_60." in out
+
+
+def test_a_release_that_cannot_be_read_gets_no_column(run, releases):
+    result = run("history", releases[0], "absent", releases[1])
+    assert (result.status, result.out.split()[:2], "absent" in result.err) == (
+        2,
+        ["1.0", "1.1"],
+        True,
+    )
+    assert "absent" not in result.out

@@ -295,7 +295,7 @@ def test_here_without_nvidia(machine, tmp_path):
 @synchronous
 async def test_the_sheet_marks_the_gpus_that_were_lost():
     async with tui(BIN / "sm80+ptx80.fatbin", BIN / "sm80.fatbin") as user:
-        await user.press("5 c")
+        await user.press("5")
         assert user.shows("- sm_90    H100")
         assert "A100" not in user.screen
 

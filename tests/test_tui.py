@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from pathlib import Path
 
@@ -272,7 +273,9 @@ async def test_job_which_driver_needs_an_export(corpus):
     async with tui(old, consumers=drivers) as user:
         assert user.shows("Exports  239", "106 are imported by the 4 consumers")
         await user.press("g")
-        assert user.shows("used by basic, pthread", "133 exports")
+        assert user.shows("used by basic, pthread")
+        await user.press("end")
+        assert "133 exports" in user.cursor
         await user.press("slash")
         await user.type("pocl_set_ftz")
         assert user.shows("Needed by libpocl-devices-basic.so, libpocl-devices-pthread.so")
@@ -305,7 +308,7 @@ async def test_job_lost_gpus_and_grown_kernels(corpus):
         assert user.shows("sm_50, sm_52, sm_60, sm_61, sm_70", "lost: Maxwell")
         await user.choose("jump in registers")
         await user.press("enter")
-        assert "28→46" in user.cursor
+        assert re.search(r"\b28\b.*\b46\b", user.cursor)
 
 
 @synchronous

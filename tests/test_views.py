@@ -10,6 +10,8 @@ import pytest
 
 import offscope
 from offscope import pipeline
+from offscope.diff.tables import host
+from offscope.model import Import
 from offscope.request import Request, Source
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.findings import jump_to
@@ -168,3 +170,52 @@ def test_sigterm_restores_the_terminal():
         while b"\x1b[?1049l" not in seen:
             seen += os.read(ours, 1 << 16)
     assert (child.returncode, termios.tcgetattr(theirs)) == (143, before)
+
+
+def test_names_that_differ_only_in_their_middle_read_differently():
+    names = [f"a_long_common_start_{word}_and_an_even_longer_common_end" for word in ("xx", "yy")]
+    assert len({Abbreviator(names).fit(name, 30) for name in names}) == 2
+
+
+def test_parameters_give_way_to_template_arguments():
+    names = [f"void ns::scale<{kind}>({kind} const*, {kind}*, int)" for kind in ("float", "double")]
+    assert Abbreviator(names).fit(names[1], 24) == "scale<double>(…)"
+
+
+@synchronous
+async def test_a_filter_opens_the_groups_of_its_matches(write):
+    names = [f"pocl_f{n}" for n in range(60)]
+    async with tui(write("a.dll", dll("clFinish", "clFlush", "lonely", *names))) as user:
+        assert user.shows("▾ cl*", "· lonely")
+        assert "…" not in user.screen
+        await user.press("slash c l F l")
+        assert "clFlush" in user.cursor
+
+
+@synchronous
+async def test_the_title_keeps_the_versions(write):
+    name = "a_library_with_a_long_name-{}-manylinux_2_28_x86_64.dll"
+    async with tui(*(write(name.format(v), dll("f")) for v in ("1.0", "1.1"))) as user:
+        assert user.shows("-1.0 → 1.1 ")
+
+
+@synchronous
+async def test_a_listing_follows_a_rebuild(write):
+    old = SAMPLES / "code/spirv/base.spv"
+    new = write("k.spv", old.with_stem("constant"))
+    async with tui(old, new) as user:
+        await user.press("4 enter")
+        assert user.shows("operands only")
+        new.write_bytes(old.read_bytes())
+        for _ in range(2):
+            user.app.main.look_for_a_rebuild()
+            await user.settle()
+        assert user.shows("the same code")
+
+
+def test_another_repair_hash_changes_no_import():
+    def importer(name):
+        return records.so(imports=(Import("png_read", name, "PNG16_0"),))
+
+    [row] = host.imports(importer("libpng16-0123abcd.so.16"), importer("libpng16-4567ef01.so.16"))
+    assert row.mark == " "

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from offscope.diff.analysis import Analysis
+from offscope.diff.export_model import is_generated
 from offscope.diff.loading.failure import Fault
 from offscope.diff.loading.process import State
 from offscope.diff.policy import matches_name
@@ -19,6 +20,11 @@ class Needs(NamedTuple):
     library: File
     exports: list[Export]  # with an ordinal only where a consumer imports by it
     doubts: list[str]  # why the list may not do
+
+    @property
+    def left_out(self) -> list[str]:
+        names = {export.bare for export in self.exports}
+        return [e.bare for e in self.library.exports if not (e.bare in names or is_generated(e))]
 
 
 def needs_of(analysis: Analysis, keep: Sequence[str] = ()) -> Needs:

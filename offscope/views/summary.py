@@ -124,8 +124,8 @@ def _modules(report: Report) -> Iterator[str]:
         counts = (len(failing), "would not"), (len(doubtful), "may not")
         objects = all(m.file.path in analysis.unlinked.paths for m in failing | doubtful)
         step = "link" if objects else "load"
-        said = " and ".join(f"{count:,} {verb} {step}" for count, verb in counts if count)
-        yield f"{said}, of {total}"
+        (count, verb), *rest = [(count, verb) for count, verb in counts if count]
+        yield f"{count:,} of {total} {verb} {step}" + "".join(f", and {n:,} {v}" for n, v in rest)
     elif modules and not report.gaps:
         if not analysis.old:
             yield f"nothing found that stops {total} from loading"

@@ -82,8 +82,11 @@ def history(arguments: Namespace) -> int:
     with reading(arguments) as reader:
         for path in arguments.paths:
             build = reader.read(path)
-            releases.append(release_of(build))
+            if build.readable:  # Else its column would say that everything went.
+                releases.append(release_of(build))
             gaps += gaps_of(build)
+    if not releases:
+        return report_gaps(gaps)
     style = console.style_for(to_file=arguments.output not in (None, "-"))
     deliver(report.render(releases, arguments.format or "text", style), arguments.output or "-")
     return report_gaps(gaps)
@@ -91,6 +94,8 @@ def history(arguments: Namespace) -> int:
 
 def export_list(arguments: Namespace) -> int:
     from offscope.diff.needs import NoExportList, needs_of
+    from offscope.names.groups import export_groups
+    from offscope.names.text import counted
     from offscope.views.reports import export_list as report
     from offscope.views.wording import gap_text
 
@@ -107,9 +112,15 @@ def export_list(arguments: Namespace) -> int:
         raise UsageError(str(error)) from None
     if not needs.exports and not needs.doubts:
         raise UsageError(f"the consumers need nothing of {needs.library.name}")
-    by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1])
+    by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1].lower())
     name = arguments.format or by_suffix or report.usual_format(needs.library)
     deliver(report.render(needs.exports, name), arguments.output or "-")
+    if needs.left_out and not arguments.keep:
+        # Programs that were not given may need these, such as the callers of the public API.
+        console.complain(
+            f"the list leaves out {counted(len(needs.left_out), 'export')} that no consumer needs: "
+            f"{export_groups(needs.left_out, 100)}. --keep GLOB adds any."
+        )
     return report_gaps(needs.doubts)
 
 

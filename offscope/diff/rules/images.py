@@ -23,7 +23,11 @@ _SYMBOLS = Look(folds.few(lines.with_values), lines.with_values)
 
 
 def _plainly(found: Difference) -> Cause:
-    return Cause("image", before=f"{found.key} {words(found.old)} -> {words(found.new)} in")
+    # Another optimisation level explains a change in every kernel's code.
+    look = _VALUES._replace(rank=Rank.LEADING) if found.key == "optLevel" else None
+    return Cause(
+        "image", before=f"{found.key} {words(found.old)} -> {words(found.new)} in", look=look
+    )
 
 
 @rule(

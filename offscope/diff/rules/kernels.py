@@ -185,6 +185,8 @@ def _growth(found: Difference) -> Cause:
         return Cause("kernel", "with new or larger spills or scratch")
     if jumped("registers", 16) or jumped("shared", 4096):
         return Cause("kernel", "with a jump in registers or shared memory")
+    if found.old.get("registers", 0) >= max(2 * found.new.get("registers", 0), 32):
+        return Cause("kernel", "with half the registers or fewer", severity="info")
     return Cause("kernel", "with small changes in resources", severity="info")
 
 
@@ -205,7 +207,10 @@ def _with_the_worst(hits: Sequence[Hit], width: int) -> list[str]:
     _KERNELS._replace(fold=folds.few(many=_with_the_worst), sorting="growth"),
 )
 def resources(analysis: Analysis) -> Iterator[Hit]:
-    return per_kernel(analysis, Aspect.RESOURCES, _growth)
+    # That a stub takes next to nothing is no news.
+    for hit in per_kernel(analysis, Aspect.RESOURCES, _growth):
+        if not all(any(differing([row], Aspect.STUB)) for row in hit.rows):
+            yield hit
 
 
 def _with_partial(hits: Sequence[Hit], width: int) -> list[str]:

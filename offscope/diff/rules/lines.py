@@ -52,7 +52,7 @@ def without_values(hit: Hit, width: int, said: str = "") -> str:
     parts = [short_name(hit, width), said]
     if hit.scopes and hit.scopes != (hit.subject,):
         parts.append(f"[{listed(hit.scopes, 4 if width < UNLIMITED else len(hit.scopes))}]")
-    if hit.count:
+    if (hit.count or 0) > 1:
         parts.append(f"x{hit.count:,}")
     parts.append(hit.detail)
     if hit.hint:

@@ -175,4 +175,5 @@ def unused_entries(analysis: Analysis, unused: list[Accept]) -> Iterator[Hit]:
                 None,
                 scope=entry.rule,
                 notes=(entry.reason,),
+                count=1,  # Several entries may have one subject.
             )

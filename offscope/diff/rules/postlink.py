@@ -26,8 +26,12 @@ def _by_link(hits: Sequence[Hit], width: int) -> list[str]:
     return [links + lead, *(note for note in first.notes if note and note != first.gist)]
 
 
+def _on_or_off(hit: Hit, width: int) -> str:
+    return lines.without_values(hit, width, f"{_option_value(hit.old)} -> {_option_value(hit.new)}")
+
+
 _LINKS = Look(folds.few(), lines.usual, TableName.OPTIONS, Rank.LEADING, names_files=True)
-_OPTIONS = _LINKS._replace(fold=_by_link, line=lines.with_values)
+_OPTIONS = _LINKS._replace(fold=_by_link, line=_on_or_off)
 
 
 def _changed_context(

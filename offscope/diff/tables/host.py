@@ -40,11 +40,17 @@ def needed(old: File, new: File) -> list[Row[Setting]]:
 
 
 def imports(old: File, new: File) -> list[Row[Import]]:
+    """As in `needed`, another spelling of the library is no change."""
+    fold = str.lower if old.format == "pe" else str
+
+    def fields(item: Import) -> dict[str, Value]:
+        return asdict(item) | {"library": without_tags(fold(item.library or ""))}
+
     found = match(
         old.imports, new.imports, lambda item: item, lambda item: (item.name, item.ordinal)
     )
     rows: list[Row[Import]] = [
-        Kept(a, b, () if a == b else tuple(differences(Aspect.VALUE, asdict(a), asdict(b))))
+        Kept(a, b, () if a == b else tuple(differences(Aspect.VALUE, fields(a), fields(b))))
         for a, b in found.pairs
     ]
     return rows + unmatched(found)

@@ -19,6 +19,7 @@ from offscope.parsers.window import Window
 _PATIENCE = 120  # seconds
 _LONGEST_TABLE = 1 << 14  # bytes that are shown
 _NVDISASM = "Listing SASS takes nvdisasm: pip install 'offscope[sass]', or put it on PATH."
+_OTHER_NVDISASM = "Release 12.9 reads sm_50 to sm_121, and 13 sm_75 and later."
 _OBJDUMP = "Listing AMDGPU code takes llvm-objdump on PATH: install LLVM or ROCm."
 _SASS_LINE = re.compile(r"\s*(?:/\*[0-9a-f]+\*/\s+(.*?)\s*;?|([.$\w]+:))\s*")
 _AMD_LINE = re.compile(r"\s+(\S.*?)\s*// ([0-9A-F]+):[^<]*(?:<.*\+0x([0-9a-f]+)>)?.*")
@@ -38,7 +39,10 @@ def _objdumps() -> Iterator[str | None]:
     yield shutil.which("llvm-objdump", path="/opt/rocm/llvm/bin")
 
 
-def _run(programs: Iterator[str | None], options: list[str], data: Window, advice: str) -> str:
+def _run(
+    programs: Iterator[str | None], options: list[str], data: Window, advice: str, remedy: str
+) -> str:
+    """`advice` is for when no program is installed, and `remedy` for when none can list the image."""
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "image")
         with open(path, "wb") as file:
@@ -59,7 +63,9 @@ def _run(programs: Iterator[str | None], options: list[str], data: Window, advic
                 if not done.returncode:
                     return done.stdout
                 said = " ".join(done.stderr.replace(path, "the image").split())[:200]
-            advice = f"{os.path.basename(program)} cannot list it ({said}). Another release may."
+                if done.returncode < 0 or "Stack dump" in done.stderr:
+                    said = "it crashed"
+            advice = f"{os.path.basename(program)} cannot list it ({said}). {remedy}"
     raise NoListing(advice)
 
 
@@ -85,7 +91,9 @@ def sass(data: Window, target: str, kernel: str) -> Assembly:
         and section in sections
         and sections[section].name == f".text.{name}"
     ]
-    text = _run(_nvdisasms(), ["-c", "-ndf", "-fun", ",".join(numbers)], data, _NVDISASM)
+    text = _run(
+        _nvdisasms(), ["-c", "-ndf", "-fun", ",".join(numbers)], data, _NVDISASM, _OTHER_NVDISASM
+    )
     listed = dict(
         re.findall(r"^\s*\.section\s+(\.text\.[^,\s]+)(.*?)(?=^//-|\Z)", text, re.M | re.S)
     )
@@ -118,7 +126,9 @@ def amdgpu(data: Window, target: str, kernel: str) -> Assembly:
     functions, tables = reached(code.root(kernel), code.piece)
     places = [place for place in functions + tables if place.name and objects.is_code(place)]
     names = ",".join(place.name for place in places)
-    text = _run(_objdumps(), ["-d", f"--disassemble-symbols={names}"], data, _OBJDUMP)
+    text = _run(
+        _objdumps(), ["-d", f"--disassemble-symbols={names}"], data, _OBJDUMP, "A newer LLVM may."
+    )
     lines = [found for found in map(_AMD_LINE.fullmatch, text.splitlines()) if found]
     if not lines:
         raise NoListing("llvm-objdump did not list it.")

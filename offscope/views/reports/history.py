@@ -18,7 +18,7 @@ from offscope.views.reports.style import Style
 
 SCHEMA = "offscope.history/1"
 _NONE, _MARK = "-", "*"
-_LEGEND = f"{_MARK} differs from the release before."
+_LEGEND = f"{_MARK} differs from the release before. Vendored libraries do not count."
 
 
 class Trend(NamedTuple):
@@ -44,7 +44,8 @@ def titles(releases: Sequence[ReleaseFacts]) -> list[str]:
     # A wheel's tags change now and then, and say less than the version before them.
     first = [re.split(r"[/-]", text)[0] for text in short]
     for names in (first, short):
-        if all(names) and len(set(names)) == len(set(paths)) > 1:
+        are_versions = names is short or all(re.search(r"\d", name) for name in names)
+        if all(names) and are_versions and len(set(names)) == len(set(paths)) > 1:
             return names
     return [path.rpartition("/")[2] or path for path in paths]
 
@@ -129,7 +130,11 @@ def _markdown(releases: Sequence[ReleaseFacts]) -> str:
         marked = zip(row.values, row.changed, strict=True)
         values = (f"**{value}**" if changed else value for value, changed in marked)
         lines.append(f"| {row.label} | {' | '.join(values)} |")
-    lines += ["", "What is bold differs from the release before.", ""]
+    lines += [
+        "",
+        "What is bold differs from the release before. Vendored libraries do not count.",
+        "",
+    ]
     lines += [f"- {code(title)} {prose(text)}" for title, text in events(releases)]
     return "\n".join(lines) + "\n"
 

@@ -27,7 +27,6 @@ class GpuSheet(Sheet[Reply]):
         Column("from", 30, spare=True, shared=True),
     )
     name_room = 30
-    opens_on_changes = False
     groupings = ("file",)
     sortings = ("order", "change")
     enter = "Targets"

@@ -36,7 +36,7 @@ class Imports(PairSheet[Import]):
             (f.module.file.path, f.item) for f in analysis.failures if f.fault is not Fault.BORROWED
         }
         super().__init__(report, pairs_in(report, scope, consumers=True), lambda pair: pair.imports)
-        self.columns = (Column("from", 20, shared=True), Column("state", 7, both=11))
+        self.columns = (Column("from", 20, spare=True, shared=True), Column("state", 7, both=11))
         if self.several:
             self.columns = (self.file_column("needed by"), *self.columns)
 
@@ -99,11 +99,7 @@ class Imports(PairSheet[Import]):
         ]
         if row.item.weak or not candidates:
             return "whatever has it"
-        return (
-            short_file(candidates[0])
-            if len(candidates) == 1
-            else f"one of {len(candidates)} libraries"
-        )
+        return short_file(candidates[0]) if len(candidates) == 1 else "a library outside"
 
     def about(self, row: SheetRow[Import]) -> Iterator[Line]:
         found = self._binding(row, Side.NEW)

@@ -52,11 +52,13 @@ def _weight(place: Placed) -> int:
     return (figures.registers or 0) + (figures.scratch or 0) // 4 if figures else 0
 
 
-def _interest(row: Row[Placed]) -> tuple[bool, bool, bool, int, int]:
+def _interest(row: Row[Placed]) -> tuple[int, ...]:
     """Of a kernel's targets, the row shows the one that changed the most, or else takes the most."""
     growth = abs(_weight(row.new) - _weight(row.old)) if row.old and row.new else 0
     became_stub = bool(row.old and row.new and row.new.kernel.stub and not row.old.kernel.stub)
-    return bool(row.old and row.new), became_stub, bool(row.differences), growth, _weight(row.item)
+    grade = [None, *Grade].index(grade_of(row))
+    both = bool(row.old and row.new)
+    return both, became_stub, bool(row.differences), growth, grade, _weight(row.item)
 
 
 def _figures(place: Placed) -> dict[str, str]:

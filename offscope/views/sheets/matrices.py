@@ -148,6 +148,11 @@ class OptionGrid(_Grid[Setting]):
         self.empty = self._options.empty
         rows = [row for row in self._options.rows if row.name[0] != "(" or row.name == "(evidence)"]
         super().__init__(rows, lambda row: row.name, lambda row: row.item.scope)
+        # A link that came or went with all its options is no change of each option.
+        kept = {link.scope for link in report.analysis.links if link.old and link.new}
+        for at, row in enumerate(self.rows):
+            if marks := [cell.mark for scope, cell in row.item.items() if scope in kept]:
+                self.rows[at] = row._replace(mark=common_mark(marks))
         columns = []
         for key in self.keys:
             output, kind, target = [*key.split("/", 2), "", ""][:3]

@@ -35,7 +35,8 @@ class PairSheet(Sheet[T]):
         self.alone = report.analysis.old is None
         super().__init__([])
         self.set_rows([self.row(pair.path, row) for pair in pairs for row in table(pair)])
-        gaps = [g for p in pairs for f in (p.old, p.new) for g in f.gaps if not f.whole(self.part)]
+        files = (file for pair in pairs for file in (pair.old, pair.new))
+        gaps = [gap for file in files for gap in file.gaps_in(self.part)]
         self.doubt = f"Not all could be read: {gaps[0].detail}" if gaps else ""
         self.empty = self.doubt or self.empty
 
@@ -66,8 +67,9 @@ class PairSheet(Sheet[T]):
     def details(self, row: SheetRow[T]) -> Iterator[Line]:
         """The name, the findings on it, what the sheet knows, and last the raw name."""
         labels = list(dict.fromkeys(map(self.label, row.items)))
-        for side, (_, text) in zip(("old ", "new "), labels, strict=False):
-            yield [(side if len(labels) > 1 else "", "dim"), (text, "bold")]
+        texts = dict.fromkeys(text for _, text in labels)
+        for side, text in zip(("old ", "new "), texts, strict=False):
+            yield [(side if len(texts) > 1 else "", "dim"), (text, "bold")]
         for ruling, hit in self.hits(row)[:_FINDINGS]:
             said = ruling.line(hit)
             # The name is on the first line already.

@@ -3,10 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from os.path import commonprefix
 
 from rapidfuzz.distance import Indel
 
-from offscope.names.cxx import parts, shortened, template, unwrapped
+from offscope.names.cxx import outline, parts, shortened, template, unwrapped
+from offscope.names.stable import without_symbol_version
 
 _TOKEN = re.compile(r"\w+|.")
 _NOISE = re.compile(r"\([\w:]+\)(?=-?\d)|(?:\b\w+|\(anonymous namespace\))::(?=[\w(])")
@@ -33,16 +36,24 @@ class Abbreviator:
         window = range(max(at - _WINDOW, 0), min(at + _WINDOW + 1, len(self._names)))
         nearest_first = (self._names[index] for index in sorted(window, key=lambda n: abs(n - at)))
         siblings = [other for other in nearest_first if other != name and template(other) == stem]
+        if not siblings and ("(" in name or "<" in name):
+            return shortened(name, width)
         if not siblings:
-            return shortened(name, width) if "(" in name or "<" in name else middle_cut(name, width)
+            return _cut_apart(name, self._names[max(at - 1, 0) : at + 2], width)
         own = _tokens(name)
+        # Parameters mostly repeat the template's arguments, so those alone may do.
+        bare = _without_parameters(own)
+        if len(bare) <= width < len("".join(own)) and all(
+            _without_parameters(_tokens(other)) != bare for other in siblings
+        ):
+            return bare
         others = [tokens for other in siblings if (tokens := _tokens(other)) != own]
         if len(others) < len(siblings):  # Some differ only in what was dropped as noise.
             own, others = _all_tokens(name), [_all_tokens(other) for other in siblings]
         if len("".join(own)) <= width:
             return "".join(own)
         head = stem.removesuffix("<>").partition(" ")[0]
-        attempts = [_telling(own, rivals, head) for rivals in (others, others[:2])]
+        attempts = [_telling(own, rivals, head, width) for rivals in (others, others[:2])]
         for text in attempts:
             if len(text) <= width:
                 return text
@@ -50,6 +61,22 @@ class Abbreviator:
         rest = attempts[-1].removeprefix(head) if head in own[:1] else attempts[-1]
         room = max(width - len(rest), min(width // 3, len(head))) if head in own[:1] else 0
         return middle_cut(head, room) + middle_cut(rest, width - min(room, len(head)))
+
+
+def _cut_apart(name: str, neighbours: list[str], width: int) -> str:
+    """A plain name loses its middle, unless that is where it differs from a neighbour."""
+    text = middle_cut(name, width)
+    twins = [other for other in neighbours if other != name and middle_cut(other, width) == text]
+    if not twins:
+        return text
+    start = max(len(commonprefix([name, other])) for other in twins) - width // 4
+    return f"{name[: width // 3]}…{name[start:]}"[: width - 1] + "…"
+
+
+def _without_parameters(tokens: list[str]) -> str:
+    text = "".join(tokens)
+    opened = outline(text).find("(")
+    return text if opened < 0 else f"{text[:opened]}(…)"
 
 
 def _all_tokens(name: str) -> list[str]:
@@ -70,8 +97,8 @@ def _is_word(token: str) -> bool:
     return token[0].isalnum() or token[0] in "_*&"
 
 
-def _telling(own: list[str], rivals: Sequence[list[str]], head: str) -> str:
-    """The head, and the words in which it differs from any of its rivals."""
+def _telling(own: list[str], rivals: Sequence[list[str]], head: str, width: int) -> str:
+    """The head, the words in which it differs from any of its rivals, and what else has room."""
     kept = {own.index(head) if head in own else 0}
     for rival in rivals:
         for step in Indel.opcodes(own, rival):
@@ -80,12 +107,22 @@ def _telling(own: list[str], rivals: Sequence[list[str]], head: str) -> str:
                 # Where only the rival has something, the word before it is what this one ends with.
                 before = [at for at in range(step.src_start) if _is_word(own[at])][-1:]
                 kept.update(words[:3] or before)
-    text, last = "", -1
-    for at in [*sorted(kept), len(own)]:
-        between = "".join(own[last + 1 : at])
-        text += between if len(between) <= 3 else f"{between[0]}…{between[-1]}".strip()
-        text, last = text + "".join(own[at : at + 1]), at
-    return text.replace(",…,", "…")
+    edges = [-1, *sorted(kept), len(own)]
+    gaps = ["".join(own[start + 1 : end]) for start, end in pairwise(edges)]
+    telling = [*(own[at] for at in edges[1:-1]), ""]
+
+    def with_room(spare: int) -> str:
+        text = ""
+        for gap, word in zip(gaps, telling, strict=True):
+            more = min(spare, max(len(gap) - 3, 0))
+            spare -= more
+            text += gap if len(gap) <= more + 3 else f"{gap[: 1 + more]}…{gap[-1]}".strip()
+            text += word
+        return text
+
+    tightest = with_room(0).replace(",…,", "…")
+    spare = width - len(with_room(0)) - len(gaps)
+    return with_room(spare) if spare > 0 else tightest
 
 
 def middle_cut(text: str, width: int) -> str:
@@ -98,6 +135,10 @@ def middle_cut(text: str, width: int) -> str:
 
 def changed_part(old: str, new: str, width: int) -> tuple[str, str]:
     """An old and a new name that fit side by side. What both share is written once, if at all."""
+    if (name := without_symbol_version(old)) == without_symbol_version(new):
+        was, now = (text[len(name) :] or "@none" for text in (old, new))
+        was = was if len(was + now) < width // 2 else ""
+        return shortened(name, max(width - len(was + now), 1)) + was, now
     if len(old) + len(new) <= width:
         return old, new
     if template(old) != template(new):

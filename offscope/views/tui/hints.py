@@ -42,7 +42,7 @@ def for_table(table: Table, narrowed: bool, next_view: str) -> list[KeyHint]:
         (changes, "c", "All" if listing.changes_only else "Changes", "changes_only"),
         (sheet.groupings, "g", "Group", "group"),
         ("user" in sheet.groupings, "U", "All" if listing.used_only else "Used", "used_only"),
-        (sheet.noun == "export", "W", "Write .def", "export_list"),
+        (sheet.noun == "export", "W", "Write list", "export_list"),
         (findings and row, "a", "Accept", "accept"),
         (not changes, "o", "Open", "open"),
         (table.paired and findings, "p", "Pair", "pair"),

@@ -50,6 +50,8 @@ class Listing:
         self._all_folded = False
         self._as_opened = not label  # The rows that Enter led to all matter.
         self._toggled: set[str] = set()
+        self._folded_matches: set[tuple[str, str]] = set()  # a filter's text, and a group
+        self._alone: set[str] = set()  # the names of the rows that are in no group
         self._groups: dict[str, dict[int, str]] = {}  # each row's group, by grouping
         self._width = 100
         self.sorting = sheet.sortings[0]
@@ -132,7 +134,9 @@ class Listing:
 
     def fold(self, group: Group | None) -> None:
         """Fold or unfold one group, or all."""
-        if group:
+        if group and self.query.text:
+            self._folded_matches ^= {(self.query.text, group.name)}
+        elif group:
             self._toggled ^= {group.name}
         else:
             self._all_folded, self._toggled = not self._all_folded, set()
@@ -193,19 +197,26 @@ class Listing:
             groups.sort(key=lambda item: (self.sheet.group_rank(item[0]), -len(item[1]), item[0]))
         self.longest_group = max(map(len, members), default=0)
         entries: list[ListItem] = []
+        self._alone = set()
         for name, found in groups:
-            # What a filter has found is not hidden again.
-            folded = (self._is_folded(name) and not self.query.text) != (name in self._toggled)
+            folded = self._is_folded(name)
             # A heading would only hide the one row of a template or a namespace.
             if len(found) == 1 and by in _BY_NAME and not self.sheet.group_rank(name):
                 entries += found
+                self._alone.add(found[0].name)
             else:
                 entries += [Group(name, found, folded), *([] if folded else found)]
         return entries
 
     def _is_folded(self, group: str) -> bool:
-        """Until the user says otherwise, what matters least takes one line."""
-        return self._all_folded or (self._as_opened and self.sheet.group_rank(group) > 0)
+        """Until the user says otherwise, what matters least takes one line, but no match is hidden."""
+        if self.query.text:
+            return (self.query.text, group) in self._folded_matches
+        by_itself = self._all_folded or (self._as_opened and self.sheet.group_rank(group) > 0)
+        return by_itself != (group in self._toggled)
+
+    def stands_alone(self, row: SheetRow[Any]) -> bool:
+        return bool(self.grouping) and row.name in self._alone
 
     @property
     def current(self) -> ListItem | None:

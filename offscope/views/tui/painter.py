@@ -58,7 +58,7 @@ class Painter:
         self.width, self.demangle = width, demangle
         self.levels = self.sheet.noun == "finding"
         marked = paired or self.sheet.noun == "import"
-        self.lead = 3 if marked else 1  # columns before the name
+        self.lead = 3 if marked or listing.grouping else 1  # columns before the name
         if self.levels:
             self.lead = 1 + _LEVEL
         self._paired = paired and self.sheet.two_sided
@@ -130,7 +130,9 @@ class Painter:
         if isinstance(entry, Group):
             return self._group(entry)
         role = entry.mark if entry.mark.islower() else "bold"
-        lead = (_cell(f" {entry.mark}", self.lead), role if self.levels else MARK_ROLES[entry.mark])
+        # Among groups, a row that is in none must not pass for a member of the one above.
+        mark = "·" if entry.mark == " " and self.listing.stands_alone(entry) else entry.mark.strip()
+        lead = (_cell(f" {mark}", self.lead), role if self.levels else MARK_ROLES[entry.mark])
         if self.levels and role == "bold":  # a line of the summary, which needs the whole width
             return [lead, *self._marked(_cell(entry.text, self.width - self.lead), "", "")]
         line = [lead, *self._name(entry)]
@@ -184,8 +186,6 @@ class Painter:
         if old == new or row.mark == " ":
             shown = self.listing.abbreviator.fit(new, width) if shorten else new
             return self._marked(_cell(shown, width), "", role)
-        if "@" in old and old.rpartition("@")[0] == new.rpartition("@")[0]:
-            new = f"@{new.rpartition('@')[2]}"  # Only its version changed.
         old, new = map(printable, changed_part(old, new, width - len(_ARROW)))
         rest = max(width - cell_len(old) - len(_ARROW), 0)
         return [

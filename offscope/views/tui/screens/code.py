@@ -13,6 +13,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widgets import Input
 
+from offscope.diff.report import Report
 from offscope.diff.tables.assembly import LinePair, Token
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Row
@@ -151,6 +152,16 @@ class CodeScreen(ModalScreen[None]):
         yield KeyBar()
 
     def on_mount(self) -> None:
+        self.action_target(0)
+
+    async def follow(self, report: Report) -> None:
+        """Shows the same kernel and target, after the inputs were read again."""
+        pair, shown = report.analysis.by_path.get(self._file), self._rows[self._at]
+        if not pair or not (rows := await in_thread(lambda: pair.device.rows_like(shown))):
+            self.dismiss()
+            return
+        same = (n for n, row in enumerate(rows) if row.item.image.target == shown.item.image.target)
+        self._rows, self._at = rows, next(same, 0)
         self.action_target(0)
 
     def action_target(self, step: int) -> None:

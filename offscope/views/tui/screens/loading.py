@@ -98,11 +98,13 @@ class LoadingScreen(Browser):
             self.notify(printable(loaded), severity="error", markup=False)
         elif self.catalog and _damage(loaded.report) > _damage(self.catalog.report):
             self.notify(
-                f"{names} changed, but is not whole yet. r shows it as it is.", markup=False
+                f"{names} changed, but is gone or not whole yet. r shows it as it is.", markup=False
             )
         else:
             self.notify(f"{names} changed, and was read again.", markup=False, timeout=3)
             await self._show_report(loaded, self.place)
+            if follow := getattr(self.app.screen, "follow", None):  # A listing of code is open.
+                await follow(loaded.report)
 
     async def _show_report(self, loaded: Catalog, like: Listing | None) -> None:
         from offscope.views import wording

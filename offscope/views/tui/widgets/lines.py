@@ -1,6 +1,7 @@
 """A few lines of spans: the title, a banner, the details, a message, the tabs, the footer."""
 
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import ClassVar
 
 from rich.style import Style
@@ -44,6 +45,16 @@ class Banner(Lines):
         self.set_class(bool(self.lines), "filled")
 
 
+def _without_what_both_have(names: list[str]) -> list[str]:
+    """`k-1.0` and `1.1` for `k-1.0-linux.whl` and `k-1.1-linux.whl`."""
+    words = [name.split("-") for name in names]
+    start, end = len(commonprefix(words)), len(commonprefix([own[::-1] for own in words]))
+    if len(names) != 2 or start + end >= min(map(len, words)):
+        return names
+    old, new = (own[: len(own) - end] for own in words)
+    return ["-".join(old), "-".join(new[start:])]
+
+
 class TitleBar(Lines):
     """The inputs on the left and the verdict on the right, which is never cut."""
 
@@ -53,7 +64,7 @@ class TitleBar(Lines):
         title = self.text([brand, *names])
         if title.cell_len > room and names:
             # Each side gets its share, and keeps its end, where the version is.
-            sides = names[0][0].split(" → ")
+            sides = _without_what_both_have(names[0][0].split(" → "))
             most = room - 4
             if len(sides) > 1:
                 most -= min(*map(len, sides), most // 2)
