@@ -312,6 +312,10 @@ def test_a_module_is_listed_if_it_takes_or_lacks_something():
     "a library for another machine is passed over": (None, [ARM_Z, app("inflate", needed=Z)], "warning app inflate"),
     "the build needs what was given as a consumer": (None, [so(), app(needed=("libu.so",))], "", {"consumer": so(path="libu.so", needed=K)}),
     "an absolute install name needs no rpath": (None, [dylib("f"), mac_app("f", library="/opt/k/libk.dylib")], ""),
+    "a file of another format is passed over": (None, [pe("f", path="libk.so"), so("f", path="lib/libk.so"), app("f", runpath="$ORIGIN:$ORIGIN/lib")], ""),
+    "a library for another machine is all that the path has": (None, [so("f", machine="arm64"), so("f", path="far/libk.so"), app("f")], "breaking app libk.so"),
+    "a consumer has no place in the build": (None, [so("f", path="lib/libk.so")], "", {"consumer": app("f")}),
+    "a consumer may need another release": ([so(path="libk.so.2")], [so(path="libk.so.2")], "", {"consumer": plug(needed=("libk.so.1",))}),
     "a damaged consumer that is no module": (None, so(), "gap consumer unrecognised", {"consumer": File(path="k.fatbin", format="cuda-fatbin", gaps=cut("images"))}),
 })  # fmt: skip
 def test_what_only_looks_like_a_failure_or_a_pass(row):

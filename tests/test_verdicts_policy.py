@@ -2,6 +2,7 @@
 
 import pytest
 
+from offscope.diff.globs import matches
 from offscope.model import Import
 from tests.records import gpu, image, link, log, other, saved, so
 from tests.verdicts import cut, having, rows, verify
@@ -67,3 +68,7 @@ def test_a_loss_that_was_accepted_for_one_target_is_not_for_another(run, write):
     second = write("second.json", saved(gpu(image("sm_75", "k", "j"), "sm_90")))
     run("accept", old, first, "--reason", "Fine.")
     assert [run("diff", old, new).status for new in (first, second)] == [0, 1]
+
+
+def test_a_name_with_brackets_matches_itself():
+    assert matches("f[abi:cxx11]()", "f[abi:cxx11]()")
