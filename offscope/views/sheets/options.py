@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from offscope.diff.knowledge.post_link import MEANINGS
 from offscope.diff.report import Report
-from offscope.diff.tables.row import Setting
+from offscope.diff.tables.row import Row, Setting
 from offscope.names.text import counted, words
 from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
 from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span
+
+_COMMAND_LINES = ("(flags)", "(compile options)", "(link options)")
 
 
 class OptionSheet(PairSheet[Setting]):
@@ -28,13 +30,25 @@ class OptionSheet(PairSheet[Setting]):
         self.rows = [self.row(link.log, row) for link in links for row in link.rows]
         self._inferred = {link.scope for link in links if link.evidence == "inferred"}
 
+    def row(self, file: str, row: Row[Setting]) -> SheetRow[Setting]:
+        """A command line that changed is shown as its words, so that those that came and went stand out."""
+        shown = super().row(file, row)
+        if row.mark == "~" and shown.name in _COMMAND_LINES:
+            old, new = shown.each(lambda item: item._replace(value=item.value.split()))
+            return shown._replace(old=old, new=new)
+        return shown
+
     def label(self, item: Setting) -> tuple[str, str]:
         return item.name, item.name
 
     def cells(self, row: SheetRow[Setting], item: Setting) -> list[Span]:
         if "libraries" in item.name and row.mark != "~":
             return [(counted(len(item.value), "library"), "")]
-        return [(words(own_part(item.value, row)), "")]
+        own = own_part(item.value, row)
+        # A narrow pane has only the new side, which must not read as if nothing were left.
+        if own == [] and row.old and item is row.new and (gone := own_part(row.old.value, row)):
+            return [(f"without {words(gone)}", "")]
+        return [(words(own), "")]
 
     def group(self, row: SheetRow[Setting], by: str) -> str:
         scope = row.item.scope

@@ -22,6 +22,7 @@ class Lines(Painted):
     def __init__(self, lines: Iterable[Line] = (), id: str | None = None) -> None:
         super().__init__(id=id)
         self.lines = list(lines)
+        self.auto_links = False  # Else what can be clicked loses its own colour.
 
     def show(self, lines: Iterable[Line]) -> None:
         lines = list(lines)
