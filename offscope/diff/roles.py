@@ -136,7 +136,7 @@ class Interface:
 
     def _is_template(self, name: str) -> bool:
         """PE has no weak symbols, so only its name shows an instance of a template."""
-        if not name.startswith(("_Z", "?")):
+        if not name.startswith(("_Z", "?")) or "<" not in (text := readable(name)):
             return False
-        scope, base, _, _ = parts(readable(name))
+        scope, base, _, _ = parts(text)
         return "<" in outline(f"{scope}::{base}")

@@ -103,6 +103,7 @@ def arguments(text: str) -> list[str]:
     return [item for item in found if item not in ("", "void")]
 
 
+@lru_cache(maxsize=1 << 17)  # Roles, leaks and groups each ask.
 def namespace(name: str) -> str | None:
     """The outermost scope of a raw name, never that of a parameter. None for a C name."""
     if found := _ITANIUM_SCOPE.match(name):

@@ -5,11 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from os.path import commonprefix
-
-from rapidfuzz.distance import Indel
+from typing import TYPE_CHECKING
 
 from offscope.names.cxx import outline, parts, shortened, template, unwrapped
 from offscope.names.stable import without_symbol_version
+
+if TYPE_CHECKING:
+    from rapidfuzz.distance import Opcode
 
 _TOKEN = re.compile(r"\w+|.")
 _NOISE = re.compile(r"\([\w:]+\)(?=-?\d)|(?:\b\w+|\(anonymous namespace\))::(?=[\w(])")
@@ -93,6 +95,12 @@ def _tokens(name: str) -> list[str]:
     return _all_tokens(_NOISE.sub("", text))
 
 
+def _edits(old: list[str], new: list[str]) -> "list[Opcode]":
+    from rapidfuzz.distance import Indel  # The first frame does not wait for it.
+
+    return [step for step in Indel.opcodes(old, new) if step.tag != "equal"]
+
+
 def _is_word(token: str) -> bool:
     return token[0].isalnum() or token[0] in "_*&"
 
@@ -101,12 +109,11 @@ def _telling(own: list[str], rivals: Sequence[list[str]], head: str, width: int)
     """The head, the words in which it differs from any of its rivals, and what else has room."""
     kept = {own.index(head) if head in own else 0}
     for rival in rivals:
-        for step in Indel.opcodes(own, rival):
-            if step.tag != "equal":
-                words = [at for at in range(step.src_start, step.src_end) if _is_word(own[at])]
-                # Where only the rival has something, the word before it is what this one ends with.
-                before = [at for at in range(step.src_start) if _is_word(own[at])][-1:]
-                kept.update(words[:3] or before)
+        for step in _edits(own, rival):
+            words = [at for at in range(step.src_start, step.src_end) if _is_word(own[at])]
+            # Where only the rival has something, the word before it is what this one ends with.
+            before = [at for at in range(step.src_start) if _is_word(own[at])][-1:]
+            kept.update(words[:3] or before)
     edges = [-1, *sorted(kept), len(own)]
     gaps = ["".join(own[start + 1 : end]) for start, end in pairwise(edges)]
     telling = [*(own[at] for at in edges[1:-1]), ""]
@@ -147,7 +154,7 @@ def changed_part(old: str, new: str, width: int) -> tuple[str, str]:
     before, after = _tokens(old), _tokens(new)
     if before == after:
         before, after = _all_tokens(old), _all_tokens(new)
-    steps = [step for step in Indel.opcodes(before, after) if step.tag != "equal"]
+    steps = _edits(before, after)
     gone = (word for s in steps for word in before[s.src_start : s.src_end] if _is_word(word))
     fresh = (word for s in steps for word in after[s.dest_start : s.dest_end] if _is_word(word))
     was, now = (
