@@ -24,6 +24,7 @@ RawSets = dict[str, dict[str, int | str | Bits]]
 REQUIREMENTS = "SYCL/device requirements"
 _CONSTANTS = "SYCL/specialization constants"
 _DEFAULTS = "SYCL/specialization constants default values"
+_ASPECT_LISTS = ("aspects", "fixed_target")
 _LIBRARIES = "assert math math_fp64 complex complex_fp64 cstring imf imf_fp64 imf_bf16 bfloat16"
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _PROPERTY = re.compile(r"(.*)=([123])\|(.*)")
@@ -137,15 +138,15 @@ def _value(set_name: str, key: str, value: int | str | Bits) -> Value:
     return value
 
 
-def _share_defaults(sets: dict[str, dict[str, Value]]) -> None:
-    """Give each constant its default, if they fill the blob with no padding between them."""
-    blob, constants = sets.get(_DEFAULTS, {}).get("all"), list(sets[_CONSTANTS].values())
-    if not isinstance(blob, str) or not all(isinstance(c, dict) for c in constants):
-        return
-    sizes = [2 * max((m["offset"] + m["size"] for m in c["members"]), default=0) for c in constants]
-    if sum(sizes) == len(blob):
-        for constant, size in zip(constants, sizes, strict=True):
-            constant["default"], blob = blob[:size], blob[size:]
+def _with_defaults(constants: dict[str, Value], blob: Value) -> dict[str, Value]:
+    """Each constant gets its default, if they fill the blob with no padding between them."""
+    if not isinstance(blob, str) or not all(isinstance(c, dict) for c in constants.values()):
+        return constants
+    found, at = {}, 0
+    for name, constant in constants.items():
+        size = 2 * max((m["offset"] + m["size"] for m in constant["members"]), default=0)
+        found[name], at = constant | {"default": blob[at : at + size]}, at + size
+    return found if at == len(blob) else constants
 
 
 def _launch_requirements(needs: dict[str, Value]) -> tuple[str, ...]:
@@ -161,19 +162,30 @@ def _launch_requirements(needs: dict[str, Value]) -> tuple[str, ...]:
     return tuple(sorted(found))
 
 
+@shared_values
+def _decoded(
+    name: str, items: tuple[tuple[str, int | str | Bits], ...], numbering: Numbering | None
+) -> dict[str, Value]:
+    """Most kinds of set have only a few distinct values among thousands of images."""
+    found = {key: _value(name, key, value) for key, value in items}
+    for key in _ASPECT_LISTS if name == REQUIREMENTS else ():
+        if isinstance(found.get(key), list):
+            found[key] = [aspect_name(number, numbering) for number in found[key]]
+    return found
+
+
 def sycl_image(
     raw: RawSets, names: Iterable[str], numbering: Numbering | None = None, **fields: Value
 ) -> Image:
     """An image with these property sets and entries. `fields` are its other fields."""
-    sets = {name: {k: _value(name, k, v) for k, v in items.items()} for name, items in raw.items()}
-    if _CONSTANTS in sets:
-        _share_defaults(sets)
-    if numbering is None and "SYCL/devicelib req mask" in sets:
+    if numbering is None and "SYCL/devicelib req mask" in raw:
         numbering = "2025"  # the set was dropped when the aspects were renumbered
+    sets = {name: _decoded(name, tuple(items.items()), numbering) for name, items in raw.items()}
+    if _CONSTANTS in sets:
+        sets[_CONSTANTS] = _with_defaults(sets[_CONSTANTS], sets.get(_DEFAULTS, {}).get("all"))
     needs, aspects = sets.get(REQUIREMENTS, {}), []
-    for key in ("aspects", "fixed_target"):
+    for key in _ASPECT_LISTS:
         if isinstance(needs.get(key), list):
-            needs[key] = [aspect_name(number, numbering) for number in needs[key]]
             aspects += needs[key]
     launch = _launch_requirements(needs)
     names = list(names) or list(sets.get("SYCL/kernel names", ()))
