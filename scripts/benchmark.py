@@ -2,8 +2,8 @@
 
 Usage: python scripts/benchmark.py [--runs N] [GROUP ...]
 
-Times are elapsed for wheels, and else CPU time with children: the least of N runs. The corpus group needs
-`python tests/corpus/fetch.py --tier all`. It runs where `os.wait4` exists, so not on Windows.
+Times are elapsed for wheels, and else CPU time with children: the least of N runs. docs/performance.md
+says how to fetch the corpus. It runs where `os.wait4` exists, so not on Windows.
 """
 
 import argparse
