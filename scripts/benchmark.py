@@ -21,7 +21,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
 from offscope.model import Import  # noqa: E402
-from tests import builders, records  # noqa: E402
+from tests.support import builders, records  # noqa: E402
 
 CORPUS = Path(os.environ.get("OFFSCOPE_CORPUS") or Path.home() / ".cache/offscope-corpus")
 TRUTH = json.loads((ROOT / "tests/corpus/truth.json").read_text())

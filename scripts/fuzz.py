@@ -25,15 +25,15 @@ with atheris.instrument_imports(
 
 from offscope.parsers.store import Store, every_image
 from offscope.pipeline import Reader
-from tests import answers, builders
-from tests.exercise import exercise
+from tests.support import builders, samples
+from tests.support.exercise import exercise
 
 LARGEST = 66_000
 
 
 def seed(folder: Path) -> None:
     samples = {
-        path.name: path.read_bytes() for path in answers.INPUTS if path.stat().st_size < 2500
+        path.name: path.read_bytes() for path in samples.INPUTS if path.stat().st_size < 2500
     }
     members = dict(list(samples.items())[:3])
     made = [
@@ -53,7 +53,7 @@ def seed(folder: Path) -> None:
         b'EXPORTS\nf @1 NONAME\n"g" = k.h DATA\n',
         b"V1 { global: f; local: *; };\nV2 { g; } V1;",
     ]
-    for number, content in enumerate([*made, *(path.read_bytes() for path in answers.INPUTS)]):
+    for number, content in enumerate([*made, *(path.read_bytes() for path in samples.INPUTS)]):
         if len(content) <= LARGEST:
             (folder / f"seed-{number}").write_bytes(content)
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Renews the list of names that glibc and libgcc export, from this machine's own.
 set -eu
-cd "$(dirname "$0")/../offscope/diff/knowledge"
+cd "$(dirname "$0")/../offscope/platforms/knowledge"
 folder=$(dirname "$(gcc -print-file-name=libc.so.6)")
 {
   echo "# The names that libc, libm, ld.so and libgcc_s export. From scripts/glibc_symbols.sh, on $(getconf GNU_LIBC_VERSION)."

@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 
 import offscope
-from offscope.diff.running.gpu_names import machines_for
-from offscope.diff.running.survey import for_these_gpus
+from offscope.answers.running.survey import for_these_gpus
+from offscope.platforms.gpus.gpu_names import machines_for
 
 
 def main() -> None:

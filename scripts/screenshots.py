@@ -12,10 +12,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
-from tests.answers import TRUTH  # noqa: E402
-from tests.builders import SAMPLES  # noqa: E402
 from tests.conftest import CORPUS  # noqa: E402
-from tests.tui_driver import tui  # noqa: E402
+from tests.support.builders import SAMPLES  # noqa: E402
+from tests.support.samples import TRUTH  # noqa: E402
+from tests.support.tui_driver import tui  # noqa: E402
 
 LARGE, MEDIUM, SMALL = (160, 48), (120, 35), (80, 24)
 

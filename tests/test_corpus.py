@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 import offscope
-from tests import answers
-from tests.answers import DEVICES, TRUTH
+from tests.support import samples
+from tests.support.samples import DEVICES, TRUTH
 
 pytestmark = pytest.mark.corpus
 SORTING = "dpctl-{}-linux/dpctl/tensor/_tensor_sorting_impl.cpython-311-x86_64-linux-gnu.so"
@@ -24,7 +24,7 @@ def counts(result, *rules):
 
 @pytest.mark.parametrize("path", TRUTH["files"])
 def test_exports(inspect, corpus, path):
-    answers.check_exports(inspect(corpus(path)), TRUTH["files"][path])
+    samples.check_exports(inspect(corpus(path)), TRUTH["files"][path])
 
 
 @pytest.mark.parametrize("path", DEVICES)
@@ -43,7 +43,7 @@ def test_devices(corpus, path):
         targets[target] = {
             "images": images,
             "kernels": len(names),
-            "kernels_sha256": answers.digest(names),
+            "kernels_sha256": samples.digest(names),
         }
     assert (targets, file.gaps, {image.model for image in file.images}) == (
         truth["targets"],
@@ -51,7 +51,7 @@ def test_devices(corpus, path):
         {truth["model"]},
     )
     if truth["model"] == "sycl":
-        assert answers.digest(image.sha256 for image in file.images) == truth["payloads_sha256"]
+        assert samples.digest(image.sha256 for image in file.images) == truth["payloads_sha256"]
         assert (
             Counter(name for image in file.images for name in image.requires)
             == truth["images_requiring"]
@@ -62,7 +62,7 @@ def test_devices(corpus, path):
 def test_pair(run, diff, pair, write, name):
     old, new = pair(name)
     result = diff(old, new)
-    answers.check_pair(result, TRUTH["pairs"][name])
+    samples.check_pair(result, TRUTH["pairs"][name])
     assert (
         diff(write("old.json", run("snapshot", old, "-o", "-").out), new).findings()
         == result.findings()
@@ -131,7 +131,7 @@ def test_libpocl(diff, pair, write):
 
 
 def test_pocl_packages(diff, pair, corpus):
-    rules = (*answers.PRESENCE, "export.changed")
+    rules = (*samples.PRESENCE, "export.changed")
     packages = [corpus(f"pocl-core-{version}.conda") for version in ("6.0", "7.1")]
     assert diff(*packages).subjects(*rules) == diff(*pair("pocl-6.0-7.1")).subjects(*rules)
     debian = diff(corpus("pocl-3.1-debian.deb"), packages[1]).json
@@ -145,7 +145,7 @@ def test_pocl_packages(diff, pair, corpus):
 
 def test_libllvm(diff, pair):
     result = diff(*pair("llvm-19-22"))
-    changes = result.changes(*answers.PRESENCE)
+    changes = result.changes(*samples.PRESENCE)
     assert (sum(c["new"] is None for c in changes), sum(c["old"] is None for c in changes)) == (
         4589,
         9488,

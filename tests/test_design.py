@@ -17,17 +17,17 @@ from offscope.parsers.window import Window
 from offscope.request import Request, Source
 from offscope.views.sheets.catalog import SHEETS
 from offscope.views.sheets.sheet import Scope
-from tests import answers
-from tests.builders import SAMPLES, dll, zip_of
-from tests.test_names import doubling
-from tests.tui_driver import synchronous, tui
+from tests.names.test_names import doubling
+from tests.support import samples
+from tests.support.builders import SAMPLES, dll, zip_of
+from tests.support.tui_driver import synchronous, tui
 
 PACKAGE = Path(offscope.__file__).parent
 SOURCES = {path: path.read_text("utf-8") for path in PACKAGE.rglob("*.py")}
 
 
 def starting(magic):
-    return [path for path in answers.INPUTS if path.read_bytes().startswith(magic)]
+    return [path for path in samples.INPUTS if path.read_bytes().startswith(magic)]
 
 
 def test_only_the_rules_name_a_rule():
@@ -43,7 +43,7 @@ def test_a_name_stands_for_one_type():
     assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
 
 
-@pytest.mark.parametrize(("old", "new"), answers.PAIRS, ids=answers.label)
+@pytest.mark.parametrize(("old", "new"), samples.PAIRS, ids=samples.label)
 def test_the_rows_of_a_finding_are_marked_in_its_sheet(old, new):
     report = pipeline.run(Request(Source(str(old)), Source(str(new))))
     for ruling in report.rulings:
@@ -124,7 +124,7 @@ def both_routes(path, monkeypatch):
     return None not in answers
 
 
-@pytest.mark.parametrize("path", starting(b"MZ"), ids=answers.label)
+@pytest.mark.parametrize("path", starting(b"MZ"), ids=samples.label)
 def test_pefile_and_the_bulk_reader_agree(path, monkeypatch):
     believed = both_routes(path, monkeypatch)
     assert believed or path.parent.name == "odd" or "9000" in path.name
@@ -144,7 +144,7 @@ def test_pefile_is_checked_against_the_directory(write, monkeypatch, exports, be
     assert both_routes(write("k.dll", dll(*exports)), monkeypatch) == believed
 
 
-@pytest.mark.parametrize("path", starting(b"\x7fELF"), ids=answers.label)
+@pytest.mark.parametrize("path", starting(b"\x7fELF"), ids=samples.label)
 def test_pyelftools_and_the_bulk_reader_agree(path):
     data = Window(path.read_bytes())
     assert ElfFile(data, numerous=False).sections == ElfFile(data, numerous=True).sections

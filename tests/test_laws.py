@@ -13,18 +13,18 @@ import offscope
 from offscope import snapshot
 from offscope.parsers.limits import zstd
 from offscope.views import wording
-from tests import answers, builders
-from tests.exercise import exercise
+from tests.support import builders, samples
+from tests.support.exercise import exercise
 
-every_input = pytest.mark.parametrize("path", answers.INPUTS, ids=answers.label)
-every_pair = pytest.mark.parametrize(("old", "new"), answers.PAIRS, ids=answers.label)
+every_input = pytest.mark.parametrize("path", samples.INPUTS, ids=samples.label)
+every_pair = pytest.mark.parametrize(("old", "new"), samples.PAIRS, ids=samples.label)
 # Text that is cut between lines is a shorter text, and a thin archive's members are elsewhere.
 BINARIES = [
-    p for p in answers.INPUTS if b"\0" in p.read_bytes()[:64] and p.suffix not in (".log", ".xz")
+    p for p in samples.INPUTS if b"\0" in p.read_bytes()[:64] and p.suffix not in (".log", ".xz")
 ]
 BINARIES += [
     p
-    for p in answers.INPUTS
+    for p in samples.INPUTS
     if p.suffix in (".a", ".lib", ".ar") and p not in BINARIES and p.name != "thin.a"
 ]
 
@@ -44,8 +44,8 @@ def test_a_file_equals_itself_and_its_snapshot(path):
 
 @pytest.mark.parametrize(
     "path",
-    [p for p in answers.INPUTS if "9000" not in p.name and p.suffix != ".xz"],
-    ids=answers.label,
+    [p for p in samples.INPUTS if "9000" not in p.name and p.suffix != ".xz"],
+    ids=samples.label,
 )
 def test_inspect_fits_its_schema(run, path):
     validator("inspect").validate(run("inspect", "--json", path).json)
@@ -69,7 +69,7 @@ def test_a_snapshot_finds_what_its_build_finds(diff, run, old, new):
 def test_swapping_the_sides_swaps_added_and_removed(diff, old, new):
     def subjects(result, side):
         rules = (
-            *answers.PRESENCE,
+            *samples.PRESENCE,
             "kernel.added",
             "kernel.removed",
             "kernel.target-lost",
@@ -89,7 +89,7 @@ def test_swapping_the_sides_swaps_added_and_removed(diff, old, new):
     )
 
 
-@pytest.mark.parametrize("path", BINARIES, ids=answers.label)
+@pytest.mark.parametrize("path", BINARIES, ids=samples.label)
 def test_a_cut_binary_is_a_gap(write, path):
     """Unless all that was cut off is padding, or a whole one of several concatenated containers."""
     content, whole = path.read_bytes(), offscope.load(path)
@@ -103,8 +103,8 @@ def test_a_cut_binary_is_a_gap(write, path):
 
 @pytest.mark.parametrize(
     "path",
-    [p for p in answers.INPUTS if p.suffix != ".xz" and "9000" not in p.name],
-    ids=answers.label,
+    [p for p in samples.INPUTS if p.suffix != ".xz" and "9000" not in p.name],
+    ids=samples.label,
 )
 def test_damage_gives_gaps_not_tracebacks(write, path):
     content, whole, chance = path.read_bytes(), offscope.load(path), random.Random(path.name)

@@ -6,23 +6,23 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from offscope.diff.linking import LinkInputs
-from offscope.diff.loading.failure import Failure, Fault, Past
-from offscope.diff.loading.failures import new_failures
-from offscope.diff.loading.layout import Layout
-from offscope.diff.loading.outcome import Loading
-from offscope.diff.loading.process import State
-from offscope.diff.matching import grouped
+from offscope.answers.linking import LinkInputs
+from offscope.answers.loading.failure import Failure, Fault, Past
+from offscope.answers.loading.failures import new_failures
+from offscope.answers.loading.outcome import Loading
+from offscope.answers.roles import Interface
+from offscope.answers.unlinked import Unlinked, is_unlinked
 from offscope.diff.policy import Policy
 from offscope.diff.result import ConsumerStatus
-from offscope.diff.roles import Interface
 from offscope.diff.tables.code import Walk, no_walk
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair, pair_files
 from offscope.diff.tables.options import LinkTable, inferred_links, logged_links
-from offscope.diff.unlinked import Unlinked, is_unlinked
+from offscope.grouping import grouped
 from offscope.model import LOAD_FACTS, Build, File, Recorded
+from offscope.platforms.loaders.layout import Layout
+from offscope.platforms.loaders.process import State
 from offscope.sides import Both, Side
 
 UNOPENED = "kind256_0"

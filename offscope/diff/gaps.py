@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from offscope.answers.linking import link_input_gaps
+from offscope.answers.unlinked import is_unlinked
 from offscope.diff.analysis import Analysis
-from offscope.diff.linking import link_input_gaps
-from offscope.diff.matching import grouped
 from offscope.diff.result import Unread
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.options import LinkTable
-from offscope.diff.unlinked import is_unlinked
+from offscope.grouping import grouped
 from offscope.model import Build, File, Recorded
 from offscope.names.paths import short_file
 from offscope.names.text import counted, listed

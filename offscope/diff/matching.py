@@ -1,12 +1,13 @@
 """The one way in which old things find their new counterparts."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from itertools import repeat
 from typing import Generic, NamedTuple, TypeVar
 
+from offscope.grouping import grouped
+
 T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 
 class Matched(NamedTuple, Generic[T]):
@@ -50,13 +51,6 @@ def _distinct(items: list[T], key: Callable[[T], Hashable], unique: bool) -> lis
             keys[index] = found, seen[found]
         seen[found] += 1
     return keys
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def match_groups(

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from offscope.answers.export_model import is_generated
+from offscope.answers.loading.failure import Fault
 from offscope.diff.analysis import Analysis
-from offscope.diff.export_model import is_generated
-from offscope.diff.loading.failure import Fault
-from offscope.diff.loading.process import State
 from offscope.diff.policy import matches_name
 from offscope.model import Export, File, Import
 from offscope.names.text import counted, listed
+from offscope.platforms.loaders.process import State
 
 
 class NoExportList(Exception):

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
 
-from offscope.diff.globs import Globs, matches
-from offscope.diff.matching import grouped
 from offscope.diff.result import Gate, Severity
+from offscope.grouping import grouped
 from offscope.names.demangle import readable
+from offscope.names.globs import Globs, matches
 from offscope.names.paths import has_repair_hash, without_tags, without_version
 from offscope.names.stable import stable, without_symbol_version
 from offscope.names.text import path_text

@@ -14,9 +14,9 @@ from offscope.diff.policy import Accept, Policy, Require, Settings, lasting_subj
 from offscope.diff.result import GATES, SEVERITIES
 from offscope.diff.rule import Hit
 from offscope.diff.rules import RULES
-from offscope.diff.running.gpu_names import UnknownNameError, machines_for
 from offscope.names.paths import without_version
 from offscope.names.text import file_text, toml_string
+from offscope.platforms.gpus.gpu_names import UnknownNameError, machines_for
 
 DEFAULT = "offscope.toml"
 _PROJECT = "pyproject.toml"

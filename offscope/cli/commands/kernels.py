@@ -11,11 +11,11 @@ _LISTINGS = 3
 
 
 def code(arguments: Namespace) -> int:
-    from offscope import kernel_view
+    from offscope.kernels import kernel_view
+    from offscope.kernels.selection import Selection
     from offscope.parsers.store import Store
-    from offscope.selection import Selection
-    from offscope.views import code_words
     from offscope.views.reports import code as report
+    from offscope.views.wording import code_words
 
     if arguments.new is None:
         arguments.old, arguments.new = None, arguments.old
@@ -46,11 +46,11 @@ def code(arguments: Namespace) -> int:
 
 
 def extract(arguments: Namespace) -> int:
-    from offscope import extraction
+    from offscope.kernels import extraction
+    from offscope.kernels.selection import Selection
     from offscope.names.demangle import readable_kernel
     from offscope.names.groups import kernel_groups
     from offscope.parsers.store import Store
-    from offscope.selection import Selection
 
     selection = Selection(arguments.kernel, arguments.target)
     with reading(arguments, store := Store(selection.takes_image)) as reader:

@@ -18,7 +18,7 @@ from offscope.cli.console import UsageError
 
 
 def inspect(arguments: Namespace) -> int:
-    from offscope.diff.linking import LinkInputs, link_input_gaps
+    from offscope.answers.linking import LinkInputs, link_input_gaps
 
     with reading(arguments) as reader:
         build = reader.side(sources_of(arguments)[-1])
@@ -39,9 +39,11 @@ def inspect(arguments: Namespace) -> int:
 
 
 def runs(arguments: Namespace) -> int:
-    from offscope.diff.running import gpu_names, here, survey
-    from offscope.diff.running.answer import Verdict
-    from offscope.diff.running.libraries import libraries
+    from offscope.answers.running import survey
+    from offscope.answers.running.libraries import libraries
+    from offscope.platforms import here
+    from offscope.platforms.gpus import gpu_names
+    from offscope.platforms.gpus.launch import Verdict
     from offscope.views.reports import runs as report
 
     if arguments.here and arguments.driver and not arguments.gpu:
@@ -75,7 +77,7 @@ def runs(arguments: Namespace) -> int:
 
 
 def history(arguments: Namespace) -> int:
-    from offscope.diff.history import release_of
+    from offscope.answers.history import release_of
     from offscope.views.reports import history as report
 
     releases, gaps = [], []

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from offscope.diff.analysis import Analysis
-from offscope.diff.matching import grouped
 from offscope.diff.rule import Cause, Hit, Look, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.renames import Hint
 from offscope.diff.tables.row import Aspect, differing
+from offscope.grouping import grouped
 from offscope.model import Compiler
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from offscope.diff.analysis import Analysis
-from offscope.diff.matching import grouped
 from offscope.diff.rule import Cause, Hit
 from offscope.diff.rules.lines import kernel_display
 from offscope.diff.tables.row import Aspect, Difference, differing
+from offscope.grouping import grouped
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import listed
 

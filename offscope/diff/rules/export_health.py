@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from offscope.diff import export_model as em
+from offscope.answers import export_model as em
+from offscope.answers.linking import forecast, is_link_input
 from offscope.diff.analysis import Analysis
-from offscope.diff.linking import forecast, is_link_input
-from offscope.diff.matching import grouped
 from offscope.diff.rule import Cause, Hit, Note, Rank, rule
 from offscope.diff.rules import folds
 from offscope.diff.rules.exports import SYMBOLS, export_hit
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row, values
+from offscope.grouping import grouped
 from offscope.model import Export, File
 from offscope.names.text import listed
 from offscope.sides import Side

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from offscope.answers.export_model import is_generated, is_instance
+from offscope.answers.loading import clues
+from offscope.answers.loading.failure import Certainty
+from offscope.answers.roles import ExportRole
 from offscope.diff.analysis import Analysis
-from offscope.diff.export_model import is_generated, is_instance
-from offscope.diff.loading import clues
-from offscope.diff.loading.failure import Certainty
-from offscope.diff.loading.layout import Module
 from offscope.diff.result import Severity
-from offscope.diff.roles import ExportRole
 from offscope.diff.rule import Cause, Hit, Rank, rule
 from offscope.diff.rules import folds
 from offscope.diff.rules.exports import QUIET, ROUTINE, SYMBOLS, by_role, export_hit, moved_out
@@ -18,6 +17,7 @@ from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.row import Row
 from offscope.model import Export
 from offscope.names.text import listed
+from offscope.platforms.loaders.layout import Module
 from offscope.sides import Side
 
 _USED = SYMBOLS._replace(rank=Rank.LEADING)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from offscope.answers.export_model import is_generated, is_instance
+from offscope.answers.roles import ExportRole, Interface
 from offscope.diff.analysis import Analysis
-from offscope.diff.export_model import is_generated, is_instance
-from offscope.diff.loading.elf import matching_export
 from offscope.diff.result import Severity
-from offscope.diff.roles import ExportRole, Interface
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.exports import ExportTable
@@ -15,6 +14,7 @@ from offscope.diff.tables.renames import Hint
 from offscope.diff.tables.row import Aspect, Difference, Kept, Row, TableName, differing
 from offscope.model import Export, Import
 from offscope.names.paths import without_tags
+from offscope.platforms.loaders.elf import matching_export
 from offscope.sides import Side
 
 

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from offscope.answers.roles import FileRole
 from offscope.diff.analysis import Analysis
-from offscope.diff.matching import grouped
 from offscope.diff.result import Severity
-from offscope.diff.roles import FileRole
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
-from offscope.diff.running import side_files
 from offscope.diff.tables.files import Pair, PairedBy
 from offscope.diff.tables.row import Aspect, differences, values
+from offscope.grouping import grouped
 from offscope.model import Build, File, Recorded
 from offscope.names.groups import fitted
 from offscope.names.paths import (
@@ -26,6 +25,7 @@ from offscope.names.paths import (
     without_tags,
     without_version,
 )
+from offscope.platforms.gpus import side_files
 from offscope.sides import Side
 
 _MINOR = re.compile(r"(?<=\d)(?:\.\d+)+$")

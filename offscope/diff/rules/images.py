@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from offscope.diff.analysis import Analysis
-from offscope.diff.knowledge.builtins import is_builtin
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines, postlink
 from offscope.diff.rules.device_hits import per_image, per_kernel, per_target
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, Difference, TableName, differing, values
 from offscope.names.text import counted, words
+from offscope.platforms.knowledge.builtins import is_builtin
 
 
 def _distinct_values(hits: Sequence[Hit], width: int) -> list[str]:

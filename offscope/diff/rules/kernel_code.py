@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from offscope.diff.analysis import Analysis
-from offscope.diff.knowledge.gpus import named
-from offscope.diff.matching import grouped
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.rules.device_hits import per_kernel
@@ -14,9 +12,11 @@ from offscope.diff.rules.images import new_dpcpp
 from offscope.diff.tables.code import Grade
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, Difference, TableName, differing
+from offscope.grouping import grouped
 from offscope.names.instructions import CLASSES, STUBS
 from offscope.names.stable import stable
 from offscope.names.text import listed, natural
+from offscope.platforms.knowledge.gpus import named
 
 _GRADES = list(Grade)
 

@@ -7,14 +7,11 @@ from enum import IntEnum, auto
 from msgspec.structs import replace
 
 from offscope.diff.analysis import Analysis
-from offscope.diff.knowledge.gpus import Gpu, Vendor, named
+from offscope.diff.gpus import GpuChange
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.rules.device_hits import per_kernel
-from offscope.diff.running import intel
-from offscope.diff.running.changes import GpuChange
-from offscope.diff.running.offers import NAMELESS, vendor_of
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.device_differences import is_numbered_aspect
 from offscope.diff.tables.files import Pair
@@ -22,6 +19,9 @@ from offscope.diff.tables.row import Aspect, Difference, TableName, differing
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import listed, natural
+from offscope.platforms.gpus import intel
+from offscope.platforms.gpus.device_code import NAMELESS, vendor_of
+from offscope.platforms.knowledge.gpus import Gpu, Vendor, named
 from offscope.sides import Side
 
 _KERNELS = Look(folds.templates, lines.usual, TableName.KERNELS, Rank.LEADING)

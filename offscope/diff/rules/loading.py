@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from offscope.answers.loading import clues
+from offscope.answers.loading.failure import Certainty, Failure, Fault
 from offscope.diff.analysis import Analysis
-from offscope.diff.loading import clues
-from offscope.diff.loading.failure import Certainty, Failure, Fault
-from offscope.diff.loading.process import Reach
-from offscope.diff.matching import grouped
 from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.row import TableName
+from offscope.grouping import grouped
 from offscope.model import File, Recorded
 from offscope.names.paths import is_vendored, short_file, without_tags
 from offscope.names.text import counted, listed
+from offscope.platforms.loaders.process import Reach
 
 _STATIC_TLS = 1024  # bytes; glibc 2.36 refused 1,800, and all that a process opens share that room
 _STRING_ABI = "Build the library and its users with the same _GLIBCXX_USE_CXX11_ABI."

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
+from offscope.answers.floors import floors
+from offscope.answers.running.survey import for_these_gpus
 from offscope.diff.analysis import Analysis
-from offscope.diff.globs import Globs, matches
-from offscope.diff.knowledge.platforms import Platform, described
-from offscope.diff.loading.floors import floors
 from offscope.diff.policy import Accept, Require, matches_file
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Hit, Look, Note, rule
 from offscope.diff.rules import folds, lines
-from offscope.diff.running.answer import Verdict
-from offscope.diff.running.gpu_names import machines_for
-from offscope.diff.running.survey import for_these_gpus
 from offscope.model import Build, File
 from offscope.names.demangle import readable, readable_kernel
+from offscope.names.globs import Globs, matches
 from offscope.names.groups import kernel_groups
 from offscope.names.text import counted, parse_size, size_text
 from offscope.names.versions import Version
+from offscope.platforms.gpus.gpu_names import machines_for
+from offscope.platforms.gpus.launch import Verdict
+from offscope.platforms.knowledge.platforms import Platform, described
 
 _BEFORE_LINKING = ("object", "static library", "import library")
 _LOOK = Look(folds.few(), lines.usual)

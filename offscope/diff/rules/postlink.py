@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from offscope.diff.analysis import Analysis
 from offscope.diff.gaps import hidden_links
-from offscope.diff.knowledge.post_link import MEANINGS, Meaning
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.options import LinkTable
@@ -14,6 +13,7 @@ from offscope.model import OptionSet, Value
 from offscope.names.groups import fitted
 from offscope.names.paths import library_stem
 from offscope.names.text import counted, words
+from offscope.platforms.knowledge.post_link import MEANINGS, Meaning
 from offscope.sides import Side
 
 _FLOATING_POINT = re.compile(r"fast|denorm|finite|math|fp-?\d|-fp-|mad|signed-zero|prec|ftz|round")

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
+from offscope.answers import floors, promises
+from offscope.answers.loading import clues
+from offscope.answers.loading.outcome import Loading
+from offscope.answers.promises import Breach, Promise
 from offscope.diff.analysis import Analysis
-from offscope.diff.knowledge import platforms
-from offscope.diff.knowledge.libraries import Origin, origin_of
-from offscope.diff.knowledge.platforms import Level, Platform
-from offscope.diff.loading import clues, floors, promises
-from offscope.diff.loading.elf import is_relative, search_entries
-from offscope.diff.loading.outcome import Loading
-from offscope.diff.loading.promises import Breach, Promise
-from offscope.diff.matching import grouped
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
 from offscope.diff.rules import folds, lines
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import values
+from offscope.grouping import grouped
 from offscope.model import Recorded
 from offscope.names.groups import fitted
 from offscope.names.paths import short_file, without_tags, without_version
 from offscope.names.text import listed
 from offscope.names.versions import Version
+from offscope.platforms.knowledge import platforms
+from offscope.platforms.knowledge.libraries import Origin, origin_of
+from offscope.platforms.knowledge.platforms import Level, Platform
+from offscope.platforms.loaders.elf import is_relative, search_entries
 
 _BROKEN_PROMISES = {
     Promise.FLOOR: (

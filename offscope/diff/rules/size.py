@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from offscope.diff import sizes
+from offscope.answers import sizes
 from offscope.diff.analysis import Analysis
 from offscope.diff.rule import Cause, Hit, Look, rule
 from offscope.names.groups import fitted

@@ -6,21 +6,21 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from offscope.diff.analysis import UNOPENED, Analysis
-from offscope.diff.knowledge.drivers import branch
-from offscope.diff.knowledge.gpus import all_gpus, named
-from offscope.diff.matching import grouped
+from offscope.diff.gpus import GpuChange
 from offscope.diff.rule import Cause, Hit, Look, Rank, rule
 from offscope.diff.rules import folds, lines
-from offscope.diff.running import intel
-from offscope.diff.running.changes import GpuChange
-from offscope.diff.running.offers import vendor_of
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.device_code import DeviceCode, TargetCode
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, TableName, differing
+from offscope.grouping import grouped
 from offscope.model import File, Image, Value
 from offscope.names.targets import Form, parse_target
 from offscope.names.text import counted, listed, natural, size_text
+from offscope.platforms.gpus import intel
+from offscope.platforms.gpus.device_code import vendor_of
+from offscope.platforms.knowledge.drivers import branch
+from offscope.platforms.knowledge.gpus import all_gpus, named
 
 _MOST_LINES = 3
 _LOST = Cause("target", "removed, with no code left for those GPUs")

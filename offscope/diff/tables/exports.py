@@ -4,11 +4,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
 
-from offscope.diff.export_model import explicit_ordinals, is_generated, is_instance
-from offscope.diff.linking import LinkInputs
-from offscope.diff.matching import grouped, match
+from offscope.answers.export_model import explicit_ordinals, is_generated, is_instance
+from offscope.answers.linking import LinkInputs
+from offscope.diff.matching import match
 from offscope.diff.tables.renames import Hint, export_hints
 from offscope.diff.tables.row import Aspect, Difference, Kept, Row
+from offscope.grouping import grouped
 from offscope.model import Export, File
 from offscope.names.stable import stable
 

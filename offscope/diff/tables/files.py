@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from offscope.diff.linking import LinkInputs
+from offscope.answers.linking import LinkInputs
 from offscope.diff.matching import match
 from offscope.diff.tables import host
 from offscope.diff.tables.code import Walk
@@ -20,7 +20,7 @@ from offscope.names.paths import library_stem, without_tags, without_version
 from offscope.names.text import natural
 
 if TYPE_CHECKING:
-    from offscope.diff.running.changes import GpuChange
+    from offscope.diff.gpus import GpuChange
 
 NOTHING = File(path="", format="")
 
@@ -89,7 +89,7 @@ class Pair:
 
     @cached_property
     def gpus(self) -> list["GpuChange"]:
-        from offscope.diff.running.changes import gpu_changes
+        from offscope.diff.gpus import gpu_changes
 
         return gpu_changes(self.old, self.new, self.device)
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from offscope.diff.matching import grouped, match
+from offscope.diff.matching import match
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Kept, Row, Setting, setting_row, setting_rows
+from offscope.grouping import grouped
 from offscope.model import Evidence, File, OptionSet, Value
 from offscope.names.paths import library_stem, without_version
 from offscope.sides import Both, Side

@@ -10,8 +10,9 @@ from collections.abc import Callable, Hashable, Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from offscope.diff.matching import grouped, match_groups
+from offscope.diff.matching import match_groups
 from offscope.diff.result import Confidence
+from offscope.grouping import grouped
 from offscope.names.cxx import Parts, arguments, parts
 from offscope.names.demangle import readable, readable_kernel
 from offscope.names.text import counted

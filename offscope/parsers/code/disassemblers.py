@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
-from offscope.assembly import Assembly, NoListing, Part
+from offscope.model.assembly import Assembly, NoListing, Part
 from offscope.parsers.code.amdgpu import Amdgpu
 from offscope.parsers.code.graph import reached
 from offscope.parsers.code.objects import Extent, Objects

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from offscope.assembly import Assembly, NoListing
 from offscope.model import Body, Image
+from offscope.model.assembly import Assembly, NoListing
 from offscope.parsers.window import Malformed, ReadError, Window
 
 WALKABLE = ("spirv", "ptx", "amdgpu", "cubin")

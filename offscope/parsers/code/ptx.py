@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import repeat
 
-from offscope.assembly import Assembly, Part
 from offscope.model import Body, Stub
+from offscope.model.assembly import Assembly, Part
 from offscope.names.stable import stable
 from offscope.names.text import file_text
 from offscope.parsers.code.graph import Piece, body_of, digest, reached

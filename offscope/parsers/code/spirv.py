@@ -5,8 +5,8 @@ from array import array
 from functools import cache, cached_property, lru_cache
 from itertools import chain, compress
 
-from offscope.assembly import Assembly
 from offscope.model import Body
+from offscope.model.assembly import Assembly
 from offscope.names.stable import stable
 from offscope.parsers.code.graph import Piece, body_of, digest, reached
 from offscope.parsers.code.spirv_grammar import EXTENDED, FIXED_LAYOUTS, SWITCH, layout, name_of

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterable
 from struct import unpack
 
-from offscope.assembly import Assembly, Part
+from offscope.model.assembly import Assembly, Part
 from offscope.parsers.code import spirv_grammar as grammar
 from offscope.parsers.code.spirv_module import FUNCTION, VARIABLE, SpirvModule, Words, text_of
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
 
-from offscope.diff.matching import grouped
-from offscope.diff.tables.assembly import LinePair, Token
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Row
-from offscope.kernel_view import KernelView
+from offscope.grouping import grouped
+from offscope.kernels.alignment import LinePair, Token
+from offscope.kernels.kernel_view import KernelView
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import counted, listed, printable
-from offscope.views import code_words
 from offscope.views.reports.style import Style
+from offscope.views.wording import code_words
 
 _CONTEXT = 3  # equal lines around a change
 _ROWS = 12

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from offscope.diff.matching import grouped
+from offscope.grouping import grouped
 from offscope.model import Export, File
 from offscope.names.text import natural, printable
 

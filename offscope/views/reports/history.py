@@ -7,11 +7,11 @@ from os.path import commonprefix
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from offscope.diff.history import ReleaseFacts
-from offscope.diff.knowledge.gpus import Vendor, all_gpus, named
-from offscope.diff.matching import grouped
-from offscope.diff.running.answer import Verdict
+from offscope.answers.history import ReleaseFacts
+from offscope.grouping import grouped
 from offscope.names.text import listed, natural, printable, size_text
+from offscope.platforms.gpus.launch import Verdict
+from offscope.platforms.knowledge.gpus import Vendor, all_gpus, named
 from offscope.views.reports import json
 from offscope.views.reports.runs import WORDS
 from offscope.views.reports.style import Style

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import asdict
 
-from offscope.diff import export_model, sizes
-from offscope.diff.linking import LinkInputs
+from offscope.answers import export_model, sizes
+from offscope.answers.linking import LinkInputs
 from offscope.diff.tables.device_code import DeviceCode, TargetCode
 from offscope.model import Build, File, Image, Kernel, OptionSet
 from offscope.names.cxx import shortened

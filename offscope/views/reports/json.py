@@ -3,7 +3,7 @@
 import msgspec
 
 from offscope import snapshot
-from offscope.diff.linking import LinkInputs
+from offscope.answers.linking import LinkInputs
 from offscope.model import Build, Value
 from offscope.names.demangle import readable, readable_kernel
 
@@ -13,7 +13,7 @@ def render(document: Value) -> bytes:
 
 
 def inspection(build: Build, inputs: LinkInputs | None = None) -> bytes:
-    from offscope.diff import export_model, sizes
+    from offscope.answers import export_model, sizes
 
     document = snapshot.describe(build)
     for row, file in zip(document["files"], build.files, strict=True):

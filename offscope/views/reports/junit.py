@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from offscope.diff.report import Report
 from offscope.names.text import printable
 from offscope.views import wording
-from offscope.views.summary import LABEL, summary
+from offscope.views.wording.summary import LABEL, summary
 
 
 def render(report: Report) -> bytes:

@@ -8,7 +8,7 @@ from offscope.diff.rule import Ruling
 from offscope.names.paths import short_file
 from offscope.names.text import counted, printable
 from offscope.views import wording
-from offscope.views.summary import summary
+from offscope.views.wording.summary import summary
 
 SCREEN = 27  # lines; with those that open and close the fold, 30
 LIMIT = 60_000  # bytes; GitHub refuses a comment of 65,536 characters

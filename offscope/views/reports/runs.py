@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from offscope.diff.knowledge import drivers
-from offscope.diff.knowledge.gpus import Vendor, named
-from offscope.diff.matching import grouped
-from offscope.diff.running.answer import Verdict
-from offscope.diff.running.survey import Reply
+from offscope.answers.running.survey import Reply
+from offscope.grouping import grouped
 from offscope.model import Build, Recorded, Value
 from offscope.names.demangle import readable_kernel
 from offscope.names.groups import kernel_groups
 from offscope.names.text import counted, listed, printable
+from offscope.platforms.gpus.launch import Verdict
+from offscope.platforms.knowledge import drivers
+from offscope.platforms.knowledge.gpus import Vendor, named
 from offscope.views.reports import json
 from offscope.views.reports.style import Style
 from offscope.views.wording import unread_code

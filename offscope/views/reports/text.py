@@ -7,7 +7,7 @@ from offscope.diff.rule import Rank, Ruling
 from offscope.names.text import counted, printable
 from offscope.views import wording
 from offscope.views.reports.style import Style
-from offscope.views.summary import LABEL, summary
+from offscope.views.wording.summary import LABEL, summary
 
 SCREEN = 30  # lines, unless everything is asked for
 _INDENT = " " * 10

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from offscope.diff import export_model
+from offscope.answers import export_model
+from offscope.answers.roles import ExportRole
 from offscope.diff.report import Report
-from offscope.diff.roles import ExportRole
 from offscope.diff.tables.row import Aspect, Row
 from offscope.model import Export, Import
 from offscope.names.cxx import group, template

@@ -9,7 +9,7 @@ from offscope.diff.rule import Hit, Ruling
 from offscope.names.paths import short_file
 from offscope.views import wording
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span
-from offscope.views.summary import summary
+from offscope.views.wording.summary import summary
 
 _FEW, _CHANGES = 3, 40  # changes in the details
 # For each line of the summary: the sheet that has its rows, and what it answers.

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from offscope.answers.running.libraries import libraries
+from offscope.answers.running.survey import Reply, for_every_gpu
 from offscope.diff.report import Report
-from offscope.diff.running.libraries import libraries
-from offscope.diff.running.survey import Reply, for_every_gpu
 from offscope.model import Build
 from offscope.views.reports.runs import WORDS, explanation, short_why
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span

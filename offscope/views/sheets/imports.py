@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from offscope.diff.knowledge.libraries import is_python_api, origin_of, system_may_supply
-from offscope.diff.loading.failure import Fault
-from offscope.diff.loading.process import Binding, State
+from offscope.answers.loading.failure import Fault
 from offscope.diff.report import Report
 from offscope.diff.tables.row import Row
 from offscope.model import Import
 from offscope.names.cxx import group
 from offscope.names.paths import short_file
+from offscope.platforms.knowledge.libraries import is_python_api, origin_of, system_may_supply
+from offscope.platforms.loaders.process import Binding, State
 from offscope.sides import Both, Side
 from offscope.views.sheets.exports import symbol_label
 from offscope.views.sheets.pairs import PairSheet, pairs_in

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from offscope.diff.matching import grouped
 from offscope.diff.report import Report
 from offscope.diff.tables.code import Grade, body_of
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row
+from offscope.grouping import grouped
 from offscope.model import Body
 from offscope.names.demangle import readable_kernel
 from offscope.names.stable import stable
 from offscope.names.text import counted, size_text, words
 from offscope.parsers.code.kernels import effort
-from offscope.views.code_words import grade_of, uses
 from offscope.views.sheets.device import DeviceSheet, differences_first
 from offscope.views.sheets.pairs import compared, pairs_in
 from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span, common_mark
+from offscope.views.wording.code_words import grade_of, uses
 
 _BRIEF = {
     Grade.NOT_COMPARED: "unknown",

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from offscope.diff.knowledge.post_link import MEANINGS
 from offscope.diff.report import Report
 from offscope.diff.tables.row import Row, Setting
 from offscope.names.text import counted, words
+from offscope.platforms.knowledge.post_link import MEANINGS
 from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
 from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from offscope.diff import sizes
+from offscope.answers import sizes
 from offscope.diff.report import Report
 from offscope.names.text import signed_size, size_text
 from offscope.views.sheets.pairs import compared

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from offscope.diff.matching import grouped
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
+from offscope.grouping import grouped
 from offscope.model import Value
 from offscope.names.cxx import shortened
 from offscope.names.paths import short_file
@@ -18,7 +18,7 @@ from offscope.views.sheets.findings import jump_to
 from offscope.views.sheets.gpus import GpuSheet
 from offscope.views.sheets.sheet import MARK_ROLES, Scope, Sheet, SheetRow
 from offscope.views.sheets.size import SizeSheet
-from offscope.views.summary import summary
+from offscope.views.wording.summary import summary
 
 _WIDTH = 110  # letters, for what is folded into a line
 _BARS = 14

@@ -14,20 +14,20 @@ from textual.strip import Strip
 from textual.widgets import Input
 
 from offscope.diff.report import Report
-from offscope.diff.tables.assembly import LinePair, Token
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Row
-from offscope.kernel_view import KernelView, view_of
+from offscope.kernels.alignment import LinePair, Token
+from offscope.kernels.kernel_view import KernelView, view_of
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import printable
 from offscope.parsers.store import Store
-from offscope.views import code_words
 from offscope.views.sheets.pairs import compared
 from offscope.views.sheets.sheet import MARK_ROLES, Line
 from offscope.views.tui.background import in_thread
 from offscope.views.tui.widgets.lines import Banner, KeyBar
 from offscope.views.tui.widgets.roles import Painted
+from offscope.views.wording import code_words
 
 _STEP = 8  # columns
 

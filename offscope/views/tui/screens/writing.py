@@ -36,7 +36,7 @@ class WritingScreen(InspectingScreen):
 
     @in_worker
     async def action_extract(self) -> None:
-        from offscope.extraction import file_name
+        from offscope.kernels.extraction import file_name
         from offscope.model import Image
 
         payload = next(reversed(self._payloads()), None)

@@ -1,0 +1,80 @@
+"""What one release offers and needs, in a few figures that can stand beside those of others."""
+
+from collections import defaultdict
+
+from offscope.answers.floors import floors
+from offscope.answers.loading.outcome import Loading
+from offscope.answers.running.libraries import libraries
+from offscope.answers.running.survey import Reply, for_every_gpu
+from offscope.model import Build, Record
+from offscope.names.paths import is_vendored
+from offscope.names.stable import stable
+from offscope.names.text import natural
+from offscope.platforms.gpus.launch import Verdict
+from offscope.platforms.knowledge.drivers import branch
+from offscope.platforms.knowledge.gpus import Vendor, all_gpus
+from offscope.platforms.knowledge.platforms import Platform
+from offscope.platforms.loaders.layout import Layout
+
+
+class ReleaseFacts(Record, frozen=True, kw_only=True):
+    """Field names are the JSON field names."""
+
+    path: str
+    complete: bool  # if not, its figures are of what could be read
+    gpus: dict[str, str]  # by a GPU's target, the verdict of `runs`
+    targets: tuple[str, ...]
+    lowest_driver: dict[str, str]  # by vendor: the oldest with which any of its GPUs runs it
+    floors: dict[str, str]  # such as the lowest glibc
+    exports: int
+    kernels: int
+    size: int | None = None
+    packed: bool = False
+
+
+def release_of(build: Build) -> ReleaseFacts:
+    # A vendored library never answers for the module beside it.
+    every = libraries(build)
+    own = [library for library in every if not is_vendored(library.file.path)] or every
+    replies: dict[str, list[Reply]] = defaultdict(list)
+    for reply in (reply for library in own for reply in for_every_gpu(library)):
+        replies[reply.answer.machine.gpu.target].append(reply)
+    images = [image for library in own for image in library.images]
+    needs = floors(Loading(Layout(build, ())))
+    files = [file for file in build.files if not (file.copy_of or is_vendored(file.path))]
+    return ReleaseFacts(
+        path=build.path,
+        complete=not any(file.gaps for file in build.files),
+        gpus={
+            g.target: _verdict(replies[g.target]).value for g in all_gpus() if g.target in replies
+        },
+        targets=tuple(sorted({image.target for image in images} - {""}, key=natural)),
+        lowest_driver={v.value: lowest for v in Vendor if (lowest := _lowest_driver(replies, v))},
+        floors={
+            scale.value: str(needs[scale][0].level.version) for scale in Platform if scale in needs
+        },
+        exports=sum(len(file.exports) for file in files or build.files),
+        kernels=len({stable(kernel.name) for image in images for kernel in image.kernels}),
+        size=build.size,
+        packed=build.packed,
+    )
+
+
+def _verdict(replies: list[Reply]) -> Verdict:
+    """Of several libraries on one GPU."""
+    verdicts = {reply.verdict for reply in replies}
+    if len(verdicts) == 1:
+        return verdicts.pop()
+    if verdicts <= {Verdict.FAILS, Verdict.UNKNOWN}:
+        return Verdict.UNKNOWN
+    return Verdict.JIT if verdicts == {Verdict.NATIVE, Verdict.JIT} else Verdict.PARTLY
+
+
+def _lowest_driver(replies: dict[str, list[Reply]], vendor: Vendor) -> str:
+    """On each GPU every library has to run, so there the highest of their floors counts."""
+    by_gpu = []
+    for own in replies.values():
+        answers = (r.answer for r in own if r.answer.machine.gpu.vendor is vendor)
+        if needed := [a.floor.sure for a in answers if a.with_code and a.floor and a.floor.sure]:
+            by_gpu.append(max(needed))
+    return branch(min(by_gpu)) if by_gpu else ""

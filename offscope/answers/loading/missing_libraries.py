@@ -1,0 +1,104 @@
+"""Which needed libraries are not found, and how sure that is."""
+
+import posixpath
+from collections.abc import Iterator
+
+from offscope.answers.loading import clues
+from offscope.answers.loading.failure import Certainty, Failure, Fault, Judgement, Past
+from offscope.answers.loading.outcome import Loading
+from offscope.model import Import
+from offscope.names.paths import library_stem
+from offscope.platforms.loaders.layout import Module
+from offscope.platforms.loaders.process import Process, Reach
+
+
+def failures(loading: Loading, process: Process, module: Module, past: Past) -> Iterator[Failure]:
+    for name, found in process.needs[module].items():
+        if found.reach in (Reach.PATH, Reach.UNREAD) or not process.layout.whole:
+            continue
+        if process.is_optional(module, name):
+            continue
+        was = past.need(process, module, name)
+        if found.reach is Reach.WRONG_MACHINE:
+            # The loader passes over it, and may go on to find the system's own.
+            fails = (was and was.module) or module.given or not process.from_system(name)
+            judgement = Judgement(Certainty.CERTAIN) if fails else None
+        elif found.module:
+            judgement = _unreached(loading, process, module, name, past)
+        else:
+            judgement = _absent(process, module, name, past)
+        if not judgement:
+            continue
+        error = process.not_found(name, found)
+        failure = Failure(Fault.LIBRARY, process, module, name, error, None, name, judgement)
+        if host := loading.helpful_host(process, module, name):
+            if was and was.reach is Reach.PATH:
+                why = f"it is found only in a process such as that of {host.file.name}"
+                yield failure._replace(
+                    fault=Fault.BORROWED, judgement=Judgement(Certainty.POSSIBLE, why)
+                )
+        elif found.module not in process.order and (
+            items := _imports_from(process, module, name, past)
+        ):
+            yield from (failure._replace(subject=item.key, item=item) for item in items)
+        else:
+            yield failure
+
+
+def _imports_from(process: Process, module: Module, name: str, past: Past) -> list[Import]:
+    """Those that name the library, or that it supplied in the old build."""
+    was, bindings = past.needs(process, module).get(name), past.bindings(module)
+    supplied = {
+        item
+        for item, found in bindings.items()
+        if was and found.provider and found.provider is was.module
+    }
+    return [item for item in module.file.imports if item.library == name or item in supplied]
+
+
+def _unreached(
+    loading: Loading, process: Process, module: Module, name: str, past: Past
+) -> Judgement | None:
+    """The build holds it, but no search path leads there."""
+    found, was = process.needs[module][name], past.need(process, module, name)
+    if module.given or process.root.given or not found.module:
+        return None
+    why = f"the build has it only as {found.module.file.path}"
+    if past.reached(process, module, name):
+        if not process.hosts_add_folders or process.root.is_program:
+            return Judgement(Certainty.CERTAIN, why)
+        if module.in_wheel:
+            return None
+        return Judgement(Certainty.CERTAIN if loading.hosted(process) else Certainty.POSSIBLE, why)
+    # Only its SONAME is right, and the loader opens files by name.
+    misnamed = posixpath.basename(found.path).lower() != posixpath.basename(name).lower()
+    if misnamed and past.held(process, name):
+        return Judgement(Certainty.CERTAIN, why)
+    # If the old build did without a path to it, something else must load it first.
+    managed = was and was.module and not process.root.is_program
+    # An absolute name says where the library will be installed, and needs no search path.
+    by_place = found.reach is Reach.ASSUMED and (name.startswith("/") or found.module.given)
+    if past.self_contained(process) and not managed and not by_place:
+        return Judgement(Certainty.CERTAIN, why)
+    return Judgement(Certainty.POSSIBLE, why) if found.reach is Reach.UNREACHED else None
+
+
+def _absent(process: Process, module: Module, name: str, past: Past) -> Judgement | None:
+    """The build does not hold it. That is a fault only if the build ought to."""
+    was = past.need(process, module, name)
+    if process.from_system(name) or (was and not was.module):
+        return None
+    if past.held(process, name):
+        if clues.comes_from_a_dependency(process, module, name):
+            return Judgement(
+                Certainty.POSSIBLE, "it has left the build, and may come from a dependency"
+            )
+        return Judgement(Certainty.CERTAIN, "it is not in the new build")
+    relatives = process.layout.by_stem.get(library_stem(name), [])
+    relatives = [other for other in relatives if process.is_library(other) and other is not module]
+    # What a wheel leaves out is a matter of its promises.
+    if not relatives or module.given or module.in_wheel or module not in past.modules:
+        return None
+    sure = past.reached(process, module, name) or past.self_contained(process)
+    why = f"the build has only {relatives[0].file.name}"
+    return Judgement(Certainty.CERTAIN if sure else Certainty.POSSIBLE, why)

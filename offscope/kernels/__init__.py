@@ -1,0 +1,1 @@
+"""Device code itself: choosing kernels, listing their instructions, and writing images out."""

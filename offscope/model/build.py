@@ -1,0 +1,144 @@
+"""A build: its files, and the packages that they came in."""
+
+import posixpath
+from enum import IntEnum, StrEnum
+from typing import Literal
+
+from offscope.model.base import Gap, Part, Record
+from offscope.model.device import Image, Kpack
+from offscope.model.host import ArchiveMember, Export, Facts, Import, Section
+from offscope.model.toolchain import Compiler, OptionSet
+
+# A gap in any of these leaves the part on the left in doubt too.
+_RESTS_ON: dict[Part, tuple[Part, ...]] = {
+    "exports": ("members",),
+    "imports": ("members",),
+    "images": ("members", "sections"),
+    "kernels": ("members", "sections", "images"),
+}
+
+
+class Recorded(StrEnum):
+    """Facts that not every snapshot has. A comparison that needs one asks `Build.records`."""
+
+    COPIES = "copies"
+    OTHER_MEMBERS = "other members"
+    LOADING = "loading"  # the `LOAD_FACTS`, `needed_versions` and `packages`
+    RUNNING = "running"  # an image's `unit` and `wrapping`, and `unread_code`
+    CODE = "code"  # a kernel's `body` and `stub`, and an image's `code`
+
+
+class Depth(IntEnum):
+    """How far into its files a build was read. Each depth includes those before it."""
+
+    LINK_TABLES = 1  # exports, imports and needed libraries, which is all that loading takes
+    DEVICE_HEADERS = 2  # each image's container and target, but not what is in the image
+    KERNELS = 3  # kernels and their metadata
+    CODE = 4  # the bytes of images are kept, so that kernels' instructions can be decoded
+
+
+class File(Record, frozen=True, kw_only=True):
+    path: str
+    format: str
+    links: tuple[str, ...] = ()  # symbolic links that lead to it
+    size: int | None = None
+    packed_size: int | None = None  # its share of the package
+    sha256: str | None = None  # only for a file that is compared by hash
+    digest: str | None = None  # of a binary's bytes; it is never published
+    copy_of: str | None = None  # the first binary of the build that has the same bytes
+    facts: Facts = Facts()
+    needed: tuple[str, ...] = ()
+    needed_versions: dict[str, tuple[str, ...]] = {}  # by library, those that no import names
+    sections: tuple[Section, ...] = ()
+    exports: tuple[Export, ...] = ()
+    ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL
+    export_requests: tuple[str, ...] = ()  # from `.drectve`
+    members: tuple[ArchiveMember, ...] = ()  # for following a link; they are never published
+    other_members: dict[str, str] = {}  # hashes of an archive's members that are not code
+    imports: tuple[Import, ...] = ()
+    images: tuple[Image, ...] = ()
+    kpack: Kpack | None = None
+    unread_code: dict[str, str] = {}  # by language, a hash of the kernel sources and shaders in it
+    option_sets: tuple[OptionSet, ...] = ()
+    compilers: tuple[Compiler, ...] = ()
+    notes: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+    @property
+    def machines(self) -> list[str]:
+        """A universal file or an archive may have several."""
+        return self.facts.machine.split(", ") if self.facts.machine else []
+
+    @property
+    def is_module(self) -> bool:
+        """Whether a loader loads it."""
+        return self.facts.type in ("shared library", "executable")
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether it stands for a folder or package whose members could not all be listed."""
+        return self.format in ("package", "directory")
+
+    @property
+    def opaque(self) -> bool:
+        """Whether nothing is known of it but its hash."""
+        return self.sha256 is not None
+
+    def differs_from(self, other: "File") -> bool:
+        """Whether the bytes of two binaries are known to differ. A snapshot does not say."""
+        return None not in (self.digest, other.digest) and self.digest != other.digest
+
+    def gaps_in(self, part: Part) -> list[Gap]:
+        blocking = ("file", part, *_RESTS_ON.get(part, ()))
+        return [gap for gap in self.gaps if gap.part in blocking]
+
+    def whole(self, part: Part) -> bool:
+        """Whether all of `part` was read, so that what is not listed is truly absent."""
+        return not (self.gaps and self.gaps_in(part))
+
+
+class Package(Record, frozen=True):
+    """What a package says of itself."""
+
+    root: str  # the start of its files' paths: empty, or a folder with its slash
+    kind: Literal["wheel", "conda", "deb"]
+    tags: tuple[str, ...] = ()  # a wheel's, such as cp311-abi3-manylinux_2_28_x86_64
+    requires: tuple[str, ...] = ()  # the names of other packages
+    glibc: str | None = None  # the lowest that a conda or Debian package asks for
+
+    @property
+    def platform_tags(self) -> list[str]:
+        return sorted({tag.rpartition("-")[2] for tag in self.tags})
+
+
+class Build(Record, frozen=True, kw_only=True):
+    """The files of one input, read from disk or from a snapshot."""
+
+    path: str  # as the user gave it
+    files: tuple[File, ...]
+    single: bool = False  # one file given by name, not a directory or package
+    logs: tuple[File, ...] = ()  # build logs attached to it
+    packages: tuple[Package, ...] = ()
+    size: int | None = None  # on disk
+    packed: bool = False  # it is a package, not a directory or one file
+    formats: tuple[str, ...] = ()  # what its reader knew how to read
+    records: tuple[str, ...] = ()  # which `Recorded` facts its reader took down
+    depth: Depth = Depth.KERNELS
+
+    @property
+    def whole(self) -> bool:
+        """Whether its list of files is complete."""
+        return not any(file.is_listing for file in self.files)
+
+    @property
+    def readable(self) -> bool:
+        """Whether any of it could be read."""
+        return any(file.whole("file") and not file.is_listing for file in self.files)

@@ -1,0 +1,1 @@
+"""How the runtimes of NVIDIA, AMD and Intel choose device code for a GPU."""

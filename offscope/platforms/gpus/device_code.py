@@ -1,0 +1,212 @@
+"""A file's device code as a runtime sees it: sets of images, of which it takes one each."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from offscope.model import AS_DATA, File, Image
+from offscope.names.stable import stable
+from offscope.names.targets import Form, Target, parse_target
+from offscope.names.versions import Version
+from offscope.platforms.knowledge.builtins import is_builtin
+from offscope.platforms.knowledge.gpus import Vendor
+
+NAMELESS = ""  # stands for the code of a file in which no kernel is named
+_VENDORS = {
+    **dict.fromkeys((Form.CUBIN, Form.PTX, Form.LTO, Form.TILE), Vendor.NVIDIA),
+    **dict.fromkeys((Form.AMD, Form.AMD_SPIRV), Vendor.AMD),
+    **dict.fromkeys((Form.INTEL, Form.SPIRV), Vendor.INTEL),
+}
+_INTEL_FORMATS = ("zebin", "intel-archive", "intel-opencl")
+_CUDA_RUNTIME = re.compile(r"libcudart\b.*\.so\.(\d+)|cudart64_(\d\d)", re.IGNORECASE)
+_TOOLKIT = re.compile(r"(?:ptxas|nvlink) (\d+\.\d+)")
+
+
+class Offer(NamedTuple):
+    """All that decides whether a runtime takes an image, and whether it then works."""
+
+    target: Target
+    version: str = ""  # of the PTX, or of an AMD code object
+    toolkit: str = ""  # that made a cubin
+    compression: str | None = None
+    wrapping: str | None = None
+    devices: tuple[str, ...] = ()
+    has_ir: bool = False  # Intel's driver can compile it again
+    claims_any: bool = False  # SYCL code for some Intel GPUs, which does not say so to the runtime
+    needs: tuple[str, ...] = ()  # fp64, a sub-group size
+    unresolved: bool = False  # it calls a function that is in no image beside it
+
+
+class Unit(NamedTuple):
+    """The images of one fatbin or bundle, or all those that hold one kernel."""
+
+    offers: tuple[Offer, ...]
+    kernels: tuple[frozenset[str], ...]  # for each offer
+    images: tuple[Image, ...] = ()
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset().union(*self.kernels)
+
+
+class Choice:
+    """Units that offer the same, so that a runtime decides alike for all of them."""
+
+    def __init__(self, offers: tuple[Offer, ...]) -> None:
+        self.offers = offers
+        self.names: set[str] = set()
+        self.has: list[set[str]] = [set() for _ in offers]
+        self.lacks: list[set[str]] = [set() for _ in offers]  # another image of the unit has them
+
+    def add(self, unit: Unit) -> None:
+        names = unit.names
+        self.names |= names
+        for has, lacks, own in zip(self.has, self.lacks, unit.kernels, strict=True):
+            has |= own
+            lacks |= names - own
+
+
+def vendor_of(target: str) -> Vendor | None:
+    return _VENDORS.get(parse_target(target).form)
+
+
+class Offering:
+    """One file's code for one vendor. Kernels go by their stable names."""
+
+    def __init__(self, file: File, vendor: Vendor, images: Sequence[Image]) -> None:
+        self.file, self.vendor, self.images = file, vendor, images
+        self.windows = file.format in ("pe", "coff")
+        units = _units(images, linked=file.is_module or not file.facts.type)
+        self.parts = [u for u in units if u.images and u.images[0].relocatable]
+        finished = [u for u in units if not (u.images and u.images[0].relocatable)]
+        if not finished:
+            finished, self.parts = self.parts, []
+        if not any(unit.names for unit in finished):
+            finished = [
+                u._replace(kernels=(frozenset([NAMELESS]),) * len(u.offers)) for u in finished
+            ]
+        self.units = [unit for unit in _with_shared_stubs(finished, file) if unit.names]
+        self.names = set().union(*(unit.names for unit in self.units))
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        found: dict[tuple[Offer, ...], Choice] = {}
+        for unit in self.units:
+            if unit.offers not in found:
+                found[unit.offers] = Choice(unit.offers)
+            found[unit.offers].add(unit)
+        return list(found.values())
+
+    @cached_property
+    def copies(self) -> Counter[str]:
+        """In how many units each kernel is."""
+        return Counter(name for unit in self.units for name in unit.names)
+
+    def is_linked_from_parts(self, kernels: set[str]) -> bool:
+        """A file may have ordinary fatbins too. Parts that are LTO-IR name no kernels to tell by."""
+        named = [part.names for part in self.parts if part.names]
+        return any(names & kernels for names in named) if named else bool(self.parts)
+
+    @cached_property
+    def givers(self) -> dict[str, list[int]]:
+        """By device function, the numbers of the relocatable parts that define it."""
+        found = defaultdict(list)
+        for number, part in enumerate(self.parts):
+            for name in {name for image in part.images for name in image.defined}:
+                found[name].append(number)
+        return found
+
+    @cached_property
+    def runtime(self) -> tuple[int, bool] | None:
+        """CUDA's major version, and whether the file links to that runtime by name.
+
+        A runtime that is linked in shows nothing, so the toolkit of the cubins stands in for it.
+        """
+        for name in self.file.needed:
+            if found := _CUDA_RUNTIME.match(name):
+                return int(found[1] or found[2]), True
+        made_by = {_toolkit(image) for image in self.images if image.container != AS_DATA} - {""}
+        return (max(map(Version, made_by))[0], False) if made_by else None
+
+
+def _toolkit(image: Image) -> str:
+    found = _TOOLKIT.match(image.producer or "")
+    return found[1] if found else ""
+
+
+def _offer(image: Image, unresolved: bool = False) -> Offer:
+    facts = image.facts
+    named = "compile_target" in image.properties.get("SYCL/device requirements", {})
+    has_ir = "generic IR" in facts or (image.format in _INTEL_FORMATS and "SPIR-V version" in facts)
+    return Offer(
+        parse_target(image.target),
+        str(facts.get("PTX version") or facts.get("code object version") or ""),
+        _toolkit(image),
+        None if image.container == AS_DATA else image.compression,  # The host unpacks data.
+        image.wrapping,
+        image.devices,
+        has_ir,
+        image.model == "sycl" and image.target == "spir64_gen" and not named,
+        unresolved=unresolved,
+    )
+
+
+def calls_outside(image: Image) -> set[str]:
+    """The device functions that it needs from other images. The driver has the rest."""
+    own = (name for name in image.undefined if not name.startswith(("__", "cnp", "_ZZ")))
+    return {name for name in own if not is_builtin(name)}
+
+
+def _units(images: Iterable[Image], linked: bool) -> list[Unit]:
+    packed: dict[tuple[int | None, str | None], list[Image]] = defaultdict(list)
+    loose = []
+    for image in images:
+        if image.unit is None and image.owner is None:
+            loose.append(image)
+        else:
+            packed[image.unit, image.owner].append(image)
+    units = []
+    for _, members in sorted(packed.items(), key=lambda item: item[0][0] or 0):
+        # An object's calls are resolved when it is linked.
+        strict = linked and not members[0].relocatable and members[0].model == "cuda"
+        offers = tuple(_offer(i, strict and bool(calls_outside(i))) for i in members)
+        kernels = tuple(frozenset(stable(k.name) for k in image.kernels) for image in members)
+        units.append(Unit(offers, kernels, tuple(members)))
+    return units + _by_kernel(loose)
+
+
+def _by_kernel(images: list[Image]) -> list[Unit]:
+    """SYCL chooses for each kernel, and so does a host that loads images itself."""
+    offers: dict[str, dict[Offer, None]] = defaultdict(dict)
+    for image in images:
+        offer = _offer(image)
+        intel = vendor_of(image.target) is Vendor.INTEL
+        for kernel in image.kernels:
+            wanted = (*image.requires, *kernel.requires) if intel else ()
+            needs = tuple(n for n in wanted if n == "fp64" or n.startswith("sub-group size "))
+            offers[stable(kernel.name)][offer._replace(needs=needs) if needs else offer] = None
+    if images and not offers:
+        found = tuple(dict.fromkeys(map(_offer, images)))
+        return [Unit(found, (frozenset(),) * len(found))]
+    alike: dict[tuple[Offer, ...], set[str]] = defaultdict(set)
+    for name, own in offers.items():
+        alike[tuple(own)].add(name)
+    return [Unit(found, (frozenset(names),) * len(found)) for found, names in alike.items()]
+
+
+def _with_shared_stubs(units: list[Unit], file: File) -> list[Unit]:
+    """A kernel whose host stub is a weak symbol is launched from the first fatbin that has it."""
+    weak = {stable(e.name) for e in file.exports if e.name and e.binding == "weak"}
+    if not weak or not file.is_module:
+        return units
+    seen: set[str] = set()
+    found = []
+    for unit in units:
+        names = unit.names
+        if later := names & seen:
+            unit = unit._replace(kernels=tuple(own - later for own in unit.kernels))
+        seen |= names & weak
+        found.append(unit)
+    return found

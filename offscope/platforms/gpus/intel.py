@@ -1,0 +1,84 @@
+"""How SYCL and Intel's driver choose: the GPU's own code, then a compatible GPU's, then SPIR-V."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from offscope.names.targets import Form
+from offscope.platforms.gpus.device_code import Offer, Offering
+from offscope.platforms.gpus.launch import Fit, Refusal
+from offscope.platforms.knowledge.drivers import Floor
+from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus
+
+_NO_IMAGE = "No device image compatible with the current device was found"
+_UNSUPPORTED = "kernel_not_supported"
+MESSAGES = {_NO_IMAGE: "before 2026: No kernel named ... was found"}
+
+
+@cache
+def built_for(device: str) -> tuple[Gpu, ...]:
+    """The GPUs that a name in an image stands for: `64.12.55.8`, `64.dg2` or just `64.12`."""
+    name = device.removeprefix("64.").replace("_", "-").lower()
+    # The third number is a stepping, which is no other GPU.
+    numbers = name.split(".")[:2]
+    return tuple(
+        gpu
+        for gpu in all_gpus()
+        if gpu.vendor is Vendor.INTEL
+        and (name in (gpu.target, *gpu.aliases) or gpu.ip.split(".")[: len(numbers)] == numbers)
+    )
+
+
+def serves(device: str, gpu: Gpu) -> bool:
+    return any(other == gpu or other.ip == gpu.also for other in built_for(device))
+
+
+def fit(offer: Offer, gpu: Gpu) -> Fit | None:
+    if offer.target.form is Form.SPIRV:
+        return Fit(False, ()) if "64" in offer.target.name else None
+    if any(gpu in built_for(device) for device in offer.devices):
+        return Fit(True, (1,))
+    if any(serves(device, gpu) for device in offer.devices):
+        return Fit(True, (0,))
+    return Fit(False, ()) if offer.has_ir else None
+
+
+def hides_spirv(offers: Sequence[Offer]) -> bool:
+    """SYCL takes an ahead-of-time image that names no GPU to be for all, and looks no further."""
+    return any(offer.claims_any for offer in offers)
+
+
+def devices_are_known(offer: Offer) -> bool:
+    if offer.target.form is not Form.INTEL:
+        return True
+    return bool(offer.devices) and all(map(built_for, offer.devices))
+
+
+def refusal(offer: Offer, gpu: Gpu) -> Refusal | None:
+    """The code is there, but needs something that the GPU lacks."""
+    for need in offer.needs:
+        if not has(gpu, need):
+            return Refusal(_UNSUPPORTED, f"it needs {need}, which this GPU lacks", "")
+    return None
+
+
+def has(gpu: Gpu, need: str) -> bool:
+    if need == "fp64":
+        return gpu.fp64
+    size = need.removeprefix("sub-group size ")
+    return not (size.isdigit() and gpu.sub_groups) or int(size) in gpu.sub_groups
+
+
+def gate(offer: Offer) -> Floor | None:
+    return None
+
+
+def floors(offer: Offer, gpu: Gpu, windows: bool) -> list[Floor | None]:
+    return []  # The oldest driver for a zebin version or a SPIR-V extension is not published.
+
+
+def base_floors(offering: Offering, gpu: Gpu) -> list[Floor | None]:
+    return []
+
+
+def no_code(gpu: Gpu) -> tuple[str, str]:
+    return _NO_IMAGE, f"Build with -fsycl-targets=intel_gpu_{gpu.target.replace('-', '_')}."

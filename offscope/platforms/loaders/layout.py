@@ -1,0 +1,127 @@
+"""Where a build's modules lie once it is installed, and by which names they can be opened."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from operator import attrgetter
+
+from offscope.grouping import grouped
+from offscope.model import Build, Export, File, Package
+from offscope.names.paths import followed, library_stem
+
+_SITE_PACKAGES = "lib/python3/site-packages/"
+_WHEEL_DATA = re.compile(r"[^/]+\.data/(\w+)/")
+_WHEEL_SCHEME = {"data": "", "scripts": "bin/", "headers": "include/"}
+
+
+class Module:
+    """A library or program, or a file that may be one but could not be read."""
+
+    def __init__(self, file: File, path: str, package: Package | None, given: bool) -> None:
+        self.file = file
+        self.path = path  # once installed
+        self.package = package
+        self.given = given  # with `--consumer`, so that where it lies says nothing
+        self.is_program = file.facts.type == "executable"
+
+    @property
+    def in_wheel(self) -> bool:
+        return bool(self.package and self.package.kind == "wheel")
+
+    @cached_property
+    def exports(self) -> dict[str, list[Export]]:
+        """By bare name."""
+        return grouped(self.file.exports, attrgetter("bare"))
+
+
+class Layout:
+    """`aliases` are further names for a lone file, which may be called anything."""
+
+    def __init__(
+        self, build: Build, consumers: Iterable[File], aliases: Iterable[str] = ()
+    ) -> None:
+        self.build, self.whole = build, build.whole
+        self.modules: list[Module] = []
+        self._packages = sorted(build.packages, key=lambda package: -len(package.root))
+        self._at: dict[str, Module] = {}
+        self._named: dict[str, list[tuple[str, Module]]] = defaultdict(list)
+        self._folder_links = {
+            self._installed(file.path): self._installed(file.facts.leads_to)
+            for file in build.files
+            if file.facts.leads_to
+        }
+        for file in build.files:
+            if file.is_module or not file.whole("file"):
+                module = Module(file, self._installed(file.path), self.package_of(file.path), False)
+                paths = [module.path, *map(self._installed, file.links)]
+                if build.single:
+                    paths += filter(None, (file.facts.soname, file.facts.dll_name, *aliases))
+                self._add(module, paths)
+        for file in consumers:
+            # The prefix keeps a consumer's path apart from those of the build.
+            paths = [posixpath.normpath(f"given/{path}") for path in (file.path, *file.links)]
+            self._add(Module(file, paths[0], None, True), paths)
+
+    def _add(self, module: Module, paths: list[str]) -> None:
+        if module.file.is_module:
+            self.modules.append(module)
+        for path in paths:
+            self._at[path] = self._at[path.lower()] = module
+            self._named[posixpath.basename(path).lower()].append((path, module))
+
+    def package_of(self, path: str) -> Package | None:
+        return next((package for package in self._packages if path.startswith(package.root)), None)
+
+    def _installed(self, path: str) -> str:
+        package = self.package_of(path)
+        if not package or package.kind != "wheel":
+            return path
+        inner, folder = path[len(package.root) :], _SITE_PACKAGES
+        if found := _WHEEL_DATA.match(inner):
+            inner, folder = inner[found.end() :], _WHEEL_SCHEME.get(found[1], folder)
+        return package.root + folder + inner
+
+    def real_folder(self, folder: str) -> str:
+        """With links to folders followed, each before the `..` that comes after it."""
+        if not self._folder_links:
+            return posixpath.normpath(folder)
+        path = ""
+        for part in folder.split("/"):
+            path = followed(posixpath.normpath(posixpath.join(path, part)), self._folder_links)
+        return path
+
+    def at(self, path: str, ignore_case: bool = False) -> Module | None:
+        if ignore_case:
+            return self._at.get(path.lower())
+        named = self._named.get(posixpath.basename(path).lower(), ())
+        return self._at[path] if any(path == other for other, _ in named) else None
+
+    def named(self, name: str, ignore_case: bool = False) -> list[tuple[str, Module]]:
+        """Every path that ends in this file name."""
+        found = self._named.get(name.lower(), [])
+        return [item for item in found if ignore_case or posixpath.basename(item[0]) == name]
+
+    @cached_property
+    def by_stem(self) -> dict[str, list[Module]]:
+        libraries = (m for m in self.modules if not m.is_program and not m.given)
+        return grouped(
+            libraries, lambda module: library_stem(module.file.facts.soname or module.file.name)
+        )
+
+    @cached_property
+    def definers(self) -> dict[str, list[Module]]:
+        """The modules that export each name that another module imports."""
+        found = defaultdict(list)
+        wanted = {item.name for module in self.modules for item in module.file.imports}
+        for module in self.modules if len(self.modules) > 1 else ():
+            for name in wanted.intersection(map(attrgetter("name"), module.file.exports)):
+                found[name or ""].append(module)
+        return dict(found)
+
+
+def nearness(path: str, other: str) -> tuple[int, int]:
+    """A sort key for `other`: the more folders it shares with `path` the better, then the shallower."""
+    parts = other.split("/")
+    return -len(posixpath.commonprefix([path.split("/")[:-1], parts[:-1]])), len(parts)

@@ -1,0 +1,27 @@
+"""The stored form of a build."""
+
+import msgspec
+
+from offscope.model import (
+    File,
+    Package,
+    Record,
+)
+
+SCHEMA = "offscope.inspect/1"
+SCHEMA_WITH_HASHES = "offscope.inspect/2"  # a snapshot that has a table of `hashes`
+
+
+class Document(Record, frozen=True, kw_only=True):
+    """What `offscope inspect --json` prints and `offscope snapshot` writes."""
+
+    schema: str
+    single: bool = False
+    formats: tuple[str, ...] = ()
+    records: tuple[str, ...] = ()
+    hashes: dict[str, str] = msgspec.field(default_factory=dict)
+    packages: tuple[Package, ...] = ()
+    size: int | None = None
+    packed: bool = False
+    files: tuple[File, ...]
+    logs: tuple[File, ...] = ()

@@ -1,0 +1,84 @@
+"""A snapshot to a `Build`."""
+
+import ntpath
+import re
+from typing import Annotated
+
+import msgspec
+
+from offscope.model import (
+    Build,
+    File,
+    Gap,
+    Reason,
+)
+from offscope.names.text import file_text
+from offscope.snapshot import hashes
+from offscope.snapshot.document import SCHEMA, SCHEMA_WITH_HASHES, Document
+
+_SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
+
+
+class _Hashes(msgspec.Struct):
+    hashes: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[\w.+-]{1,4096}$")]]
+
+
+def is_snapshot(ends: bytes) -> bool:
+    """From a file's first and last bytes: a formatter may have sorted the keys."""
+    text = file_text(ends).lstrip()
+    # Under a merge marker or a comment, it is a damaged one.
+    return bool(_SCHEMA.search(text if text.startswith("{") else text[:200]))
+
+
+def parse(path: str, raw: bytes) -> Build:
+    """A snapshot that cannot be read is a build with one gap."""
+
+    def failed(reason: Reason, detail: str) -> Build:
+        file = File(
+            path=ntpath.basename(path), format="snapshot", gaps=(Gap("file", reason, detail),)
+        )
+        return Build(path=path, files=(file,), single=True)
+
+    text = file_text(raw)
+    raw = text.encode()
+    schema = found[1] if (found := _SCHEMA.search(text)) else ""
+    if schema.startswith("offscope.diff/"):
+        return failed(
+            "unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one"
+        )
+    if schema not in (SCHEMA, SCHEMA_WITH_HASHES):
+        return failed(
+            "unsupported", f"a snapshot from a newer offscope ({schema}); upgrade to read it"
+        )
+    try:
+        if schema == SCHEMA_WITH_HASHES:
+            text = hashes.without_keys(text, msgspec.json.decode(raw, type=_Hashes).hashes)
+        document = msgspec.json.decode(text, type=Document)
+    except KeyError as error:
+        return failed("malformed", f"the snapshot is damaged: its table of hashes lacks {error}")
+    except (msgspec.DecodeError, RecursionError) as error:
+        if conflict := re.search(rb"^<{7} ", raw, re.M):
+            line = raw.count(b"\n", 0, conflict.start()) + 1
+            return failed(
+                "malformed", f"the snapshot has a merge conflict at line {line}; take a new one"
+            )
+        place = re.sub(
+            r"byte (\d+)", lambda n: f"line {raw.count(10, 0, int(n[1])) + 1}", str(error)
+        )
+        return failed(
+            "truncated" if "truncated" in place else "malformed",
+            f"the snapshot is damaged: {place}",
+        )
+    if not document.files or (document.single and len(document.files) > 1):
+        return failed("malformed", "the snapshot is damaged: its list of files is not what it says")
+    return Build(
+        path=path,
+        files=document.files,
+        single=document.single,
+        logs=document.logs,
+        formats=document.formats,
+        records=document.records,
+        packages=document.packages,
+        size=document.size,
+        packed=document.packed,
+    )

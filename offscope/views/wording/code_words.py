@@ -1,0 +1,67 @@
+"""What is said above a kernel's listing, on the command line and in the TUI."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from offscope.diff.tables.code import Grade
+from offscope.diff.tables.device_code import Placed
+from offscope.diff.tables.row import Aspect, Kept, Row, differing
+from offscope.model import Body
+from offscope.names.instructions import CLASSES, STUBS
+
+if TYPE_CHECKING:
+    from offscope.kernels.alignment import Token
+    from offscope.kernels.kernel_view import KernelView
+
+_UNSEEN = {
+    Grade.SCHEDULING: "Only stall counts and barriers between instructions differ, which a listing hides.",
+    Grade.MAYBE_DATA: "It reads constant data through a register, and some of that data changed.",
+}
+
+
+def plain(tokens: list[Token] | None) -> str:
+    return "".join(token.text for token in tokens or ())
+
+
+def grade_of(row: Row[Placed]) -> Grade | None:
+    return next((Grade(found.key) for _, found in differing([row], Aspect.CODE)), None)
+
+
+def verdict(row: Row[Placed]) -> str:
+    """What became of a kernel from the old build to the new."""
+    if row.old and row.new and not isinstance(row, Kept):
+        return "likely renamed"
+    if not (row.old and row.new):
+        return "removed" if row.old else "added"
+    for _, found in differing([row], Aspect.CODE):
+        if found.key == Grade.NOT_COMPARED:
+            return f"not compared: {found.section}"
+        return found.key if found.key == Grade.MAYBE_DATA else f"changed: {found.key}"
+    return "the same code"
+
+
+def uses(body: Body | None) -> str:
+    if not body or body.uses is None:
+        return "not known"
+    return ", ".join(CLASSES.get(name, name) for name in body.uses) or "no special class"
+
+
+def facts(view: KernelView) -> Iterator[tuple[str, list[str]]]:
+    """Each fact's label, and its value on each side that has the kernel."""
+    places = [place for place in (view.row.old, view.row.new) if place]
+    if all(view.bodies):
+        yield "instructions", [f"{body.length:,}" for body in view.bodies if body]
+    if any(view.bodies):
+        yield "uses", list(map(uses, view.bodies))
+    if any(place.kernel.stub for place in places):
+        yield "body", [STUBS[p.kernel.stub] if p.kernel.stub else "code" for p in places]
+
+
+def remark(view: KernelView) -> str:
+    """Names a change that the lines do not show, so that they are not taken for equal code."""
+    grade = grade_of(view.row)
+    if view.trouble or not grade or any(line.mark != " " for line in view.lines):
+        return view.trouble
+    return _UNSEEN.get(grade, "The lines are equal: what differs is in a type, a mode or data.")

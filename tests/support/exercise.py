@@ -1,0 +1,34 @@
+"""Everything that offscope does with one file, with nothing to catch a bug. The fuzzer uses it too."""
+
+from contextlib import suppress
+
+from offscope import pipeline, snapshot
+from offscope.diff.engine import analyse
+from offscope.kernels.alignment import aligned
+from offscope.model.assembly import NoListing
+from offscope.parsers.code.kernels import listing
+from offscope.parsers.store import Store
+from offscope.views.reports import formats, inspection, json
+from offscope.views.reports.style import Style
+
+
+def exercise(path, other):
+    reader = pipeline.Reader(store=(store := Store()))
+    build = reader.read(str(path))
+    json.inspection(build)
+    inspection.render(build, Style(everything=True))
+    saved = snapshot.parse("saved", snapshot.dump(pipeline.with_bodies(build, store)))
+    assert [len(file.gaps) for file in saved.files] == [len(file.gaps) for file in build.files]
+    for image in (image for file in build.files for image in file.images[:4]):
+        for kernel in (
+            image.kernels[:2] if image.format in ("spirv", "ptx") and image in store else ()
+        ):
+            with suppress(NoListing):
+                lines = listing(image, store.data(image), kernel.name)
+                aligned(lines, lines)
+    analyse(None, build)
+    analyse(None, other, [build], link_inputs=[build])
+    report = analyse(other, build, walk=store.walk)
+    for name in ("text", "json", "markdown", "html"):
+        formats.render(name, report, Style())
+    return report
