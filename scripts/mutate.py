@@ -1,7 +1,7 @@
 """Mutation testing: make one small change at a time, and list those that no test notices.
 
     python scripts/mutate.py offscope/diff/rules/*.py > unnoticed.log
-    python scripts/mutate.py --again unnoticed.log --tests tests/test_verdicts*.py
+    python scripts/mutate.py --again unnoticed.log --tests tests/diff tests/answers
 
 The suite runs once with probes, to learn in which tests each change could make a difference. Then
 for each change a child process swaps the code of the changed function, and runs those tests, the
@@ -235,7 +235,7 @@ def main():
     given = parser.parse_args()
     labels = set(given.again.read_text("utf-8").splitlines()) if given.again else None
     paths = given.paths or sorted({x.partition(":")[0] for x in labels or () if "  ->  " in x})
-    fast = [str(path) for path in sorted(Path("tests").glob("test_*.py")) if path.stem not in SLOW]
+    fast = [str(path) for path in sorted(Path("tests").rglob("test_*.py")) if path.stem not in SLOW]
     sys.path.insert(0, os.getcwd())
     with tempfile.TemporaryDirectory() as folder:
         # Each child empties this folder when it first needs it.

@@ -1,0 +1,124 @@
+"""How dyld finds a library and binds a symbol."""
+
+from offscope.model import Import
+from tests.support.host_records import MANYLINUX, dylib, mac_app
+from tests.support.records import function, wheel
+from tests.support.verdicts import by_module, cut, rows, verify
+
+SUBLIBRARY = "@loader_path/libs.dylib"
+SYSTEM = "/usr/lib/libSystem.B.dylib"
+UNIVERSAL = "arm64, x86_64"
+
+
+def bundle(*imports, **fields):
+    return mac_app(*imports, **{"path": "m.so", "type": "shared library"} | fields)
+
+
+EXPORTS_ONLY_ON_ARM = dylib(function("f", machines=("arm64",)), machine=UNIVERSAL)
+FROM_SYSTEM = [dylib(function("f", forwarder=f"{SYSTEM}:f"), needed=(SYSTEM,)), mac_app("f")]
+
+MACOS = {
+    "an absolute install name": (
+        None,
+        [dylib("f"), mac_app("f", library="/opt/k/libk.dylib", runpath=None)],
+        "",
+    ),
+    "a wheel is not installed there": (
+        None,
+        wheel(MANYLINUX, dylib("f"), bundle("f", library="/opt/k/libk.dylib")),
+        "warning m.so /opt/k/libk.dylib",
+    ),
+    "one for another machine": (
+        None,
+        [dylib("f", machine="x86_64"), mac_app("f", library="/opt/k/libk.dylib")],
+        "breaking app f",
+    ),
+    "what that exports again is not followed": (
+        None,
+        [dylib(machine="x86_64", needed=(SUBLIBRARY,), reexports=(SUBLIBRARY,)), mac_app("f")],
+        "breaking app f",
+    ),
+    "an LC_RPATH that misses": (
+        None,
+        [dylib("f", path="lib/libk.dylib"), mac_app("f")],
+        "breaking app @rpath/libk.dylib",
+    ),
+    "a plug-in's": (
+        None,
+        [dylib("f", path="lib/libk.dylib"), bundle("f")],
+        "warning m.so @rpath/libk.dylib",
+    ),
+    "@loader_path is the library's folder": (
+        None,
+        [
+            dylib(path="lib/libk.dylib", needed=(SUBLIBRARY,)),
+            dylib(path="lib/libs.dylib"),
+            mac_app(runpath="@loader_path/lib"),
+        ],
+        "",
+    ),
+    "@executable_path is the program's": (
+        None,
+        [dylib(path="lib/libk.dylib"), mac_app(runpath="@executable_path/lib")],
+        "",
+    ),
+    "for a plug-in, its host's": (
+        None,
+        [
+            dylib(path="lib/libk.dylib"),
+            bundle(path="plugins/m.so", runpath="@executable_path/lib"),
+            mac_app("dlopen", library=SYSTEM),
+        ],
+        "",
+    ),
+    "a library that lacks one of the program's architectures": (
+        None,
+        [dylib(), mac_app(machine=UNIVERSAL)],
+        "breaking app @rpath/libk.dylib",
+    ),
+    "one that has an architecture to spare": (None, [dylib(machine=UNIVERSAL), mac_app()], ""),
+    "an export that one architecture lacks": (
+        None,
+        [EXPORTS_ONLY_ON_ARM, mac_app("f", machine=UNIVERSAL)],
+        "breaking app f",
+    ),
+    "which does not import it": (
+        None,
+        [
+            EXPORTS_ONLY_ON_ARM,
+            mac_app(Import("f", "@rpath/libk.dylib", machines=("arm64",)), machine=UNIVERSAL),
+        ],
+        "",
+    ),
+    "the flat namespace": (None, [dylib("f"), mac_app(Import("f"))], ""),
+    "is for each architecture too": (
+        None,
+        [EXPORTS_ONLY_ON_ARM, mac_app(Import("f"), machine=UNIVERSAL)],
+        "breaking app f",
+    ),
+    "a name that is exported again": (
+        None,
+        [
+            dylib(function("f", forwarder=f"{SUBLIBRARY}:g"), needed=(SUBLIBRARY,)),
+            dylib("g", path="libs.dylib"),
+            mac_app("f"),
+        ],
+        "",
+    ),
+    "from a library that lacks it": (
+        None,
+        [
+            dylib(function("f", forwarder=f"{SUBLIBRARY}:g"), needed=(SUBLIBRARY,)),
+            dylib(path="libs.dylib"),
+            mac_app("f"),
+        ],
+        "breaking app f",
+    ),
+    "or from the system": (FROM_SYSTEM, FROM_SYSTEM, ""),
+    "a gap may hide it": (None, [dylib(gaps=cut("exports")), mac_app("f")], "gap new truncated"),
+}
+
+
+@rows(MACOS)
+def test_macos(row):
+    verify(row, "consumer.broken", "load.condition", words=by_module)
