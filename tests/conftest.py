@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -31,6 +32,11 @@ class Result(NamedTuple):
     @property
     def rules(self):
         return {finding["rule"] for finding in self.findings()}
+
+
+def pytest_collection_finish():
+    """The collector would otherwise scan thousands of tests and their tables over and over."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -15,9 +15,10 @@ from offscope.parsers.limits import zstd
 from offscope.views import wording
 from tests.support import builders, samples
 from tests.support.exercise import exercise
+from tests.support.spread import spread
 
-every_input = pytest.mark.parametrize("path", samples.INPUTS, ids=samples.label)
 every_pair = pytest.mark.parametrize(("old", "new"), samples.PAIRS, ids=samples.label)
+SMALL_INPUTS = [p for p in samples.INPUTS if "9000" not in p.name and p.suffix != ".xz"]
 # Text that is cut between lines is a shorter text, and a thin archive's members are elsewhere.
 BINARIES = [
     p for p in samples.INPUTS if b"\0" in p.read_bytes()[:64] and p.suffix not in (".log", ".xz")
@@ -29,24 +30,30 @@ BINARIES += [
 ]
 
 
+def every(paths, quick_one_in):
+    return pytest.mark.parametrize("path", spread(paths, quick_one_in), ids=samples.label)
+
+
+@cache
+def loaded(path):
+    """A build is frozen, so the laws can share one reading of each sample."""
+    return offscope.load(path)
+
+
 @cache
 def validator(name):
     schema = json.loads((Path(offscope.__file__).parent / f"schemas/{name}.json").read_text())
     return jsonschema.Draft202012Validator(schema)
 
 
-@every_input
+@every(samples.INPUTS, quick_one_in=3)
 def test_a_file_equals_itself_and_its_snapshot(path):
-    build = offscope.load(path)
+    build = loaded(path)
     assert offscope.compare(build, offscope.load(path)).findings == ()
     assert offscope.compare(snapshot.parse("s", snapshot.dump(build)), build).findings == ()
 
 
-@pytest.mark.parametrize(
-    "path",
-    [p for p in samples.INPUTS if "9000" not in p.name and p.suffix != ".xz"],
-    ids=samples.label,
-)
+@every(SMALL_INPUTS, quick_one_in=3)
 def test_inspect_fits_its_schema(run, path):
     validator("inspect").validate(run("inspect", "--json", path).json)
     assert path.name in run("inspect", "--all", path).out
@@ -89,10 +96,10 @@ def test_swapping_the_sides_swaps_added_and_removed(diff, old, new):
     )
 
 
-@pytest.mark.parametrize("path", BINARIES, ids=samples.label)
+@every(BINARIES, quick_one_in=6)
 def test_a_cut_binary_is_a_gap(write, path):
     """Unless all that was cut off is padding, or a whole one of several concatenated containers."""
-    content, whole = path.read_bytes(), offscope.load(path)
+    content, whole = path.read_bytes(), loaded(path)
     for length in random.Random(path.name).sample(range(len(content)), 12):
         result = offscope.compare(whole, write(path.name, content[:length]))
         assert result.outcome == "incomplete" or not content[length:].strip(b"\0"), length
@@ -101,13 +108,9 @@ def test_a_cut_binary_is_a_gap(write, path):
         )
 
 
-@pytest.mark.parametrize(
-    "path",
-    [p for p in samples.INPUTS if p.suffix != ".xz" and "9000" not in p.name],
-    ids=samples.label,
-)
+@every(SMALL_INPUTS, quick_one_in=6)
 def test_damage_gives_gaps_not_tracebacks(write, path):
-    content, whole, chance = path.read_bytes(), offscope.load(path), random.Random(path.name)
+    content, whole, chance = path.read_bytes(), loaded(path), random.Random(path.name)
     fields = [0, 1, 0x7F, 0xFF, 0xFFFF, 0x7FFFFFFF, 0xFFFFFFFF, len(content), 2**64 - 1]
     for _ in range(8):
         damaged = bytearray(content)
@@ -119,15 +122,21 @@ def test_damage_gives_gaps_not_tracebacks(write, path):
                 * width
             )
             damaged[at : at + width] = struct.pack("<Q", chance.choice(fields))[:width]
-        report = exercise(write(path.name, bytes(damaged)), whole)
-        [file] = report.analysis.new.files
-        assert report.outcome == "incomplete" or not file.gaps
+        copy = write(path.name, bytes(damaged))
+        report = exercise(copy, whole)
+        [file], result = offscope.load(copy).files, report.comparison()
+        assert result.outcome == "incomplete" or not file.gaps
         if damaged != content and (file.facts.type or file.images):
             assert "no change" not in wording.verdict(report)
         if not file.whole("file"):
-            assert report.rulings == ()
-        for ruling in report.rulings:
-            assert all(row.mark != " " for hit in ruling.hits for row in hit.rows), ruling.message
+            assert result.findings == ()
+        assert unchanged_rows_with_findings(report) == []
+
+
+def unchanged_rows_with_findings(report):
+    """The public form has no rows, so this alone looks at the engine's own records."""
+    rows = (row for ruling in report.rulings for hit in ruling.hits for row in hit.rows)
+    return [row for row in rows if row.mark == " "]
 
 
 def gaps(path):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.spread import spread
 from tests.trials import elf, windows
 from tests.trials.packages import trial
 
@@ -16,7 +17,7 @@ def check(platform, seed, tmp_path):
     assert ran or said == "breaking" or unsure, changes
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", spread(range(40), one_in=8))
 def test_glibc(seed, tmp_path):
     check(elf, seed, tmp_path)
 

@@ -231,6 +231,7 @@ def test_json_loads_no_interface_library():
     assert not {"textual", "rich"} & set(done.stderr.split())
 
 
+@pytest.mark.slow
 def test_output_does_not_depend_on_hash_order():
     outputs = {
         process(
