@@ -14,7 +14,7 @@ from offscope import snapshot
 from offscope.parsers.limits import zstd
 from offscope.views import wording
 from tests.support import builders, samples
-from tests.support.exercise import exercise
+from tests.support.exercise import exercise_build, read_with_bytes
 from tests.support.spread import spread
 
 every_pair = pytest.mark.parametrize(("old", "new"), samples.PAIRS, ids=samples.label)
@@ -122,9 +122,9 @@ def test_damage_gives_gaps_not_tracebacks(write, path):
                 * width
             )
             damaged[at : at + width] = struct.pack("<Q", chance.choice(fields))[:width]
-        copy = write(path.name, bytes(damaged))
-        report = exercise(copy, whole)
-        [file], result = offscope.load(copy).files, report.comparison()
+        build, store = read_with_bytes(write(path.name, bytes(damaged)))
+        report = exercise_build(build, store, whole)
+        [file], result = build.files, report.comparison()
         assert result.outcome == "incomplete" or not file.gaps
         if damaged != content and (file.facts.type or file.images):
             assert "no change" not in wording.verdict(report)

@@ -13,8 +13,15 @@ from offscope.views.reports.style import Style
 
 
 def exercise(path, other):
-    reader = pipeline.Reader(store=(store := Store()))
-    build = reader.read(str(path))
+    return exercise_build(*read_with_bytes(path), other)
+
+
+def read_with_bytes(path):
+    store = Store()
+    return pipeline.Reader(store=store).read(str(path)), store
+
+
+def exercise_build(build, store, other):
     json.inspection(build)
     inspection.render(build, Style(everything=True))
     saved = snapshot.parse("saved", snapshot.dump(pipeline.with_bodies(build, store)))
