@@ -32,10 +32,8 @@ LARGEST = 66_000
 
 
 def seed(folder: Path) -> None:
-    samples = {
-        path.name: path.read_bytes() for path in samples.INPUTS if path.stat().st_size < 2500
-    }
-    members = dict(list(samples.items())[:3])
+    small = {path.name: path.read_bytes() for path in samples.INPUTS if path.stat().st_size < 2500}
+    members = dict(list(small.items())[:3])
     made = [
         builders.zip_of(members),
         builders.tar_of(members | {"link": "a"}),
