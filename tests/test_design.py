@@ -15,7 +15,7 @@ from offscope.parsers.host import pe_exports
 from offscope.parsers.host.elf_file import ElfFile
 from offscope.parsers.window import Window
 from offscope.request import Request, Source
-from offscope.views.sheets.catalog import SHEETS
+from offscope.views.sheets.catalog import sheet_type
 from offscope.views.sheets.sheet import Scope
 from tests.names.test_names import doubling
 from tests.support import samples
@@ -50,7 +50,7 @@ def test_the_rows_of_a_finding_are_marked_in_its_sheet(old, new):
         rows = {row for hit in ruling.hits for row in hit.rows}
         # An ordinal that only shifted is listed, but is no change of its export.
         if ruling.look.table and rows and ruling.rule.id != "export.ordinals-shifted":
-            sheet = SHEETS[ruling.look.table.value](report, Scope())
+            sheet = sheet_type(ruling.look.table)(report, Scope())
             marked = {source for row in sheet.rows if row.mark != " " for source in row.sources}
             assert rows <= marked, ruling.message
 

@@ -63,13 +63,11 @@ def _run(argv: list[str]) -> int:
 
         argv = wildcards.expanded(argv)
     try:
-        arguments = parse(argv)
+        command, arguments = parse(argv)
     except SystemExit:
         console.emit(b"")  # The help is still in the buffer, and writing it may fail.
         raise
-    from offscope.cli.commands import COMMANDS
-
-    return COMMANDS[arguments.command](arguments)
+    return command.run(arguments)
 
 
 def _trouble(error: OSError) -> str:

@@ -3,51 +3,51 @@
 import glob
 import os
 
+from offscope.cli.arguments import command_for
 from offscope.cli.console import UsageError
-
-SWITCHES = ("--all", "--force", "--help", "--here", "--json", "--version", "-h")
-"""These take no value, so a path may follow them."""
-MANY_PATHS = ("--consumer", "--link-input")
-ONE_PATH = ("--log", "--new-log", "--old-log", "--policy")
+from offscope.cli.declaration import Flag, InputFlag
 
 
 def expanded(argv: list[str]) -> list[str]:
     """The value of any other option stays as it is, since it may be a pattern for names."""
-    if argv[:1] == ["explain"]:
+    flags = command_for(argv).flags
+    if not any(isinstance(flag, InputFlag) for flag in flags):
         return argv
+    options = {name: flag for flag in flags if not flag.is_positional for name in flag.names}
     result: list[str] = []
     words = iter(argv)
     for word in words:
-        option, joined, value = word.partition("=")
+        name, joined, value = word.partition("=")
+        flag = options.get(name)
         if word == "--":
             result += [word, *(path for rest in words for path in _matches(rest))]
         elif word == "-" or not word.startswith("-"):
             result += _matches(word)
+        elif flag is None and word.startswith("--"):
+            return argv  # This asks for help or is a wrong call, and the parser says which.
+        elif flag is None or not flag.takes_value:
+            # This covers a short option with its value attached too, as in -oreport.txt.
+            result.append(word)
         elif joined:
-            result += _with_value(option, value) if _is_pattern(option, value) else [word]
-        elif _takes_value(word) and (following := next(words, None)) is not None:
-            result += _with_value(word, following)
+            result += _with_value(flag, name, value) if _is_pattern(flag, value) else [word]
+        elif (following := next(words, None)) is not None:
+            result += _with_value(flag, name, following)
         else:
             result.append(word)
     return result
 
 
-def _takes_value(option: str) -> bool:
-    # A short option may have its value attached, as in -oreport.txt.
-    return option not in SWITCHES and (option.startswith("--") or len(option) == 2)
+def _is_pattern(flag: Flag, value: str) -> bool:
+    return isinstance(flag, InputFlag) and _has_wildcard(value)
 
 
-def _is_pattern(option: str, value: str) -> bool:
-    return option in MANY_PATHS + ONE_PATH and _has_wildcard(value)
-
-
-def _with_value(option: str, value: str) -> list[str]:
-    if not _is_pattern(option, value):
-        return [option, value]
+def _with_value(flag: Flag, name: str, value: str) -> list[str]:
+    if not _is_pattern(flag, value):
+        return [name, value]
     paths = _matches(value)
-    if option in ONE_PATH and len(paths) > 1:
-        raise UsageError(f"{option} takes one file, but {len(paths):,} match {value}")
-    return [word for path in paths for word in (option, path)]
+    if len(paths) > 1 and not flag.repeats:
+        raise UsageError(f"{name} takes one file, but {len(paths):,} match {value}")
+    return [word for path in paths for word in (name, path)]
 
 
 def _has_wildcard(path: str) -> bool:

@@ -14,8 +14,10 @@ import tracemalloc
 import pytest
 
 from offscope import pipeline
-from offscope.cli import arguments, wildcards
+from offscope.cli import wildcards
+from offscope.cli.commands import COMMANDS
 from offscope.cli.console import UsageError
+from offscope.cli.declaration import InputFlag
 from offscope.parsers.packages import base
 from tests.support.builders import SAMPLES, dll, tar_of, zip_of
 from tests.support.tui_driver import synchronous, tui
@@ -396,17 +398,14 @@ def test_a_wildcard_that_does_not_fit(modules, given, said):
         wildcards.expanded(given.split())
 
 
-@pytest.mark.parametrize("command", arguments._COMMANDS)
-def test_the_wildcards_know_every_option(command):
-    parser = argparse.ArgumentParser()
-    arguments._add_arguments(command, parser)
-    for action in parser._actions:
-        is_input = action.type is arguments._path and action.dest != "output"
-        for option in action.option_strings:
-            assert (option in wildcards.SWITCHES) == (action.nargs == 0), option
-            assert (option in wildcards.MANY_PATHS + wildcards.ONE_PATH) == is_input, option
-            # A second value would be taken for a path.
-            assert action.nargs in (None, 0) or option in wildcards.MANY_PATHS, option
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_flag_declares_what_argparse_makes_of_it(name):
+    parser = argparse.ArgumentParser(add_help=False)
+    COMMANDS[name].add_flags(parser)
+    for flag, action in zip(COMMANDS[name].flags, parser._actions, strict=True):
+        assert (flag.dest, flag.takes_value) == (action.dest, action.nargs != 0)
+        # The wildcards would take an option's second value for a path.
+        assert action.nargs in (None, 0) or flag.is_positional or isinstance(flag, InputFlag)
 
 
 @on_windows

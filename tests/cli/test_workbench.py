@@ -269,7 +269,7 @@ async def test_the_tui_follows_a_rebuild(write, monkeypatch):
 
     async def look_twice():
         for _ in range(2):
-            user.app.main.look_for_a_rebuild()
+            user.app.main.loader.look_for_a_rebuild()
             await user.settle()
 
     async with tui(library) as user:

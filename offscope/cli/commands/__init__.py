@@ -1,22 +1,15 @@
-"""One function for each command. Each imports what it needs, so that none pays for the others."""
+"""The commands. Each is declared above its function, which imports what only it needs.
 
-from offscope.cli.commands.gate import accept, diff, snapshot
-from offscope.cli.commands.kernels import code, extract
-from offscope.cli.commands.questions import explain, export_list, history, inspect, runs
-from offscope.cli.commands.viewing import demo, view
+The help lists them in the order of these modules, and of the declarations in each.
+"""
+
+from offscope.cli.commands import manual, questions, reporting, viewing, writing
+from offscope.cli.declaration import Command
 
 COMMANDS = {
-    "accept": accept,
-    "check": diff,
-    "code": code,
-    "demo": demo,
-    "diff": diff,
-    "explain": explain,
-    "export-list": export_list,
-    "extract": extract,
-    "history": history,
-    "inspect": inspect,
-    "runs": runs,
-    "snapshot": snapshot,
-    "view": view,
+    declared.name: declared
+    for module in (viewing, reporting, questions, writing, manual)
+    for declared in vars(module).values()
+    if isinstance(declared, Command)
 }
+DEFAULT = viewing.view

@@ -28,7 +28,8 @@ def reports_of(arguments: Namespace) -> list[tuple[str, str]]:
 
 
 def options_of(arguments: Namespace) -> Options:
-    options = Options(
+    _check_paths(arguments)
+    return Options(
         consumers=tuple(arguments.consumer or ()),
         policy=arguments.policy,
         fail_on=arguments.fail_on,
@@ -36,25 +37,21 @@ def options_of(arguments: Namespace) -> Options:
         link_inputs=tuple(arguments.link_input or ()),
         jobs=arguments.jobs,
     )
-    _check_paths(arguments, options)
-    return options
 
 
-def _check_paths(arguments: Namespace, options: Options) -> None:
-    logs = arguments.old_log, arguments.new_log
-    inputs = [arguments.old, arguments.new, *logs, *options.consumers, *options.link_inputs]
-    if arguments.command == "history":
-        inputs += arguments.paths
-    if inputs.count("-") > 1:
+def _check_paths(arguments: Namespace) -> None:
+    if arguments.inputs.count("-") > 1:
         raise UsageError("standard input can stand for only one input")
     if arguments.old_log and arguments.old is None:
         raise UsageError("--old-log needs an old build")
     outputs = [path for _, path in reports_of(arguments) if path != "-"]
     if len(set(map(os.path.realpath, outputs))) < len(outputs):
         raise UsageError("two reports would go to one file")
-    policies = [arguments.policy] if arguments.policy else ["offscope.toml", "pyproject.toml"]
+    inputs = list(arguments.inputs)
+    if not arguments.policy:
+        inputs += ["offscope.toml", "pyproject.toml"]
     for output in filter(os.path.isfile, outputs):
-        if any(_holds(path, output) for path in (*inputs, *policies) if path):
+        if any(_holds(path, output) for path in inputs):
             raise UsageError(f"{output} is an input, and will not be overwritten")
 
 

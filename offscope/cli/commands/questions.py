@@ -3,9 +3,8 @@
 import os
 from argparse import Namespace
 
-from offscope.cli import console
+from offscope.cli import console, flags
 from offscope.cli.commands.common import (
-    both_on_screen,
     deliver,
     evaluate,
     gaps_of,
@@ -15,29 +14,35 @@ from offscope.cli.commands.common import (
     sources_of,
 )
 from offscope.cli.console import UsageError
+from offscope.cli.declaration import NO_GATE_STATUS, Flag, InputFlag, command
+from offscope.names.text import counted
+
+_LISTINGS = 3  # kernels that `code` lists without being asked for all
 
 
-def inspect(arguments: Namespace) -> int:
-    from offscope.answers.linking import LinkInputs, link_input_gaps
-
-    with reading(arguments) as reader:
-        build = reader.side(sources_of(arguments)[-1])
-        linked = [reader.read(path) for path in arguments.link_input or ()]
-    inputs = LinkInputs(file for each in linked for file in each.files)
-    unread = [f"{gap.file}: {gap.detail}" for each in linked for gap in link_input_gaps(each)]
-    if arguments.format:
-        from offscope.views.reports import json
-
-        console.emit(json.inspection(build, inputs))
-    else:
-        from offscope.views.reports import inspection
-
-        console.emit(inspection.render(build, console.style_for(bool(arguments.all)), inputs))
-    gaps = gaps_of(build)
-    report_gaps(unread if both_on_screen(arguments) else gaps + unread)
-    return 2 if gaps or unread else 0
-
-
+@command(
+    "runs",
+    "say which GPUs run a build, from which driver on",
+    flags=(
+        flags.ONE_BUILD,
+        flags.JSON,
+        flags.ALL,
+        Flag(
+            "--gpu",
+            action="append",
+            metavar="NAME",
+            help="a product, cloud instance or target: T4, g5.xlarge, sm_89; repeatable",
+        ),
+        Flag(
+            "--driver",
+            metavar="VERSION",
+            help="NVIDIA's driver (535), the CUDA that it reports (12.2), or ROCm (6.2)",
+        ),
+        Flag("--here", action="store_true", help="this machine's GPUs and driver"),
+        *flags.READING,
+    ),
+    status="Exit status: 1 if it fails on a GPU that was named, 2 if that cannot be told, else 0.",
+)
 def runs(arguments: Namespace) -> int:
     from offscope.answers.running import survey
     from offscope.answers.running.libraries import libraries
@@ -76,6 +81,18 @@ def runs(arguments: Namespace) -> int:
     return 1 if Verdict.FAILS in verdicts else 0
 
 
+@command(
+    "history",
+    "show several releases as columns, with what changed from each to the next",
+    flags=(
+        InputFlag("paths", nargs="+", help="builds or snapshots, oldest first"),
+        flags.JSON,
+        Flag("--format", choices=("text", "json", "markdown", "html"), help="default: text"),
+        flags.OUTPUT,
+        *flags.READING,
+    ),
+    status=NO_GATE_STATUS,
+)
 def history(arguments: Namespace) -> int:
     from offscope.answers.history import release_of
     from offscope.views.reports import history as report
@@ -94,10 +111,80 @@ def history(arguments: Namespace) -> int:
     return report_gaps(gaps)
 
 
+@command(
+    "code",
+    "list a kernel's code, or show how it differs between two builds",
+    flags=(
+        InputFlag("old"),
+        InputFlag("new", metavar="NEW", nargs="?"),
+        Flag("--all", action="store_true", help="every kernel that matches, and equal lines too"),
+        flags.kernel(required=True),
+        flags.TARGET,
+        *flags.READING,
+    ),
+    status=NO_GATE_STATUS,
+)
+def code(arguments: Namespace) -> int:
+    from offscope.kernels import kernel_view
+    from offscope.kernels.selection import Selection
+    from offscope.parsers.store import Store
+    from offscope.views.reports import code as report
+    from offscope.views.wording import code_words
+
+    if arguments.new is None:
+        arguments.old, arguments.new = None, arguments.old
+    selection, paired = Selection(arguments.kernel, arguments.target), bool(arguments.old)
+    # A kernel that was renamed is in an image that the selection does not take.
+    store = Store(Selection(None if paired else arguments.kernel, arguments.target).takes_image)
+    with reading(arguments, store) as reader:
+        builds = [reader.side(source) for source in sources_of(arguments)]
+    status = report_gaps([gap for build in builds for gap in gaps_of(build)])
+    rows = list(
+        kernel_view.chosen_rows(builds[0] if paired else None, builds[-1], selection, store)
+    )
+    if not rows and not status:
+        raise UsageError(selection.why_none(builds))
+    style = console.style_for(bool(arguments.all))
+    if paired and len(rows) > 1:
+        rows.sort(key=lambda item: not code_words.grade_of(item[1]))
+        telling = sum(bool(code_words.grade_of(row)) for _, row in rows)
+    else:
+        telling = len(rows)
+    shown = len(rows) if arguments.all else min(telling, _LISTINGS)
+    views = (kernel_view.view_of(file, row, store) for file, row in rows[:shown])
+    blocks = [report.listing(view, paired, style) for view in views]
+    if rest := rows[shown:]:
+        blocks.append(report.unlisted(rest, paired, style))
+    console.emit("\n".join(blocks))
+    return status
+
+
+@command(
+    "export-list",
+    "write the exports that consumers need, as a linker takes them",
+    flags=(
+        flags.ONE_BUILD,
+        InputFlag(
+            "--consumer",
+            action="extend",
+            nargs="+",
+            help="modules, objects or archives whose imports are to be exported",
+        ),
+        Flag("--keep", action="append", metavar="GLOB", help="export these too; repeatable"),
+        Flag(
+            "--format",
+            choices=("def", "version-script", "list"),
+            help="default: def for a DLL, version-script for ELF",
+        ),
+        flags.OUTPUT,
+        flags.LINK_INPUT,
+        *flags.READING,
+    ),
+    status=NO_GATE_STATUS,
+)
 def export_list(arguments: Namespace) -> int:
     from offscope.diff.needs import NoExportList, needs_of
     from offscope.names.groups import export_groups
-    from offscope.names.text import counted
     from offscope.views.reports import export_list as report
     from offscope.views.wording import gap_text
 
@@ -124,17 +211,3 @@ def export_list(arguments: Namespace) -> int:
             f"{export_groups(needs.left_out, 100)}. --keep GLOB adds any."
         )
     return report_gaps(needs.doubts)
-
-
-def explain(arguments: Namespace) -> int:
-    from offscope.diff.policy_file import suggestion
-    from offscope.diff.rules import RULES
-    from offscope.views.reports import explain
-
-    name, style = arguments.rule, console.style_for()
-    if name is not None and name not in RULES:
-        raise UsageError(
-            f'there is no rule "{name}".{suggestion(name, RULES)} `offscope explain` lists them.'
-        )
-    console.emit(explain.explanation(name, style) if name else explain.listing(style))
-    return 0

@@ -6,11 +6,11 @@ import sys
 from argparse import Namespace
 
 import offscope
-from offscope.cli import console
+from offscope.cli import console, flags
+from offscope.cli.commands import reporting
 from offscope.cli.commands.common import evaluate, options_of, sources_of
-from offscope.cli.commands.gate import diff
-from offscope.cli.commands.questions import inspect
 from offscope.cli.console import UsageError
+from offscope.cli.declaration import InputFlag, command
 from offscope.request import Options
 
 
@@ -20,17 +20,32 @@ def _interactive() -> bool:
     )
 
 
+@command(
+    "view",
+    "open the TUI on one input, or two side by side (the default command)",
+    flags=(
+        InputFlag("paths", nargs="*", help="none for a file picker"),
+        *flags.GATE,
+        *flags.LOGS,
+        *flags.READING,
+    ),
+)
 def view(arguments: Namespace) -> int:
+    if len(arguments.paths) > 2:
+        arguments.refuse("give at most two paths")
     arguments.old, arguments.new = [None, None, *arguments.paths][-2:]
     if not _interactive() or "-" in (*arguments.paths, arguments.old_log, arguments.new_log):
         if not arguments.paths:
             raise UsageError(
                 "give one or two paths, or try `offscope demo`. `offscope --help` lists the commands."
             )
-        return diff(arguments) if arguments.old or arguments.consumer else inspect(arguments)
+        if arguments.old or arguments.consumer:
+            return reporting.diff.run(arguments)
+        return reporting.inspect.run(arguments)
     return _open_tui(arguments, options_of(arguments))
 
 
+@command("demo", "open the TUI on a small pair of builds that ships with offscope", flags=())
 def demo(arguments: Namespace) -> int:
     from offscope.views.reports import text
 

@@ -1,39 +1,73 @@
-"""The report formats by name. Each is imported when it is asked for."""
+"""The formats of a report. Each imports its module when it is asked for, to keep the start quick."""
 
-from offscope.diff.report import Report
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
 from offscope.views.reports.style import Style
 
-BY_SUFFIX = {
-    ".json": "json",
-    ".md": "markdown",
-    ".html": "html",
-    ".sarif": "sarif",
-    ".xml": "junit",
+if TYPE_CHECKING:
+    from offscope.diff.report import Report
+
+
+class ReportFormat(NamedTuple):
+    suffix: str
+    render: Callable[[Report, Style], str | bytes]
+
+
+def _text(report: Report, style: Style) -> str:
+    from offscope.views.reports import text
+
+    return text.render(report, style)
+
+
+def _json(report: Report, style: Style) -> bytes:
+    from offscope.views.reports import json
+
+    return json.render(report.comparison())
+
+
+def _markdown(report: Report, style: Style) -> bytes:
+    from offscope.views.reports import markdown
+
+    return markdown.render(report).encode()
+
+
+def _html(report: Report, style: Style) -> bytes:
+    from offscope.views.reports.html import report as html
+
+    return html.render(report).encode()
+
+
+def _sarif(report: Report, style: Style) -> bytes:
+    from offscope.views.reports import json, sarif
+
+    return json.render(sarif.document(report))
+
+
+def _junit(report: Report, style: Style) -> bytes:
+    from offscope.views.reports import junit
+
+    return junit.render(report)
+
+
+FORMATS = {
+    "text": ReportFormat(".txt", _text),
+    "json": ReportFormat(".json", _json),
+    "markdown": ReportFormat(".md", _markdown),
+    "html": ReportFormat(".html", _html),
+    "sarif": ReportFormat(".sarif", _sarif),
+    "junit": ReportFormat(".xml", _junit),
 }
+BY_SUFFIX = {declared.suffix: name for name, declared in FORMATS.items()}
 
 
 def render(name: str, report: Report, style: Style) -> str | bytes:
     """Text is a string, to be encoded as its console wants; the others are UTF-8."""
-    if name == "text":
-        from offscope.views.reports import text
+    return FORMATS[name].render(report, style)
 
-        return text.render(report, style)
-    if name == "markdown":
-        from offscope.views.reports import markdown
 
-        return markdown.render(report).encode()
-    if name == "html":
-        from offscope.views.reports.html import report as html
-
-        return html.render(report).encode()
-    if name == "junit":
-        from offscope.views.reports import junit
-
-        return junit.render(report)
-    from offscope.views.reports import json
-
-    if name == "sarif":
-        from offscope.views.reports import sarif
-
-        return json.render(sarif.document(report))
-    return json.render(report.comparison())
+def suffixes_text() -> str:
+    *others, last = BY_SUFFIX
+    return f"{', '.join(others)} or {last}"

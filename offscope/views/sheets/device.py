@@ -7,17 +7,18 @@ from msgspec.structs import asdict
 
 from offscope.diff.report import Report
 from offscope.diff.tables.device_code import IndexedImage, Placed, TargetCode
-from offscope.diff.tables.row import Row
+from offscope.diff.tables.row import Row, TableName
 from offscope.model import Image, Value
 from offscope.names.cxx import parts, template, unwrapped
 from offscope.names.demangle import readable_kernel
 from offscope.names.stable import stable_keys
 from offscope.names.text import counted, natural, size_text
 from offscope.sides import Side
-from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
-from offscope.views.sheets.sheet import Column, Jump, Line, Payload, Scope, SheetRow, Span, bar
+from offscope.views.sheets.pairs import PairSheet, compared, files_of, pairs_in
+from offscope.views.sheets.sheet import Column, Jump, Line, Payload, Scope, SheetRow, Span, Tab, bar
 
 T = TypeVar("T", IndexedImage, Placed)
+KERNELS_TAB = Tab(4, "Kernels")
 NO_DEVICE_CODE = "There is no device code here."
 
 
@@ -62,11 +63,18 @@ def differences_first(old: dict[str, Value] | None, new: dict[str, Value] | None
 
 
 class Images(DeviceSheet[IndexedImage]):
+    title = "Images"
+    tab = KERNELS_TAB
+    table = TableName.IMAGES
     noun = "image"
     groupings: tuple[str, ...] = ("target", "template")
     folds_by = "template"
     sortings = ("name", "size", "growth", "change")
     enter = "Kernels"
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return any(file.images for file in files_of(report))
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: pair.device.images)
@@ -115,23 +123,30 @@ class Images(DeviceSheet[IndexedImage]):
         image = row.item.image
         scope = Scope(files=frozenset([row.file]), image=image.sha256)
         label = f"in one {image.target} image"
-        return Jump("Kernels", label, bool, scope=scope) if image.kernels else None
+        return Jump(TableName.KERNELS, label, bool, scope=scope) if image.kernels else None
 
 
 class Targets(PairSheet[TargetCode]):
+    title = "Targets"
+    tab = Tab(5, "GPUs")
+    table = TableName.TARGETS
     noun = "target"
     part = "images"
     empty = NO_DEVICE_CODE
     columns = (
-        Column("kernels", 7, True),
-        Column("packed", 9, True, spare=True),
-        Column("unpacked", 9, True, both=19),
+        Column("kernels", 7, right=True),
+        Column("packed", 9, right=True, spare=True),
+        Column("unpacked", 9, right=True, both=19),
         Column("", 14),
     )
     name_room = 14
     opens_on_changes = False
     sortings = ("order", "size", "growth", "change")
     enter = "Kernels"
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return any(file.images for file in files_of(report))
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: pair.device.targets.values())
@@ -148,6 +163,19 @@ class Targets(PairSheet[TargetCode]):
             (bar(item.size, self.largest, 14), "bar"),
         ]
 
+    def remarks(self, row: SheetRow[TargetCode]) -> list[str]:
+        code, images = row.item, row.item.images
+        relocatable = sum(image.relocatable for image in images)
+        formats = "/".join(sorted({image.format for image in images}))
+        amount = counted(len(images) - relocatable, "image")
+        if relocatable:
+            amount += f" + {relocatable:,} relocatable"
+        remarks = [amount]
+        total = len(self.pair(row).device.new.names)
+        if len(code.kernels) < total:
+            remarks.append(f"only {len(code.kernels):,} of {total:,} kernels")
+        return [*remarks, formats, " ".join(sorted(code.devices))]
+
     def size(self, item: TargetCode) -> int:
         return item.size
 
@@ -161,4 +189,4 @@ class Targets(PairSheet[TargetCode]):
 
     def jump(self, row: SheetRow[TargetCode]) -> Jump | None:
         scope = Scope(files=frozenset([row.file]), target=row.name)
-        return Jump("Kernels", f"for {row.text}", bool, scope=scope)
+        return Jump(TableName.KERNELS, f"for {row.text}", bool, scope=scope)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from offscope.answers import export_model
 from offscope.answers.roles import ExportRole
 from offscope.diff.report import Report
-from offscope.diff.tables.row import Aspect, Row
+from offscope.diff.tables.row import Aspect, Row, TableName
 from offscope.model import Export, Import
 from offscope.names.cxx import group, template
 from offscope.names.demangle import readable
@@ -17,7 +17,7 @@ from offscope.names.paths import short_file
 from offscope.names.text import counted
 from offscope.sides import Side
 from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
-from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span, bar
+from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span, Tab, bar
 
 _KINDS = {"function": "func", "absolute": "abs"}
 _ROLE_GROUPS = {
@@ -52,12 +52,20 @@ def symbol_label(item: Export | Import) -> tuple[str, str]:
 
 
 class Exports(PairSheet[Export]):
+    title = "Exports"
+    tab = Tab(2, "Exports")
+    table = TableName.EXPORTS
     noun = "export"
     part = "exports"
     empty = "Nothing here exports a symbol."
     groupings: tuple[str, ...] = ("role", "namespace", "template")
     folds_by = "role"
+    lists_exports = True
     sortings = ("name", "size", "change")
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return any(pair.old.exports or pair.new.exports for pair in report.analysis.pairs)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(
@@ -156,6 +164,15 @@ class Exports(PairSheet[Export]):
         ]
         return [cell for cell, on in zip(cells, self._shown, strict=True) if on]
 
+    def remarks(self, row: SheetRow[Export]) -> list[str]:
+        export = row.item
+        remarks = []
+        if export.binding not in (None, "global", "weak"):
+            remarks.append(export.binding)
+        if export.forwarder:
+            remarks.append(f"-> {export.forwarder}")
+        return remarks
+
     def banner(self) -> list[Line]:
         lines = super().banner()
         if self._fullest:
@@ -213,7 +230,7 @@ class Exports(PairSheet[Export]):
         if not users:
             return None
         return Jump(
-            "Imports",
+            TableName.IMPORTS,
             f"importers of {row.text}",
             lambda r: r.item.name in names and posixpath.basename(r.file) in users,
         )

@@ -7,11 +7,15 @@ from offscope.diff.tables.row import Setting
 from offscope.model import Section
 from offscope.names.text import size_text, words
 from offscope.sides import Side
-from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
-from offscope.views.sheets.sheet import Column, Line, Payload, Scope, SheetRow, Span, bar
+from offscope.views.sheets.pairs import PairSheet, compared, files_of, own_part, pairs_in
+from offscope.views.sheets.sheet import Column, Line, Payload, Scope, SheetRow, Span, Tab, bar
+
+FILES_TAB = Tab(7, "Files")
 
 
 class Sections(PairSheet[Section]):
+    title = "Sections"
+    tab = FILES_TAB
     noun = "section"
     part = "sections"
     empty = "Nothing here has sections."
@@ -19,7 +23,11 @@ class Sections(PairSheet[Section]):
     sortings = ("size", "growth", "name", "change")
     name_room = 20
     opens_on_changes = False
-    enter = "Bytes"
+    opens = "bytes"
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return any(file.sections for file in files_of(report))
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: pair.sections)
@@ -52,6 +60,8 @@ class Sections(PairSheet[Section]):
 
 
 class FactSheet(PairSheet[Setting]):
+    title = "Facts"
+    tab = FILES_TAB
     noun = "fact"
     sortings = ("order", "name", "change")
     columns = (Column("value", 0),)

@@ -6,21 +6,34 @@ from typing import Any, NamedTuple
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
+from offscope.diff.tables.row import TableName
 from offscope.names.paths import short_file
 from offscope.views import wording
-from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span
+from offscope.views.sheets.gpus import GpuSheet
+from offscope.views.sheets.sheet import (
+    Column,
+    Jump,
+    Line,
+    Scope,
+    Sheet,
+    SheetRow,
+    SheetType,
+    Span,
+    Tab,
+)
+from offscope.views.sheets.size import SizeSheet
 from offscope.views.wording.summary import summary
 
 _FEW, _CHANGES = 3, 40  # changes in the details
 # For each line of the summary: the sheet that has its rows, and what it answers.
-_QUESTIONS = {
-    "GPUs": ("GPUs", "Which GPUs run it?"),
-    "Loading": ("Imports", "Will it load?"),
-    "Exports": ("Exports", "What happened to its interface?"),
-    "Kernels": ("Kernels", "What happened to its kernels?"),
-    "Logs": ("Options", "What do the logs hold?"),
-    "Size": ("Size", "What is its size spent on?"),
-    "Quiet": ("Exports", "What changed that nobody relies on?"),
+_QUESTIONS: dict[str, tuple[SheetType | TableName, str]] = {
+    "GPUs": (GpuSheet, "Which GPUs run it?"),
+    "Loading": (TableName.IMPORTS, "Will it load?"),
+    "Exports": (TableName.EXPORTS, "What happened to its interface?"),
+    "Kernels": (TableName.KERNELS, "What happened to its kernels?"),
+    "Logs": (TableName.OPTIONS, "What do the logs hold?"),
+    "Size": (SizeSheet, "What is its size spent on?"),
+    "Quiet": (TableName.EXPORTS, "What changed that nobody relies on?"),
 }
 
 
@@ -34,6 +47,8 @@ class Headline(NamedTuple):
 
 
 class Findings(Sheet[Headline]):
+    title = "Summary"
+    tab = Tab(1, "Summary")
     noun = "finding"
     columns = (Column("", 22, right=True, spare=True),)
     two_sided = False
@@ -42,13 +57,14 @@ class Findings(Sheet[Headline]):
     wraps = True
     opens_on_changes = False
     enter = "Rows"
+    lists_findings = True
 
     def __init__(self, report: Report, scope: Scope) -> None:
         self._several = not report.analysis.new.single
         self._report = report
         self._summary = cache(lambda width: summary(report, width))
         lines = self._summary(90) if scope.files is None else []
-        found = [(label, Headline(text, question=label)) for label, text in lines if label]
+        found = [("", Headline(text, question=label)) for label, text in lines if label]
         self.first_row = len(found) if report.rulings or report.gaps else 0
         found += [("gap", Headline(wording.gap_text(gap, report))) for gap in report.gaps]
         for ruling in report.rulings:
@@ -72,7 +88,12 @@ class Findings(Sheet[Headline]):
     @staticmethod
     def _row(level: str, item: Headline) -> SheetRow[Headline]:
         name = f"{item.text} {item.ruling.rule.id}" if item.ruling else item.text
-        return SheetRow(level, name, item.text, "", None, item)
+        return SheetRow(" ", name, item.text, file="", new=item, level=level, topic=item.question)
+
+    @property
+    def count(self) -> int:
+        """The lines of the summary and the notes do not count."""
+        return len(self._report.rulings) + len(self._report.gaps)
 
     def _fold(self, ruling: Ruling, width: int) -> list[str]:
         return wording.folded(ruling, self._hits[ruling], width, self._several)
@@ -95,7 +116,7 @@ class Findings(Sheet[Headline]):
         if not row.item.question:
             return [row]
         first, *rest = self._answer(row.item.question, width)
-        return [row._replace(text=first), *(row._replace(mark="", text=text) for text in rest)]
+        return [row._replace(text=first), *(row._replace(topic="", text=text) for text in rest)]
 
     def below(self, row: SheetRow[Headline], width: int) -> list[str]:
         if not (ruling := row.item.ruling):
@@ -110,7 +131,7 @@ class Findings(Sheet[Headline]):
             yield from ([(text, "")] for text in self._answer(item.question, 400))
             return
         yield [(row.text, "bold")]
-        if row.mark == "gap":
+        if row.level == "gap":
             yield [
                 ("What could not be read was not compared, so the verdict is incomplete.", "dim")
             ]
@@ -142,7 +163,7 @@ class Findings(Sheet[Headline]):
     def jump(self, row: SheetRow[Headline]) -> Jump | None:
         if row.item.question == "Quiet":
             quiet = [h for ruling in self._report.rulings if ruling.is_quiet for h in ruling.hits]
-            return Jump("Exports", "names that nobody relies on", _holding(quiet))
+            return Jump(TableName.EXPORTS, "names that nobody relies on", _holding(quiet))
         if row.item.question:
             return Jump(_QUESTIONS[row.item.question][0], "")
         return jump_to(row.item.ruling) if row.item.ruling else None
@@ -155,8 +176,8 @@ def _holding(hits: Sequence[Hit]) -> Callable[[SheetRow[Any]], bool]:
 
 def jump_to(ruling: Ruling) -> Jump:
     if not ruling.look.table or not all(hit.rows for hit in ruling.hits):
-        return Jump("Summary", ruling.heading, ruling=ruling)
-    return Jump(ruling.look.table.value, ruling.heading, _holding(ruling.hits), ruling)
+        return Jump(Findings, ruling.heading, ruling=ruling)
+    return Jump(ruling.look.table, ruling.heading, keep=_holding(ruling.hits), ruling=ruling)
 
 
 class Changes(Sheet[Hit]):

@@ -7,6 +7,7 @@ from offscope.answers.running.survey import Reply, for_every_gpu
 from offscope.diff.report import Report
 from offscope.model import Build
 from offscope.views.reports.runs import WORDS, explanation, short_why
+from offscope.views.sheets.device import Targets
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span
 
 _ROLES = {"passed": "added", "failed": "removed", "gap": "warning"}
@@ -14,11 +15,15 @@ _ROLES = {"passed": "added", "failed": "removed", "gap": "warning"}
 
 def _replies(build: Build | None, paths: dict[str, str]) -> dict[tuple[str, str], Reply]:
     """By file and GPU. `paths` gives an old file the path of the new one."""
-    found = (r for library in (libraries(build) if build else ()) for r in for_every_gpu(library))
+    if build is None:
+        return {}
+    found = (reply for library in libraries(build) for reply in for_every_gpu(library))
     return {(paths.get(r.file.path, r.file.path), r.answer.machine.gpu.target): r for r in found}
 
 
 class GpuSheet(Sheet[Reply]):
+    title = "GPUs"
+    tab = Targets.tab
     noun = "GPU"
     empty = "There is no GPU code for NVIDIA, AMD or Intel here."
     columns = (
@@ -30,6 +35,10 @@ class GpuSheet(Sheet[Reply]):
     groupings = ("file",)
     sortings = ("order", "change")
     enter = "Targets"
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return Targets.is_present(report)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         analysis = report.analysis
@@ -74,7 +83,7 @@ class GpuSheet(Sheet[Reply]):
     def jump(self, row: SheetRow[Reply]) -> Jump | None:
         used = {way.target for reply in row.items for way in reply.answer.ways}
         return Jump(
-            "Targets",
+            Targets,
             f"for {row.item.answer.machine.gpu.target}",
             lambda target: target.file == row.file and (target.name in used or not used),
         )

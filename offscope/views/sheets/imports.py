@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from offscope.answers.loading.failure import Fault
 from offscope.diff.report import Report
-from offscope.diff.tables.row import Row
+from offscope.diff.tables.row import Row, TableName
 from offscope.model import Import
 from offscope.names.cxx import group
 from offscope.names.paths import short_file
@@ -12,8 +12,8 @@ from offscope.platforms.knowledge.libraries import is_python_api, origin_of, sys
 from offscope.platforms.loaders.process import Binding, State
 from offscope.sides import Both, Side
 from offscope.views.sheets.exports import symbol_label
-from offscope.views.sheets.pairs import PairSheet, pairs_in
-from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span
+from offscope.views.sheets.pairs import PairSheet, files_of, pairs_in
+from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span, Tab
 
 _STATES: dict[State | None, Span] = {
     State.REFUSED: ("missing", "breaking"),
@@ -22,12 +22,20 @@ _STATES: dict[State | None, Span] = {
 
 
 class Imports(PairSheet[Import]):
+    title = "Imports"
+    tab = Tab(3, "Imports")
+    table = TableName.IMPORTS
     noun = "import"
     part = "imports"
     empty = "Nothing here imports a symbol."
     groupings: tuple[str, ...] = ("library", "namespace")
     folds_by = "library"
     enter = "Provider"
+    marks_one_build = True
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return any(file.imports for file in files_of(report))
 
     def __init__(self, report: Report, scope: Scope) -> None:
         analysis = report.analysis
@@ -77,6 +85,16 @@ class Imports(PairSheet[Import]):
         cells = [(self.group(row, "library"), "dim"), note or ("", "")]
         return [(short_file(row.file), "dim"), *cells] if self.several else cells
 
+    def remarks(self, row: SheetRow[Import]) -> list[str]:
+        """The library as the file names it, if the cell spells it otherwise, and the version."""
+        item = row.item
+        remarks = []
+        if item.library and item.library != self.group(row, "library"):
+            remarks.append(item.library)
+        if item.version and item.version not in row.text:
+            remarks.append(item.version)
+        return remarks
+
     def group(self, row: SheetRow[Import], by: str) -> str:
         if by == "library":
             provider = self._provider(row)
@@ -114,7 +132,7 @@ class Imports(PairSheet[Import]):
             return None
         file, key = provider
         return Jump(
-            "Exports",
+            TableName.EXPORTS,
             f"provider of {row.text}",
             lambda other: other.file == file and any(item.key == key for item in other.items),
         )

@@ -8,15 +8,15 @@ from offscope.diff.report import Report
 from offscope.diff.tables.code import Grade, body_of
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.files import Pair
-from offscope.diff.tables.row import Row
+from offscope.diff.tables.row import Row, TableName
 from offscope.grouping import grouped
 from offscope.model import Body
 from offscope.names.demangle import readable_kernel
 from offscope.names.stable import stable
 from offscope.names.text import counted, size_text, words
 from offscope.parsers.code.kernels import effort
-from offscope.views.sheets.device import DeviceSheet, differences_first
-from offscope.views.sheets.pairs import compared, pairs_in
+from offscope.views.sheets.device import KERNELS_TAB, DeviceSheet, differences_first
+from offscope.views.sheets.pairs import compared, files_of, pairs_in
 from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span, common_mark
 from offscope.views.wording.code_words import grade_of, uses
 
@@ -77,11 +77,18 @@ def _figures(place: Placed) -> dict[str, str]:
 class Kernels(DeviceSheet[Placed]):
     """A row's first source is the one whose figures it shows."""
 
+    title = "Kernels"
+    tab = KERNELS_TAB
+    table = TableName.KERNELS
     noun = "kernel"
     groupings: tuple[str, ...] = ("template", "namespace")
     folds_by = "template"
     sortings = ("name", "growth", "size", "change")
-    enter = "Code"
+    opens = "code"
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return any(image.kernels for file in files_of(report) for image in file.images)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         pairs = [pair for pair in pairs_in(report, scope) if pair.old.images or pair.new.images]
@@ -96,9 +103,9 @@ class Kernels(DeviceSheet[Placed]):
         wanted = (
             (len(targets) > 1, Column("target", min(widest, 14) + 4, shared=True)),
             (graded, Column("code", 8, shared=True)),
-            (self._measured, Column("regs", 4, True, both=7)),
-            (self._measured, Column("shared", 6, True, spare=True, both=11)),
-            (self._measured, Column("scratch", 7, True, spare=True, both=9)),
+            (self._measured, Column("regs", 4, right=True, both=7)),
+            (self._measured, Column("shared", 6, right=True, spare=True, both=11)),
+            (self._measured, Column("scratch", 7, right=True, spare=True, both=9)),
             (demanding and not self._measured, Column("needs", 9, spare=True)),
         )
         self._shown = [on for on, _ in wanted]
@@ -146,6 +153,21 @@ class Kernels(DeviceSheet[Placed]):
             (" ".join((*item.image.requires, *item.kernel.requires)), ""),
         ]
         return [cell for cell, on in zip(cells, self._shown, strict=True) if on]
+
+    def by_target(self, row: SheetRow[Placed]) -> list[SheetRow[Placed]]:
+        """A row for each image that holds the kernel."""
+        return [self.row(row.file, source) for source in row.sources]
+
+    def remarks(self, row: SheetRow[Placed]) -> list[str]:
+        kernel, image = row.item.kernel, row.item.image
+        remarks = []
+        if kernel.resources and kernel.resources.spills:
+            remarks.append(f"spills {kernel.resources.spills:,}")
+        if self._measured:  # Else the requirements have a column.
+            remarks += [*image.requires, *kernel.requires]
+        if kernel.stub:
+            remarks.append(f"a stub: {kernel.stub}")
+        return remarks
 
     def size(self, item: Placed) -> int:
         return _weight(item) if self._measured else item.image.size

@@ -13,7 +13,7 @@ from offscope.names.demangle import readable_kernel
 from offscope.names.instructions import STUBS
 from offscope.names.text import natural, words
 from offscope.views.sheets.device import NO_DEVICE_CODE
-from offscope.views.sheets.kernels import rows_by_kernel
+from offscope.views.sheets.kernels import Kernels, rows_by_kernel
 from offscope.views.sheets.options import OptionSheet
 from offscope.views.sheets.pairs import pairs_in
 from offscope.views.sheets.sheet import (
@@ -62,11 +62,17 @@ class _Grid(Sheet[Cells[T]]):
 
 
 class Coverage(_Grid[Placed]):
+    title = "Matrix"
+    tab = Kernels.tab
     noun = "kernel"
     empty = NO_DEVICE_CODE
     groupings = ("template", "file")
     folds_by = "template"
-    enter = "Code"
+    opens = "code"
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return Kernels.is_present(report)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         self._alone = report.analysis.old is None
@@ -139,9 +145,15 @@ def _value(item: Setting) -> str:
 
 
 class OptionGrid(_Grid[Setting]):
+    title = "Option matrix"
+    tab = OptionSheet.tab
     noun = "option"
     opens_on_changes = False
     sortings = ("order", "change")
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return OptionSheet.is_present(report)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         self._options = OptionSheet(report, scope)

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 
 from offscope.diff.report import Report
-from offscope.diff.tables.row import Row, Setting
+from offscope.diff.tables.row import Row, Setting, TableName
 from offscope.names.text import counted, words
 from offscope.platforms.knowledge.post_link import MEANINGS
 from offscope.views.sheets.pairs import PairSheet, compared, own_part, pairs_in
-from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span
+from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span, Tab
 
 _COMMAND_LINES = ("(flags)", "(compile options)", "(link options)")
 
 
 class OptionSheet(PairSheet[Setting]):
+    title = "Options"
+    tab = Tab(6, "Options")
+    table = TableName.OPTIONS
     noun = "option"
     part = "options"
     empty = (
@@ -22,6 +25,10 @@ class OptionSheet(PairSheet[Setting]):
     groupings: tuple[str, ...] = ("link",)
     grouped = "link"
     sortings = ("order", "change")
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return bool(report.analysis.links)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: ())

@@ -7,7 +7,7 @@ from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row, Setting
-from offscope.model import Part, Value
+from offscope.model import File, Part, Value
 from offscope.names.paths import short_file
 from offscope.names.text import words
 from offscope.views.sheets.sheet import Column, Line, Scope, Sheet, SheetRow
@@ -21,6 +21,11 @@ def pairs_in(report: Report, scope: Scope, consumers: bool = False) -> list[Pair
     if scope.files is not None:
         return [pair for path, pair in analysis.by_path.items() if path in scope.files]
     return analysis.pairs + analysis.consumer_pairs if consumers else analysis.pairs
+
+
+def files_of(report: Report) -> Iterator[File]:
+    """Both sides of every pair, and the consumers."""
+    return (file for pair in report.analysis.by_path.values() for file in (pair.old, pair.new))
 
 
 class PairSheet(Sheet[T]):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
 
 from offscope.sides import Side
 
 if TYPE_CHECKING:
+    from offscope.diff.report import Report
     from offscope.diff.rule import Hit, Ruling
     from offscope.diff.tables.device_code import Placed
-    from offscope.diff.tables.row import Row
+    from offscope.diff.tables.row import Row, TableName
     from offscope.model import File, Image, Section
 
 T = TypeVar("T")
@@ -30,13 +31,20 @@ MARK_WORDS = {"!": "missing", "-": "removed", "±": "renamed", "+": "added", "~"
 
 
 class SheetRow(NamedTuple, Generic[T]):
-    mark: str
+    mark: str  # a key of `MARK_ROLES`, which says how the row changed
     name: str  # raw
     text: str  # readable
     file: str
     old: T | None = None
     new: T | None = None
     sources: tuple[Row[Any], ...] = ()  # the table's rows that it shows
+    level: str = ""  # in the summary: a finding's severity, or "accepted", "gap" or "note"
+    topic: str = ""  # in the summary: what the line is about, such as "Loading"
+
+    @property
+    def stands_out(self) -> bool:
+        """Whether it stays on screen when only the changes are shown."""
+        return self.mark != " " or bool(self.level or self.topic)
 
     @property
     def item(self) -> T:
@@ -84,9 +92,9 @@ class Scope(NamedTuple):
 
 
 class Jump(NamedTuple):
-    """Where Enter leads: a sheet, narrowed to some of its rows."""
+    """Where Enter leads: a sheet, or the one that shows a table, narrowed to some of its rows."""
 
-    title: str
+    to: SheetType | TableName
     label: str
     keep: Callable[[SheetRow[Any]], bool] | None = None
     ruling: Ruling | None = None  # whose rows these are
@@ -99,7 +107,19 @@ class Payload(NamedTuple):
     part: Image | Section
 
 
+class Tab(NamedTuple):
+    """It answers one question, on one sheet or several."""
+
+    number: int  # its key
+    title: str
+
+
 class Sheet(Generic[T]):
+    """A sheet of the catalog is made from a report and a scope, and declares the first four of these."""
+
+    title: ClassVar[str]
+    tab: ClassVar[Tab]
+    table: ClassVar[TableName | None] = None  # whose rows it shows, so that findings lead to it
     noun = "row"
     empty = "There is nothing here."
     columns: tuple[Column, ...] = ()
@@ -113,14 +133,28 @@ class Sheet(Generic[T]):
     scrolls = False  # it may have more columns than fit
     wraps = False  # its rows depend on the width, through `for_width` and `below`
     sortings: tuple[str, ...] = ("name", "change")
-    enter = ""  # what Enter does, for the footer
+    enter = ""  # where Enter leads from a row that has a jump, for the footer
+    opens: Literal["details", "bytes", "code"] = "details"  # on Enter, from any other row
+    lists_findings = False  # its rows have levels and topics in place of marks
+    marks_one_build = False  # its rows have marks even where nothing is compared
+    lists_exports = False  # its rows can be narrowed to those in use, and written for a linker
 
     def __init__(self, rows: list[SheetRow[T]]) -> None:
         self.rows = rows
 
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        """Whether it would have rows. This must not make them, which can take seconds."""
+        return True
+
     @cached_property
     def changes(self) -> int:
         return sum(row.mark != " " for row in self.rows)
+
+    @property
+    def count(self) -> int:
+        """The number on its tab: that of the rows which it opens with."""
+        return self.changes if self.opens_on_changes and self.changes else len(self.rows)
 
     @cached_property
     def largest(self) -> int:
@@ -137,6 +171,10 @@ class Sheet(Generic[T]):
     def side_cells(self, row: SheetRow[T], item: T, side: Side) -> list[Span]:
         """For a sheet whose cells depend on the side as well as the item."""
         return self.cells(row, item)
+
+    def remarks(self, row: SheetRow[T]) -> list[str]:
+        """What the cells leave out, for a report that has no pane of details."""
+        return []
 
     def banner(self) -> list[Line]:
         return []
@@ -178,15 +216,20 @@ class Sheet(Generic[T]):
 
     def kernels(self, row: SheetRow[T]) -> list[tuple[str, Row[Placed]]]:
         """The kernels that a row stands for, each with the path of its file."""
+        from offscope.diff.tables.row import TableName  # The first frame must not wait for it.
+
         return [
             (hit.file, source)
             for ruling, hit in self.hits(row)[:1]
             for source in hit.rows
-            if ruling.look.table and ruling.look.table.value == "Kernels"
+            if ruling.look.table is TableName.KERNELS
         ]
 
     def payloads(self, row: SheetRow[T]) -> list[Payload]:
         return []
+
+
+SheetType = type[Sheet[Any]]
 
 
 def common_mark(marks: Iterable[str]) -> str:

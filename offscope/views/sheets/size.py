@@ -1,11 +1,14 @@
 """What a package's bytes are spent on."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from offscope.answers import sizes
 from offscope.diff.report import Report
+from offscope.grouping import grouped
 from offscope.names.text import signed_size, size_text
+from offscope.views.sheets.files import FILES_TAB
 from offscope.views.sheets.pairs import compared
 from offscope.views.sheets.sheet import Column, Line, Scope, Sheet, SheetRow, Span, bar
 
@@ -20,6 +23,8 @@ class Spent(NamedTuple):
 
 
 class SizeSheet(Sheet[Spent]):
+    title = "Size"
+    tab = FILES_TAB
     noun = "part"
     columns = (
         Column("change", 10, right=True, shared=True),
@@ -30,9 +35,14 @@ class SizeSheet(Sheet[Spent]):
     name_room = 20
     opens_on_changes = False
 
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return bool(report.analysis.new.size) and not report.analysis.new.single
+
     def __init__(self, report: Report, scope: Scope) -> None:
         old, new = report.analysis.old, report.analysis.new
-        after = dict(sizes.causes(list(sizes.breakdown(new).items())))
+        self._shares = sizes.breakdown(new).most_common()
+        after = dict(sizes.causes(self._shares))
         self.is_paired = bool(old and old.size and old.packed == new.packed)
         before = {}
         if old and self.is_paired:
@@ -67,6 +77,20 @@ class SizeSheet(Sheet[Spent]):
             (size_text(item.size), ""),
             (bar(item.size, self.largest, _BAR), "bar"),
         ]
+
+    @cached_property
+    def _shares_by_use(self) -> dict[str, list[tuple[sizes.Share, int]]]:
+        return grouped(self._shares, lambda share: sizes.causes([share])[0][0])
+
+    def remarks(self, row: SheetRow[Spent]) -> list[str]:
+        """The files that the bytes are in, with the largest share first."""
+        shares = self._shares_by_use.get(row.name, [])
+        if len(shares) != 1:
+            return [f"{size_text(size)} in {share.file}" for share, size in shares]
+        # A row that is named after its file lacks only the folder.
+        [(share, _)] = shares
+        place = share.file if share.use else share.file.removesuffix(row.name)
+        return [f"in {place}"] if place else []
 
     def size(self, item: Spent) -> int:
         return item.size

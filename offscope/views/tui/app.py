@@ -43,14 +43,13 @@ class OffscopeApp(OrderedApp):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if screen is self.main:
-            for number, sheets in enumerate(keys.TABS.values(), 1):
-                for title in self.main.tabs.present.intersection(sheets):
-                    go = partial(self.main.action_sheet, title)
-                    yield SystemCommand(f"Go to: {title}", f"In tab {number}", go)
-            for section, commands in keys.COMMANDS.items():
-                for command in commands:
-                    run = partial(screen.run_action, command.action)
-                    yield SystemCommand(
-                        f"{section}: {command.title}", f"{command.help} ({command.shown})", run
-                    )
+            for tab, sheets in self.main.tabs.sheets.items():
+                for kind in sheets:
+                    go = partial(self.main.browser.show_sheet, kind)
+                    yield SystemCommand(f"Go to: {kind.title}", f"In tab {tab.number}", go)
+            for section, shortcuts in keys.SHORTCUTS.items():
+                for shortcut in shortcuts:
+                    run = partial(screen.run_action, shortcut.action)
+                    title = f"{section}: {shortcut.title}"
+                    yield SystemCommand(title, f"{shortcut.help} ({shortcut.shown})", run)
         yield SystemCommand("View: Theme", "Choose among all themes", self.action_change_theme)

@@ -1,8 +1,8 @@
 """The listing for each sheet, made ready off the event loop."""
 
 from offscope.diff.report import Report
-from offscope.views.sheets.catalog import Sheets
-from offscope.views.sheets.sheet import Jump, Scope
+from offscope.views.sheets.catalog import Sheets, sheet_type
+from offscope.views.sheets.sheet import Jump, Scope, SheetType
 from offscope.views.tui.listing import Listing
 
 
@@ -10,29 +10,26 @@ class Catalog:
     def __init__(self, report: Report) -> None:
         self.report, self.sheets = report, Sheets(report)
 
-    def count(self, title: str) -> int:
-        """Of the rows that the sheet opens with. In the summary only the findings count."""
-        sheet = self.sheets.get(title, Scope())
-        if title == "Summary":
-            return len(self.report.rulings) + len(self.report.gaps)
-        return sheet.changes if sheet.opens_on_changes and sheet.changes else len(sheet.rows)
+    def count(self, kind: SheetType) -> int:
+        return self.sheets.get(kind, Scope()).count
 
-    def listing(self, title: str, scope: Scope, room: int) -> Listing:
+    def listing(self, kind: SheetType, scope: Scope, room: int) -> Listing:
         """It opens on its answer: the changes, folded if there is no `room` for them."""
-        sheet = self.sheets.get(title, scope)
-        listing = Listing(title, sheet, sheet.rows, scope.label)
+        sheet = self.sheets.get(kind, scope)
+        listing = Listing(kind, sheet, sheet.rows, scope.label)
         listing.changes_only = sheet.opens_on_changes and bool(sheet.changes)
         listing.open(room)
         return listing
 
     def follow(self, jump: Jump, room: int) -> Listing:
         """The rows that Enter leads to, in whichever file they are."""
+        kind = sheet_type(jump.to)
         if not (jump.keep or jump.ruling):
-            listing = self.listing(jump.title, jump.scope, room)
+            listing = self.listing(kind, jump.scope, room)
             listing.label = jump.label
             return listing
         sheet, rows = self.sheets.follow(jump)
-        listing = Listing(jump.title, sheet, rows, jump.label)
+        listing = Listing(kind, sheet, rows, jump.label)
         sorting = jump.ruling.look.sorting if jump.ruling else None
         listing.sorting = sorting or listing.sorting
         # Rows that are sorted by how much they changed are of no use folded.

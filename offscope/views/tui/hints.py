@@ -1,61 +1,74 @@
 """What the footer offers, by where the focus is. The most useful keys come first."""
 
-from offscope.views.sheets.sheet import SheetRow
-from offscope.views.tui.listing import Group
+from offscope.views.sheets.sheet import SheetType
+from offscope.views.tui import keys
+from offscope.views.tui.listing import Group, Listing
 from offscope.views.tui.widgets.lines import KeyHint
 from offscope.views.tui.widgets.table import Table
 
-_HELP, _QUIT = ("?", "Help", "screen.help"), ("q", "Quit", "app.quit")
-NOTHING = [_HELP, ("o", "Open", "screen.open"), ("r", "Reload", "screen.reload"), _QUIT]
+
+def _hint(key: str, label: str, shown: str = "") -> KeyHint:
+    """A click on it does what the key does, if that is a shortcut of the main screen."""
+    shortcut = keys.BY_KEY.get(key)
+    return shown or key, label, f"screen.{shortcut.action}" if shortcut else ""
+
+
+_HELP, _QUIT = _hint("?", "Help"), _hint("q", "Quit")
+NOTHING = [_HELP, _hint("o", "Open"), _hint("r", "Reload"), _QUIT]
 FILTER = [
-    ("F1", "Help", "screen.help"),
-    ("Enter", "Keep", ""),
-    ("↑↓", "Move", ""),
-    ("Esc", "Clear", "screen.back"),
+    _hint("?", "Help", shown="F1"),
+    _hint("Enter", "Keep"),
+    _hint("↑↓", "Move"),
+    _hint("Esc", "Clear"),
 ]
 TREE = [
     _HELP,
-    ("Enter", "Show", ""),
-    ("←→", "Fold", ""),
-    ("Tab", "Table", ""),
-    ("t", "Hide", "screen.tree"),
+    _hint("Enter", "Show"),
+    _hint("←→", "Fold"),
+    _hint("Tab", "Table"),
+    _hint("t", "Hide"),
     _QUIT,
 ]
 
 
-def for_table(table: Table, narrowed: bool, next_view: str) -> list[KeyHint]:
+def for_table(table: Table, narrowed: bool, next_view: SheetType | None) -> list[KeyHint]:
     if not (listing := table.listing):
         return NOTHING
-    sheet, current = listing.sheet, listing.current
-    row = current if isinstance(current, SheetRow) else None
-    enter = "Fold" if isinstance(current, Group) else ""
-    if row:
-        enter = sheet.enter if sheet.jump(row) or sheet.enter in ("Bytes", "Code") else "Details"
-    findings = sheet.noun == "finding"
+    sheet, row = listing.sheet, table.row
+    findings = sheet.lists_findings
     changes = table.paired and not findings
+    # What Enter opens from this row needs no second key.
+    jumps = bool(row and sheet.jump(row))
+    opened = None if jumps else sheet.opens
+    enter = _enter_label(listing, jumps)
     wanted = (
-        (enter, "Enter", enter, ""),
-        (narrowed or listing.query.text, "Esc", "Back", "back"),
-        (True, "/", "Filter", "filter"),
-        (next_view, "m", next_view, "next_view"),
-        (enter != "Code" and row and sheet.kernels(row), "v", "Code", "code"),
-        (changes, "c", "All" if listing.changes_only else "Changes", "changes_only"),
-        (sheet.groupings, "g", "Group", "group"),
-        ("user" in sheet.groupings, "U", "All" if listing.used_only else "Used", "used_only"),
-        (sheet.noun == "export", "W", "Write list", "export_list"),
-        (findings and row, "a", "Accept", "accept"),
-        (not changes, "o", "Open", "open"),
-        (table.paired and findings, "p", "Pair", "pair"),
-        (len(sheet.sortings) > 1, "s", "Sort", "sort"),
-        (changes, "n", "Next", "next_change(1)"),
-        (enter != "Details" and row, "i", "Details", "details"),
-        (True, "J K", "Scroll details", "scroll_details(1)"),
-        (True, "t", "Tree", "tree"),
-        (not findings, "d", "Raw" if table.demangle else "Demangle", "demangle"),
-        (row and sheet.payloads(row), "x", "Bytes", "bytes"),
-        (findings, "w", "Save", "save_report"),
+        (enter, _hint("Enter", enter)),
+        (narrowed or listing.query.text, _hint("Esc", "Back")),
+        (True, _hint("/", "Filter")),
+        (next_view, _hint("m", next_view.title if next_view else "")),
+        (row and opened != "code" and sheet.kernels(row), _hint("v", "Code")),
+        (changes, _hint("c", "All" if listing.changes_only else "Changes")),
+        (sheet.groupings, _hint("g", "Group")),
+        ("user" in sheet.groupings, _hint("U", "All" if listing.used_only else "Used")),
+        (sheet.lists_exports, _hint("W", "Write list")),
+        (findings and row, _hint("a", "Accept")),
+        (not changes, _hint("o", "Open")),
+        (table.paired and findings, _hint("p", "Pair")),
+        (len(sheet.sortings) > 1, _hint("s", "Sort")),
+        (changes, _hint("n", "Next")),
+        (row and opened != "details", _hint("i", "Details")),
+        (True, _hint("J", "Scroll details", shown="J K")),
+        (True, _hint("t", "Tree")),
+        (not findings, _hint("d", "Raw" if table.demangle else "Demangle")),
+        (row and sheet.payloads(row), _hint("x", "Bytes")),
+        (findings, _hint("w", "Save")),
     )
-    offered = (
-        (key, label, action and f"screen.{action}") for on, key, label, action in wanted if on
-    )
-    return [_HELP, *offered, _QUIT]
+    return [_HELP, *(hint for applies, hint in wanted if applies), _QUIT]
+
+
+def _enter_label(listing: Listing, jumps: bool) -> str:
+    if isinstance(listing.current, Group):
+        return "Fold"
+    if listing.current is None:
+        return ""
+    return listing.sheet.enter if jumps else listing.sheet.opens.capitalize()

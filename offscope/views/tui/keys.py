@@ -1,85 +1,250 @@
-"""Every command of the main screen: its keys, and its words for the help and the palette."""
+"""Every shortcut of the main screen: its keys, its words for the help, and what it does."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from offscope.views.reports.formats import suffixes_text
 from offscope.views.tui import query
 
+if TYPE_CHECKING:
+    from offscope.views.tui.screens.main import MainScreen
 
-class Command(NamedTuple):
+
+class Shortcut(NamedTuple):
     keys: str  # Textual's names, comma-separated
     shown: str
-    action: str
     title: str
     help: str
+    run: Callable[[MainScreen], object]  # What it returns is awaited, if it can be.
+
+    @property
+    def action(self) -> str:
+        """For a binding or a click, which Textual takes as text."""
+        return f"shortcut({self.shown!r})"
 
 
-# Each tab answers one question, on one sheet or several. Its key is its number.
-TABS = {
-    "Summary": ("Summary",),
-    "Exports": ("Exports",),
-    "Imports": ("Imports",),
-    "Kernels": ("Kernels", "Matrix", "Images"),
-    "GPUs": ("GPUs", "Targets"),
-    "Options": ("Options", "Option matrix"),
-    "Files": ("Facts", "Sections", "Size"),
-}
-
-
-def tab_of(sheet: str) -> str:
-    return next(tab for tab, sheets in TABS.items() if sheet in sheets)
-
-
-COMMANDS = {
+SHORTCUTS = {
     "Move": (
-        Command("right,l", "→ l", "step_tab(1)", "Next tab", "Also by its number"),
-        Command("left,h", "← h", "step_tab(-1)", "Previous tab", "The tab to the left"),
-        Command("m", "m", "next_view", "Next view", "Of this tab, such as the kernels' matrix"),
-        Command("J", "J", "scroll_details(1)", "Scroll details", "The pane below the list"),
-        Command(
-            "K", "K", "scroll_details(-1)", "Scroll them back", "Tab moves the focus there too"
+        Shortcut(
+            "right,l",
+            "→ l",
+            "Next tab",
+            "Also by its number",
+            lambda main: main.browser.step_tab(1),
         ),
-        Command("n", "n", "next_change(1)", "Next change", "Move to the next row that differs"),
-        Command("N", "N", "next_change(-1)", "Previous change", "Move to the one before"),
-        Command(
-            "escape,backspace", "Esc", "back", "Back", "Clear the filter, or return from Enter"
+        Shortcut(
+            "left,h",
+            "← h",
+            "Previous tab",
+            "The tab to the left",
+            lambda main: main.browser.step_tab(-1),
         ),
-        Command("t", "t", "tree", "File tree", "Narrow the tabs to a file, target or image"),
+        Shortcut(
+            "m",
+            "m",
+            "Next view",
+            "Of this tab, such as the kernels' matrix",
+            lambda main: main.browser.show_next_view(),
+        ),
+        Shortcut(
+            "J",
+            "J",
+            "Scroll details",
+            "The pane below the list",
+            lambda main: main.pane.scroll_details(1),
+        ),
+        Shortcut(
+            "K",
+            "K",
+            "Scroll them back",
+            "Tab moves the focus there too",
+            lambda main: main.pane.scroll_details(-1),
+        ),
+        Shortcut(
+            "n",
+            "n",
+            "Next change",
+            "Move to the next row that differs",
+            lambda main: main.table.next_change(1),
+        ),
+        Shortcut(
+            "N",
+            "N",
+            "Previous change",
+            "Move to the one before",
+            lambda main: main.table.next_change(-1),
+        ),
+        Shortcut(
+            "escape,backspace",
+            "Esc",
+            "Back",
+            "Clear the filter, or return from Enter",
+            lambda main: main.go_back(),
+        ),
+        Shortcut(
+            "t",
+            "t",
+            "File tree",
+            "Narrow the tabs to a file, target or image",
+            lambda main: main.sidebar.toggle(),
+        ),
     ),
     "View": (
-        Command("slash", "/", "filter", "Filter", query.HELP),
-        Command(
-            "c", "c", "changes_only", "Changes only", "Hide or show the rows that are the same"
+        Shortcut("slash", "/", "Filter", query.HELP, lambda main: main.arranger.open_filter()),
+        Shortcut(
+            "c",
+            "c",
+            "Changes only",
+            "Hide or show the rows that are the same",
+            lambda main: main.arranger.toggle_changes_only(),
         ),
-        Command("U", "U", "used_only", "Used only", "Hide the exports that no consumer needs"),
-        Command("g", "g", "group", "Group", "By namespace, template, user or file"),
-        Command("z", "z", "fold_all", "Fold all", "Fold or unfold every group"),
-        Command("s", "s", "sort", "Sort", "By name, size, growth or change"),
-        Command("d", "d", "demangle", "Demangle", "Readable or raw names"),
-        Command("i", "i", "details", "Details", "The whole name and all metadata"),
-        Command("v", "v", "code", "Code", "A kernel's instructions, old beside new"),
-        Command("x", "x", "bytes", "Bytes", "A section or image in hex; PTX as text"),
-        Command("T", "T", "app.toggle_dark", "Light or dark", "Switch the theme"),
+        Shortcut(
+            "U",
+            "U",
+            "Used only",
+            "Hide the exports that no consumer needs",
+            lambda main: main.arranger.toggle_used_only(),
+        ),
+        Shortcut(
+            "g",
+            "g",
+            "Group",
+            "By namespace, template, user or file",
+            lambda main: main.arranger.next_grouping(),
+        ),
+        Shortcut(
+            "z",
+            "z",
+            "Fold all",
+            "Fold or unfold every group",
+            lambda main: main.arranger.fold_all(),
+        ),
+        Shortcut(
+            "s",
+            "s",
+            "Sort",
+            "By name, size, growth or change",
+            lambda main: main.arranger.next_sorting(),
+        ),
+        Shortcut(
+            "d",
+            "d",
+            "Demangle",
+            "Readable or raw names",
+            lambda main: main.table.toggle_demangling(),
+        ),
+        Shortcut(
+            "i",
+            "i",
+            "Details",
+            "The whole name and all metadata",
+            lambda main: main.inspector.show_details(),
+        ),
+        Shortcut(
+            "v",
+            "v",
+            "Code",
+            "A kernel's instructions, old beside new",
+            lambda main: main.inspector.show_code(),
+        ),
+        Shortcut(
+            "x",
+            "x",
+            "Bytes",
+            "A section or image in hex; PTX as text",
+            lambda main: main.ask(main.inspector.show_bytes()),
+        ),
+        Shortcut(
+            "T",
+            "T",
+            "Light or dark",
+            "Switch the theme",
+            lambda main: main.app.action_toggle_dark(),
+        ),
     ),
     "Inputs": (
-        Command("o", "o", "open", "Open", "Another input, beside this one"),
-        Command("O", "O", "open_alone", "Open alone", "Start again with another input"),
-        Command("u", "u", "add_consumer", "Add consumers", "Drivers or programs that must load"),
-        Command("p", "p", "pair", "Pair", "Any two open inputs or files side by side"),
-        Command("S", "S", "swap", "Swap sides", "Old becomes new"),
-        Command("r", "r", "reload", "Reload", "Read the inputs again"),
+        Shortcut(
+            "o",
+            "o",
+            "Open",
+            "Another input, beside this one",
+            lambda main: main.ask(main.chooser.open_beside()),
+        ),
+        Shortcut(
+            "O",
+            "O",
+            "Open alone",
+            "Start again with another input",
+            lambda main: main.ask(main.chooser.open_alone()),
+        ),
+        Shortcut(
+            "u",
+            "u",
+            "Add consumers",
+            "Drivers or programs that must load",
+            lambda main: main.ask(main.chooser.add_consumer()),
+        ),
+        Shortcut(
+            "p",
+            "p",
+            "Pair",
+            "Any two open inputs or files side by side",
+            lambda main: main.ask(main.chooser.pair()),
+        ),
+        Shortcut("S", "S", "Swap sides", "Old becomes new", lambda main: main.chooser.swap()),
+        Shortcut("r", "r", "Reload", "Read the inputs again", lambda main: main.chooser.reload()),
     ),
     "Act": (
-        Command("y", "y", "copy(False)", "Copy name", "As it is in the file"),
-        Command("Y", "Y", "copy(True)", "Copy readable name", "Demangled"),
-        Command("e", "e", "extract", "Extract image", "Write it, unpacked, to a file"),
-        Command(
-            "w", "w", "save_report", "Save report", "As .txt, .json, .md, .html, .sarif or .xml"
+        Shortcut(
+            "y",
+            "y",
+            "Copy name",
+            "As it is in the file",
+            lambda main: main.inspector.copy_name(readable=False),
         ),
-        Command("W", "W", "export_list", "Write exports", "The rows shown, as a .def or the like"),
-        Command("a", "a", "accept", "Accept", "Into the policy file, with a reason"),
-        Command("question_mark,f1", "?", "help", "Help", "This list"),
-        Command("q", "q", "app.quit", "Quit", "Also Ctrl+Q"),
+        Shortcut(
+            "Y",
+            "Y",
+            "Copy readable name",
+            "Demangled",
+            lambda main: main.inspector.copy_name(readable=True),
+        ),
+        Shortcut(
+            "e",
+            "e",
+            "Extract image",
+            "Write it, unpacked, to a file",
+            lambda main: main.ask(main.writer.extract()),
+        ),
+        Shortcut(
+            "w",
+            "w",
+            "Save report",
+            f"As {suffixes_text()}",
+            lambda main: main.ask(main.writer.save_report()),
+        ),
+        Shortcut(
+            "W",
+            "W",
+            "Write exports",
+            "The rows shown, as a .def or the like",
+            lambda main: main.ask(main.writer.write_exports()),
+        ),
+        Shortcut(
+            "a",
+            "a",
+            "Accept",
+            "Into the policy file, with a reason",
+            lambda main: main.ask(main.writer.accept()),
+        ),
+        Shortcut(
+            "question_mark,f1", "?", "Help", "This list", lambda main: main.inspector.show_help()
+        ),
+        Shortcut("q", "q", "Quit", "Also Ctrl+Q", lambda main: main.app.action_quit()),
     ),
 }
 
-ALL = tuple(command for commands in COMMANDS.values() for command in commands)
+ALL = tuple(shortcut for section in SHORTCUTS.values() for shortcut in section)
+BY_KEY = {shortcut.shown: shortcut for shortcut in ALL}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from offscope.names.text import counted
-from offscope.views.sheets.sheet import Sheet, SheetRow
+from offscope.views.sheets.sheet import Sheet, SheetRow, SheetType
 from offscope.views.tui.abbreviation import Abbreviator
 from offscope.views.tui.query import Query
 
@@ -35,10 +35,10 @@ def _identity(entry: ListItem | None) -> object:
 
 class Listing:
     def __init__(
-        self, name: str, sheet: Sheet[Any], rows: list[SheetRow[Any]], label: str = ""
+        self, kind: SheetType, sheet: Sheet[Any], rows: list[SheetRow[Any]], label: str = ""
     ) -> None:
-        """Call `open` before it is shown."""
-        self.name, self.sheet, self.label = name, sheet, label
+        """`kind` gives it its title and its tab. Call `open` before it is shown."""
+        self.kind, self.sheet, self.label = kind, sheet, label
         self.query = Query("")
         self.changes_only = self.used_only = False
         self.grouping = sheet.grouped
@@ -155,7 +155,7 @@ class Listing:
             self.prepare()
         chosen = self.query.select(self._names, self._stems)
         if self.changes_only:
-            chosen = [index for index in chosen if self._rows[index].mark != " "]
+            chosen = [index for index in chosen if self._rows[index].stands_out]
         if self.used_only:
             chosen = [index for index in chosen if self.sheet.is_used(self._rows[index])]
         self.shown, self._chosen = len(chosen), chosen
@@ -249,17 +249,17 @@ class Listing:
             if isinstance(entry, Group):
                 if entry.folded and any(row.mark != " " for row in entry.rows):
                     return index
-            elif isinstance(entry, SheetRow) and entry.mark != " ":
+            elif isinstance(entry, SheetRow) and entry.stands_out:
                 return index
         return None
 
     def title(self) -> str:
-        total, noun = len(self._rows), self.sheet.noun
+        total = len(self._rows)
         amount = f"{self.shown:,} of {total:,}" if self.shown != total else f"{total:,}"
         # A finding counts a name once, though several files may have it.
         if self.label and (names := len({row.name for row in self._rows})) < total == self.shown:
             amount = f"{total:,} rows of {counted(names, 'name')}"
-        notes = ["" if noun == "finding" else amount, self.label]
+        notes = ["" if self.sheet.lists_findings else amount, self.label]
         if self.changes_only:
             notes.append("changes only")
         if self.used_only:
@@ -270,7 +270,7 @@ class Listing:
             notes.append(f"sorted by {self.sorting}")
         if self.query.text:
             notes.append(f"filter: {self.query.text}")
-        return f"{self.name}  {' · '.join(filter(None, notes))}".rstrip()
+        return f"{self.kind.title}  {' · '.join(filter(None, notes))}".rstrip()
 
     def why_empty(self) -> str:
         noun = self.sheet.noun

@@ -56,8 +56,8 @@ class Painter:
     def __init__(self, listing: Listing, width: int, paired: bool, demangle: bool) -> None:
         self.listing, self.sheet = listing, listing.sheet
         self.width, self.demangle = width, demangle
-        self.levels = self.sheet.noun == "finding"
-        marked = paired or self.sheet.noun == "import"
+        self.levels = self.sheet.lists_findings
+        marked = paired or self.sheet.marks_one_build
         self.lead = 3 if marked or listing.grouping else 1  # columns before the name
         if self.levels:
             self.lead = 1 + _LEVEL
@@ -81,14 +81,8 @@ class Painter:
                 wanted.pop()
             return wanted, []
         needed = [(index, column) for index, column in wanted if not column.spare]
-        for chosen in (wanted, needed) if self._paired else ():
-            once = [(index, column) for index, column in chosen if column.shared]
-            twice = [(index, column) for index, column in chosen if not column.shared]
-            # A column without a width takes what the names leave.
-            rest = max((room - self._room(once, twice) - min(longest, room // 3)) // 2, 16)
-            twice = [(index, c._replace(width=c.width or rest)) for index, c in twice]
-            if room - self._room(once, twice) >= min(longest, _BESIDE_TWO, room // 2):
-                return once, twice
+        if self._paired and (found := self._side_by_side(wanted, needed, room)):
+            return found
         for chosen in (wanted, needed):
             rest = room - _room_for(chosen) - min(longest, room // 2)
             widths = (max(c.width or rest, c.both if self._paired else 0) for _, c in chosen)
@@ -98,6 +92,21 @@ class Painter:
         while once and room - _room_for(once) < min(longest, 12):
             once.pop()
         return once, []
+
+    def _side_by_side(
+        self, wanted: Numbered, needed: Numbered, room: int
+    ) -> tuple[Numbered, Numbered] | None:
+        """A set of columns for each side, if that leaves the names enough room."""
+        longest = self.listing.longest_name
+        for chosen in (wanted, needed):
+            once = [(index, column) for index, column in chosen if column.shared]
+            twice = [(index, column) for index, column in chosen if not column.shared]
+            # A column without a width takes what the names leave.
+            rest = max((room - self._room(once, twice) - min(longest, room // 3)) // 2, 16)
+            twice = [(index, c._replace(width=c.width or rest)) for index, c in twice]
+            if room - self._room(once, twice) >= min(longest, _BESIDE_TWO, room // 2):
+                return once, twice
+        return None
 
     def heading(self) -> list[Line]:
         if self.levels or not self.sheet.columns:
@@ -111,7 +120,9 @@ class Painter:
         def line(name: str, above: bool) -> Line:
             left = " " * self.lead + _cell(name, self.name_width) + titles(self.once, above)
             spans = [(left, "heading")]
-            for side in Side if self.twice else ():
+            if not self.twice:
+                return spans
+            for side in Side:
                 text = (
                     _cell(f" {side}", _room_for(self.twice)) if above else titles(self.twice, False)
                 )
@@ -129,13 +140,10 @@ class Painter:
             return [(" " * (self.lead + 2) + _cell(entry, self.width - self.lead - 2), "dim")]
         if isinstance(entry, Group):
             return self._group(entry)
-        role = entry.mark if entry.mark.islower() else "bold"
-        # Among groups, a row that is in none must not pass for a member of the one above.
-        mark = "·" if entry.mark == " " and self.listing.stands_alone(entry) else entry.mark.strip()
-        lead = (_cell(f" {mark}", self.lead), role if self.levels else MARK_ROLES[entry.mark])
-        if self.levels and role == "bold":  # a line of the summary, which needs the whole width
-            return [lead, *self._marked(_cell(entry.text, self.width - self.lead), "", "")]
-        line = [lead, *self._name(entry)]
+        if self.levels and not entry.level:  # A line of the summary needs the whole width.
+            text = _cell(entry.text, self.width - self.lead)
+            return [(_cell(f" {entry.topic}", self.lead), "bold"), *self._marked(text, "", "")]
+        line = [self._lead(entry), *self._name(entry)]
         sides = zip(Side, (entry.old, entry.new), strict=True)
         old, new = (
             None if item is None else self.sheet.side_cells(entry, item, side)
@@ -149,7 +157,9 @@ class Painter:
                 style = "changed"
                 value = f"{was or '·'}→{value or '·'}" if len(was + value) < column.width else value
             line += _spans(value, style, column)
-        for own, other in ((old, new), (new, old)) if self.twice else ():
+        if not self.twice:
+            return line
+        for own, other in ((old, new), (new, old)):
             line.append(_RULE)
             for index, column in self.twice:
                 value, style = own[index] if own else ("", "")
@@ -158,6 +168,13 @@ class Painter:
                     style = "changed"
                 line += _spans(value, style, column)
         return line
+
+    def _lead(self, row: SheetRow[Any]) -> Span:
+        if row.level:
+            return _cell(f" {row.level}", self.lead), row.level
+        # Among groups, a row that is in none must not pass for a member of the one above.
+        mark = "·" if row.mark == " " and self.listing.stands_alone(row) else row.mark.strip()
+        return _cell(f" {mark}", self.lead), MARK_ROLES[row.mark]
 
     def _group(self, group: Group) -> Line:
         marks, total = group.marks, len(group.rows)

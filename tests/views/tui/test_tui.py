@@ -70,7 +70,7 @@ async def test_every_finding_leads_to_rows():
     async with tui(*DEMO) as user:
         for _ in range(len(user.app.main.catalog.report.rulings)):
             await user.press("enter")
-            assert user.app.main.row, user.screen
+            assert user.app.main.table.row, user.screen
             await user.press("escape j")
 
 

@@ -11,9 +11,10 @@ import pytest
 import offscope
 from offscope import pipeline
 from offscope.diff.tables import host
+from offscope.diff.tables.row import TableName
 from offscope.model import Import
 from offscope.request import Request, Source
-from offscope.views.sheets.catalog import Sheets
+from offscope.views.sheets.catalog import SHEETS, Sheets
 from offscope.views.sheets.findings import jump_to
 from offscope.views.sheets.pairs import compared
 from offscope.views.tui.abbreviation import Abbreviator, changed_part
@@ -68,7 +69,7 @@ async def test_enter_on_each_line_of_the_summary_leads_to_rows():
             await user.choose(label)
             await user.press("enter")
             listing = user.app.main.table.listing
-            assert (listing.name, listing.shown > 0) == (title, True)
+            assert (listing.kind.title, listing.shown > 0) == (title, True)
             await user.press("escape")
 
 
@@ -78,7 +79,7 @@ async def test_a_tabs_count_is_what_it_opens():
         for key in "234567":
             await user.press(key)
             listing = user.app.main.table.listing
-            assert user.app.main.tabs.counts[listing.name] == listing.shown
+            assert user.app.main.tabs.counts[listing.kind.tab] == listing.shown
             assert f"({listing.shown})" in user.screen.splitlines()[1]
 
 
@@ -208,7 +209,7 @@ async def test_a_listing_follows_a_rebuild(write):
         assert user.shows("operands only")
         new.write_bytes(old.read_bytes())
         for _ in range(2):
-            user.app.main.look_for_a_rebuild()
+            user.app.main.loader.look_for_a_rebuild()
             await user.settle()
         assert user.shows("the same code")
 
@@ -219,3 +220,23 @@ def test_another_repair_hash_changes_no_import():
 
     [row] = host.imports(importer("libpng16-0123abcd.so.16"), importer("libpng16-4567ef01.so.16"))
     assert row.mark == " "
+
+
+def test_each_table_has_one_sheet_and_each_tab_its_own_key():
+    assert sorted(kind.table.name for kind in SHEETS if kind.table) == sorted(TableName.__members__)
+    numbers = sorted(tab.number for tab in {kind.tab for kind in SHEETS})
+    assert numbers == list(range(1, len(numbers) + 1))
+
+
+@synchronous
+async def test_a_click_on_a_view_or_a_hint_does_what_its_key_does():
+    async with tui(*DEMO, size=(160, 48)) as user:
+        await user.press("4")
+        for widget, line, word, shown in (
+            ("TabBar", 1, "Images", "─ Images  "),
+            ("KeyBar", -1, "Sort", "sorted by size"),
+        ):
+            assert not user.shows(shown)
+            await user.pilot.click(widget, offset=(user.screen.splitlines()[line].index(word), 0))
+            await user.settle()
+            assert user.shows(shown)

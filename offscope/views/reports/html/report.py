@@ -32,9 +32,9 @@ def render(report: Report) -> str:
         _summary(report),
         *_findings(report),
     ]
-    if "GPUs" in sheets.present:
+    if GpuSheet in sheets.present:
         parts += _gpus(GpuSheet(report, Scope()), bool(report.analysis.old))
-    if "Size" in sheets.present:
+    if SizeSheet in sheets.present:
         parts += _size(SizeSheet(report, Scope()))
     notes = (tag("p", line) for line in (*report.notes, *wording.limits(report)))
     parts += ["<footer>", *notes, "</footer>"]

@@ -60,11 +60,11 @@ def help_lines() -> Iterator[Line]:
         ],
         "Act": [("Ctrl+P", "Palette", "Every command, by name")],
     }
-    for section, commands in keys.COMMANDS.items():
+    for section, shortcuts in keys.SHORTCUTS.items():
         yield from ([], [(section, "bold")])
         for key, title, text in (
             *fixed.get(section, ()),
-            *((c.shown, c.title, c.help) for c in commands),
+            *((each.shown, each.title, each.help) for each in shortcuts),
         ):
             yield [(f"{key:7}", "key"), (f"{title:19}", ""), (text, "dim")]
 

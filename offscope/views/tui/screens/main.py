@@ -1,77 +1,187 @@
-"""The main screen, and the commands that choose its inputs."""
+"""The main screen. It puts its parts together, and hands each key and event to the right one."""
 
 from __future__ import annotations
 
-import os
+from collections.abc import Coroutine
+from inspect import isawaitable
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from offscope.request import Source
-from offscope.views.tui.screens.frame import in_worker
-from offscope.views.tui.screens.writing import WritingScreen
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.screen import Screen
+from textual.widgets import Input
+
+from offscope.views.tui import hints, keys, watch
+from offscope.views.tui.listing import Group
+from offscope.views.tui.parts.arranger import Arranger
+from offscope.views.tui.parts.browser import Browser
+from offscope.views.tui.parts.chooser import InputChooser
+from offscope.views.tui.parts.inspector import Inspector
+from offscope.views.tui.parts.loader import InputLoader
+from offscope.views.tui.parts.sidebar import Sidebar
+from offscope.views.tui.parts.status import TICK, Status
+from offscope.views.tui.parts.writer import FileWriter
+from offscope.views.tui.session import Session
+from offscope.views.tui.widgets.lines import KeyBar, TitleBar
+from offscope.views.tui.widgets.pane import Pane
+from offscope.views.tui.widgets.tab_bar import TabBar
+from offscope.views.tui.widgets.table import Table
+
+if TYPE_CHECKING:
+    from textual.widgets import Tree
+
+    from offscope.views.tui.catalog import Catalog
+    from offscope.views.tui.widgets.file_tree import Place
 
 
-class MainScreen(WritingScreen):
+class MainScreen(Screen[None]):
+    AUTO_FOCUS = "Table"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(shortcut.keys, shortcut.action) for shortcut in keys.ALL),
+        *(Binding(str(number), f"tab({number})") for number in range(1, 10)),
+        # These move through the rows while the filter has the focus.
+        Binding("down", "move(1)"),
+        Binding("up", "move(-1)"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        # The parts that `keys.py` calls state their types, since mypy reads that module first.
+        self.session = session
+        self.title_bar = TitleBar([[(" offscope", "key")], []])
+        self.tabs = TabBar()
+        self.table: Table = Table()
+        self.pane: Pane = Pane(self.table)
+        self.key_bar = KeyBar(*hints.NOTHING)
+
+        self.status = Status(self, self.tabs)
+        self.sidebar: Sidebar = Sidebar(self, self.pane)
+        self.arranger: Arranger = Arranger(self, self.pane, self.tabs, self.status)
+        self.browser: Browser = Browser(self, self.pane, self.tabs, self.arranger)
+        self.loader = InputLoader(
+            self,
+            session,
+            title_bar=self.title_bar,
+            pane=self.pane,
+            key_bar=self.key_bar,
+            status=self.status,
+            browser=self.browser,
+            sidebar=self.sidebar,
+        )
+        self.chooser: InputChooser = InputChooser(
+            self, session, browser=self.browser, loader=self.loader
+        )
+        self.inspector: Inspector = Inspector(
+            self, session, table=self.table, status=self.status, browser=self.browser
+        )
+        self.writer: FileWriter = FileWriter(
+            self,
+            session,
+            table=self.table,
+            status=self.status,
+            browser=self.browser,
+            inspector=self.inspector,
+            loader=self.loader,
+        )
+
+    @property
+    def catalog(self) -> Catalog | None:
+        return self.browser.catalog
+
+    def compose(self) -> ComposeResult:
+        yield self.title_bar
+        yield self.tabs
+        with Horizontal(id="body"):
+            yield self.pane
+        yield self.key_bar
+
     def on_mount(self) -> None:
-        self.call_after_refresh(self.load if self.session.sides else self.action_open)
-
-    async def _pick(self, title: str) -> str | None:
-        from offscope.views.tui.screens.picker import Picker
-
-        sides = self.session.sides
-        beside = os.path.dirname(sides[-1].path.rstrip("/")) if sides else ""
-        return await self.app.push_screen_wait(Picker(title, beside))
-
-    async def _open(self, beside: tuple[Source, ...]) -> None:
-        title = "Open a library, container, log, folder or package"
-        if beside:
-            title = "Open as the new side (O instead starts again)"
-        if path := await self._pick(title):
-            self.session.forget([path])
-            self.session.sides = (*beside, Source(path))
-            self.load()
-
-    @in_worker
-    async def action_open(self) -> None:
-        await self._open(self.session.sides[:1] if self.catalog else ())
-
-    @in_worker
-    async def action_open_alone(self) -> None:
-        await self._open(())
-
-    @in_worker
-    async def action_add_consumer(self) -> None:
-        options = self.session.options
-        title = "Add a driver, a program or a folder of them"
-        if self.catalog and (path := await self._pick(title)):
-            consumers = tuple(dict.fromkeys((*options.consumers, path)))
-            self.session.options = options._replace(consumers=consumers)
-            self.load(keep_place=True)
-
-    @in_worker
-    async def action_pair(self) -> None:
-        from offscope.names.paths import without_tags
-        from offscope.views.tui.screens.dialogs import Sides
-
-        sources = []
-        logs = {source.path: source.log for source in self.session.sides}
-        for path, build in list(self.session.builds.items()):
-            label = "/".join(build.path.rstrip("/").split("/")[-2:])
-            sources.append((Source(path, logs.get(path)), label))
-            members = (file for file in build.files if not build.single and not file.opaque)
-            sources += [
-                (Source(path, member=file.path), f"  {without_tags(file.name)}") for file in members
-            ]
-        if sources and (
-            sides := await self.app.push_screen_wait(Sides(sources, self.session.sides))
-        ):
-            self.session.sides = sides
-            self.load()
-
-    def action_swap(self) -> None:
-        if len(self.session.sides) > 1:
-            self.session.sides = self.session.sides[::-1]
-            self.load(keep_place=True)
-
-    def action_reload(self) -> None:
+        self.set_interval(TICK, self.status.show_work)
+        self.set_interval(TICK, self.loader.show_progress)
+        self.set_interval(watch.SECONDS, self.loader.look_for_a_rebuild)
         if self.session.sides:
-            self.session.forget(self.session.paths)
-            self.load(keep_place=True)
+            self.pane.say("Reading…")
+            self.call_after_refresh(self.loader.load)
+        else:
+            self.pane.say("Nothing is open.", "o opens a file or folder.")
+            self.call_after_refresh(lambda: self.ask(self.chooser.open_alone()))
+
+    def ask(self, dialog: Coroutine[Any, Any, None]) -> None:
+        """What waits for the answer to a dialog must run in a worker."""
+        self.run_worker(dialog, group="dialog")
+
+    async def action_shortcut(self, key: str) -> None:
+        if isawaitable(result := keys.BY_KEY[key].run(self)):
+            await result
+
+    def action_tab(self, number: int) -> None:
+        self.browser.show_tab(number)
+
+    def action_view(self, index: int) -> None:
+        if index < len(self.tabs.views):  # The tab may have changed since the click.
+            self.browser.show_sheet(self.tabs.views[index])
+
+    def action_move(self, step: int) -> None:
+        self.table.action_move(step)
+
+    async def go_back(self) -> None:
+        if self.arranger.is_filtering:
+            await self.arranger.close_filter()
+            self.arranger.filter_by("")
+        elif self.focused is not self.table:
+            self.table.focus()
+        else:
+            self.browser.back()
+
+    def on_table_chosen(self) -> None:
+        listing, row = self.table.listing, self.table.row
+        if listing and isinstance(listing.current, Group):
+            self.arranger.fold(listing, listing.current)
+        if not listing or not row:
+            return
+        if jump := listing.sheet.jump(row):
+            self.browser.follow(jump)
+        elif listing.sheet.opens == "bytes":
+            self.ask(self.inspector.show_bytes())
+        elif listing.sheet.opens == "code":
+            self.inspector.show_code()
+        else:
+            self.inspector.show_details()
+
+    def on_table_moved(self) -> None:
+        if self.table.listing:
+            self._offer_keys()
+
+    def on_descendant_focus(self) -> None:
+        self._offer_keys()
+
+    def _offer_keys(self) -> None:
+        if isinstance(self.focused, Input):
+            offered = hints.FILTER
+        elif self.sidebar.has_focus:
+            offered = hints.TREE
+        else:
+            offered = hints.for_table(self.table, self.browser.is_narrowed, self.browser.next_view)
+        self.key_bar.offer(offered)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.input.is_attached and event.value == event.input.value:
+            self.arranger.filter_by(event.value)
+
+    async def on_input_submitted(self) -> None:
+        await self.arranger.close_filter()
+
+    async def on_input_blurred(self) -> None:
+        if self.is_active and self.focused and not isinstance(self.focused, Input):
+            await self.query(Input).remove()
+
+    async def on_resize(self) -> None:
+        self.pane.share_height()
+        await self.sidebar.show_or_hide()
+
+    async def on_tree_node_selected(self, event: Tree.NodeSelected[Place]) -> None:
+        if place := event.node.data:
+            self.browser.narrow(place.scope)
+            if self.sidebar.is_in_the_way:
+                await self.sidebar.toggle()

@@ -10,7 +10,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 
 from offscope.views.sheets.sheet import Line
-from offscope.views.tui.keys import TABS, tab_of
 from offscope.views.tui.widgets.roles import Painted
 
 KeyHint = tuple[str, str, str]  # key, label, and the action for a click
@@ -59,6 +58,9 @@ def _without_what_both_have(names: list[str]) -> list[str]:
 class TitleBar(Lines):
     """The inputs on the left and the verdict on the right, which is never cut."""
 
+    def show_inputs(self, names: str, verdict: Line) -> None:
+        self.show([[(" offscope  ", "key"), (names, "bold")], verdict])
+
     def render(self) -> Text:
         (brand, *names), verdict = self.lines[0], self.text(self.lines[1])
         room = max(self.size.width - verdict.cell_len - 1, 0)
@@ -77,64 +79,6 @@ class TitleBar(Lines):
             title = self.text([(f" {' → '.join(cut)}", "bold")])
         title.truncate(room, overflow="ellipsis", pad=True)
         return title + " " + verdict
-
-
-class TabBar(Lines):
-    """The tabs that have rows, each with its key and its count, and the views of the chosen one."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.chosen = "Summary"  # a sheet
-        self.present: set[str] = set()
-        self.counts: dict[str, int] = {}
-        self._work = ""
-
-    def sheets_of(self, tab: str) -> list[str]:
-        return [title for title in TABS[tab] if title in self.present]
-
-    def choose(self, title: str) -> None:
-        self.chosen = title
-        self.refresh()
-
-    def say(self, work: str) -> None:
-        if work != self._work:
-            self._work = work
-            self.refresh()
-
-    def _tabs(self, with_counts: set[str]) -> Text:
-        text = Text(no_wrap=True)
-        for number, tab in enumerate(TABS, 1):
-            if sheets := self.sheets_of(tab):
-                is_chosen = tab == tab_of(self.chosen)
-                count = self.counts.get(sheets[0]) if tab in with_counts else None
-                click = Style(meta={"@click": f"screen.tab({number - 1})"})
-                base = self.role("chosen" if is_chosen else "") + click
-                text.append(f" {number}", base if is_chosen else self.role("key") + click)
-                text.append(f" {tab} ", base)
-                if count:
-                    text.append(f"({count:,}) ", base if is_chosen else self.role("dim") + click)
-        return text
-
-    def _views(self) -> Text:
-        text, sheets = Text(no_wrap=True), self.sheets_of(tab_of(self.chosen))
-        for title in sheets if len(sheets) > 1 else ():
-            style = self.role("dim")
-            if title == self.chosen:
-                style = self.role("bold") + Style(underline=True)
-            text.append(title, style + Style(meta={"@click": f"screen.sheet({title!r})"}))
-            text.append(" ")
-        return self.text([("m ", "key")]) + text if text else text
-
-    def render(self) -> Text:
-        width = self.size.width
-        right = self.text([(self._work, "info")]) if self._work else self._views()
-        attempts = [self._tabs(tabs) for tabs in (set(TABS), {tab_of(self.chosen)}, set())]
-        # The footer also offers the next view, so the views give way to the counts.
-        if not self._work and attempts[0].cell_len + right.cell_len > width:
-            right = Text()
-        left = next((text for text in attempts if text.cell_len <= width), attempts[-1])
-        left.truncate(max(width - right.cell_len, 0), pad=True)
-        return left + right
 
 
 class KeyBar(Lines):

@@ -1,6 +1,6 @@
 """A table that draws only the lines on screen, so that its length costs nothing."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from rich.segment import Segment
 from textual import events
@@ -10,7 +10,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from offscope.views.sheets.sheet import Line
+from offscope.views.sheets.sheet import Line, SheetRow
+from offscope.views.tui import keys
 from offscope.views.tui.listing import Listing
 from offscope.views.tui.painter import Painter
 from offscope.views.tui.widgets.roles import Painted
@@ -27,8 +28,8 @@ class Table(ScrollView, Painted, can_focus=True):
         Binding("home", "page(-1000000)"),
         Binding("end,G", "page(1000000)"),
         Binding("enter,space", "choose"),
-        Binding("left", "screen.step_tab(-1)"),
-        Binding("right", "screen.step_tab(1)"),
+        Binding("left", f"screen.{keys.BY_KEY['← h'].action}"),
+        Binding("right", f"screen.{keys.BY_KEY['→ l'].action}"),
         Binding("less_than_sign", "shift(-1)"),
         Binding("greater_than_sign", "shift(1)"),
     ]
@@ -49,6 +50,12 @@ class Table(ScrollView, Painted, can_focus=True):
         self.demangle = True
         self._painter: Painter | None = None
         self._heading: list[Line] = []
+
+    @property
+    def row(self) -> SheetRow[Any] | None:
+        """The row under the cursor, unless that is on a group."""
+        current = self.listing.current if self.listing else None
+        return current if isinstance(current, SheetRow) else None
 
     def show(self, listing: Listing | None) -> None:
         if self.listing and self.listing is not listing:
@@ -102,6 +109,14 @@ class Table(ScrollView, Painted, can_focus=True):
         self.scroll_to(y=top, animate=False, immediate=True, force=True)
         self.refresh()
         self.post_message(self.Moved())
+
+    def next_change(self, step: int) -> None:
+        if self.listing and (index := self.listing.next_change(step)) is not None:
+            self.place(index)
+
+    def toggle_demangling(self) -> None:
+        self.demangle = not self.demangle
+        self.redraw()
 
     def action_move(self, step: int) -> None:
         if self.listing:

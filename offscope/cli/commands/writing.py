@@ -1,40 +1,33 @@
-"""The commands of a gate: `diff`, `check`, `snapshot` and `accept`."""
+"""The commands whose result is a file: a baseline, a policy or the device images."""
 
 import os
 from argparse import Namespace
 
-from offscope.cli import console
+from offscope.cli import console, flags
 from offscope.cli.commands.common import (
-    both_on_screen,
     deliver,
     evaluate,
     gaps_of,
     options_of,
     reading,
     report_gaps,
-    reports_of,
     sources_of,
 )
 from offscope.cli.console import UsageError
+from offscope.cli.declaration import Flag, InputFlag, OutputFlag, command
 from offscope.names.text import counted, path_text, printable
 
-_STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 
-
-def diff(arguments: Namespace) -> int:
-    """`check` is the same command without an old build."""
-    from offscope.views.reports.formats import render
-    from offscope.views.wording import gap_texts
-
-    report = evaluate(arguments, options_of(arguments))
-    for name, path in reports_of(arguments):
-        style = console.style_for(bool(arguments.all), to_file=path != "-")
-        deliver(render(name, report, style), path)
-    if report.gaps and not both_on_screen(arguments):
-        report_gaps(gap_texts(report))
-    return _STATUS[report.outcome]
-
-
+@command(
+    "snapshot",
+    "write a baseline that stands for a build",
+    flags=(
+        flags.ONE_BUILD,
+        OutputFlag(required=True, help="gzipped if it ends in .gz"),
+        InputFlag("--log", dest="new_log", metavar="FILE", help="a build log to keep with it"),
+        *flags.READING,
+    ),
+)
 def snapshot(arguments: Namespace) -> int:
     import gzip
 
@@ -57,6 +50,18 @@ def snapshot(arguments: Namespace) -> int:
     return status
 
 
+@command(
+    "accept",
+    "add policy entries for the findings that fail the gate",
+    flags=(
+        InputFlag("old", metavar="OLD", nargs="?"),
+        InputFlag("new", metavar="NEW"),
+        *flags.GATE,
+        *flags.LOGS,
+        Flag("--reason", required=True, help="why these changes are fine"),
+        *flags.READING,
+    ),
+)
 def accept(arguments: Namespace) -> int:
     from offscope.diff import policy_file
     from offscope.views.wording import gap_texts
@@ -86,3 +91,41 @@ def accept(arguments: Namespace) -> int:
     else:
         console.emit("Nothing to accept.\n")
     return 0
+
+
+@command(
+    "extract",
+    "write the device images, unpacked, as files",
+    flags=(
+        flags.ONE_BUILD,
+        flags.kernel(required=False),
+        flags.TARGET,
+        OutputFlag(metavar="DIR", required=True),
+        Flag("--force", action="store_true", help="overwrite files that are there"),
+        *flags.READING,
+    ),
+)
+def extract(arguments: Namespace) -> int:
+    from offscope.kernels import extraction
+    from offscope.kernels.selection import Selection
+    from offscope.names.demangle import readable_kernel
+    from offscope.names.groups import kernel_groups
+    from offscope.parsers.store import Store
+
+    selection = Selection(arguments.kernel, arguments.target)
+    with reading(arguments, store := Store(selection.takes_image)) as reader:
+        build = reader.read(arguments.new)
+    written = extraction.extract(build, store, selection, arguments.output, arguments.force)
+    if not written and (images := [image for file in build.files for image in file.images]):
+        if not any(map(selection.takes_image, images)):
+            raise UsageError(selection.why_none([build]))
+        raise UsageError(f"{arguments.new} lists images, but does not hold their bytes")
+    lines = []
+    for name, source, image in written:
+        kernels = kernel_groups((readable_kernel(kernel.name) for kernel in image.kernels), 60)
+        lines.append("\t".join(map(printable, (name, source, image.location, kernels))) + "\n")
+    console.emit("".join(lines))
+    status = report_gaps(gaps_of(build))
+    if not written and not status:
+        console.complain(f"{arguments.new} holds no device images")
+    return status
