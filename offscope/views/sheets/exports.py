@@ -79,16 +79,8 @@ class Exports(PairSheet[Export]):
         self._used = sum(bool(self.users(row)) for row in self.rows) if any(self._users) else 0
         self._inputs = report.analysis.link_inputs
         is_pe = [file.format in ("pe", "def") for file in files if file.exports]
-        wanted = (
-            (self.several, self.file_column() if self.several else Column("", 0)),
-            (self._inputs.files, Column("origin", 24, spare=True, shared=True)),
-            (self._used, Column("users", 5, right=True, shared=True)),
-            (True, Column("kind", 9 if not all(is_pe) else 7, spare=self.several)),
-            (any(is_pe), Column("ordinal", 7, right=True, spare=True, both=11)),
-            (not all(is_pe), Column("bytes", 7, right=True, spare=self.several, both=13)),
-        )
-        self._shown = [bool(on) for on, _ in wanted]
-        self.columns = tuple(column for on, column in wanted if on)
+        self._has_ordinals, self._has_sizes = any(is_pe), not all(is_pe)
+        self.columns = tuple(self._columns())
         if not self.alone and any(ruling.is_quiet for ruling in report.rulings):
             self.grouped = "role"  # so that the names which nobody relies on come last
         if self._used:
@@ -98,6 +90,19 @@ class Exports(PairSheet[Export]):
             self.groupings, self.folds_by = ("origin", *self.groupings), "origin"
         dlls = [pair.new for pair in self.pairs if pair.new.format == "pe" and pair.new.exports]
         self._fullest = max(((export_model.ordinals_used(f), f.name) for f in dlls), default=None)
+
+    def _columns(self) -> Iterator[Column]:
+        if self.several:
+            yield self.file_column()
+        if self._inputs.files:
+            yield Column("origin", 24, spare=True, shared=True)
+        if self._used:
+            yield Column("users", 5, right=True, shared=True)
+        yield Column("kind", 9 if self._has_sizes else 7, spare=self.several)
+        if self._has_ordinals:
+            yield Column("ordinal", 7, right=True, spare=True, both=11)
+        if self._has_sizes:
+            yield Column("bytes", 7, right=True, spare=self.several, both=13)
 
     def _join_renames(self) -> None:
         """A removed export and its likely successor share a row."""
@@ -154,15 +159,20 @@ class Exports(PairSheet[Export]):
 
     def cells(self, row: SheetRow[Export], item: Export) -> list[Span]:
         kind = "forward" if item.forwarder else _KINDS.get(item.kind or "", item.kind or "")
-        cells = [
-            (short_file(row.file), "dim"),
-            (str(self._inputs.origin(item) or ""), "dim"),
-            (str(len(self.users(row)) or "") if self._used else "", "info"),
-            (f"weak {kind}" if item.binding in ("weak", "unique") else kind, "dim"),
-            ("" if item.ordinal is None else str(item.ordinal), "dim"),
-            (f"{item.size:,}" if item.size else "", "dim" if item.kind == "function" else ""),
-        ]
-        return [cell for cell, on in zip(cells, self._shown, strict=True) if on]
+        cells = []
+        if self.several:
+            cells.append((short_file(row.file), "dim"))
+        if self._inputs.files:
+            cells.append((str(self._inputs.origin(item) or ""), "dim"))
+        if self._used:
+            cells.append((str(len(self.users(row)) or ""), "info"))
+        cells.append((f"weak {kind}" if item.binding in ("weak", "unique") else kind, "dim"))
+        if self._has_ordinals:
+            cells.append(("" if item.ordinal is None else str(item.ordinal), "dim"))
+        if self._has_sizes:
+            size = f"{item.size:,}" if item.size else ""
+            cells.append((size, "dim" if item.kind == "function" else ""))
+        return cells
 
     def remarks(self, row: SheetRow[Export]) -> list[str]:
         export = row.item

@@ -115,7 +115,7 @@ class Tab(NamedTuple):
 
 
 class Sheet(Generic[T]):
-    """A sheet of the catalog is made from a report and a scope, and declares the first four of these."""
+    """One that is in `SHEETS` takes a report and a scope, and declares its title and its tab."""
 
     title: ClassVar[str]
     tab: ClassVar[Tab]
