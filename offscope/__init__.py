@@ -30,8 +30,9 @@ def compare(old: Build | str | os.PathLike[str], new: Build | str | os.PathLike[
     """Compare two builds, or the builds at two paths. No policy file is read."""
     from offscope import pipeline
     from offscope.request import Options, Request, Source
+    from offscope.views.comparison import comparison
 
     before, after = (
         Source(os.fspath(x)) if isinstance(x, str | os.PathLike) else x for x in (old, new)
     )
-    return pipeline.run(Request(before, after, Options(find_policy=False))).comparison()
+    return comparison(pipeline.run(Request(before, after, Options(find_policy=False))))

@@ -158,7 +158,7 @@ def run(
 ) -> Report:
     """Bad input becomes gaps. Only a bad policy file raises, with `PolicyError`."""
     from offscope.diff.engine import analyse
-    from offscope.diff.tables.code import no_walk
+    from offscope.diff.tables.code import no_decoder
 
     policy = policy_of(request.options)
     store = store or (Store() if request.old else None)
@@ -174,7 +174,7 @@ def run(
             if store and isinstance(given, Build) and _needs_bytes(given, store):
                 Reader(store=store).read(given.path)
         reader.tell("comparing")
-        return analyse(old, new, consumers, policy, store.walk if store else no_walk, inputs)
+        return analyse(old, new, consumers, policy, store.walk if store else no_decoder, inputs)
 
 
 def _images(build: Build) -> Iterator[Image]:

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import offscope
+from offscope.answers.answers import answers_of, gpu_libraries
 from offscope.answers.running.survey import for_these_gpus
 from offscope.platforms.gpus.gpu_names import machines_for
 
@@ -20,11 +21,12 @@ def main() -> None:
     machines = machines_for([arguments.gpu], arguments.driver)
     tally: Counter[str] = Counter()
     for name, ways in json.loads(arguments.results.read_text())["files"].items():
-        (reply,) = for_these_gpus(offscope.load(arguments.folder / name), machines)
+        libraries = gpu_libraries(answers_of(offscope.load(arguments.folder / name)))
+        (answer,) = for_these_gpus(libraries, machines)
         runtime = ways["runtime"]
         for kernel, launch in ({"probe": runtime} if "result" in runtime else runtime).items():
-            errors = [r.error for r, kernels in reply.answer.refused.items() if kernel in kernels]
-            if kernel not in reply.answer.kernels:
+            errors = [r.error for r, kernels in answer.launch.refused.items() if kernel in kernels]
+            if kernel not in answer.launch.kernels:
                 continue  # No image of the file has the kernel that was launched.
             said = errors[0] if errors else "runs"
             tally[f"{'right' if said == launch['result'] else 'WRONG'}: {launch['result']}"] += 1

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs this checkout on a Windows Python under Wine. The arguments are Python's:
 #
-#   scripts/wine.sh -m pytest tests/test_system.py
+#   scripts/wine.sh -m pytest tests/cli/test_system.py
 #   scripts/wine.sh -m offscope diff old.dll new.dll
 #
 # With no arguments it only installs what it needs: Wine from Debian (which takes root), Python from

@@ -17,6 +17,7 @@ from offscope.parsers.window import Window
 from offscope.request import Request, Source
 from offscope.views.sheets.catalog import sheet_type
 from offscope.views.sheets.sheet import Scope
+from offscope.views.wording import findings
 from tests.names.test_names import doubling
 from tests.support import samples
 from tests.support.builders import SAMPLES, dll, zip_of
@@ -49,10 +50,10 @@ def test_the_rows_of_a_finding_are_marked_in_its_sheet(old, new):
     for ruling in report.rulings:
         rows = {row for hit in ruling.hits for row in hit.rows}
         # An ordinal that only shifted is listed, but is no change of its export.
-        if ruling.look.table and rows and ruling.rule.id != "export.ordinals-shifted":
-            sheet = sheet_type(ruling.look.table)(report, Scope())
+        if findings.look(ruling).table and rows and ruling.rule.id != "export.ordinals-shifted":
+            sheet = sheet_type(findings.look(ruling).table)(report, Scope())
             marked = {source for row in sheet.rows if row.mark != " " for source in row.sources}
-            assert rows <= marked, ruling.message
+            assert rows <= marked, ruling.cause
 
 
 @synchronous

@@ -12,7 +12,8 @@ import pytest
 import offscope
 from offscope import snapshot
 from offscope.parsers.limits import zstd
-from offscope.views import wording
+from offscope.views.comparison import comparison
+from offscope.views.wording import verdict
 from tests.support import builders, samples
 from tests.support.exercise import exercise_build, read_with_bytes
 from tests.support.spread import spread
@@ -124,10 +125,10 @@ def test_damage_gives_gaps_not_tracebacks(write, path):
             damaged[at : at + width] = struct.pack("<Q", chance.choice(fields))[:width]
         build, store = read_with_bytes(write(path.name, bytes(damaged)))
         report = exercise_build(build, store, whole)
-        [file], result = build.files, report.comparison()
+        [file], result = build.files, comparison(report)
         assert result.outcome == "incomplete" or not file.gaps
         if damaged != content and (file.facts.type or file.images):
-            assert "no change" not in wording.verdict(report)
+            assert "no change" not in verdict.outcome(report)
         if not file.whole("file"):
             assert result.findings == ()
         assert unchanged_rows_with_findings(report) == []

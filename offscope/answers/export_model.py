@@ -3,8 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from offscope.model import Export, File
 from offscope.names.cxx import group, namespace, only_standard
@@ -58,10 +61,33 @@ _BY_SCOPE = {scope: row for row in DEPENDENCIES for scope in row.scopes}
 _BY_PREFIX = re.compile("|".join(f"({row.prefix})" for row in DEPENDENCIES))
 
 
-class Model(NamedTuple):
+class Sign(Enum):
+    """What in a table points to a model."""
+
+    UNNAMED_EXPORTS = auto()
+    ORDINAL_GAPS = auto()
+    ORDINALS_OUT_OF_ORDER = auto()
+    MSVC = auto()
+    LEAKS = auto()
+    STANDARD_INLINES = auto()
+    NO_CXX_EXPORTED = auto()
+    FEW_FAMILIES = auto()
+    VARIABLES_AND_FAMILIES = auto()
+    FAMILIES_WENT = auto()
+    FAMILIES_CAME = auto()
+
+
+class Model(Struct, frozen=True):
     name: str
-    evidence: str
-    is_firm: bool = True  # else the table only has that look
+    sign: Sign
+    count: int = 0  # of what the sign is about
+    names: tuple[str, ...] = ()  # of the families or dependencies that the sign is about
+    stayed: tuple[str, ...] = ()  # the families that did not go
+
+    @property
+    def is_firm(self) -> bool:
+        """Else the table only has that look."""
+        return self.sign not in (Sign.FEW_FAMILIES, Sign.VARIABLES_AND_FAMILIES)
 
 
 def is_generated(export: Export) -> bool:
@@ -116,42 +142,41 @@ def _from_header(export: Export) -> bool:
     )
 
 
-def explicit_ordinals(exports: tuple[Export, ...]) -> str | None:
-    """Why the ordinals look chosen, if they do. Left alone, they follow name order from 1."""
+def explicit_ordinals(exports: tuple[Export, ...]) -> Model | None:
+    """None unless the ordinals look chosen. Left alone, they follow name order from 1."""
     numbered = sorted((e.ordinal, e.name or "") for e in exports if e.ordinal is not None)
     if not numbered:
         return None
     if unnamed := sum(not name for _, name in numbered):
-        return f"{unnamed:,} have no name"
+        return Model(EXPLICIT, Sign.UNNAMED_EXPORTS, unnamed)
     if numbered[0][0] != 1 or numbered[-1][0] > len({ordinal for ordinal, _ in numbered}):
-        return "the ordinals have gaps"
+        return Model(EXPLICIT, Sign.ORDINAL_GAPS)
     # A few are out of order where decoration was stripped after sorting.
     disorder = sum(a[1] > b[1] for a, b in pairwise(numbered))
-    return "the ordinals do not follow name order" if 10 * disorder > len(numbered) else None
+    return Model(EXPLICIT, Sign.ORDINALS_OUT_OF_ORDER) if 10 * disorder > len(numbered) else None
 
 
 def model_of(file: File) -> Model | None:
     if file.format != "pe" or not file.exports:
         return None
-    if why := explicit_ordinals(file.exports):
-        return Model(EXPLICIT, why)
+    if explicit := explicit_ordinals(file.exports):
+        return explicit
     if file.facts.linker == "Microsoft" or any(e.bare.startswith("?") for e in file.exports):
-        return Model(MARKED, "the MSVC tool chain exports nothing unasked")
+        return Model(MARKED, Sign.MSVC)
     if leaked := leaks(file, file.exports):
-        return Model(AUTO, f"it exports symbols of {' and '.join(leaked)}")
+        return Model(AUTO, Sign.LEAKS, names=tuple(leaked))
     groups = group_counts(file.exports)
     if instances := sum(only_standard(export.bare) for export in file.exports):
-        return Model(AUTO, f"it exports {instances:,} of the C++ library's inline functions")
+        return Model(AUTO, Sign.STANDARD_INLINES, instances)
     # Auto-export would have taken the C++ functions, and every template instance that they use.
     uses_cxx = any((item.name or "").startswith("_Z") for item in file.imports)
     if uses_cxx and not any(export.bare.startswith("_Z") for export in file.exports):
-        return Model(MARKED, "it holds C++ code, and exports none of it")
+        return Model(MARKED, Sign.NO_CXX_EXPORTED)
     if len(groups) <= 2:
-        return Model(MARKED, f"only {', '.join(groups)}", is_firm=False)
+        return Model(MARKED, Sign.FEW_FAMILIES, names=tuple(groups))
     # Only GNU ld can hide the archives, whose names would have given auto-export away.
     if file.facts.linker == "GNU ld" and any(export.kind == "data" for export in file.exports):
-        evidence = f"variables and {len(groups)} families of names, not only an API"
-        return Model(AUTO, evidence, is_firm=False)
+        return Model(AUTO, Sign.VARIABLES_AND_FAMILIES, len(groups))
     return None
 
 

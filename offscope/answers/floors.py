@@ -1,4 +1,4 @@
-"""What a build needs of the system: one floor for all its modules, and the libraries it leaves out."""
+"""What a build needs of the system: one floor for all its modules."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -46,13 +46,3 @@ def floors(loading: Loading) -> dict[str, list[Need]]:
 
 def _height(need: Need) -> tuple[Version, bool, Version]:
     return need.level.version, need.name.startswith("GLIBC"), Version(need.name)
-
-
-def outside_libraries(loading: Loading) -> dict[str, list[Module]]:
-    """Each library that the build needs and does not hold, with the modules that need it."""
-    found: dict[str, list[Module]] = {}
-    for module in loading.layout.modules:
-        for name, need in loading.needs(module).items():
-            if not need.module and not module.given:
-                found.setdefault(name, []).append(module)
-    return found

@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 
-from offscope.answers.floors import floors
-from offscope.answers.loading.outcome import Loading
-from offscope.answers.running.libraries import libraries
-from offscope.answers.running.survey import Reply, for_every_gpu
+from offscope.answers.answers import answers_of, gpu_libraries, highest_floors
+from offscope.answers.running.survey import GpuAnswer, for_every_gpu
 from offscope.model import Build, Record
 from offscope.names.paths import is_vendored
 from offscope.names.stable import stable
@@ -14,7 +12,6 @@ from offscope.platforms.gpus.launch import Verdict
 from offscope.platforms.knowledge.drivers import branch
 from offscope.platforms.knowledge.gpus import Vendor, all_gpus
 from offscope.platforms.knowledge.platforms import Platform
-from offscope.platforms.loaders.layout import Layout
 
 
 class ReleaseFacts(Record, frozen=True, kw_only=True):
@@ -34,25 +31,24 @@ class ReleaseFacts(Record, frozen=True, kw_only=True):
 
 def release_of(build: Build) -> ReleaseFacts:
     # A vendored library never answers for the module beside it.
-    every = libraries(build)
+    installations = answers_of(build)
+    every = gpu_libraries(installations)
     own = [library for library in every if not is_vendored(library.file.path)] or every
-    replies: dict[str, list[Reply]] = defaultdict(list)
-    for reply in (reply for library in own for reply in for_every_gpu(library)):
-        replies[reply.answer.machine.gpu.target].append(reply)
+    answers: dict[str, list[GpuAnswer]] = defaultdict(list)
+    for answer in (answer for library in own for answer in for_every_gpu(library)):
+        answers[answer.launch.machine.gpu.target].append(answer)
     images = [image for library in own for image in library.images]
-    needs = floors(Loading(Layout(build, ())))
+    floors = highest_floors(installations)
     files = [file for file in build.files if not (file.copy_of or is_vendored(file.path))]
     return ReleaseFacts(
         path=build.path,
         complete=not any(file.gaps for file in build.files),
         gpus={
-            g.target: _verdict(replies[g.target]).value for g in all_gpus() if g.target in replies
+            g.target: _verdict(answers[g.target]).value for g in all_gpus() if g.target in answers
         },
         targets=tuple(sorted({image.target for image in images} - {""}, key=natural)),
-        lowest_driver={v.value: lowest for v in Vendor if (lowest := _lowest_driver(replies, v))},
-        floors={
-            scale.value: str(needs[scale][0].level.version) for scale in Platform if scale in needs
-        },
+        lowest_driver={v.value: lowest for v in Vendor if (lowest := _lowest_driver(answers, v))},
+        floors={scale.value: str(floors[scale].version) for scale in Platform if scale in floors},
         exports=sum(len(file.exports) for file in files or build.files),
         kernels=len({stable(kernel.name) for image in images for kernel in image.kernels}),
         size=build.size,
@@ -60,9 +56,9 @@ def release_of(build: Build) -> ReleaseFacts:
     )
 
 
-def _verdict(replies: list[Reply]) -> Verdict:
+def _verdict(answers: list[GpuAnswer]) -> Verdict:
     """Of several libraries on one GPU."""
-    verdicts = {reply.verdict for reply in replies}
+    verdicts = {answer.verdict for answer in answers}
     if len(verdicts) == 1:
         return verdicts.pop()
     if verdicts <= {Verdict.FAILS, Verdict.UNKNOWN}:
@@ -70,11 +66,11 @@ def _verdict(replies: list[Reply]) -> Verdict:
     return Verdict.JIT if verdicts == {Verdict.NATIVE, Verdict.JIT} else Verdict.PARTLY
 
 
-def _lowest_driver(replies: dict[str, list[Reply]], vendor: Vendor) -> str:
+def _lowest_driver(answers: dict[str, list[GpuAnswer]], vendor: Vendor) -> str:
     """On each GPU every library has to run, so there the highest of their floors counts."""
     by_gpu = []
-    for own in replies.values():
-        answers = (r.answer for r in own if r.answer.machine.gpu.vendor is vendor)
-        if needed := [a.floor.sure for a in answers if a.with_code and a.floor and a.floor.sure]:
+    for own in answers.values():
+        launches = (r.launch for r in own if r.launch.machine.gpu.vendor is vendor)
+        if needed := [a.floor.sure for a in launches if a.with_code and a.floor and a.floor.sure]:
             by_gpu.append(max(needed))
     return branch(min(by_gpu)) if by_gpu else ""

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from offscope.answers import export_model
-from offscope.diff.result import Unread
 from offscope.grouping import grouped
-from offscope.model import Build, Export, File
+from offscope.model import Export, File
 from offscope.names.cxx import group
 from offscope.names.paths import library_stem
 
@@ -73,8 +72,10 @@ class LinkInputs:
         unplaced = [export for export in exports if export.bare not in self.definitions]
         guessed = export_model.leaks(library, unplaced).items()
         found = {export: name for name, own in guessed for export in own}
-        foreign = self._foreign(library) if len(unplaced) < len(exports) else {}
-        for export in exports if foreign else ():
+        if len(unplaced) == len(exports):
+            return found
+        foreign = self._foreign(library)
+        for export in exports:
             origin = self.origin(export)
             if origin and origin.file.path in foreign and export.bare not in self._marked:
                 found[export] = foreign[origin.file.path]
@@ -114,17 +115,6 @@ def _is_own(archive: File, library: File) -> bool:
     """CMake gathers a MinGW library's objects in `objects.a`."""
     stem = library_stem(archive.name).removesuffix(".a")
     return stem in ("objects", library_stem(library.name))
-
-
-def link_input_gaps(build: Build) -> Iterator[Unread]:
-    for file in build.files:
-        label = build.path if build.single else f"{build.path.rstrip('/')}/{file.path}"
-        for gap in file.gaps:
-            if gap.part in ("file", "members", "exports"):
-                yield Unread("link input", label, gap.part, gap.reason, gap.detail)
-    if not any(is_link_input(file) or file.gaps for file in build.files):
-        why = "it was given as a link input, but holds no object or archive"
-        yield Unread("link input", build.path, "exports", "unrecognised", why)
 
 
 class Forecast(NamedTuple):

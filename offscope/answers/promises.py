@@ -14,11 +14,10 @@ from offscope.answers.loading.outcome import Loading
 from offscope.grouping import grouped
 from offscope.model import File, Package
 from offscope.names.paths import has_repair_hash, python_tag
-from offscope.names.text import listed
 from offscope.names.versions import Version
 from offscope.platforms.knowledge import platforms
 from offscope.platforms.knowledge.libraries import Origin, is_python_api, origin_of
-from offscope.platforms.knowledge.platforms import Platform
+from offscope.platforms.knowledge.platforms import Level, Platform
 from offscope.platforms.loaders.layout import Module
 
 _OLD_MANYLINUX = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
@@ -48,25 +47,25 @@ class Breach(NamedTuple):
     module: Module
     subject: str
     promised: str
-    why: str
     certain: bool  # else the loader may still succeed
+    needed: Level | None = None  # the floor that it has, or the Python whose stable ABI it leaves
+    names: tuple[str, ...] = ()  # the imports that the stable ABI lacks
+    error: str = ""  # in the words of the loader or of Python
 
 
 def promised_floors(package: Package | None) -> dict[str, tuple[Version, str]]:
     """By platform, the oldest that the package claims to run on, and the words that claim it."""
     claims: list[tuple[Version, Platform, str]] = []
-    for tag in package.platform_tags if package else ():
+    if not package:
+        return {}
+    for tag in package.platform_tags:
         if found := re.match(r"(manylinux|macosx)_(\d+)_(\d+)_", tag):
             platform = Platform.GLIBC if found[1] == "manylinux" else Platform.MACOS
             version = Version(f"{found[2]}.{found[3]}")
             # No ARM Mac is older than macOS 11.
-            claims.append(
-                (
-                    max(version, Version("11.0")) if tag.endswith("_arm64") else version,
-                    platform,
-                    tag,
-                )
-            )
+            if tag.endswith("_arm64"):
+                version = max(version, Version("11.0"))
+            claims.append((version, platform, tag))
         elif legacy := _OLD_MANYLINUX.get(tag.partition("_")[0]):
             claims.append((Version(legacy), Platform.GLIBC, tag))
     claims += [
@@ -74,7 +73,7 @@ def promised_floors(package: Package | None) -> dict[str, tuple[Version, str]]:
         for v, kind, tag in claims
         if kind is Platform.GLIBC
     ]
-    if package and package.glibc:
+    if package.glibc:
         claims.append((Version(package.glibc), Platform.GLIBC, f"glibc >= {package.glibc}"))
     return {platform: (version, claim) for version, platform, claim in sorted(claims, reverse=True)}
 
@@ -102,6 +101,7 @@ def breaches(loading: Loading) -> Iterator[Breach]:
             if package.tags:
                 yield from _machine(package, modules)
                 yield from _python(package, [m for m in entries if not m.is_program])
+            if package.tags and loading.layout.whole:
                 yield from _libraries(loading, package, modules)
 
 
@@ -115,17 +115,16 @@ def _init_function(loading: Loading, module: Module) -> Iterator[Breach]:
     name = file.name.partition(".")[0]
     name = posixpath.basename(file.folder) if name == "__init__" else name
     wanted = [prefix + name for prefix in INIT_PREFIXES]
-    renamed = loading.layout.build.single and is_extension(
-        file
-    )  # A lone file may be called anything.
+    # A lone file may be called anything.
+    renamed = loading.layout.build.single and is_extension(file)
     if (
         name.isascii()
         and name.isidentifier()
         and not renamed
         and module.exports.keys().isdisjoint(wanted)
     ):
-        why = f"dynamic module does not define module export function ({wanted[0]})"
-        yield Breach(Promise.INIT, module, wanted[0], "exported", why, True)
+        error = f"dynamic module does not define module export function ({wanted[0]})"
+        yield Breach(Promise.INIT, module, wanted[0], "exported", certain=True, error=error)
 
 
 def _floor(
@@ -146,8 +145,8 @@ def _floor(
             certain = scale == Platform.GLIBC and (
                 module in essential or len(needs) == len(modules)
             )
-            why = f"it needs {platforms.described(need.level)}"
-            yield Breach(Promise.FLOOR, module, need.name, promised[scale][1], why, certain)
+            claim = promised[scale][1]
+            yield Breach(Promise.FLOOR, module, need.name, claim, certain, needed=need.level)
 
 
 def _machine(package: Package, modules: list[Module]) -> Iterator[Breach]:
@@ -164,29 +163,32 @@ def _machine(package: Package, modules: list[Module]) -> Iterator[Breach]:
         # Wheels often carry helper programs for several machines.
         if is_extension(module.file) or (len(wrong) == len(modules) and not module.is_program):
             machine = module.file.facts.machine or ""
-            yield Breach(Promise.MACHINE, module, machine, tags[0], f"it is for {machine}", True)
+            yield Breach(Promise.MACHINE, module, machine, tags[0], certain=True)
 
 
 def _python(package: Package, extensions: list[Module]) -> Iterator[Breach]:
     interpreters = sorted(
         {Version(f"{m[1]}.{m[2]}") for tag in package.tags if (m := re.match(r"cp(\d)(\d+)-", tag))}
     )
+    if not interpreters:
+        return
+    tag, lowest = package.tags[0], Level("Python", interpreters[0])
     stable = any("-abi3-" in tag for tag in package.tags)
     by_name = grouped(
         extensions, lambda module: (module.file.folder, module.file.name.partition(".")[0])
     )
-    for variants in by_name.values() if interpreters else ():
+    for variants in by_name.values():
         tied = {module: version for module in variants if (version := _tied_to(module.file))}
         if len(tied) == len(variants) and (stable or set(tied.values()).isdisjoint(interpreters)):
             for module, version in tied.items():
-                why = f"it loads only in Python {version}"
-                yield Breach(
-                    Promise.PYTHON, module, f"Python {version}", package.tags[0], why, True
-                )
-    for module in extensions if stable and interpreters else ():
-        if names := _outside_stable_abi(module.file, interpreters[0]):
-            why = f"it imports {listed(names)}, which the stable ABI of Python {interpreters[0]} lacks"
-            yield Breach(Promise.STABLE_ABI, module, "abi3", package.tags[0], why, False)
+                yield Breach(Promise.PYTHON, module, f"Python {version}", tag, certain=True)
+    if not stable:
+        return
+    for module in extensions:
+        if names := tuple(_outside_stable_abi(module.file, lowest.version)):
+            yield Breach(
+                Promise.STABLE_ABI, module, "abi3", tag, certain=False, needed=lowest, names=names
+            )
 
 
 def _tied_to(file: File) -> Version | None:
@@ -209,14 +211,12 @@ def _libraries(loading: Loading, package: Package, modules: list[Module]) -> Ite
     """A wheel holds the libraries that it needs, but for those that its tag lets it leave out."""
     tag = package.platform_tags[0]
     other_libc = {"manyl": Origin.MUSL, "musll": Origin.GLIBC}.get(tag[:5])
-    for module in modules if loading.layout.whole else ():
+    for module in modules:
         process = loading.home[module]
         absent = [name for name, found in loading.needs(module).items() if not found.module]
         for name in absent:
             if origin_of(name) is other_libc and name.startswith("libc."):
-                yield Breach(
-                    Promise.C_LIBRARY, module, name, tag, f"it is linked against {other_libc}", True
-                )
+                yield Breach(Promise.C_LIBRARY, module, name, tag, certain=True)
         delayed = {i.library for i in module.file.imports if i.delay} - {
             i.library for i in module.file.imports if not i.delay
         }
@@ -231,10 +231,12 @@ def _libraries(loading: Loading, package: Package, modules: list[Module]) -> Ite
         # A dependency's other libraries are seldom named like it.
         borrows = any(clues.comes_from_a_dependency(process, module, name) for name in unknown)
         for name in unknown:
-            why = process.not_found(name, loading.needs(module)[name])
+            error = process.not_found(name, loading.needs(module)[name])
             if has_repair_hash(name):
                 # Only the wheel that gave it this name can have it.
                 others = any(not has_repair_hash(other) for other in unknown)
-                yield Breach(Promise.LEFT_OUT, module, name, tag, why, not (borrows and others))
+                yield Breach(
+                    Promise.LEFT_OUT, module, name, tag, not (borrows and others), error=error
+                )
             elif not borrows and not tag.startswith("linux_"):
-                yield Breach(Promise.LEFT_OUT, module, name, tag, why, False)
+                yield Breach(Promise.LEFT_OUT, module, name, tag, certain=False, error=error)

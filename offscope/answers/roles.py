@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from enum import StrEnum
+from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from offscope.answers.export_model import (
     Dependency,
@@ -15,10 +16,10 @@ from offscope.answers.export_model import (
 from offscope.answers.linking import LinkInputs
 from offscope.answers.loading.outcome import Loading
 from offscope.answers.promises import INIT_PREFIXES, is_extension
-from offscope.diff.policy import Policy, matches_file, matches_name
 from offscope.model import Export, File
 from offscope.names.cxx import namespace, outline, parts
 from offscope.names.demangle import readable
+from offscope.names.globs import matches_file, matches_name
 from offscope.names.paths import is_vendored, python_tag
 from offscope.names.stable import stable
 
@@ -35,29 +36,39 @@ def _is_compiler_made(name: str) -> bool:
     return bool(marked and _COMPILER_MADE.search(name))
 
 
-class FileRole(StrEnum):
-    PUBLIC = "public library"
-    EXTENSION = "Python extension"
-    PLUGIN = "plug-in"
-    PROGRAM = "program"
-    VENDORED = "vendored library"
-    PRIVATE = "private library"  # the policy says so
+class Declared(NamedTuple):
+    """Globs for the files and exports that a project calls public or private."""
+
+    public: tuple[str, ...] = ()
+    private: tuple[str, ...] = ()
 
 
-class ExportRole(StrEnum):
-    """The value is what a finding calls one."""
+class FileRole(Enum):
+    PUBLIC = auto()  # a library that others link against
+    EXTENSION = auto()  # of Python
+    PLUGIN = auto()
+    PROGRAM = auto()
+    VENDORED = auto()
+    PRIVATE = auto()  # it is declared so
 
-    INTERFACE = "export"
-    INLINE = "inline copy"
-    COMPILER_MADE = "compiler-made name"
-    LEAKED = "leaked symbol"
-    INCIDENTAL = "incidental export"
+    @property
+    def is_internal(self) -> bool:
+        """Whether only the build's own modules load it."""
+        return self in (FileRole.VENDORED, FileRole.PRIVATE)
 
 
-def file_role(file: File, loading: Loading, policy: Policy) -> FileRole:
-    if _named_by(policy.public, file):
+class ExportRole(Enum):
+    INTERFACE = auto()
+    INLINE = auto()  # a copy of inline or template code
+    COMPILER_MADE = auto()
+    LEAKED = auto()  # from a dependency that was linked in
+    INCIDENTAL = auto()
+
+
+def file_role(file: File, loading: Loading, declared: Declared) -> FileRole:
+    if _named_by(declared.public, file):
         return FileRole.PUBLIC
-    if _named_by(policy.private, file):
+    if _named_by(declared.private, file):
         return FileRole.PRIVATE
     if is_vendored(file.path):
         return FileRole.VENDORED
@@ -85,13 +96,15 @@ def _named_by(globs: tuple[str, ...], file: File) -> bool:
 class Interface:
     """The roles of one file's exports."""
 
-    def __init__(self, file: File, loading: Loading, policy: Policy, inputs: LinkInputs) -> None:
+    def __init__(
+        self, file: File, loading: Loading, declared: Declared, inputs: LinkInputs
+    ) -> None:
         self._inputs = inputs
-        self.file, self.role = file, file_role(file, loading, policy)
+        self.file, self.role = file, file_role(file, loading, declared)
         # A glob that names the file does not speak of its exports too.
         self._public, self._private = (
             [glob for glob in globs if not _named_by((glob,), file)]
-            for globs in (policy.public, policy.private)
+            for globs in (declared.public, declared.private)
         )
 
     @property

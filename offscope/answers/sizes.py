@@ -18,6 +18,11 @@ class Share(NamedTuple):
     file: str
     use: str
 
+    @property
+    def name(self) -> str:
+        """A target or debug information is one thing, in whichever files it is."""
+        return self.use or posixpath.basename(self.file)
+
 
 def shares_of(file: File) -> dict[str, int]:
     """They add up to the file's packed size. Each is taken to pack as well as the whole file does."""
@@ -30,32 +35,29 @@ def shares_of(file: File) -> dict[str, int]:
     return shares | {REST: packed - sum(shares.values())}
 
 
-def breakdown(build: Build, moved: Mapping[str, str] | None = None) -> Counter[Share]:
-    """They add up to the build's size. Files go by their paths without version numbers.
-
-    `moved` gives the files of an old build the paths that they have in the new one.
-    """
+def breakdown(build: Build) -> Counter[Share]:
+    """They add up to the build's size."""
     found: Counter[Share] = Counter()
     for file in build.files:
-        path = without_version((moved or {}).get(file.path, file.path))
-        found.update({Share(path, use): size for use, size in shares_of(file).items()})
+        found.update({Share(file.path, use): size for use, size in shares_of(file).items()})
     found[Share(PACKAGING, REST)] = (build.size or 0) - found.total()
     return found
 
 
-def growth(old: Build, new: Build, moved: Mapping[str, str]) -> list[tuple[Share, int]]:
-    """The largest change first."""
-    change = breakdown(new)
-    change.subtract(breakdown(old, moved))
-    return sorted(
-        ((share, size) for share, size in change.items() if size),
-        key=lambda item: (-abs(item[1]), item[0]),
-    )
+def unversioned(shares: Counter[Share], moved: Mapping[str, str] | None = None) -> Counter[Share]:
+    """By the files' paths without version numbers, so that two releases can be compared.
+
+    `moved` gives the files of an old build the paths that they have in the new one.
+    """
+    found: Counter[Share] = Counter()
+    for (path, use), size in shares.items():
+        found[Share(without_version((moved or {}).get(path, path)), use)] += size
+    return found
 
 
-def causes(changes: list[tuple[Share, int]]) -> list[tuple[str, int]]:
-    """The same, with a target or debug information counted once over all files."""
+def by_use(shares: Mapping[Share, int]) -> list[tuple[str, int]]:
+    """The largest first, with a target or debug information counted once over all files."""
     found: Counter[str] = Counter()
-    for share, size in changes:
-        found[share.use or posixpath.basename(share.file)] += size
+    for share, size in shares.items():
+        found[share.name] += size
     return sorted(found.items(), key=lambda item: (-abs(item[1]), item[0]))

@@ -1,1 +1,1 @@
-"""Two builds to a `Comparison`: pairing, analysis, rules, and the policy last."""
+"""Two builds to a `Report`: pairing, tables, the changes between answers, rules, and the policy last."""

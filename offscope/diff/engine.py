@@ -1,22 +1,62 @@
-"""Runs the rules, and applies the policy last."""
+"""Compares each installation with its counterpart, runs the rules, and applies the policy last."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
+from offscope.answers.answers import Answers, answers_of
+from offscope.answers.linking import LinkInputs
+from offscope.answers.roles import Declared
 from offscope.diff import gaps
-from offscope.diff.analysis import Analysis
+from offscope.diff.changes import Changes, Given
+from offscope.diff.installations import consumer_files, consumers_of, pair_installations
+from offscope.diff.notes import Note, Remark, Topic
 from offscope.diff.policy import Accept, Acceptor, Policy
 from offscope.diff.report import Report
-from offscope.diff.result import SEVERITIES
-from offscope.diff.rule import Cause, Hit, Note, Rank, Rule, Ruling
+from offscope.diff.result import SEVERITIES, Unread
+from offscope.diff.rule import Cause, Check, Hit, Rank, Rule, Ruling
 from offscope.diff.rules import RULES
-from offscope.diff.rules.policy import stale, unused_entries
-from offscope.diff.tables.code import Walk, no_walk
-from offscope.model import Build
+from offscope.diff.rules.policy import REQUIRED, STALE, stale_entries, unmet_requirements
+from offscope.diff.tables.code import Decode, no_decoder
+from offscope.diff.tables.files import counterparts
+from offscope.model import Build, Recorded
 from offscope.names.demangle import too_complex
-from offscope.names.text import counted
+from offscope.sides import Side
+from offscope.snapshot.upgrade import Upgraded, upgraded
 
 _ORDER = {rule_id: index for index, rule_id in enumerate(RULES)}
+
+
+def aligned(
+    old: Build | None,
+    new: Build,
+    consumers: Sequence[Build] = (),
+    policy: Policy | None = None,
+    decode: Decode = no_decoder,
+    link_inputs: Sequence[Build] = (),
+) -> Report:
+    """A report with all its tables and answers, on which no rule was run."""
+    policy = policy or Policy()
+    comparable = upgraded(old, new, counterparts)
+    given = Given(
+        declared=Declared(policy.public, policy.private),
+        link_inputs=LinkInputs(file for build in link_inputs for file in build.files),
+        decode=None if Recorded.CODE in comparable.skipped.facts else decode,
+        lacking=comparable.skipped.facts,
+    )
+    pairs, notes = pair_installations(comparable.old, comparable.new)
+    modules, news = consumer_files(consumers), [now for _, now in pairs]
+    installations = [Changes(a, b, consumers_of(b, news, modules), given) for a, b in pairs]
+    return Report(
+        old=old,
+        new=new,
+        policy=policy,
+        given=given,
+        installations=tuple(installations),
+        gaps=tuple(_gaps(comparable, installations, consumers, link_inputs)),
+        notes=(*gaps.remarks(installations, comparable.skipped), *notes),
+    )
 
 
 def analyse(
@@ -24,66 +64,79 @@ def analyse(
     new: Build,
     consumers: Sequence[Build] = (),
     policy: Policy | None = None,
-    walk: Walk = no_walk,
+    decode: Decode = no_decoder,
     link_inputs: Sequence[Build] = (),
 ) -> Report:
     """With no old build, only the rules that need none are run."""
-    analysis = Analysis(old, new, consumers, policy or Policy(), walk, link_inputs)
-    acceptor = Acceptor(analysis.policy.accept)
-    rulings: list[Ruling] = []
-    notes = list(gaps.notes(analysis))
-    used: set[Accept] = set()
+    report = aligned(old, new, consumers, policy, decode, link_inputs)
+    policy, installations = report.policy, report.installations
+    judge = _Judge(policy)
+    for rule in RULES.values():
+        if rule.check and (old or rule.alone):
+            judge.take(rule, _in_every_installation(rule.check, installations))
+    if policy.require:
+        judge.take(REQUIRED, unmet_requirements(policy.require, new, _answers_as_read(report)))
+    testable = [entry for entry in judge.unused_entries() if old or RULES[entry.rule].alone]
+    judge.take(STALE, stale_entries(testable, policy.label or "", [*report.builds, *consumers]))
+    rulings = sorted(judge.rulings, key=_place)
+    notes = (*report.notes, *judge.notes, *_closing_notes(report, rulings))
+    return replace(report, rulings=tuple(rulings), notes=tuple(dict.fromkeys(notes)))
 
-    def judge(rule: Rule, found: list[Hit | Note]) -> None:
+
+def _answers_as_read(report: Report) -> list[Answers]:
+    """A requirement must hold of all that the new build has, whatever an older snapshot lacks."""
+    if report.old and (report.given.lacking or report.old.formats != report.new.formats):
+        return answers_of(report.new)
+    return [changes.new for changes in report.installations]
+
+
+def _in_every_installation(check: Check, installations: Sequence[Changes]) -> Iterator[Hit | Note]:
+    """A wheel or a consumer that is in several installations may have the same change in each."""
+    if len(installations) == 1:
+        yield from check(installations[0])
+        return
+    homes: dict[object, Changes] = {}
+    for changes in installations:
+        for item in check(changes):
+            key = (
+                (item.cause, item.file, item.subject, item.scopes)
+                if isinstance(item, Hit)
+                else item
+            )
+            if homes.setdefault(key, changes) is changes:
+                yield item
+
+
+class _Judge:
+    """Gathers hits into findings, under the policy."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._acceptor = policy, Acceptor(policy.accept)
+        self._used: set[Accept] = set()
+        self.rulings: list[Ruling] = []
+        self.notes: list[Note] = []
+
+    def take(self, rule: Rule, found: Iterable[Hit | Note]) -> None:
         groups: dict[tuple[Cause, str | None], list[Hit]] = defaultdict(list)
         for item in found:
-            if isinstance(item, Note):
-                notes.append(item.text)
+            if not isinstance(item, Hit):
+                self.notes.append(item)
                 continue
-            entries = acceptor.entries_for(rule.id, item)
-            used.update(entries)
+            entries = self._acceptor.entries_for(rule.id, item)
+            self._used.update(entries)
             groups[item.cause, entries[0].reason if entries else None].append(item)
-        rulings.extend(_ruling(rule, hits, why, analysis) for (_, why), hits in groups.items())
+        for (cause, reason), hits in groups.items():
+            severity = self._policy.severity.get(rule.id) or cause.severity or rule.severity
+            hits.sort(key=lambda hit: (hit.file, hit.subject, hit.scopes))
+            self.rulings.append(Ruling(rule, cause, severity, tuple(hits), reason))
 
-    for rule in RULES.values():
-        if old or rule.alone:
-            judge(rule, list(rule.check(analysis)))
-    unused = [entry for entry in analysis.policy.accept if entry not in used]
-    testable = [entry for entry in unused if old or RULES[entry.rule].alone]
-    judge(stale, list(unused_entries(analysis, testable)))
-    rulings.sort(key=_place)
-    explained = {hit.file for ruling in rulings for hit in ruling.hits}
-    notes += [*gaps.unexplained(analysis.pairs, explained), *_raw_names(rulings)]
-    return Report(analysis, tuple(rulings), tuple(gaps.gaps(analysis)), tuple(dict.fromkeys(notes)))
-
-
-def _ruling(rule: Rule, hits: list[Hit], accepted: str | None, analysis: Analysis) -> Ruling:
-    cause = hits[0].cause
-    severity = analysis.policy.severity.get(rule.id) or cause.severity or rule.severity
-    hits.sort(key=lambda hit: (hit.file, hit.subject, hit.scopes, hit.notes))
-    message = heading = _message(cause, hits)
-    if reword := (cause.look or rule.look).heading:
-        heading = reword(message, hits, analysis)
-    if cause.evidence:
-        heading += f" ({'a guess' if cause.evidence == 'unknown' else cause.evidence})"
-    return Ruling(rule, cause, severity, message, heading, tuple(hits), accepted)
-
-
-def _message(cause: Cause, hits: list[Hit]) -> str:
-    amount = ""
-    if cause.noun:
-        # The same name in several files or targets is one thing that changed.
-        plain = {hit.subject for hit in hits if hit.count is None}
-        number = len(plain) + sum(hit.count or 0 for hit in hits)
-        amount = counted(number, cause.noun)
-        if number > 1 and number == sum(hit.total for hit in hits):
-            amount = f"all {amount}"
-    return " ".join(filter(None, (cause.before, amount, cause.after)))
+    def unused_entries(self) -> list[Accept]:
+        return [entry for entry in self._policy.accept if entry not in self._used]
 
 
 def _place(ruling: Ruling) -> tuple[object, ...]:
     """What can fail a gate goes by the order of the rules, and information by its rank."""
-    rank = ruling.look.rank
+    rank = ruling.cause.rank
     return (
         ruling.accepted is not None,
         SEVERITIES.index(ruling.severity),
@@ -91,11 +144,34 @@ def _place(ruling: Ruling) -> tuple[object, ...]:
         _ORDER[ruling.rule.id],
         rank,
         -sum(hit.count or 1 for hit in ruling.hits),
-        ruling.message,
+        repr(ruling.cause),
     )
 
 
-def _raw_names(rulings: list[Ruling]) -> Iterator[str]:
-    names = {hit.subject for ruling in rulings for hit in ruling.hits if not hit.display}
-    if count := sum(map(too_complex, names)):
-        yield f"{counted(count, 'name')} would expand without bound, and stayed mangled."
+def _closing_notes(report: Report, rulings: list[Ruling]) -> Iterator[Note]:
+    hits = [hit for ruling in rulings for hit in ruling.hits]
+    explained = {hit.file for hit in hits}
+    silent = (p.path for p in report.pairs if p.path not in explained and p.old.differs_from(p.new))
+    if paths := tuple(silent):
+        yield Remark(Topic.BYTES_DIFFER, names=paths)
+    if count := sum(map(too_complex, {hit.subject for hit in hits if not hit.display})):
+        yield Remark(Topic.STAYED_MANGLED, count=count)
+
+
+def _gaps(
+    builds: Upgraded,
+    installations: list[Changes],
+    consumers: Sequence[Build],
+    link_inputs: Sequence[Build],
+) -> Iterator[Unread]:
+    if builds.old:
+        yield from gaps.in_build(builds.old, Side.OLD)
+    yield from gaps.in_build(builds.new, Side.NEW)
+    for build in consumers:
+        yield from gaps.in_consumer(build)
+    for build in link_inputs:
+        yield from gaps.in_link_input(build)
+    found = (
+        gap for changes in installations for gap in gaps.in_comparison(changes, builds.skipped)
+    )
+    yield from dict.fromkeys(found)

@@ -1,15 +1,13 @@
 """A project's policy: its gate, severities, requirements and accepted changes."""
 
-import posixpath
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
 
 from offscope.diff.result import Gate, Severity
 from offscope.grouping import grouped
-from offscope.names.demangle import readable
-from offscope.names.globs import Globs, matches
-from offscope.names.paths import has_repair_hash, without_tags, without_version
+from offscope.names.globs import Globs, matches, matches_file
+from offscope.names.paths import has_repair_hash, without_tags
 from offscope.names.stable import stable, without_symbol_version
 from offscope.names.text import path_text
 
@@ -53,18 +51,6 @@ class Policy(Settings, frozen=True):
     def label(self) -> str | None:
         """Its path as text, which bytes that are not UTF-8 would keep out of a report."""
         return self.path and path_text(self.path)
-
-
-def matches_file(path: str, pattern: str) -> bool:
-    name = posixpath.basename(path)
-    return any(
-        matches(text, pattern)
-        for text in (path, name, without_version(path), without_version(name))
-    )
-
-
-def matches_name(name: str, pattern: str) -> bool:
-    return matches(name, pattern) or matches(readable(name), pattern)
 
 
 def lasting_subject(hit: "Hit") -> str:

@@ -1,30 +1,44 @@
 """The result of a comparison, from which every view and the public `Comparison` are made."""
 
+from __future__ import annotations
+
 from collections import Counter
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from offscope.diff.analysis import Analysis
-from offscope.diff.result import SEVERITIES, Comparison, FilePair, Outcome, Summary, Unread
+from offscope.diff.changes import Changes, Given
+from offscope.diff.notes import Note
+from offscope.diff.policy import Policy
+from offscope.diff.result import SEVERITIES, ConsumerStatus, Outcome, Summary, Unread
 from offscope.diff.rule import Hit, Ruling
+from offscope.diff.sizes import Growth
+from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row
+from offscope.diff.tallies import ExportTally, KernelTally
+from offscope.diff.unchecked import Unchecked, unchecked
+from offscope.model import Build, Recorded
+
+if TYPE_CHECKING:
+    from offscope.diff.tables.options import LinkTable
 
 
-class Report(Struct, frozen=True, eq=False, dict=True):
-    analysis: Analysis
-    rulings: tuple[Ruling, ...]  # worst first
+class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
+    """`old` is None where one build was checked alone."""
+
+    old: Build | None
+    new: Build
+    policy: Policy
+    given: Given
+    installations: tuple[Changes, ...]
+    rulings: tuple[Ruling, ...] = ()  # worst first
     gaps: tuple[Unread, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def failing(self) -> list[Ruling]:
-        return [ruling for ruling in self.rulings if ruling.fails(self.analysis.policy.fail_on)]
-
-    @property
-    def blocks_loading(self) -> bool:
-        return any(ruling.look.about_loading for ruling in self.rulings)
+        return [ruling for ruling in self.rulings if ruling.fails(self.policy.fail_on)]
 
     @property
     def outcome(self) -> Outcome:
@@ -37,6 +51,75 @@ class Report(Struct, frozen=True, eq=False, dict=True):
         counts = Counter(ruling.level for ruling in self.rulings)
         return Summary(*(counts[level] for level in (*SEVERITIES, "accepted")))
 
+    @cached_property
+    def unchecked(self) -> list[Unchecked]:
+        return list(unchecked(self))
+
+    @property
+    def builds(self) -> list[Build]:
+        return [build for build in (self.old, self.new) if build]
+
+    @property
+    def single(self) -> bool:
+        """Whether each side is one file that was given by name."""
+        return all(build.single for build in self.builds)
+
+    # What follows is gathered over the installations. A file that is in several counts for the first.
+
+    def changes_with(self, path: str) -> Changes:
+        """The installation that has the pair of this path."""
+        return self._homes[path]
+
+    @cached_property
+    def _homes(self) -> dict[str, Changes]:
+        found: dict[str, Changes] = {}
+        for changes in self.installations:
+            for path, pair in changes.by_path.items():
+                # A wheel that another installation still has is not gone with this one.
+                if path not in found or (pair.both and not found[path].by_path[path].both):
+                    found[path] = changes
+        return found
+
+    @cached_property
+    def by_path(self) -> dict[str, Pair]:
+        return {path: changes.by_path[path] for path, changes in self._homes.items()}
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        every = (pair for changes in self.installations for pair in changes.pairs)
+        return [pair for pair in every if self.by_path[pair.path] is pair]
+
+    @cached_property
+    def consumer_pairs(self) -> list[Pair]:
+        every = (pair for changes in self.installations for pair in changes.consumer_pairs)
+        return [pair for pair in every if self.by_path[pair.path] is pair]
+
+    @cached_property
+    def consumers(self) -> list[ConsumerStatus]:
+        """Each as it fares in the installation that serves it worst."""
+        found: dict[str, ConsumerStatus] = {}
+        for changes in self.installations:
+            for status in changes.loading.consumers:
+                if status.file not in found or status.missing > found[status.file].missing:
+                    found[status.file] = status
+        return list(found.values())
+
+    @cached_property
+    def links(self) -> list[LinkTable]:
+        return [link for changes in self.installations for link in changes.links]
+
+    @cached_property
+    def exports(self) -> ExportTally:
+        return ExportTally(self.pairs, self.rulings)
+
+    @cached_property
+    def kernels(self) -> KernelTally:
+        return KernelTally(self.pairs, Recorded.CODE not in self.given.lacking)
+
+    @cached_property
+    def growth(self) -> Growth:
+        return Growth(self.installations)
+
     def hits_on(self, row: Row[Any]) -> list[tuple[Ruling, Hit]]:
         return self._by_row.get(row, [])
 
@@ -48,23 +131,3 @@ class Report(Struct, frozen=True, eq=False, dict=True):
                 for row in hit.rows:
                     found.setdefault(row, []).append((ruling, hit))
         return found
-
-    def comparison(self) -> Comparison:
-        analysis = self.analysis
-        files = (
-            FilePair(p.old.path or None, p.new.path or None, p.by.value) for p in analysis.pairs
-        )
-        return Comparison(
-            schema="offscope.diff/1",
-            old=analysis.old.path if analysis.old else None,
-            new=analysis.new.path,
-            outcome=self.outcome,
-            fail_on=analysis.policy.fail_on,
-            policy=analysis.policy.label,
-            summary=self.summary,
-            files=tuple(files),
-            consumers=tuple(analysis.consumers),
-            findings=tuple(ruling.finding() for ruling in self.rulings),
-            gaps=self.gaps,
-            notes=self.notes,
-        )

@@ -10,6 +10,7 @@ Severity = Literal["breaking", "warning", "info"]
 Gate = Literal["breaking", "warning", "info", "never"]
 Outcome = Literal["passed", "failed", "incomplete"]
 Confidence = Literal["likely", "possible"]
+Blind = Literal["libraries", "types", "host code", "kernels", "kernel code", "device code"]
 
 SEVERITIES: tuple[Severity, ...] = ("breaking", "warning", "info")
 GATES: tuple[Gate, ...] = (*SEVERITIES, "never")
@@ -52,6 +53,15 @@ class Unread(Record, frozen=True):
     detail: str
 
 
+class NotChecked(Record, frozen=True):
+    """Something that the outcome says nothing about. Unlike a gap, it leaves the report complete."""
+
+    part: Blind
+    detail: str
+    names: tuple[str, ...] = ()  # the libraries or the files
+    count: int | None = None
+
+
 class FilePair(Record, frozen=True):
     old: str | None
     new: str | None
@@ -90,4 +100,5 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
     consumers: tuple[ConsumerStatus, ...] = ()
     findings: tuple[Finding, ...]
     gaps: tuple[Unread, ...]
+    not_checked: tuple[NotChecked, ...] = ()
     notes: tuple[str, ...] = ()

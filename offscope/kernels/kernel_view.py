@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from offscope.diff.analysis import Analysis
-from offscope.diff.policy import Policy
+from offscope.diff import engine
 from offscope.diff.tables.code import body_of
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Row
 from offscope.kernels.alignment import LinePair, aligned, lines_of
 from offscope.kernels.selection import Selection
-from offscope.model import Body, Build
+from offscope.model import Body, Build, Image
 from offscope.model.assembly import Assembly, NoListing
-from offscope.parsers.code.kernels import listing
+from offscope.parsers.code.kernels import effort, listing
 from offscope.parsers.store import Store
 
 
@@ -29,12 +28,17 @@ def chosen_rows(
     old: Build | None, new: Build, selection: Selection, store: Store
 ) -> Iterator[tuple[str, Row[Placed]]]:
     """Each with the path of its file."""
-    for pair in Analysis(old, new, (), Policy(), store.walk).pairs:
+    for pair in engine.aligned(old, new, decode=store.walk).pairs:
         if any(map(selection.takes_image, (*pair.old.images, *pair.new.images))):
             for row in pair.device.kernels:
                 places = filter(None, (row.old, row.new))
                 if any(selection.takes(place.image, place.kernel) for place in places):
                     yield pair.path, row
+
+
+def is_quick_to_decode(image: Image) -> bool:
+    """A larger image would hold the cursor up."""
+    return effort(image) < 1 << 17
 
 
 def view_of(file: str, row: Row[Placed], store: Store) -> KernelView:

@@ -1,9 +1,13 @@
-"""Many globs against many names, without trying each on each."""
+"""Globs against files and symbols, and many against many without trying each on each."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+
+from offscope.names.demangle import readable
+from offscope.names.paths import without_version
 
 _WILD = re.compile(r"[*?]+|\[!?+\]?+[^\]]*\]")
 _ESCAPED = re.compile(r"\[([*?[])\]")
@@ -13,6 +17,18 @@ _FEW = 32  # Up to so many, looking for each piece is quicker than cutting the n
 def matches(text: str, pattern: str) -> bool:
     """A glob, or the text itself: names hold `?`, `*` and brackets of their own."""
     return text == pattern or fnmatchcase(text, pattern)
+
+
+def matches_file(path: str, pattern: str) -> bool:
+    name = posixpath.basename(path)
+    return any(
+        matches(text, pattern)
+        for text in (path, name, without_version(path), without_version(name))
+    )
+
+
+def matches_name(name: str, pattern: str) -> bool:
+    return matches(name, pattern) or matches(readable(name), pattern)
 
 
 class Globs:

@@ -17,6 +17,7 @@ _NOT_BINARY = re.compile(
 )
 _PYTHON_TAG = re.compile(r"\.(cpython-\d+\w*(-[\w-]+)?|cp\d+\w*-\w+|abi3|pypy\d+-[\w-]+)(?=\.)")
 _WHEEL_TAGS = re.compile(r"-(cp|py|pp)\d[\w.]*-\w+-[\w.]+(?=\.whl$)")
+_IN_WHEEL = re.compile(r"((?:[^/]*/)*?[^/-]+(?:-[^/-]+){4,5}\.whl)(?:/|$)")
 # auditwheel and maturin write -1a2b3c4d, torchvision's script .1a2b3c4d, and delvewheel 32 digits
 # or, in some releases, 26 letters. A date has eight digits too, but is a version.
 _REPAIR_HASH = re.compile(
@@ -67,6 +68,19 @@ def without_tags(path: str) -> str:
     """Without Python and platform tags, and the hashes of the tools that repair wheels."""
     parts = (_WHEEL_TAGS.sub("", part) for part in _WHEEL_DATA.sub(r"\1", path).split("/"))
     return "/".join(_REPAIR_HASH.sub("", _PYTHON_TAG.sub("", part)) for part in parts)
+
+
+def wheel_root(path: str) -> str:
+    """The wheel that a path of a folder lies in, or is. It is empty for any other file."""
+    found = _IN_WHEEL.match(path) if ".whl" in path else None
+    return found[1] if found else ""
+
+
+def without_wheel_release(path: str) -> str:
+    """`k.whl/k/libk.so` for `dist/k-1.0-py3-none-any.whl/k/libk.so`."""
+    root = wheel_root(path)
+    project = posixpath.basename(root).partition("-")[0]
+    return f"{project}.whl{path[len(root) :]}" if root else path
 
 
 def without_version(path: str) -> str:

@@ -131,7 +131,7 @@ def test_dropped_ptx(against):
         ("gfx90a", "gfx90a:xnack+", "breaking"),
         ("gfx90a", "gfx90a:xnack+ gfx90a:xnack-", "info"),
         ("spir64_gen", "spir64", "warning"),
-        ("spir64", "spir64_gen", "breaking"),
+        ("spir64", "spir64_gen", "warning"),  # `runs` cannot tell, before or after.
     ],
 )
 def test_coverage(diff, write, gone, left, severity):

@@ -10,6 +10,7 @@ from offscope.diff.tables.substitution import substitutions
 from offscope.names import cxx, paths
 from offscope.names.demangle import readable
 from offscope.names.stable import stable
+from offscope.views.wording import hints
 from tests.support.builders import SAMPLES, dll
 
 
@@ -132,7 +133,7 @@ def test_file_names_across_releases(one, other):
 def test_hint(old, new, reason):
     hint = export_hints([old], [new, "unrelated"])[old]
     assert (hint.name, hint.confidence) == (new, "likely")
-    assert reason in hint.reason
+    assert reason in hints.reason(hint.likeness)
 
 
 @pytest.mark.parametrize(
@@ -179,4 +180,5 @@ def test_kernel_substitution(old, new, why):
     found = sorted(
         substitutions([old.format(c) for c in "bci"], [new.format(c) for c in "bci"], [])
     )
+    found = [(was, now, hints.reason(likeness)) for was, now, likeness in found]
     assert found == ([(old.format(c), new.format(c), why) for c in "bci"] if why else [])

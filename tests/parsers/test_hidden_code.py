@@ -107,4 +107,6 @@ def test_a_split_library(run, diff, write, packed):
     statuses = [run("runs", build, "--gpu", "MI300X").status for build in (*places, "none")]
     assert statuses == [0, 1, 1, 2]
     assert diff("both", "one").subjects("file.removed") == [".kpack/k_gfx942.kpack"]
-    assert [finding["severity"] for finding in diff("both", "moved").findings()] == ["warning"]
+    moved = diff("both", "moved")
+    assert [finding["severity"] for finding in moved.findings()] == ["breaking", "warning"]
+    assert moved.subjects("target.removed") == ["gfx942"]

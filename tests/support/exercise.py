@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from offscope import pipeline, snapshot
+from offscope.diff import engine
 from offscope.diff.engine import analyse
 from offscope.kernels.alignment import aligned
 from offscope.model.assembly import NoListing
@@ -23,7 +24,7 @@ def read_with_bytes(path):
 
 def exercise_build(build, store, other):
     json.inspection(build)
-    inspection.render(build, Style(everything=True))
+    inspection.render(engine.aligned(None, build), Style(everything=True))
     saved = snapshot.parse("saved", snapshot.dump(pipeline.with_bodies(build, store)))
     assert [len(file.gaps) for file in saved.files] == [len(file.gaps) for file in build.files]
     for image in (image for file in build.files for image in file.images[:4]):
@@ -35,7 +36,7 @@ def exercise_build(build, store, other):
                 aligned(lines, lines)
     analyse(None, build)
     analyse(None, other, [build], link_inputs=[build])
-    report = analyse(other, build, walk=store.walk)
+    report = analyse(other, build, decode=store.walk)
     for name in ("text", "json", "markdown", "html"):
         formats.render(name, report, Style())
     return report

@@ -15,6 +15,7 @@ from offscope import snapshot
 from offscope.diff.engine import analyse
 from offscope.diff.policy import Policy
 from offscope.model import File, Gap
+from offscope.views.comparison import comparison as public_form
 from tests.support.records import saved
 
 TABLES = []  # All that were given to `rows`, for the tests that go over every row.
@@ -68,7 +69,7 @@ def comparison(old, new, consumer=None, policy=None, link_inputs=()):
         policy=policy and msgspec.convert(policy, Policy),
         link_inputs=[built(file) for file in link_inputs],
     )
-    return report.comparison()
+    return public_form(report)
 
 
 def level(finding):

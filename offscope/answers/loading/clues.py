@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from offscope.answers.loading.failure import Certainty, Clue, Judgement
 from offscope.model import Package
 from offscope.names.cxx import group, parts
 from offscope.names.demangle import readable
@@ -37,7 +38,9 @@ def _by_neutral_name(module: Module) -> dict[str, str]:
 
 def other_string_abi(process: Process, module: Module, name: str) -> Module | None:
     """The library that has this name under the other setting of `_GLIBCXX_USE_CXX11_ABI`."""
-    for library in _asked_for(process, module) if name.startswith("_Z") else ():
+    if not name.startswith("_Z"):
+        return None
+    for library in _asked_for(process, module):
         other = _by_neutral_name(library).get(string_abi_neutral(name))
         if other and has_new_string_abi(other) != has_new_string_abi(name):
             return library
@@ -67,23 +70,23 @@ def _functions(module: Module) -> frozenset[str]:
     return frozenset(_qualified(name) for name in own if name.startswith("_Z"))
 
 
-def probably_meant(process: Process, module: Module, name: str) -> str:
-    """Why an import that nothing supplies seems to have been meant for a library of the build."""
+def probably_meant(process: Process, module: Module, name: str) -> Judgement | None:
+    """Whether an import that nothing supplies seems to have been meant for a library of the build."""
     libraries = _asked_for(process, module)
     stems = tuple(
         library_stem(library.file.facts.soname or library.file.name) for library in libraries
     )
     # A relative of those libraries, such as another driver, may be what supplies it.
     if any(library_stem(other).startswith(stems) for other in process.unknown_libraries):
-        return ""
+        return None
     family = group(name)
     for library, stem in zip(libraries, stems, strict=True):
         if family.strip("_*:").lower() == stem and not process.layout.definers.get(name):
-            return f"it is named like {library.file.name}, which lacks it"
+            return Judgement(Certainty.PROBABLE, Clue.NAMED_LIKE, (library.file.name,))
         alike = name.startswith("_Z") and (family in _families(library) or family == "(global C++)")
         if alike and _qualified(name) in _functions(library):
-            return f"{library.file.name} has it only with other parameters"
-    return ""
+            return Judgement(Certainty.PROBABLE, Clue.OTHER_PARAMETERS, (library.file.name,))
+    return None
 
 
 def named_like_the_build(process: Process, module: Module, name: str) -> bool:
@@ -99,7 +102,9 @@ def named_like_the_build(process: Process, module: Module, name: str) -> bool:
 def declared_by(package: Package | None, library: str) -> str | None:
     """The declared dependency that a library is named like. No metadata lists files."""
     stem = re.sub(r"[^a-z0-9]", "", library_stem(library))
-    for name in package.requires if package and stem else ():
+    if not package or not stem:
+        return None
+    for name in package.requires:
         words = [word.removeprefix("lib") for word in re.findall(r"[a-z][a-z+]*", name.lower())]
         words = [word.rstrip("+") for word in words if word not in ("", "lib", "python", "py")]
         whole = "".join(words)

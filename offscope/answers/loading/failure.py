@@ -27,9 +27,28 @@ class Certainty(IntEnum):
     CERTAIN = auto()
 
 
+class Clue(Enum):
+    """Why a failure is believed. Each comment says what the judgement's `names` are."""
+
+    ELSEWHERE = auto()  # the path at which the build has the library
+    ONLY_WITH_HOST = auto()  # a program in whose process it is found
+    MAY_BE_IN_DEPENDENCY = auto()
+    LEFT_THE_BUILD = auto()
+    OTHER_RELEASE = auto()  # the relative that the build has
+    NOT_LOADED = auto()  # the library that has the symbol
+    NOT_ASKED_FOR = auto()  # the same, where another module loads that library
+    NO_LONGER_EXPORTED = auto()  # the library that had it
+    MAY_HAVE_MOVED = auto()  # the same, and one from outside that may have it now
+    NAMED_LIKE = auto()  # the library that it seems to be meant for
+    OTHER_PARAMETERS = auto()  # the library that has an overload
+    IN_NO_NEEDED_LIBRARY = auto()
+    NEW_AND_UNDEFINED = auto()
+
+
 class Judgement(NamedTuple):
     certainty: Certainty
-    why: str = ""
+    clue: Clue | None = None
+    names: tuple[str, ...] = ()
 
 
 class Failure(NamedTuple):
@@ -41,6 +60,10 @@ class Failure(NamedTuple):
     item: Import | None = None
     library: str | None = None
     judgement: Judgement = Judgement(Certainty.CERTAIN)
+
+    @property
+    def is_certain(self) -> bool:
+        return self.judgement.certainty is Certainty.CERTAIN
 
 
 class Past:

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from offscope.answers.loading import clues
-from offscope.answers.loading.failure import Certainty, Failure, Fault, Judgement, Past
+from offscope.answers.loading.failure import Certainty, Clue, Failure, Fault, Judgement, Past
 from offscope.answers.loading.outcome import Loading
 from offscope.model import Import
 from offscope.names.paths import library_stem
@@ -30,13 +30,13 @@ def failures(loading: Loading, process: Process, module: Module, past: Past) -> 
         if not judgement:
             continue
         error = process.not_found(name, found)
-        failure = Failure(Fault.LIBRARY, process, module, name, error, None, name, judgement)
+        failure = Failure(
+            Fault.LIBRARY, process, module, name, error, library=name, judgement=judgement
+        )
         if host := loading.helpful_host(process, module, name):
             if was and was.reach is Reach.PATH:
-                why = f"it is found only in a process such as that of {host.file.name}"
-                yield failure._replace(
-                    fault=Fault.BORROWED, judgement=Judgement(Certainty.POSSIBLE, why)
-                )
+                judgement = Judgement(Certainty.POSSIBLE, Clue.ONLY_WITH_HOST, (host.file.name,))
+                yield failure._replace(fault=Fault.BORROWED, judgement=judgement)
         elif found.module not in process.order and (
             items := _imports_from(process, module, name, past)
         ):
@@ -63,24 +63,25 @@ def _unreached(
     found, was = process.needs[module][name], past.need(process, module, name)
     if module.given or process.root.given or not found.module:
         return None
-    why = f"the build has it only as {found.module.file.path}"
+    certain = Judgement(Certainty.CERTAIN, Clue.ELSEWHERE, (found.module.file.path,))
+    possible = certain._replace(certainty=Certainty.POSSIBLE)
     if past.reached(process, module, name):
         if not process.hosts_add_folders or process.root.is_program:
-            return Judgement(Certainty.CERTAIN, why)
+            return certain
         if module.in_wheel:
             return None
-        return Judgement(Certainty.CERTAIN if loading.hosted(process) else Certainty.POSSIBLE, why)
+        return certain if loading.hosted(process) else possible
     # Only its SONAME is right, and the loader opens files by name.
     misnamed = posixpath.basename(found.path).lower() != posixpath.basename(name).lower()
     if misnamed and past.held(process, name):
-        return Judgement(Certainty.CERTAIN, why)
+        return certain
     # If the old build did without a path to it, something else must load it first.
     managed = was and was.module and not process.root.is_program
     # An absolute name says where the library will be installed, and needs no search path.
     by_place = found.reach is Reach.ASSUMED and (name.startswith("/") or found.module.given)
     if past.self_contained(process) and not managed and not by_place:
-        return Judgement(Certainty.CERTAIN, why)
-    return Judgement(Certainty.POSSIBLE, why) if found.reach is Reach.UNREACHED else None
+        return certain
+    return possible if found.reach is Reach.UNREACHED else None
 
 
 def _absent(process: Process, module: Module, name: str, past: Past) -> Judgement | None:
@@ -90,15 +91,13 @@ def _absent(process: Process, module: Module, name: str, past: Past) -> Judgemen
         return None
     if past.held(process, name):
         if clues.comes_from_a_dependency(process, module, name):
-            return Judgement(
-                Certainty.POSSIBLE, "it has left the build, and may come from a dependency"
-            )
-        return Judgement(Certainty.CERTAIN, "it is not in the new build")
+            return Judgement(Certainty.POSSIBLE, Clue.MAY_BE_IN_DEPENDENCY)
+        return Judgement(Certainty.CERTAIN, Clue.LEFT_THE_BUILD)
     relatives = process.layout.by_stem.get(library_stem(name), [])
     relatives = [other for other in relatives if process.is_library(other) and other is not module]
     # What a wheel leaves out is a matter of its promises.
     if not relatives or module.given or module.in_wheel or module not in past.modules:
         return None
     sure = past.reached(process, module, name) or past.self_contained(process)
-    why = f"the build has only {relatives[0].file.name}"
-    return Judgement(Certainty.CERTAIN if sure else Certainty.POSSIBLE, why)
+    certainty = Certainty.CERTAIN if sure else Certainty.POSSIBLE
+    return Judgement(certainty, Clue.OTHER_RELEASE, (relatives[0].file.name,))

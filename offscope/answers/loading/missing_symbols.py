@@ -5,7 +5,7 @@ from functools import cache
 
 from offscope.answers.export_model import is_instance
 from offscope.answers.loading import clues
-from offscope.answers.loading.failure import Certainty, Failure, Fault, Judgement, Past
+from offscope.answers.loading.failure import Certainty, Clue, Failure, Fault, Judgement, Past
 from offscope.answers.loading.outcome import Loading
 from offscope.model import Export, Import
 from offscope.names.paths import library_stem
@@ -51,36 +51,39 @@ def _unbound(process: Process, module: Module, item: Import, past: Past) -> Judg
         return None
     definers = [other for other in process.layout.definers.get(name, ()) if other is not module]
     libraries = [other for other in definers if not other.is_program]
-    elsewhere = f"it is only in {libraries[0].file.name}, which is not loaded" if libraries else ""
+
+    def judged(certainty: Certainty, clue: Clue | None = None, *names: str) -> Judgement:
+        """That a library of the build has the symbol says more than any other clue."""
+        if libraries:
+            return Judgement(certainty, Clue.NOT_LOADED, (libraries[0].file.name,))
+        return Judgement(certainty, clue, names)
+
     if process.root.is_program and not process.unknown_libraries:
-        return Judgement(Certainty.CERTAIN, elsewhere)
+        return judged(Certainty.CERTAIN)
     was = past.binding(module, item)
     # Any program that exports it may be the host of a library, though never of another program.
     hosted = len(libraries) < len(definers) and not process.root.is_program
     if was and was.provider and was.export and not (hosted and was.provider.is_program):
-        gone = f"{was.provider.file.name} no longer exports it"
+        provider = was.provider.file.name
         if heir := _outside_heir(process, was.provider, was.export, past):
-            return Judgement(Certainty.POSSIBLE, f"{gone}, though {heir} may")
+            return Judgement(Certainty.POSSIBLE, Clue.MAY_HAVE_MOVED, (provider, heir))
         others_may_load = (
             libraries and not process.root.is_program and not past.self_contained(process)
         )
-        return Judgement(
-            Certainty.POSSIBLE if others_may_load else Certainty.CERTAIN, elsewhere or gone
-        )
+        certainty = Certainty.POSSIBLE if others_may_load else Certainty.CERTAIN
+        return judged(certainty, Clue.NO_LONGER_EXPORTED, provider)
     if hosted:
         return None
-    if why := clues.probably_meant(process, module, name):
-        return Judgement(Certainty.PROBABLE, why)
+    if probable := clues.probably_meant(process, module, name):
+        return probable
     needs = [found for needs in process.needs.values() for found in needs.values()]
     if needs and all(found.module for found in needs):
-        return Judgement(Certainty.POSSIBLE, "none of the libraries that it needs exports it")
+        return Judgement(Certainty.POSSIBLE, Clue.IN_NO_NEEDED_LIBRARY)
     is_new = module in past.modules and not was
     if is_new and (
         clues.named_like_the_build(process, module, name) or _needed_no_host(process, module, past)
     ):
-        return Judgement(
-            Certainty.POSSIBLE, elsewhere or "it is a new import that nothing in the build defines"
-        )
+        return judged(Certainty.POSSIBLE, Clue.NEW_AND_UNDEFINED)
     return None
 
 
@@ -110,7 +113,7 @@ def _needed_no_host(process: Process, module: Module, past: Past) -> bool:
 def other_refusals(process: Process, module: Module, past: Past) -> Iterator[Failure]:
     for subject, binding in process.other_refusals(module):
         fault = Fault.FORWARDER if subject in module.exports or subject[:1] == "#" else Fault.SYMBOL
-        failure = Failure(fault, process, module, subject, binding.error, None, binding.library)
+        failure = Failure(fault, process, module, subject, binding.error, library=binding.library)
         if binding.state is State.REFUSED:
             yield failure
         elif binding.state is State.OUTSIDE:
@@ -139,11 +142,11 @@ def bound_otherwise(loading: Loading, module: Module, past: Past) -> Iterator[Fa
         elif now.provider not in direct and was.provider in once_direct:
             own = alone().bind(module, item)
             if own.state is not State.BOUND and not system_may_supply(item.name or ""):
-                why = f"it is in {now.provider.file.name}, which this library does not ask for"
+                names = (now.provider.file.name,)
                 yield failure._replace(
                     fault=Fault.BORROWED,
                     error=own.error,
-                    judgement=Judgement(Certainty.POSSIBLE, why),
+                    judgement=Judgement(Certainty.POSSIBLE, Clue.NOT_ASKED_FOR, names),
                 )
 
 

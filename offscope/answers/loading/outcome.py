@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from offscope.model import Import
+from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.platforms.loaders.elf import ElfProcess
 from offscope.platforms.loaders.layout import Layout, Module
 from offscope.platforms.loaders.macos import MacProcess
@@ -103,6 +104,24 @@ class Loading:
             if found and found.reach is Reach.PATH and hosted.host:
                 return hosted.host.root
         return None
+
+    def outside_libraries(self) -> dict[str, list[Module]]:
+        found: dict[str, list[Module]] = {}
+        for module in self.layout.modules:
+            for name, need in self.needs(module).items():
+                if not need.module and not module.given:
+                    found.setdefault(name, []).append(module)
+        return found
+
+    def unseen_libraries(self) -> list[str]:
+        """Those of the operating system and of Python are left out: the floors and tags cover them."""
+        names: dict[str, str] = {}
+        for module, process in self.home.items():
+            for name, need in self.needs(module).items():
+                origin = origin_of(name)
+                if not (need.module or origin.in_every_system or origin is Origin.PYTHON):
+                    names.setdefault(name.lower() if process.ignore_case else name, name)
+        return sorted(names.values())
 
     @cached_property
     def users(self) -> dict[str, dict[str, list[Module]]]:

@@ -109,7 +109,7 @@ def report_gaps(texts: list[str]) -> int:
 
 
 def gaps_of(build: "Build") -> list[str]:
-    from offscope.views.wording import where
+    from offscope.views.wording.files import where
 
     return [
         f"{where(build, f.path)}: {gap.detail}"

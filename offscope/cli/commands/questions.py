@@ -44,8 +44,8 @@ _LISTINGS = 3  # kernels that `code` lists without being asked for all
     status="Exit status: 1 if it fails on a GPU that was named, 2 if that cannot be told, else 0.",
 )
 def runs(arguments: Namespace) -> int:
+    from offscope.answers.answers import answers_of, gpu_libraries
     from offscope.answers.running import survey
-    from offscope.answers.running.libraries import libraries
     from offscope.platforms import here
     from offscope.platforms.gpus import gpu_names
     from offscope.platforms.gpus.launch import Verdict
@@ -62,20 +62,21 @@ def runs(arguments: Namespace) -> int:
         raise UsageError(str(error)) from None
     with reading(arguments) as reader:
         build = reader.read(arguments.new)
+    libraries = gpu_libraries(answers_of(build))
     if machines:
-        replies = list(survey.for_these_gpus(build, machines))
+        answers = list(survey.for_these_gpus(libraries, machines))
     else:
-        replies = [r for library in libraries(build) for r in survey.for_every_gpu(library, driver)]
+        answers = [a for library in libraries for a in survey.for_every_gpu(library, driver)]
     if arguments.format:
-        console.emit(report.as_json(build, replies))
+        console.emit(report.as_json(build, answers))
     else:
-        render = report.answers if machines else report.table
-        console.emit(render(build, replies, console.style_for(bool(arguments.all))))
+        render = report.plain_answers if machines else report.table
+        console.emit(render(build, answers, console.style_for(bool(arguments.all))))
     if report_gaps(gaps_of(build)):
         return 2
     if not machines:
         return 0
-    verdicts = {reply.verdict for reply in replies}
+    verdicts = {answer.verdict for answer in answers}
     if not verdicts or Verdict.UNKNOWN in verdicts:
         return 2
     return 1 if Verdict.FAILS in verdicts else 0
@@ -183,10 +184,10 @@ def code(arguments: Namespace) -> int:
     status=NO_GATE_STATUS,
 )
 def export_list(arguments: Namespace) -> int:
-    from offscope.diff.needs import NoExportList, needs_of
-    from offscope.names.groups import export_groups
+    from offscope.diff.export_list import NoExportList, needs_of
     from offscope.views.reports import export_list as report
-    from offscope.views.wording import gap_text
+    from offscope.views.wording.groups import export_groups
+    from offscope.views.wording.verdict import gap_text
 
     if not (arguments.consumer or arguments.keep):
         raise UsageError("say what to export, with --consumer or --keep")
@@ -196,10 +197,10 @@ def export_list(arguments: Namespace) -> int:
         report_gaps([gap_text(gap, checked) for gap in gaps])
         raise UsageError("no list was written")
     try:
-        needs = needs_of(checked.analysis, arguments.keep or ())
+        needs = needs_of(checked, arguments.keep or ())
     except NoExportList as error:
         raise UsageError(str(error)) from None
-    if not needs.exports and not needs.doubts:
+    if not needs.exports and not needs.nameless:
         raise UsageError(f"the consumers need nothing of {needs.library.name}")
     by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1].lower())
     name = arguments.format or by_suffix or report.usual_format(needs.library)
@@ -210,4 +211,4 @@ def export_list(arguments: Namespace) -> int:
             f"the list leaves out {counted(len(needs.left_out), 'export')} that no consumer needs: "
             f"{export_groups(needs.left_out, 100)}. --keep GLOB adds any."
         )
-    return report_gaps(needs.doubts)
+    return report_gaps(report.doubts(needs))

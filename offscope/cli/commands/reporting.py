@@ -25,12 +25,14 @@ _STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
     flags=(flags.ONE_BUILD, flags.JSON, flags.ALL, flags.LINK_INPUT, *flags.READING),
 )
 def inspect(arguments: Namespace) -> int:
-    from offscope.answers.linking import LinkInputs, link_input_gaps
+    from offscope.answers.linking import LinkInputs
+    from offscope.diff import engine
+    from offscope.diff.gaps import in_link_input
 
     with reading(arguments) as reader:
         build = reader.side(sources_of(arguments)[-1])
         linked = [reader.read(path) for path in arguments.link_input or ()]
-    unread = [f"{gap.file}: {gap.detail}" for each in linked for gap in link_input_gaps(each)]
+    unread = [f"{gap.file}: {gap.detail}" for each in linked for gap in in_link_input(each)]
     if arguments.format:
         from offscope.views.reports import json
 
@@ -39,7 +41,8 @@ def inspect(arguments: Namespace) -> int:
     else:
         from offscope.views.reports import inspection
 
-        console.emit(inspection.render(build, console.style_for(bool(arguments.all)), linked))
+        report = engine.aligned(None, build, link_inputs=linked)
+        console.emit(inspection.render(report, console.style_for(bool(arguments.all))))
     gaps = gaps_of(build)
     report_gaps(unread if both_on_screen(arguments) else gaps + unread)
     return 2 if gaps or unread else 0
@@ -72,7 +75,7 @@ def check(arguments: Namespace) -> int:
 
 def _gate(arguments: Namespace) -> int:
     from offscope.views.reports.formats import render
-    from offscope.views.wording import gap_texts
+    from offscope.views.wording.verdict import gap_texts
 
     report = evaluate(arguments, options_of(arguments))
     for name, path in reports_of(arguments):

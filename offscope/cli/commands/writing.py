@@ -64,7 +64,7 @@ def snapshot(arguments: Namespace) -> int:
 )
 def accept(arguments: Namespace) -> int:
     from offscope.diff import policy_file
-    from offscope.views.wording import gap_texts
+    from offscope.views.wording.verdict import gap_texts
 
     if not arguments.reason.strip():
         raise UsageError("--reason is empty")
@@ -72,10 +72,10 @@ def accept(arguments: Namespace) -> int:
     if options.policy and not os.path.exists(options.policy):
         options = options._replace(policy=None, find_policy=False)  # It is about to be made.
     report = evaluate(arguments, options)
-    path = arguments.policy or report.analysis.policy.path or policy_file.DEFAULT
+    path = arguments.policy or report.policy.path or policy_file.DEFAULT
     if report_gaps(gap_texts(report)):
         raise UsageError(f"the comparison is incomplete, so {path} was not changed")
-    reason, several_files = path_text(arguments.reason), not report.analysis.new.single
+    reason, several_files = path_text(arguments.reason), not report.new.single
     entries = [
         policy_file.entry_for(ruling.rule.id, hit, reason, several_files)
         for ruling in report.failing
@@ -109,8 +109,8 @@ def extract(arguments: Namespace) -> int:
     from offscope.kernels import extraction
     from offscope.kernels.selection import Selection
     from offscope.names.demangle import readable_kernel
-    from offscope.names.groups import kernel_groups
     from offscope.parsers.store import Store
+    from offscope.views.wording.groups import kernel_groups
 
     selection = Selection(arguments.kernel, arguments.target)
     with reading(arguments, store := Store(selection.takes_image)) as reader:

@@ -1,33 +1,91 @@
 """Images: their options, numerics, imports, metadata, bytes and packaging."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from enum import Enum, auto
 
-from offscope.diff.analysis import Analysis
-from offscope.diff.rule import Cause, Hit, Look, Rank, rule
-from offscope.diff.rules import folds, lines, postlink
+import msgspec
+
+from offscope.diff.changes import Changes
+from offscope.diff.rule import Cause, Hit, Rank, rule
+from offscope.diff.rules import postlink
 from offscope.diff.rules.device_hits import per_image, per_kernel, per_target
 from offscope.diff.tables.files import Pair
-from offscope.diff.tables.row import Aspect, Difference, TableName, differing, values
-from offscope.names.text import counted, words
+from offscope.diff.tables.row import Aspect, Difference, differing, values
 from offscope.platforms.knowledge.builtins import is_builtin
 
 
-def _distinct_values(hits: Sequence[Hit], width: int) -> list[str]:
-    return list(dict.fromkeys(map(lines.values, hits)))
+class OptionsChanged(Cause, frozen=True):
+    field: str
+    gained: tuple[str, ...]
+    lost: tuple[str, ...]
 
 
-_IMAGES = Look(folds.only_detail, lines.usual, TableName.IMAGES)
-_VALUES = _IMAGES._replace(line=lines.with_values)
-_KERNELS = Look(folds.few(lines.with_values, folds.templates), lines.with_values, TableName.KERNELS)
-_SYMBOLS = Look(folds.few(lines.with_values), lines.with_values)
+class FloatingPointChanged(Cause, frozen=True):
+    gained: tuple[str, ...]
+    lost: tuple[str, ...]
+    in_kernel: bool  # else in a whole image
 
 
-def _plainly(found: Difference) -> Cause:
-    # Another optimisation level explains a change in every kernel's code.
-    look = _VALUES._replace(rank=Rank.LEADING) if found.key == "optLevel" else None
-    return Cause(
-        "image", before=f"{found.key} {words(found.old)} -> {words(found.new)} in", look=look
-    )
+class NewlyUndefined(Cause, frozen=True):
+    pass
+
+
+class Regrouped(Cause, frozen=True):
+    old: int  # images
+    new: int
+
+
+class ImageValueChanged(Cause, frozen=True):
+    key: str
+    values: bytes  # the old and the new one as JSON, since a list cannot be part of a key
+    is_packaging: bool
+
+    @property
+    def rank(self) -> Rank:
+        """Another optimisation level explains a change in every kernel's code."""
+        return Rank.LEADING if self.key == "optLevel" else Rank.USUAL
+
+
+class KernelPropertyChanged(Cause, frozen=True):
+    key: str
+
+
+class SymbolPropertyChanged(Cause, frozen=True):
+    property_set: str
+
+
+class SymbolFate(Enum):
+    FEATURE_CAME_OR_WENT = auto()
+    BUILTIN_CAME_OR_WENT = auto()
+    NOW_DEFINED = auto()
+    NO_LONGER_DEFINED = auto()
+    NO_LONGER_UNDEFINED = auto()
+
+
+class DeviceSymbolChanged(Cause, frozen=True):
+    fate: SymbolFate
+
+
+class ProducerChanged(Cause, frozen=True):
+    pass
+
+
+class DpcppChanged(Cause, frozen=True):
+    old: str
+    new: str
+
+
+class BytesDiffer(Cause, frozen=True):
+    rank = Rank.ASIDE
+
+
+def _gained_and_lost(old: list[str], new: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    return tuple(word for word in new if word not in old), tuple(w for w in old if w not in new)
+
+
+def _value_changed(found: Difference) -> Cause:
+    both = msgspec.json.encode((found.old, found.new))
+    return ImageValueChanged(found.key, both, is_packaging=found.aspect is Aspect.PACKAGING)
 
 
 @rule(
@@ -37,21 +95,12 @@ def _plainly(found: Difference) -> Cause:
     "The driver compiles the image with these at run time. They can change speed and, like "
     "-cl-fast-relaxed-math, results.",
     "Find the -Xs, -Xsycl-target-linker or ptxas flag, or the change of driver, behind it.",
-    _IMAGES,
 )
-def options(analysis: Analysis) -> Iterator[Hit]:
+def options(changes: Changes) -> Iterator[Hit]:
     def judge(found: Difference) -> Cause:
-        old, new = found.old.split(), found.new.split()
-        gained = " ".join(word for word in new if word not in old)
-        lost = " ".join(word for word in old if word not in new)
-        what = "are reordered"
-        if gained and lost:
-            what = f"{lost} -> {gained}"
-        elif gained or lost:
-            what = f"gain {gained}" if gained else f"lose {lost}"
-        return Cause("image", before=f"{found.key.replace('_', ' ')} {what} in")
+        return OptionsChanged(found.key, *_gained_and_lost(found.old.split(), found.new.split()))
 
-    return per_image(analysis, Aspect.OPTIONS, judge)
+    return per_image(changes, Aspect.OPTIONS, judge)
 
 
 @rule(
@@ -61,20 +110,17 @@ def options(analysis: Analysis) -> Iterator[Hit]:
     "Fast-math flags, contraction and the handling of denormals change results with no change in "
     "the source. A device link or a new compiler can switch them.",
     "Compare numerical results, and pin the mode with explicit options.",
-    _VALUES,
 )
-def fp_mode(analysis: Analysis) -> Iterator[Hit]:
+def fp_mode(changes: Changes) -> Iterator[Hit]:
     def in_images(found: Difference) -> Cause:
-        signed = [f"+{word}" for word in found.new if word not in found.old]
-        signed += [f"-{word}" for word in found.old if word not in found.new]
-        return Cause("image", before=f"floating-point mode {' '.join(signed)} in")
+        return FloatingPointChanged(*_gained_and_lost(found.old, found.new), in_kernel=False)
 
     def in_kernels(found: Difference) -> Cause:
-        return in_images(found)._replace(noun="kernel", look=_KERNELS)
+        return FloatingPointChanged(*_gained_and_lost(found.old, found.new), in_kernel=True)
 
-    yield from per_image(analysis, Aspect.FP_MODE, in_images)
-    yield from per_kernel(analysis, Aspect.FP_MODE, in_kernels)
-    yield from postlink.fp_options(analysis)
+    yield from per_image(changes, Aspect.FP_MODE, in_images)
+    yield from per_kernel(changes, Aspect.FP_MODE, in_kernels)
+    yield from postlink.fp_options(changes)
 
 
 @rule(
@@ -84,15 +130,13 @@ def fp_mode(analysis: Analysis) -> Iterator[Hit]:
     "The link succeeds all the same, and the program fails when the driver builds the image. "
     "Builtins that the driver supplies are not reported.",
     "Link in the library that defines it, or mark the definition SYCL_EXTERNAL.",
-    Look(folds.few(), lines.usual),
 )
-def unresolved(analysis: Analysis) -> Iterator[Hit]:
+def unresolved(changes: Changes) -> Iterator[Hit]:
     def judge(found: Difference) -> Cause | None:
-        harmful = found.new and not is_builtin(found.key)
-        return Cause("device function", "newly undefined") if harmful else None
+        return NewlyUndefined() if found.new and not is_builtin(found.key) else None
 
-    yield from per_target(analysis, Aspect.UNDEFINED, judge)
-    yield from postlink.undefined_functions(analysis)
+    yield from per_target(changes, Aspect.UNDEFINED, judge)
+    yield from postlink.undefined_functions(changes)
 
 
 @rule(
@@ -102,17 +146,13 @@ def unresolved(analysis: Analysis) -> Iterator[Hit]:
     "The split mode or a kernel's requirements changed. More images mean a shorter wait for the "
     "first kernel, and a larger library.",
     "Nothing needs doing. A build log shows whether -split changed.",
-    _IMAGES._replace(table=TableName.TARGETS),
 )
-def regrouped(analysis: Analysis) -> Iterator[Hit]:
-    for pair, table in analysis.device_tables():
+def regrouped(changes: Changes) -> Iterator[Hit]:
+    for pair, table in changes.device_tables():
         for row, found in differing(table.targets.values(), Aspect.GROUPING):
-            cause = Cause(
-                before=f"kernels regrouped: {counted(found.old, 'image')} -> {found.new:,}"
-            )
-            target = row.new.name
+            was, now, target = found.old, found.new, row.new.name
             yield Hit(
-                cause, pair.path, target, found.old, found.new, rows=(row,), targets=(target,)
+                Regrouped(was, now), pair.path, target, was, now, rows=(row,), targets=(target,)
             )
 
 
@@ -123,33 +163,28 @@ def regrouped(analysis: Analysis) -> Iterator[Hit]:
     "Property sets, capabilities, specialization constants, and the functions that an image "
     "defines or leaves to the driver. They often explain a change in code or behaviour.",
     "Read it beside the other findings.",
-    _VALUES,
 )
-def properties(analysis: Analysis) -> Iterator[Hit]:
-    def of_kernel(found: Difference) -> Cause:
-        return Cause("kernel", before=f"{found.key} changed in", look=_KERNELS)
-
-    def of_symbol(found: Difference) -> Cause:
-        return Cause("entry", f"of {found.section} changed", look=_SYMBOLS)
-
+def properties(changes: Changes) -> Iterator[Hit]:
     def feature(found: Difference) -> Cause:
-        return Cause("SPIR-V feature", "came or went", look=_SYMBOLS)
+        return DeviceSymbolChanged(SymbolFate.FEATURE_CAME_OR_WENT)
 
     def defined(found: Difference) -> Cause:
-        what = "now defined (linked in)" if found.new else "no longer defined"
-        return Cause("device symbol", what, look=_SYMBOLS)
+        fate = SymbolFate.NOW_DEFINED if found.new else SymbolFate.NO_LONGER_DEFINED
+        return DeviceSymbolChanged(fate)
 
     def undefined(found: Difference) -> Cause | None:
         if is_builtin(found.key):
-            return Cause("imported builtin", "came or went", look=_SYMBOLS)
-        return Cause("device function", "no longer undefined", look=_SYMBOLS) if found.old else None
+            return DeviceSymbolChanged(SymbolFate.BUILTIN_CAME_OR_WENT)
+        return DeviceSymbolChanged(SymbolFate.NO_LONGER_UNDEFINED) if found.old else None
 
-    yield from per_image(analysis, Aspect.PROPERTY, _plainly)
-    yield from per_kernel(analysis, Aspect.PROPERTY, of_kernel)
-    yield from per_target(analysis, Aspect.PROPERTY, of_symbol)
-    yield from per_target(analysis, Aspect.FEATURE, feature)
-    yield from per_target(analysis, Aspect.DEFINED, defined)
-    yield from per_target(analysis, Aspect.UNDEFINED, undefined)
+    yield from per_image(changes, Aspect.PROPERTY, _value_changed)
+    yield from per_kernel(changes, Aspect.PROPERTY, lambda found: KernelPropertyChanged(found.key))
+    yield from per_target(
+        changes, Aspect.PROPERTY, lambda found: SymbolPropertyChanged(found.section)
+    )
+    yield from per_target(changes, Aspect.FEATURE, feature)
+    yield from per_target(changes, Aspect.DEFINED, defined)
+    yield from per_target(changes, Aspect.UNDEFINED, undefined)
 
 
 def _dpcpp_releases(compilers: list[str] | None) -> str:
@@ -170,15 +205,12 @@ def new_dpcpp(pair: Pair) -> tuple[str, str] | None:
     "Another compiler made the device code",
     "Expect every image's bytes to differ, and some resource figures.",
     "Nothing needs doing.",
-    _IMAGES._replace(fold=_distinct_values),
 )
-def producer(analysis: Analysis) -> Iterator[Hit]:
-    cause = Cause("image", before="another producer for")
-    yield from per_image(analysis, Aspect.PRODUCER, lambda found: cause)
-    for pair, table in analysis.device_tables():
+def producer(changes: Changes) -> Iterator[Hit]:
+    yield from per_image(changes, Aspect.PRODUCER, lambda found: ProducerChanged())
+    for pair, table in changes.device_tables():
         if table.shared and (releases := new_dpcpp(pair)):
-            cause = Cause(before=f"compiler DPC++ {' -> '.join(releases)}", look=_IMAGES)
-            yield Hit(cause, pair.path, "compiler", *releases)
+            yield Hit(DpcppChanged(*releases), pair.path, "compiler", *releases)
 
 
 @rule(
@@ -188,11 +220,9 @@ def producer(analysis: Analysis) -> Iterator[Hit]:
     "The kernels are the same by name, but their code, names or debug data are not. `kernel.code` "
     "says whose instructions changed, if any did.",
     "Nothing needs doing. `offscope extract` writes the images out.",
-    _IMAGES._replace(line=lines.without_values, rank=Rank.ASIDE),
 )
-def code(analysis: Analysis) -> Iterator[Hit]:
-    cause = Cause("paired image", before="the bytes differ in")
-    return per_image(analysis, Aspect.CODE, lambda found: cause)
+def code(changes: Changes) -> Iterator[Hit]:
+    return per_image(changes, Aspect.CODE, lambda found: BytesDiffer())
 
 
 @rule(
@@ -202,7 +232,6 @@ def code(analysis: Analysis) -> Iterator[Hit]:
     "The code is compared unpacked, so this alone changes nothing but size. An old runtime may not "
     "read a newer container.",
     "Check the oldest runtime that you support.",
-    _IMAGES,
 )
-def repackaged(analysis: Analysis) -> Iterator[Hit]:
-    return per_image(analysis, Aspect.PACKAGING, _plainly)
+def repackaged(changes: Changes) -> Iterator[Hit]:
+    return per_image(changes, Aspect.PACKAGING, _value_changed)

@@ -1,57 +1,89 @@
-"""Kernels: their presence, requirements and resources."""
+"""Kernels: those that came, went or were renamed, and the GPUs that lose them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import IntEnum, auto
 
 from msgspec.structs import replace
 
-from offscope.diff.analysis import Analysis
+from offscope.diff.changes import Changes
 from offscope.diff.gpus import GpuChange
 from offscope.diff.result import Severity
-from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
-from offscope.diff.rules import folds, lines
-from offscope.diff.rules.device_hits import per_kernel
+from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
 from offscope.diff.tables.device import DeviceTable
-from offscope.diff.tables.device_differences import is_numbered_aspect
 from offscope.diff.tables.files import Pair
-from offscope.diff.tables.row import Aspect, Difference, TableName, differing
-from offscope.names.cxx import shortened
-from offscope.names.demangle import readable_kernel
-from offscope.names.text import listed, natural
+from offscope.diff.tables.renames import Likeness
+from offscope.diff.tables.row import Aspect, differing
+from offscope.names.display import kernel_display
+from offscope.names.text import natural
 from offscope.platforms.gpus import intel
-from offscope.platforms.gpus.device_code import NAMELESS, vendor_of
-from offscope.platforms.knowledge.gpus import Gpu, Vendor, named
+from offscope.platforms.gpus.device_code import vendor_of
+from offscope.platforms.knowledge.gpus import Gpu
 from offscope.sides import Side
 
-_KERNELS = Look(folds.templates, lines.usual, TableName.KERNELS, Rank.LEADING)
-_REQUIREMENTS = _KERNELS._replace(line=lines.with_values)
+
+class _Leading(Cause, frozen=True):
+    rank = Rank.LEADING
 
 
-class _Loss(IntEnum):
-    """The worst first."""
+class KernelRemoved(_Leading, frozen=True):
+    pass
 
-    CODE = auto()
+
+class Loss(IntEnum):
+    """What the GPUs that ran a kernel from some target are left with. The worst comes first."""
+
+    NO_CODE = auto()
     UNKNOWN = auto()
-    ONE_COPY = auto()
+    ONE_COPY = auto()  # one of the fatbins that have the kernel lacks the target
     FALLBACK = auto()
+    NO_GPU_KNOWN = auto()  # the target is for no GPU that is modelled
+    NONE = auto()
 
 
-_LOSSES: dict[_Loss, tuple[str, Severity]] = {
-    _Loss.CODE: ("lost for {}: {}", "breaking"),
-    _Loss.UNKNOWN: ("lost for {}, with an unknown effect on {}", "warning"),
-    _Loss.ONE_COPY: ("lost for {} in one of the fatbins with it: {}", "warning"),
-    _Loss.FALLBACK: ("lost for {}, and left to the JIT or older code on {}", "warning"),
-}
+class KernelLost(_Leading, frozen=True):
+    loss: Loss
+    targets: tuple[str, ...]
+    gpus: tuple[Gpu, ...] = ()
+
+    @property
+    def severity(self) -> Severity:
+        if self.loss is Loss.NO_CODE:
+            return "breaking"
+        return "info" if self.loss is Loss.NONE else "warning"
+
+
+class KernelAdded(_Leading, frozen=True):
+    lacking: tuple[Gpu, ...]  # they run most of the file's kernels, and not this one
+
+    @property
+    def severity(self) -> Severity | None:
+        return "warning" if self.lacking else None
+
+
+class KernelAlsoBuilt(_Leading, frozen=True):
+    targets: tuple[str, ...]
+
+
+class KernelRenamed(_Leading, frozen=True):
+    likeness: Likeness
+
+
+class OnlyFor(Detail, frozen=True):
+    targets: tuple[str, ...]
+
+
+class RenamedBy(Detail, frozen=True):
+    likeness: Likeness
 
 
 def _presence(cause: Cause, pair: Pair, key: str, targets: tuple[str, ...], side: Side) -> Hit:
     """A kernel that only `side` has for these targets."""
     table = pair.device
-    name = table.old.names.get(key) or table.new.names[key]
+    name = (table.old if key in table.old.names else table.new).names[key]
     old, new = side.of(("kernel", None), (None, "kernel"))
     rows = tuple(row for row in table.rows_of(key, targets) if row.mark != " ")
-    return Hit(cause, pair.path, name, old, new, lines.kernel_display(name), rows, targets=targets)
+    return Hit(cause, pair.path, name, old, new, kernel_display(name), rows, targets=targets)
 
 
 @rule(
@@ -61,15 +93,17 @@ def _presence(cause: Cause, pair: Pair, key: str, targets: tuple[str, ...], side
     "Code that looks it up by name fails. A kernel that only the library itself launches goes "
     "harmlessly along with its caller.",
     "Check that nothing launches it, then accept the removal.",
-    _KERNELS,
 )
-def removed(analysis: Analysis) -> Iterator[Hit]:
-    for pair, table in analysis.device_tables():
+def removed(changes: Changes) -> Iterator[Hit]:
+    for pair, table in changes.device_tables():
         # With no kernel left at all, the targets that went are the cause.
-        if table.new.names or table.shared:
-            for key in table.removed:
-                targets = table.old.targets_of(key)
-                hit = _presence(Cause("kernel", "removed"), pair, key, targets, Side.OLD)
+        if not table.removed or not (table.new.names or table.shared):
+            continue
+        # One that another file of its library still has is lost only for some GPUs.
+        lost = set().union(*(change.lost for change in changes.gpus_of(pair)))
+        for key in table.removed:
+            if key not in lost:
+                hit = _presence(KernelRemoved(), pair, key, table.old.targets_of(key), Side.OLD)
                 yield replace(hit, hint=table.hints.get(hit.subject))
 
 
@@ -85,24 +119,25 @@ def _only_on(side: Side, table: DeviceTable) -> Iterator[tuple[str, tuple[str, .
     return ((key, tuple(targets)) for key, targets in sorted(found.items()))
 
 
-def _losses(pair: Pair) -> dict[str, list[tuple[_Loss, GpuChange, str]]]:
+def _losses(table: DeviceTable, gpus: list[GpuChange]) -> dict[str, list[tuple[Loss, Gpu, str]]]:
     """By kernel: what happened to it, on which GPU, and which target it ran from there.
 
-    What went along with a whole target is another rule's business.
+    What went along with a whole target or a side file is another rule's business.
     """
-    found, table = defaultdict(list), pair.device
-    for change in pair.gpus:
+    found = defaultdict(list)
+    for change in gpus:
         split = (key for key in change.newly_split if change.copies_did_not_grow(key))
-        kinds = dict.fromkeys(split, _Loss.ONE_COPY)
-        kinds |= dict.fromkeys(change.fallen_back, _Loss.FALLBACK)
-        kinds |= dict.fromkeys(change.lost, _Loss.UNKNOWN if change.in_doubt else _Loss.CODE)
-        for way, keys in change.old.ways.items() if kinds else ():
+        losses = dict.fromkeys(split, Loss.ONE_COPY)
+        losses |= dict.fromkeys(change.fallen_back, Loss.FALLBACK)
+        losses |= dict.fromkeys(change.lost, Loss.UNKNOWN if change.in_doubt else Loss.NO_CODE)
+        if not losses or change.lacks_side_file:
+            continue
+        for chosen, keys in change.old.runs_from.items():
+            target = chosen.target
             # Intel's GPUs share one target, and the loss of one of them is that of a target.
-            if way.target in table.shared and not _device_may_be_gone(
-                table, way.target, change.gpu
-            ):
-                for key in (keys & kinds.keys()) - {NAMELESS}:
-                    found[key].append((kinds[key], change, way.target))
+            if target in table.shared and not _device_may_be_gone(table, target, change.gpu):
+                for key in keys & losses.keys() & table.old.targets[target].kernels.keys():
+                    found[key].append((losses[key], change.gpu, target))
     return found
 
 
@@ -121,104 +156,22 @@ def _device_may_be_gone(table: DeviceTable, target: str, gpu: Gpu) -> bool:
     "that are named. It is a warning where they fall back on the JIT or on older code, and "
     "information where no GPU is worse off.",
     "Build its source file for all targets.",
-    _KERNELS,
 )
-def target_lost(analysis: Analysis) -> Iterator[Hit]:
-    for pair, table in analysis.device_tables():
-        losses = _losses(pair)
+def target_lost(changes: Changes) -> Iterator[Hit]:
+    for pair, table in changes.device_tables():
+        losses = _losses(table, changes.gpus_of(pair))
         for key, found in losses.items():
-            loss = min(kind for kind, _, _ in found)
-            worst = [(change.gpu, target) for kind, change, target in found if kind is loss]
-            targets = tuple(sorted({target for _, target in worst}, key=natural))
-            words, severity = _LOSSES[loss]
-            after = words.format(", ".join(targets), named((gpu for gpu, _ in worst), 3))
-            yield _presence(Cause("kernel", after, severity=severity), pair, key, targets, Side.OLD)
-        for key, targets in _only_on(Side.OLD, table) if pair.new.whole("kernels") else ():
+            worst = min(loss for loss, _, _ in found)
+            targets = tuple(sorted({t for loss, _, t in found if loss is worst}, key=natural))
+            gpus = tuple(dict.fromkeys(gpu for loss, gpu, _ in found if loss is worst))
+            yield _presence(KernelLost(worst, targets, gpus), pair, key, targets, Side.OLD)
+        if not pair.new.whole("kernels"):
+            continue
+        for key, targets in _only_on(Side.OLD, table):
             if key not in losses:
-                cause = Cause("kernel", f"lost for {', '.join(targets)}", severity="warning")
-                if all(map(vendor_of, targets)) and pair.old.whole("kernels"):
-                    cause = Cause(
-                        "kernel", f"{cause.after}, and no GPU is worse off", severity="info"
-                    )
+                is_known = all(map(vendor_of, targets)) and pair.old.whole("kernels")
+                cause = KernelLost(Loss.NONE if is_known else Loss.NO_GPU_KNOWN, targets)
                 yield _presence(cause, pair, key, targets, Side.OLD)
-
-
-@rule(
-    "kernel.requirement-added",
-    "warning",
-    "A kernel needs more of the device",
-    "A device without the feature, fp64 for one, refuses the kernel; a launch with another "
-    "work-group size fails.",
-    "Look for a stray double literal or a new attribute, or document the requirement.",
-    _REQUIREMENTS,
-)
-def requirement_added(analysis: Analysis) -> Iterator[Hit | Note]:
-    def judge(found: Difference) -> Cause | None:
-        if found.old and found.new:
-            return Cause("kernel", f"now with {found.new}, not {found.old.rpartition(' ')[2]}")
-        return Cause("kernel", f"now needing {found.new}") if found.new else None
-
-    for hit in per_kernel(analysis, Aspect.REQUIREMENT, judge):
-        served = (c.gpu for c in analysis.by_path[hit.file].gpus if c.old.with_code)
-        lacking = [g for g in served if g.vendor is Vendor.INTEL and not intel.has(g, hit.new)]
-        if lacking and Vendor.INTEL in map(vendor_of, hit.targets):
-            after = f"{hit.cause.after}, which fails on {named(lacking, 2)}"
-            hit = replace(hit, cause=hit.cause._replace(after=after))
-        yield hit
-    for pair, table in analysis.device_tables():
-        if any(is_numbered_aspect(d.key) for _, d in differing(table.kernels, Aspect.REQUIREMENT)):
-            yield Note(
-                f"{pair.path}: the numbering of its aspects cannot be told (DPC++ 2026 changed it), "
-                "so a change in a numbered aspect may be none"
-            )
-
-
-def _growth(found: Difference) -> Cause:
-    """A warning where the kernel is likely to be slower."""
-
-    def jumped(figure: str, least: int) -> bool:
-        if figure not in found.new:
-            return False
-        return bool(found.new[figure] - found.old[figure] >= max(least, found.old[figure] / 2))
-
-    if jumped("spills", 1) or jumped("scratch", 1):
-        return Cause("kernel", "with new or larger spills or scratch")
-    if jumped("registers", 16) or jumped("shared", 4096):
-        return Cause("kernel", "with a jump in registers or shared memory")
-    if found.old.get("registers", 0) >= max(2 * found.new.get("registers", 0), 32):
-        return Cause("kernel", "with half the registers or fewer", severity="info")
-    return Cause("kernel", "with small changes in resources", severity="info")
-
-
-def _with_the_worst(hits: Sequence[Hit], width: int) -> list[str]:
-    # The 8 keeps a rise from zero from outweighing all others.
-    worst = max(hits, key=lambda hit: max((hit.new[k] + 8) / (hit.old[k] + 8) for k in hit.new))
-    return [*folds.templates(hits, width), f"most: {lines.usual(worst, width // 3)}"]
-
-
-@rule(
-    "kernel.resources",
-    "warning",
-    "A kernel's registers or memory changed",
-    "Spills and scratch go through slow memory, and more registers or shared memory let fewer "
-    "threads run at once. It is a warning when spills or scratch appear or grow by half, or when "
-    "registers (by 16 or more) or shared memory (by 4 KiB or more) do. Else it is information.",
-    "Benchmark the kernel. Launch bounds or less unrolling may bring it back.",
-    _KERNELS._replace(fold=folds.few(many=_with_the_worst), sorting="growth"),
-)
-def resources(analysis: Analysis) -> Iterator[Hit]:
-    # That a stub takes next to nothing is no news.
-    for hit in per_kernel(analysis, Aspect.RESOURCES, _growth):
-        if not all(any(differing([row], Aspect.STUB)) for row in hit.rows):
-            yield hit
-
-
-def _with_partial(hits: Sequence[Hit], width: int) -> list[str]:
-    found = folds.templates(hits, width)
-    if partial := [hit.notes[0] for hit in hits if hit.notes]:
-        which = partial[0] if len(set(partial)) == 1 else "for only some targets"
-        found.append(f"{len(partial):,} of them {which}")
-    return found
 
 
 @rule(
@@ -228,33 +181,21 @@ def _with_partial(hits: Sequence[Hit], width: int) -> list[str]:
     "It adds to the size of the library and to its JIT time. It is a warning if it has no code for "
     "a GPU that runs most of the file's kernels.",
     "If the host may launch it on those GPUs, build its source file for them too.",
-    _KERNELS._replace(fold=_with_partial),
 )
-def added(analysis: Analysis) -> Iterator[Hit]:
-    for pair, table in analysis.device_tables():
+def added(changes: Changes) -> Iterator[Hit]:
+    for pair, table in changes.device_tables():
         # With no kernel before, the targets that came are the cause.
         if table.old.names or table.shared:
-            served = [c for c in pair.gpus if 2 * len(c.old.with_code) > len(c.old.kernels)]
+            gpus = changes.gpus_of(pair)
+            served = [c for c in gpus if 2 * len(c.old.with_code) > len(c.old.kernels)]
             for key in table.added:
-                targets, cause = table.new.targets_of(key), Cause("kernel", "added")
-                if lacking := [c.gpu for c in served if c.new.with_code and c.lacks(key)]:
-                    own = listed(list(dict.fromkeys(gpu.target for gpu in lacking)), 4)
-                    after = f"added with no code for {own}: {named(lacking, 3)}"
-                    cause = Cause("kernel", after, severity="warning")
-                hit = _presence(cause, pair, key, targets, Side.NEW)
-                yield replace(hit, notes=(f"for only {', '.join(targets)}",)) if lacking else hit
+                targets = table.new.targets_of(key)
+                lacking = tuple(c.gpu for c in served if c.new.with_code and c.lacks(key))
+                hit = _presence(KernelAdded(lacking), pair, key, targets, Side.NEW)
+                yield replace(hit, detail=OnlyFor(targets)) if lacking else hit
         if pair.old.whole("kernels"):
             for key, targets in _only_on(Side.NEW, table):
-                cause = Cause("kernel", f"now also built for {', '.join(targets)}")
-                yield _presence(cause, pair, key, targets, Side.NEW)
-
-
-def _both_names(hit: Hit, width: int) -> str:
-    return f"{lines.short_name(hit, width)} -> {shortened(readable_kernel(hit.new), width)}"
-
-
-def _renames(hits: Sequence[Hit], width: int) -> list[str]:
-    return [_both_names(hits[0], width // 2)] if len(hits) == 1 else folds.templates(hits, width)
+                yield _presence(KernelAlsoBuilt(targets), pair, key, targets, Side.NEW)
 
 
 @rule(
@@ -264,27 +205,11 @@ def _renames(hits: Sequence[Hit], width: int) -> list[str]:
     "Reported only on exact evidence: one substitution turns several old names into new ones, or "
     "the machine code is equal. Any other rename is a removal with a hint.",
     "Update whatever looks the kernel up by name, profiler filters included.",
-    _KERNELS._replace(fold=_renames, line=_both_names),
 )
-def renamed(analysis: Analysis) -> Iterator[Hit]:
-    for pair, table in analysis.device_tables():
-        for key, successor in table.renamed.items():
-            cause = Cause("kernel", f"renamed: {successor.why}")
-            hit = _presence(cause, pair, key, table.new.targets_of(successor.key), Side.NEW)
-            new_name = table.new.names[successor.key]
-            yield replace(hit, old=hit.subject, new=new_name, notes=(successor.why,))
-
-
-@rule(
-    "kernel.requirement-removed",
-    "info",
-    "A kernel needs less of the device",
-    "It runs on more devices than before. If fp64 went, its results may be less precise.",
-    "Nothing needs doing, if it was meant.",
-    _REQUIREMENTS,
-)
-def requirement_removed(analysis: Analysis) -> Iterator[Hit]:
-    def judge(found: Difference) -> Cause | None:
-        return None if found.new else Cause("kernel", f"no longer needing {found.old}")
-
-    return per_kernel(analysis, Aspect.REQUIREMENT, judge)
+def renamed(changes: Changes) -> Iterator[Hit]:
+    for pair, table in changes.device_tables():
+        for key, (new_key, likeness) in table.renamed.items():
+            targets = table.new.targets_of(new_key)
+            hit = _presence(KernelRenamed(likeness), pair, key, targets, Side.NEW)
+            new_name = table.new.names[new_key]
+            yield replace(hit, old=hit.subject, new=new_name, detail=RenamedBy(likeness))

@@ -1,136 +1,151 @@
 """Who will fail to load, and why."""
 
-import posixpath
-from collections.abc import Iterator, Sequence
-
-from msgspec.structs import replace
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
 
 from offscope.answers.loading import clues
-from offscope.answers.loading.failure import Certainty, Failure, Fault
-from offscope.diff.analysis import Analysis
-from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
-from offscope.diff.rules import folds, lines
-from offscope.diff.tables.row import TableName
+from offscope.answers.loading.failure import Certainty, Failure, Fault, Judgement
+from offscope.diff.changes import Changes
+from offscope.diff.notes import Note, Remark, Topic
+from offscope.diff.result import Severity
+from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
+from offscope.diff.tables.files import Pair
 from offscope.grouping import grouped
-from offscope.model import File, Recorded
-from offscope.names.paths import is_vendored, short_file, without_tags
-from offscope.names.text import counted, listed
+from offscope.model import Evidence, File, Recorded
+from offscope.names.display import display
+from offscope.names.paths import is_vendored, without_tags
 from offscope.platforms.loaders.process import Reach
 
 _STATIC_TLS = 1024  # bytes; glibc 2.36 refused 1,800, and all that a process opens share that room
-_STRING_ABI = "Build the library and its users with the same _GLIBCXX_USE_CXX11_ABI."
-_DEVICE_LINK = "Add the device link (nvcc -dlink, or CUDA_RESOLVE_DEVICE_SYMBOLS in CMake), or build without -rdc."
 
 
-def _by_module(hits: Sequence[Hit], width: int) -> list[str]:
-    by_file = grouped(hits, lambda hit: hit.file)
-    column = max(len(short_file(path)) for path in by_file)
-    found = []
-    for path, members in sorted(by_file.items(), key=lambda item: -len(item[1])):
-        head = f"{short_file(path):{column}}  "
-        if gists := list(dict.fromkeys(hit.gist for hit in members if hit.gist)):
-            found.append(head + "; ".join(gists))
-        else:
-            head += f"{len(members):>2} missing  "
-            found.append(head + folds.names(members, max(width - len(head), 24))[0])
-    return found
+class Lack(Enum):
+    """What a module does not get."""
+
+    LIBRARY = auto()
+    FORWARDER_TARGET = auto()
+    IMPORT = auto()
+    DEVICE_LINK = auto()  # an import that only nvcc's device link defines
+    STRING_ABI = auto()  # an import that is there under the other _GLIBCXX_USE_CXX11_ABI
 
 
-def _would_not_load(message: str, hits: Sequence[Hit], analysis: Analysis) -> str:
-    broken = len({hit.file for hit in hits})
-    total = counted(max(len(analysis.consumers), broken), "consumer")
-    verb = "link" if all(hit.file in analysis.unlinked.paths for hit in hits) else "load"
-    return f"Would not {verb}: {broken} of {total}, {message}"
+class WouldNotLoad(Cause, frozen=True):
+    lack: Lack
+    format: str  # of the module, where the remedy depends on it
+    certainty: Certainty
+    is_delayed: bool = False  # the module loads, and its first call fails
+    is_unlinked: bool = False  # the consumer is an object, so it is the link that fails
+
+    @property
+    def severity(self) -> Severity | None:
+        return "warning" if self.certainty is Certainty.POSSIBLE else None
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return None if self.certainty is Certainty.CERTAIN else "inferred"
+
+    @property
+    def stops_a_module(self) -> bool:
+        """Whether it is sure that the module does not load or link at all."""
+        at_once = not self.is_delayed and self.lack is not Lack.FORWARDER_TARGET
+        return at_once and self.certainty is Certainty.CERTAIN
+
+    @property
+    def rank(self) -> Rank:
+        return Rank.LEADING if self.stops_a_module else Rank.USUAL
 
 
-_LOOK = Look(_by_module, lines.without_values, TableName.IMPORTS, names_files=True, line_each=True)
-_CERTAIN = _LOOK._replace(heading=_would_not_load, rank=Rank.LEADING)
+class Condition(Enum):
+    """Something that not every system gives. The value is the finding's subject."""
+
+    EXECUTABLE_STACK = "executable stack"
+    PAGE_SIZE = "page size"
+    STATIC_TLS = "static TLS"
+    NO_DLOPEN = "DF_1_NOOPEN"
+    DEVICE_LINK = "device link"
 
 
-def _cause(failure: Failure, alone: bool) -> Cause:
-    process, item = failure.process, failure.item
-    cause = Cause("import", "missing", look=_CERTAIN, remedy=process.remedy)
+class HasCondition(Cause, frozen=True):
+    condition: Condition
+    page_size: int = 0
+
+
+class NoLongerDelayed(Cause, frozen=True):
+    pass
+
+
+class LoadsWithHelp(Cause, frozen=True):
+    pass
+
+
+class LoaderError(Detail, frozen=True):
+    error: str  # in the loader's own words
+    judgement: Judgement
+    chain: tuple[str, ...]  # from the module that was started to the one that fails
+    library: str | None  # that is not found, or to which a forwarder leads
+    unlinked_name: str | None  # the symbol, where it is a linker that misses it
+
+
+class Refused(Detail, frozen=True):
+    condition: Condition
+    static_tls: int
+
+
+class NeededAtLoad(Detail, frozen=True):
+    library: str
+
+
+def _lack_of(failure: Failure) -> Lack:
+    item = failure.item
     if failure.fault is Fault.LIBRARY:
-        cause = Cause(
-            before="a needed library is not found", look=_CERTAIN, remedy=process.path_remedy
-        )
-    elif failure.fault is Fault.FORWARDER:
-        cause = Cause(
-            "export",
-            "forwarded to nothing",
-            remedy="Export each from the DLL that it is forwarded to.",
-        )
-    elif item and clues.needs_device_link(item.key):
-        cause = cause._replace(
-            after="missing: the CUDA device link was left out", remedy=_DEVICE_LINK
-        )
-    elif item and clues.other_string_abi(process, failure.module, item.name or ""):
-        cause = cause._replace(after="missing: _GLIBCXX_USE_CXX11_ABI differs", remedy=_STRING_ABI)
-    if item and item.delay:
-        return cause._replace(
-            noun="delay-loaded import",
-            before="",
-            after="missing: the first call would fail",
-            look=None,
-        )
-    if failure.judgement.certainty is Certainty.CERTAIN:
-        return cause
-    # Where an old build could have given proof, a guess is only a warning.
-    likely = alone and failure.judgement.certainty is Certainty.PROBABLE
-    cause = cause._replace(severity=None if likely else "warning", evidence="inferred", look=None)
-    if failure.fault is Fault.LIBRARY:
-        return cause._replace(before="a needed library may not be found")
-    return cause._replace(after=f"apparently {cause.after}")
+        return Lack.LIBRARY
+    if failure.fault is Fault.FORWARDER:
+        return Lack.FORWARDER_TARGET
+    if item and clues.needs_device_link(item.key):
+        return Lack.DEVICE_LINK
+    if item and clues.other_string_abi(failure.process, failure.module, item.name or ""):
+        return Lack.STRING_ABI
+    return Lack.IMPORT
 
 
-def _for_an_object(cause: Cause, guessed: bool) -> Cause:
-    remedy = "Export them: `offscope export-list` writes the .def file or the version script."
-    if not guessed:
-        return cause._replace(remedy=remedy)
-    # Only its name says that the library is meant to supply it.
-    remedy += " An old build, or --link-input, shows whose names they are."
-    return cause._replace(
-        after="apparently missing",
-        severity="warning",
-        evidence="inferred",
-        look=None,
-        remedy=remedy,
-    )
+def _cause_of(failure: Failure, changes: Changes) -> WouldNotLoad:
+    file, certainty = failure.module.file, failure.judgement.certainty
+    is_delayed = bool(failure.item and failure.item.delay)
+    is_unlinked = file.path in changes.unlinked.paths
+    if is_delayed:
+        certainty = Certainty.CERTAIN
+    elif is_unlinked and failure.subject in changes.unlinked.guessed:
+        certainty = Certainty.POSSIBLE  # Only its name says that the library is meant to supply it.
+    elif changes.old and certainty is Certainty.PROBABLE:
+        certainty = Certainty.POSSIBLE  # The old build could have given proof, and did not.
+    return WouldNotLoad(_lack_of(failure), file.format, certainty, is_delayed, is_unlinked)
 
 
-def _hits(analysis: Analysis, failures: list[Failure]) -> Iterator[tuple[Failure, Hit]]:
-    """Their causes are left to the rules."""
-    tables = [table for _, table in analysis.export_tables()] if failures else []
-    for path, members in grouped(failures, lambda failure: failure.module.file.path).items():
-        rows = grouped(analysis.by_path[path].imports, lambda row: row.new)
-        for failure in members:
+def _hits(
+    changes: Changes, failures: list[Failure], cause_of: Callable[[Failure], Cause]
+) -> Iterator[Hit]:
+    for path, own in grouped(failures, lambda failure: failure.module.file.path).items():
+        tables = [table for _, table in changes.export_tables()]
+        rows = grouped(changes.by_path[path].imports, lambda row: row.new)
+        for failure in own:
             name = failure.item.name if failure.item else None
-            chain = [module.file.name for module in failure.process.chain(failure.module)]
-            notes = (
-                f"undefined reference to {name}"
-                if path in analysis.unlinked.paths
-                else failure.error,
-                failure.judgement.why,
-                f"loaded as {' -> '.join(chain)}" if len(chain) > 1 else "",
+            detail = LoaderError(
+                error=failure.error,
+                judgement=failure.judgement,
+                chain=tuple(module.file.name for module in failure.process.chain(failure.module)),
+                library=None if failure.fault is Fault.SYMBOL else failure.library,
+                unlinked_name=name if path in changes.unlinked.paths else None,
             )
-            gist = ""
-            if failure.fault is not Fault.SYMBOL and failure.library:
-                gist = f"needs {failure.library}: {failure.judgement.why or failure.error}"
-            hints = (table.hints.get(name) for table in tables if name and not gist)
-            yield (
-                failure,
-                Hit(
-                    Cause(),
-                    path,
-                    failure.subject,
-                    "resolved" if analysis.old else "needed",
-                    None,
-                    lines.display(failure.subject, name),
-                    tuple(rows.get(failure.item, ())) if failure.item else (),
-                    notes=notes,
-                    gist=gist,
-                    hint=next(filter(None, hints), None),
-                ),
+            hints = (table.hints.get(name) for table in tables if name and not detail.library)
+            yield Hit(
+                cause_of(failure),
+                path,
+                failure.subject,
+                old="resolved" if changes.old else "needed",
+                display=display(failure.subject, name),
+                rows=tuple(rows.get(failure.item, ())) if failure.item else (),
+                detail=detail,
+                hint=next(filter(None, hints), None),
             )
 
 
@@ -143,19 +158,13 @@ def _hits(analysis: Analysis, failures: list[Failure]) -> Iterator[tuple[Failure
     "first call. A plug-in loader may only warn, and go on with no devices. It is a warning where "
     "something that the inputs do not show may still supply it.",
     "Export the missing symbols, or build the driver in. Else rebuild the consumer and ship both.",
-    _LOOK,
     alone=True,
 )
-def broken(analysis: Analysis) -> Iterator[Hit | Note]:
-    failures = [failure for failure in analysis.failures if failure.fault is not Fault.BORROWED]
-    for failure, hit in _hits(analysis, failures):
-        cause = _cause(failure, alone=not analysis.old)
-        if hit.file in analysis.unlinked.paths:
-            cause = _for_an_object(cause, hit.subject in analysis.unlinked.guessed)
-        yield replace(hit, cause=cause)
-    loading = analysis.loading
+def broken(changes: Changes) -> Iterator[Hit | Note]:
+    yield from _hits(changes, changes.loading.failures, lambda found: _cause_of(found, changes))
+    loading = changes.new.loading
     assumed = {
-        posixpath.dirname(found.module.file.path) or "the top folder"
+        found.module.file.folder
         for module in loading.home
         for found in loading.needs(module).values()
         if found.reach is Reach.ASSUMED and found.module and not module.given
@@ -163,51 +172,24 @@ def broken(analysis: Analysis) -> Iterator[Hit | Note]:
         if not is_vendored(found.module.file.path)
     }
     if assumed:
-        yield Note(
-            f"No search path leads to {listed(sorted(assumed))}; the loader is assumed to look there."
-        )
-    if not analysis.recorded(Recorded.LOADING) and loading.layout.modules:
-        yield Note(
-            "The snapshot is from before load conditions were recorded, so those were not compared."
-        )
+        yield Remark(Topic.ASSUMED_FOLDERS, names=tuple(sorted(assumed)))
+    if Recorded.LOADING in changes.given.lacking and loading.layout.modules:
+        yield Remark(Topic.CONDITIONS_SKIPPED)
 
 
-def _conditions(file: File) -> dict[str, tuple[str, str, str]]:
-    """By subject: what the file has, who refuses it, and what to do."""
-    facts, found = file.facts, {}
+def _conditions(file: File) -> Iterator[HasCondition]:
+    facts = file.facts
     is_library = facts.type == "shared library"
-    if facts.executable_stack and is_library:
-        found["executable stack"] = (
-            "an executable stack, which dlopen refuses from glibc 2.41 on (Debian 13)",
-            "cannot enable executable stack as shared object requires",
-            "Link with -z noexecstack, and give each assembly file a .note.GNU-stack section.",
-        )
+    if is_library and facts.executable_stack:
+        yield HasCondition(Condition.EXECUTABLE_STACK)
     if facts.page_size and facts.page_size < 65536:
-        refused = "16 or 64" if facts.page_size < 16384 else "64"
-        found["page size"] = (
-            f"segments aligned to {facts.page_size // 1024} KiB, which kernels with {refused} KiB pages refuse",
-            "ELF load command alignment not page-aligned",
-            "Link with -z max-page-size=65536.",
-        )
+        yield HasCondition(Condition.PAGE_SIZE, facts.page_size)
     if is_library and (facts.static_tls or 0) >= _STATIC_TLS:
-        found["static TLS"] = (
-            "more static TLS than dlopen is sure to have room for",
-            f"cannot allocate memory in static TLS block ({facts.static_tls:,} bytes)",
-            "Compile with -fPIC and without -ftls-model=initial-exec.",
-        )
-    if facts.no_dlopen and is_library:
-        found["DF_1_NOOPEN"] = (
-            "the flag DF_1_NOOPEN, which dlopen refuses",
-            "shared object cannot be dlopen()ed",
-            "Link without -z nodlopen.",
-        )
+        yield HasCondition(Condition.STATIC_TLS)
+    if is_library and facts.no_dlopen:
+        yield HasCondition(Condition.NO_DLOPEN)
     if facts.type == "static library" and any(clues.needs_device_link(i.key) for i in file.imports):
-        found["device link"] = (
-            "relocatable CUDA code, so that its users need a device link",
-            "undefined reference to __cudaRegisterLinkedBinary_*",
-            _DEVICE_LINK,
-        )
-    return found
+        yield HasCondition(Condition.DEVICE_LINK)
 
 
 def _delayed(file: File) -> set[str]:
@@ -215,8 +197,17 @@ def _delayed(file: File) -> set[str]:
     return {(item.library or "").lower() for item in file.imports if item.delay} - at_once
 
 
-def _files_and_gists(hits: Sequence[Hit], width: int) -> list[str]:
-    return [f"{listed([short_file(hit.file) for hit in hits])}: {hits[0].notes[0]}"]
+def _no_longer_delayed(changes: Changes, pair: Pair) -> Iterator[Hit]:
+    """Only a DLL from outside the build can be absent."""
+    module = changes.new.loading.by_path.get(pair.path)
+    if not module or not (before := _delayed(pair.old)):
+        return
+    still = _delayed(pair.new)
+    lost = {without_tags(name) for name in before - still}
+    for name, found in changes.new.loading.needs(module).items():
+        if without_tags(name.lower()) in lost and name.lower() not in still and not found.module:
+            detail = NeededAtLoad(name)
+            yield Hit(NoLongerDelayed(), pair.path, name, "delay", "at load", detail=detail)
 
 
 @rule(
@@ -227,34 +218,18 @@ def _files_and_gists(hits: Sequence[Hit], width: int) -> list[str]:
     "executable stack, small pages, room for static TLS, a DLL that used to be delay-loaded, or a "
     "library that another module must have loaded first.",
     "The finding names the linker flag.",
-    Look(_files_and_gists, lines.without_values, names_files=True, about_loading=True),
     alone=True,
+    about_loading=True,
 )
-def condition(analysis: Analysis) -> Iterator[Hit]:
-    for pair in analysis.pairs:
+def condition(changes: Changes) -> Iterator[Hit]:
+    for pair in changes.pairs:
         if pair.both and not pair.changed:
             continue
-        before = _conditions(pair.old)
-        for subject, (what, error, remedy) in _conditions(pair.new).items():
-            if subject not in before:
-                cause = Cause(before=f"a module has {what}", remedy=remedy)
-                yield Hit(cause, pair.path, subject, None, subject, notes=(error,))
-        delayed = {without_tags(name) for name in _delayed(pair.old) - _delayed(pair.new)}
-        for name in pair.new.needed if delayed else ():
-            module = analysis.loading.by_path[pair.path]
-            outside = not analysis.loading.needs(module)[name].module
-            if (
-                without_tags(name.lower()) in delayed
-                and name.lower() not in _delayed(pair.new)
-                and outside
-            ):
-                cause = Cause("DLL", "no longer delay-loaded", remedy="Link with /DELAYLOAD again.")
-                note = f"it now fails to load wherever {name} is absent (error 126)"
-                yield Hit(cause, pair.path, name, "delay", "at load", notes=(note,))
-    cause = Cause(
-        before="a library loads only where another module has loaded what it needs",
-        look=_LOOK,
-        remedy="Link it against each library that it uses, with a RUNPATH that leads there.",
-    )
-    borrowed = [failure for failure in analysis.failures if failure.fault is Fault.BORROWED]
-    yield from (replace(hit, cause=cause) for _, hit in _hits(analysis, borrowed))
+        before = {cause.condition for cause in _conditions(pair.old)}
+        for cause in _conditions(pair.new):
+            if cause.condition not in before:
+                subject = cause.condition.value
+                detail = Refused(cause.condition, pair.new.facts.static_tls or 0)
+                yield Hit(cause, pair.path, subject, new=subject, detail=detail)
+        yield from _no_longer_delayed(changes, pair)
+    yield from _hits(changes, changes.loading.borrowed, lambda _: LoadsWithHelp())

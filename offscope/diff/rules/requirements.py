@@ -1,96 +1,110 @@
 """What a build needs of the system, and what its package promises."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from enum import Enum, auto
 
-from offscope.answers import floors, promises
+from offscope.answers import promises
+from offscope.answers.answers import Answers
 from offscope.answers.loading import clues
-from offscope.answers.loading.outcome import Loading
 from offscope.answers.promises import Breach, Promise
-from offscope.diff.analysis import Analysis
+from offscope.diff.changes import Changes
+from offscope.diff.notes import Note, Remark, Topic
 from offscope.diff.result import Severity
-from offscope.diff.rule import Cause, Hit, Look, Note, Rank, rule
-from offscope.diff.rules import folds, lines
+from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import values
-from offscope.grouping import grouped
-from offscope.model import Recorded
-from offscope.names.groups import fitted
-from offscope.names.paths import short_file, without_tags, without_version
-from offscope.names.text import listed
+from offscope.model import Build, Recorded
+from offscope.names.paths import without_tags, without_version
 from offscope.names.versions import Version
-from offscope.platforms.knowledge import platforms
 from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.platforms.knowledge.platforms import Level, Platform
 from offscope.platforms.loaders.elf import is_relative, search_entries
-
-_BROKEN_PROMISES = {
-    Promise.FLOOR: (
-        "the package claims {}, but needs a newer system",
-        "Build on an older system, or raise the claim.",
-    ),
-    Promise.C_LIBRARY: (
-        "the tag {} is for another C library",
-        "Build in the image that goes with the tag.",
-    ),
-    Promise.MACHINE: (
-        "the tag {} is for another machine",
-        "Build for the machine that the tag names.",
-    ),
-    Promise.PYTHON: (
-        "an extension does not fit the tag {}",
-        "Build for the tag's Python; for abi3, with Py_LIMITED_API.",
-    ),
-    Promise.STABLE_ABI: (
-        "an extension goes beyond the tag {}",
-        "Define Py_LIMITED_API as the tag's release, or drop abi3.",
-    ),
-    Promise.INIT: (
-        "an extension has no init function",
-        "Declare it with PyMODINIT_FUNC, and keep it in the version script.",
-    ),
-    Promise.LEFT_OUT: (
-        "a needed library is left out of the wheel",
-        "Bundle it with auditwheel, delvewheel or delocate, or depend on a package that has it.",
-    ),
-}
-_RUNTIMES = {
-    Origin.MINGW: "MinGW's runtime",
-    Origin.MSVC: "Visual C++'s runtime",
-    Origin.DRIVER: "a GPU driver's",
-}
+from offscope.platforms.loaders.layout import Module
 
 
-def _each_module(hits: Sequence[Hit], width: int) -> list[str]:
-    by_note = grouped(hits, lambda hit: hit.notes[0])
-    return [
-        f"{listed([short_file(h.file) for h in found], 2)}: {note}"
-        for note, found in by_note.items()
-    ]
+class PromiseBroken(Cause, frozen=True):
+    promise: Promise
+    promised: str  # the tag or the requirement, where the finding is about it
+    is_certain: bool
+
+    @property
+    def severity(self) -> Severity | None:
+        return None if self.is_certain else "warning"
 
 
-def _new_breaches(analysis: Analysis) -> list[Breach]:
+class Breached(Detail, frozen=True):
+    breach: Breach
+
+
+class _Routine(Cause, frozen=True):
+    rank = Rank.ROUTINE
+
+
+class Supply(Enum):
+    """Where a machine gets a library from that a module has come to need."""
+
+    UNKNOWN = auto()
+    DECLARED = auto()  # the package manager brings it
+    AT_HAND = auto()  # the build holds it or needed it already, or every system has it
+
+
+class DependencyAdded(_Routine, frozen=True):
+    supply: Supply
+
+    @property
+    def severity(self) -> Severity | None:
+        return None if self.supply is Supply.UNKNOWN else "info"
+
+
+class DependencyDropped(_Routine, frozen=True):
+    severity = "info"
+
+
+class OtherPlatform(_Routine, frozen=True):
+    severity = "info"
+
+
+class SearchPathDropped(_Routine, frozen=True):
+    may_be_needed: bool
+
+    @property
+    def severity(self) -> Severity | None:
+        return None if self.may_be_needed else "info"
+
+
+class FloorMoved(_Routine, frozen=True):
+    old: Level
+    new: Level
+    is_harmless: bool  # it fell, or the package asked for as much already
+
+    @property
+    def severity(self) -> Severity | None:
+        return "info" if self.is_harmless else None
+
+
+class ClaimRaised(_Routine, frozen=True):
+    old: Level
+    new: Level
+
+
+class DeclaredAs(Detail, frozen=True):
+    package: str
+
+
+def _new_breaches(changes: Changes) -> Iterator[Breach]:
     def key(breach: Breach) -> tuple[object, ...]:
-        subject = (
-            breach.subject.rstrip("0123456789.")
-            if breach.promise is Promise.FLOOR
-            else without_tags(breach.subject)
-        )
+        subject = without_tags(breach.subject)
+        if breach.promise is Promise.FLOOR:
+            subject = breach.subject.rstrip("0123456789.")
         return breach.promise, without_version(breach.module.file.name), subject, breach.certain
 
-    known = (
-        {key(breach): breach for breach in promises.breaches(analysis.old_loading)}
-        if analysis.old_loading
-        else {}
-    )
-    found = []
-    for breach in promises.breaches(analysis.loading):
+    known = {key(breach): breach for breach in changes.old.breaches} if changes.old else {}
+    for breach in changes.new.breaches:
         was = known.get(key(breach))
+        is_floor = breach.promise is Promise.FLOOR
         # A floor that was too high already is news only if it rose.
-        if not was or (
-            breach.promise is Promise.FLOOR and Version(was.subject) < Version(breach.subject)
-        ):
-            found.append(breach)
-    return found
+        if not was or (is_floor and Version(was.subject) < Version(breach.subject)):
+            yield breach
 
 
 @rule(
@@ -101,38 +115,19 @@ def _new_breaches(analysis: Analysis) -> list[Breach]:
     "file name. Where the contents need more, the package installs and then fails to load. It is a "
     "warning where the loader may still succeed.",
     "Mend the contents, or change the tag or the requirement.",
-    Look(_each_module, lines.without_values, names_files=True, line_each=True, about_loading=True),
     alone=True,
+    about_loading=True,
 )
-def promise(analysis: Analysis) -> Iterator[Hit]:
+def promise(changes: Changes) -> Iterator[Hit]:
     # Against a snapshot that has no tags, a breach that was there before would look new.
-    comparable = analysis.recorded(Recorded.LOADING)
-    for breach in _new_breaches(analysis):
-        message, remedy = _BROKEN_PROMISES[breach.promise]
-        if comparable or breach.promise is Promise.INIT:
-            cause = Cause(
-                before=message.format(breach.promised),
-                severity=None if breach.certain else "warning",
-                remedy=remedy,
-            )
+    has_tags = Recorded.LOADING not in changes.given.lacking
+    for breach in _new_breaches(changes):
+        if has_tags or breach.promise is Promise.INIT:
+            # A library is left out in the same way under any tag.
+            promised = "" if breach.promise is Promise.LEFT_OUT else breach.promised
+            cause = PromiseBroken(breach.promise, promised, breach.certain)
             path = breach.module.file.path
-            yield Hit(cause, path, breach.subject, breach.promised, None, notes=(breach.why,))
-
-
-def _signed(hit: Hit, width: int) -> str:
-    text = (
-        f"{hit.old} -> {hit.new}"
-        if hit.old and hit.new
-        else f"{'+' if hit.new else '-'}{hit.subject}"
-    )
-    return f"{text} ({hit.detail})" if hit.detail else text
-
-
-def _all_signed(hits: Sequence[Hit], width: int) -> list[str]:
-    return [fitted(list(dict.fromkeys(_signed(hit, width) for hit in hits)), width)]
-
-
-_DEPENDENCIES = Look(_all_signed, _signed, rank=Rank.ROUTINE)
+            yield Hit(cause, path, breach.subject, old=breach.promised, detail=Breached(breach))
 
 
 @rule(
@@ -143,127 +138,105 @@ _DEPENDENCIES = Look(_all_signed, _signed, rank=Rank.ROUTINE)
     "the build. It is information if the build holds the library, needed as much already, or "
     "declares it in its conda or Debian metadata. Between platforms the libraries are not compared.",
     "Declare it in the package's requirements, or build against an older system.",
-    _DEPENDENCIES,
     alone=True,
 )
-def dependency(analysis: Analysis) -> Iterator[Hit | Note]:
-    yield from _unshipped(analysis)
-    if not (before := analysis.old_loading):
+def dependency(changes: Changes) -> Iterator[Hit | Note]:
+    yield from _unshipped(changes.new)
+    if not (before := changes.old):
         return
-    needed = {without_tags(name).lower() for name in floors.outside_libraries(before)}
-    for pair in analysis.pairs:
+    needed = {without_tags(name).lower() for name in before.outside_libraries}
+    for pair in changes.changed:
         old, new = pair.old, pair.new
-        if not (new.is_module and pair.changed and pair.hosts):
+        if not (new.is_module and pair.hosts):
             continue
         if old.format != new.format:
             if old.needed and new.needed:
-                look = _DEPENDENCIES._replace(fold=folds.only_detail)
-                cause = Cause(
-                    before="another platform, so other libraries are needed",
-                    severity="info",
-                    look=look,
-                )
-                yield Hit(cause, pair.path, "platform", old.format, new.format)
+                yield Hit(OtherPlatform(), pair.path, "platform", old.format, new.format)
         elif old.whole("imports") and new.whole("imports"):
-            yield from _libraries(analysis, pair, needed)
-    yield from _floors(analysis, before)
-    yield from _claims(analysis)
+            yield from _libraries(changes.new, pair, needed)
+            if module := before.loading.by_path.get(old.path):
+                yield from _search_paths(changes.new, pair, module)
+    yield from _floors(before, changes.new)
+    yield from _claims(before.build, changes.new.build)
 
 
-def _unshipped(analysis: Analysis) -> Iterator[Note]:
+def _unshipped(answers: Answers) -> Iterator[Note]:
     """Windows has no package manager to bring these, so they are named even if they are not new."""
-    outside = floors.outside_libraries(analysis.loading).items()
-    names = list(
-        {name.lower(): name for name, users in outside if users[0].file.format == "pe"}.values()
-    )
+    outside = answers.outside_libraries.items()
+    names = {name.lower(): name for name, users in outside if users[0].file.format == "pe"}
     # Python brings its own C runtime.
-    if any(package.kind == "wheel" for package in analysis.new.packages):
-        names = [name for name in names if not name.lower().startswith("vcruntime")]
-    by_origin = grouped(sorted(names), origin_of)
-    said = [
-        listed(found, 5) + (f" ({_RUNTIMES[origin]})" if origin in _RUNTIMES else "")
-        for origin, found in by_origin.items()
-        if origin not in (Origin.WINDOWS, Origin.PYTHON)
+    in_wheel = any(package.kind == "wheel" for package in answers.build.packages)
+    unshipped = [
+        name
+        for key, name in names.items()
+        if origin_of(name) not in (Origin.WINDOWS, Origin.PYTHON)
+        and not (in_wheel and key.startswith("vcruntime"))
     ]
-    if said:
-        yield Note(f"It needs, and does not ship: {'; '.join(said)}.")
+    if unshipped:
+        yield Remark(Topic.UNSHIPPED_DLLS, names=tuple(sorted(unshipped)))
 
 
-def _libraries(analysis: Analysis, pair: Pair, needed: set[str]) -> Iterator[Hit]:
-    loading = analysis.loading
-    module = loading.by_path[pair.path]
+def _libraries(answers: Answers, pair: Pair, needed_before: set[str]) -> Iterator[Hit]:
+    module = answers.loading.by_path[pair.path]
     for row in pair.needed:
         if row.mark == " ":
             continue
-        name, note = row.item.value, ""
-        cause = Cause("dependency", "new or newer")
+        name, detail = row.item.value, None
         declared = None if module.in_wheel else clues.declared_by(module.package, name)
+        cause: Cause = DependencyAdded(Supply.UNKNOWN)
         if row.new is None:
-            cause = Cause("dependency", "dropped or older", severity="info")
+            cause = DependencyDropped()
         elif declared:
-            cause, note = (
-                Cause("dependency", "new, and declared", severity="info"),
-                f"declared as {declared}",
-            )
+            cause, detail = DependencyAdded(Supply.DECLARED), DeclaredAs(declared)
         elif (
-            loading.needs(module)[name].module
-            or without_tags(name).lower() in needed
+            answers.loading.needs(module)[name].module
+            or without_tags(name).lower() in needed_before
             or origin_of(name) in (Origin.GLIBC, Origin.WINDOWS, Origin.MACOS, Origin.PYTHON)
         ):
-            cause = Cause("dependency", "new, but nothing more to install", severity="info")
-        yield Hit(cause, pair.path, name, *values(row), notes=(note,))
-    if not analysis.old_loading or not (old := analysis.old_loading.by_path.get(pair.old.path)):
-        return
-    # What the paths find inside the build is the loader model's business.
-    outside = any(
-        not f.module and not loading.home[module].from_system(n)
-        for n, f in loading.needs(module).items()
-    )
-    severity: Severity | None = None if outside or analysis.new.single else "info"
+            cause = DependencyAdded(Supply.AT_HAND)
+        yield Hit(cause, pair.path, name, *values(row), detail=detail)
+
+
+def _search_paths(answers: Answers, pair: Pair, old: Module) -> Iterator[Hit]:
+    """What the paths find inside the build is the loader model's business."""
+    module = answers.loading.by_path[pair.path]
+    process = answers.loading.home[module]
+    needs = process.needs[module].items()
+    needs_outside = any(not found.module and not process.from_system(name) for name, found in needs)
+    cause = SearchPathDropped(needs_outside or answers.build.single)
     kept = {without_version(entry) for entry in search_entries(module)}
     for entry in search_entries(old):
         if is_relative(entry) and without_version(entry) not in kept:
-            cause = Cause("search path", "dropped from RUNPATH", severity=severity)
-            yield Hit(cause, pair.path, entry, entry, None)
+            yield Hit(cause, pair.path, entry, old=entry)
 
 
-def _floors(analysis: Analysis, before: Loading) -> Iterator[Hit]:
+def _floors(old: Answers, new: Answers) -> Iterator[Hit]:
     """One finding for each floor that moved, on the modules that moved it."""
-    if not all(file.whole("imports") for build in analysis.builds for file in build.files):
+    if not all(file.whole("imports") for side in (old, new) for file in side.build.files):
         return
-    old_floors = floors.floors(before)
-    for scale, needs in floors.floors(analysis.loading).items():
-        if scale not in old_floors:
+    for scale, needs in new.floors.items():
+        if scale not in old.floors:
             continue  # The library that has these versions is new itself.
-        was, now = old_floors[scale][0], needs[0]
-        if was.level == now.level or (scale not in set(Platform) and was.library != now.library):
+        was, now = old.floors[scale][0], needs[0]
+        is_platform = scale in set(Platform)
+        if was.level == now.level or (not is_platform and was.library != now.library):
             continue
-        lost = platforms.left_behind(was.level, now.level)
         promised = promises.promised_floors(was.module.package).get(scale)
         harmless = now.level < was.level or bool(promised and now.level.version <= promised[0])
-        if scale not in set(Platform):
-            harmless = harmless or bool(clues.declared_by(now.module.package, now.library or ""))
-        verb = "fell" if now.level < was.level else "rose"
-        message = f"the floor {verb} from {_short(was.level)} to {platforms.described(now.level)}"
-        if lost and not harmless:
-            message += f", which leaves out {listed(lost)}"
-        cause = Cause(before=message, severity="info" if harmless else None)
+        if not is_platform and clues.declared_by(now.module.package, now.library or ""):
+            harmless = True
+        cause = FloorMoved(was.level, now.level, harmless)
         for need in [need for need in needs if need.level > was.level] or [now]:
             yield Hit(cause, need.module.file.path, need.name, was.name, need.name)
 
 
-def _claims(analysis: Analysis) -> Iterator[Hit]:
+def _claims(old: Build, new: Build) -> Iterator[Hit]:
     """An installer refuses a package on a system that is older than it claims, whatever it holds."""
-    if not analysis.old or not len(analysis.old.packages) == len(analysis.new.packages) == 1:
+    if not len(old.packages) == len(new.packages) == 1:
         return
-    old, new = (promises.promised_floors(build.packages[0]) for build in analysis.builds)
+    before, after = (promises.promised_floors(build.packages[0]) for build in (old, new))
+    path = new.packages[0].root.rstrip("/") or "."
     for scale in (Platform.GLIBC, Platform.MACOS):
-        if scale in old and scale in new and old[scale][0] < new[scale][0]:
-            was, now = Level(scale, old[scale][0]), Level(scale, new[scale][0])
-            message = f"the package now asks for {platforms.described(now)}, not {was.version}"
-            cause = Cause(before=message, look=_DEPENDENCIES._replace(names_files=True))
-            yield Hit(cause, ".", scale.value, old[scale][1], new[scale][1])
-
-
-def _short(level: Level) -> str:
-    return platforms.described(level).partition(" (")[0]
+        if scale in before and scale in after and before[scale][0] < after[scale][0]:
+            cause = ClaimRaised(Level(scale, before[scale][0]), Level(scale, after[scale][0]))
+            yield Hit(cause, path, scale.value, before[scale][1], after[scale][1])

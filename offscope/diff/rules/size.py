@@ -1,22 +1,16 @@
 """How large the package is."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from offscope.answers import sizes
-from offscope.diff.analysis import Analysis
-from offscope.diff.rule import Cause, Hit, Look, rule
-from offscope.names.groups import fitted
-from offscope.names.text import signed_size, size_text
+from offscope.diff.changes import Changes
+from offscope.diff.rule import Cause, Hit, rule
+from offscope.diff.sizes import Growth
 
 
-def _line(hit: Hit, width: int) -> str:
-    return f"{hit.subject} {signed_size(hit.new - hit.old)}"
-
-
-def _largest(hits: Sequence[Hit], width: int) -> list[str]:
-    ranked = sorted(hits, key=lambda hit: -abs(hit.new - hit.old))
-    return [fitted([_line(hit, width) for hit in ranked], width)]
+class SizeChanged(Cause, frozen=True):
+    old: int
+    new: int
 
 
 @rule(
@@ -26,26 +20,20 @@ def _largest(hits: Sequence[Hit], width: int) -> list[str]:
     "Indexes limit the size of a package, and users wait for it. The causes are estimates, since a "
     "target or a section is taken to pack as well as the file that holds it. A snapshot has no sizes.",
     "Strip debug information, compress the device code, or drop a target that other code serves.",
-    Look(_largest, _line, names_files=True),
 )
-def size(analysis: Analysis) -> Iterator[Hit]:
-    old, new = analysis.old, analysis.new
-    if (
-        not old
-        or not old.size
-        or not new.size
-        or not (old.packed and new.packed and old.whole and new.whole)
-    ):
+def size(changes: Changes) -> Iterator[Hit]:
+    if not changes.old:
         return
-    change = new.size - old.size
-    if 10 * abs(change) < old.size:
+    old, new = changes.old.build, changes.new.build
+    if not (old.size and new.size and old.packed and new.packed and old.whole and new.whole):
         return
-    verb = "grew" if change > 0 else "shrank"
-    cause = Cause(before=f"the package {verb} from {size_text(old.size)} to {size_text(new.size)}")
-    before = sizes.breakdown(old, analysis.new_paths)
-    for share, amount in sizes.growth(old, new, analysis.new_paths):
+    change = abs(new.size - old.size)
+    if 10 * change < old.size:
+        return
+    cause, growth = SizeChanged(old.size, new.size), Growth([changes])
+    for share, amount in growth.changes.items():
         # What explains less than a fiftieth of it is left out.
-        if 50 * abs(amount) >= abs(change):
+        if 50 * abs(amount) >= change:
             name = posixpath.basename(share.file)
             subject = f"{share.use} in {name}" if share.use else name
-            yield Hit(cause, share.file, subject, before[share], before[share] + amount)
+            yield Hit(cause, share.file, subject, growth.old[share], growth.new[share])

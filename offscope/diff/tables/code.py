@@ -1,13 +1,18 @@
 """How the code of two kernels differs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Aspect, Difference
 from offscope.model import Body, Image
 
-Walk = Callable[[Sequence[tuple[Image, str]]], list[Body | str]]
+if TYPE_CHECKING:
+    from offscope.diff.tables.device_code import Placed
+
+Decode = Callable[[Sequence[tuple[Image, str]]], list[Body | str]]
 """Gives the bodies of kernels that were read without one, or says for each why it cannot."""
 
 
@@ -15,31 +20,31 @@ class Grade(StrEnum):
     """The `key` of a difference in code. The slightest comes first."""
 
     NOT_COMPARED = "not compared"
-    MAYBE_DATA = "constant data may have changed"
-    SCHEDULING = "scheduling only"
-    DATA = "constant data only"
-    OPERANDS = "operands only"
-    OTHER = "other instructions"
-    SHORTER = "shorter by a tenth or more"
-    LONGER = "longer by a tenth or more"
-    STUB = "to or from a stub"
+    MAYBE_DATA = "maybe data"
+    SCHEDULING = "scheduling"
+    DATA = "data"
+    OPERANDS = "operands"
+    OTHER = "other"
+    SHORTER = "shorter"
+    LONGER = "longer"
+    STUB = "stub"
 
 
-def no_walk(wanted: Sequence[tuple[Image, str]]) -> list[Body | str]:
+def no_decoder(wanted: Sequence[tuple[Image, str]]) -> list[Body | str]:
     return ["its bytes are not at hand"] * len(wanted)
 
 
-def body_of(place: Placed, walk: Walk) -> Body | str:
-    return place.kernel.body or walk([(place.image, place.kernel.name)])[0]
+def body_of(place: Placed, decode: Decode) -> Body | str:
+    return place.kernel.body or decode([(place.image, place.kernel.name)])[0]
 
 
-def prepare(places: Iterable[Placed], walk: Walk) -> None:
+def prepare(places: Iterable[Placed], decode: Decode) -> None:
     """Asked for all at once, each image is opened only once, and every core can take part."""
-    walk([(place.image, place.kernel.name) for place in places if not place.kernel.body])
+    decode([(place.image, place.kernel.name) for place in places if not place.kernel.body])
 
 
 def may_differ(old: Placed, new: Placed) -> bool:
-    """False where that is plain without a walk."""
+    """False where that is plain without decoding it."""
     was, now, a, b = old.kernel, new.kernel, old.image, new.image
     if a.sha256 == b.sha256 or (a.code and a.code == b.code):
         return False
@@ -49,12 +54,12 @@ def may_differ(old: Placed, new: Placed) -> bool:
     return not (a.format == b.format == "properties" or "device function" in now.facts)
 
 
-def differences(old: Placed, new: Placed, walk: Walk) -> tuple[Difference, ...]:
+def differences(old: Placed, new: Placed, decode: Decode) -> tuple[Difference, ...]:
     if not may_differ(old, new):
         return ()
     if (old.image.format, old.image.relocatable) != (new.image.format, new.image.relocatable):
         return (_not_compared("the two sides hold it in different forms"),)
-    was, now = body_of(old, walk), body_of(new, walk)
+    was, now = body_of(old, decode), body_of(new, decode)
     if was == now and isinstance(was, Body):
         return ()
     stubs = old.kernel.stub, new.kernel.stub

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from offscope.diff.matching import match, match_groups
 from offscope.diff.tables import code
 from offscope.diff.tables import device_differences as compare
-from offscope.diff.tables.code import Walk
+from offscope.diff.tables.code import Decode
 from offscope.diff.tables.device_code import DeviceCode, IndexedImage, Placed, TargetCode
-from offscope.diff.tables.renames import Hint, kernel_hints
+from offscope.diff.tables.renames import Basis, Hint, Likeness, kernel_hints
 from offscope.diff.tables.row import Aspect, Difference, Kept, Row
 from offscope.diff.tables.substitution import substitutions
 from offscope.model import File
@@ -35,7 +35,7 @@ KernelPair = tuple[str, Placed | None, Placed | None]
 
 class Successor(NamedTuple):
     key: str
-    why: str
+    likeness: Likeness
 
 
 class Candidate(NamedTuple):
@@ -48,9 +48,9 @@ class Candidate(NamedTuple):
 class DeviceTable:
     """A kernel's key is its stable name: the old one, unless the kernel is new."""
 
-    def __init__(self, old: File, new: File, walk: Walk | None = None) -> None:
-        """Without `walk`, the kernels' code is not compared."""
-        self._walk = walk
+    def __init__(self, old: File, new: File, decode: Decode | None = None) -> None:
+        """Without `decode`, the kernels' code is not compared."""
+        self._decode = decode
         self.old, self.new = DeviceCode(old.images), DeviceCode(new.images)
         self.shared = [target for target in self.new.targets if target in self.old.targets]
         self._whole = old.whole("kernels") and new.whole("kernels")
@@ -72,9 +72,9 @@ class DeviceTable:
             for n in names
         ]
         pairs = [list(self._kernel_pairs(*codes)) for codes in sides]
-        if walk:
+        if decode:
             both = ((was, now) for _, was, now in chain.from_iterable(pairs) if was and now)
-            code.prepare(chain.from_iterable(p for p in both if code.may_differ(*p)), walk)
+            code.prepare(chain.from_iterable(p for p in both if code.may_differ(*p)), decode)
         for codes, kernels in zip(sides, pairs, strict=True):
             self._align(*codes, kernels)
 
@@ -102,11 +102,11 @@ class DeviceTable:
             return found
         left = gone - found.keys(), fresh - {successor.key for successor in found.values()}
         for old, new in self._of_equal_code(*left):
-            found[old] = Successor(new, "the code is equal")
+            found[old] = Successor(new, Likeness(Basis.EQUAL_CODE))
         return found
 
     def _of_equal_code(self, gone: set[str], fresh: set[str]) -> Iterator[tuple[str, str]]:
-        """Walks are slow, so the candidates are narrowed by registers, and then target by target."""
+        """Decoding is slow, so the candidates are narrowed by registers, and then target by target."""
 
         def candidates(side: DeviceCode, keys: set[str]) -> Iterator[Candidate]:
             targets = [side.targets[name] for name in self.shared]
@@ -118,9 +118,9 @@ class DeviceTable:
         groups = match_groups(candidates(self.old, gone), candidates(self.new, fresh), _registers)
         numbers = range(len(self.shared))
         for number in numbers:
-            if self._walk:
+            if self._decode:
                 items = (item for olds, news in groups for item in olds + news)
-                code.prepare((p for item in items for p in item.places[number]), self._walk)
+                code.prepare((p for item in items for p in item.places[number]), self._decode)
             key = partial(identities, number)
             groups = [part for group in groups for part in match_groups(*group, key)]
         for olds, news in groups:
@@ -129,7 +129,7 @@ class DeviceTable:
 
     def _identity(self, place: Placed) -> Hashable:
         """Of its code. A stub's is no evidence, since all stubs are alike."""
-        if not self._walk or isinstance(body := code.body_of(place, self._walk), str):
+        if not self._decode or isinstance(body := code.body_of(place, self._decode), str):
             return place.kernel.code
         return None if place.kernel.stub else (body.digest, body.data)
 
@@ -140,8 +140,8 @@ class DeviceTable:
             row: Row[Placed] = Row(was, now)
             if was and now:
                 found = compare.kernels(was, now, images[was.home, now.home], key in self.renamed)
-                if self._walk:
-                    found += code.differences(was, now, self._walk)
+                if self._decode:
+                    found += code.differences(was, now, self._decode)
                 row = Kept(was, now, found)
             self.kernels.append(row)
             self._by_key[key].append(row)

@@ -1,6 +1,8 @@
 """Which file of the new build stands for which of the old, and the tables of each such pair."""
 
-from collections.abc import Callable, Hashable
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
 from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,17 +12,16 @@ from msgspec.structs import replace
 from offscope.answers.linking import LinkInputs
 from offscope.diff.matching import match
 from offscope.diff.tables import host
-from offscope.diff.tables.code import Walk
-from offscope.diff.tables.compilers import CompilerTable
-from offscope.diff.tables.device import DeviceTable
+from offscope.diff.tables.code import Decode
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.row import Row, Setting
 from offscope.model import Build, File, Import, Section
-from offscope.names.paths import library_stem, without_tags, without_version
+from offscope.names.paths import library_stem, without_tags, without_version, without_wheel_release
 from offscope.names.text import natural
 
 if TYPE_CHECKING:
-    from offscope.diff.gpus import GpuChange
+    from offscope.diff.tables.compilers import CompilerTable
+    from offscope.diff.tables.device import DeviceTable
 
 NOTHING = File(path="", format="")
 
@@ -30,6 +31,7 @@ class PairedBy(Enum):
 
     PATH = None
     USER = "given together"
+    PATH_IN_WHEEL = "the same path in the wheel"
     UNTAGGED_PATH = "the same path without tags and hashes"
     UNVERSIONED_PATH = "the same path without version numbers"
     OWN_NAME = "the same SONAME or DLL name"
@@ -40,12 +42,19 @@ class PairedBy(Enum):
 class Pair:
     """Two files that stand for each other. A side that is absent is `NOTHING`."""
 
-    def __init__(self, old: File | None, new: File | None, by: PairedBy = PairedBy.PATH) -> None:
+    def __init__(
+        self,
+        old: File | None,
+        new: File | None,
+        by: PairedBy = PairedBy.PATH,
+        link_inputs: LinkInputs | None = None,
+        decode: Decode | None = None,
+    ) -> None:
+        """Without `decode`, the kernels' code is not compared."""
         self.old, self.new, self.by = old or NOTHING, new or NOTHING, by
         self.both = bool(old and new)
         self.path = self.new.path or self.old.path
-        self.link_inputs = LinkInputs()
-        self.walk: Walk | None = None  # None where a snapshot knows nothing of kernels' code
+        self._link_inputs, self._decode = link_inputs or LinkInputs(), decode
         # Whether both have an export table, if only an empty one.
         self.hosts = bool(self.old.facts.type and self.new.facts.type)
 
@@ -78,23 +87,31 @@ class Pair:
     @cached_property
     def exports(self) -> list[ExportTable]:
         """One table, and a second for an ARM64X DLL."""
-        tables = [ExportTable(self.old, self.new, self.link_inputs)]
+        tables = [ExportTable(self.old, self.new, self._link_inputs)]
         if self.old.ec_exports and self.new.ec_exports:
-            tables.append(ExportTable(self.old, self.new, self.link_inputs, ec=True))
+            tables.append(ExportTable(self.old, self.new, self._link_inputs, ec=True))
         return tables
+
+    @property
+    def has_device_code(self) -> bool:
+        """Whether there is any to compare. A library without any and a container have nothing in common."""
+        old, new = self.old, self.new
+        if not self.both or old.opaque or new.opaque or "log" in (old.format, new.format):
+            return False
+        if bool(old.facts.type) != bool(new.facts.type):
+            return bool(old.images and new.images)
+        return bool(old.images or new.images or old.kpack or new.kpack)
 
     @cached_property
     def device(self) -> DeviceTable:
-        return DeviceTable(self.old, self.new, self.walk)
+        from offscope.diff.tables.device import DeviceTable
 
-    @cached_property
-    def gpus(self) -> list["GpuChange"]:
-        from offscope.diff.gpus import gpu_changes
-
-        return gpu_changes(self.old, self.new, self.device)
+        return DeviceTable(self.old, self.new, self._decode)
 
     @cached_property
     def compilers(self) -> CompilerTable:
+        from offscope.diff.tables.compilers import CompilerTable
+
         return CompilerTable(self.old, self.new)
 
     @cached_property
@@ -122,19 +139,35 @@ def _own_name(file: File) -> Hashable:
 # From the surest on. Each stage sees only what the earlier ones left.
 _STAGES: dict[PairedBy, Callable[[File], Hashable]] = {
     PairedBy.PATH: lambda file: file.path,
-    PairedBy.UNTAGGED_PATH: lambda file: without_tags(file.path),
-    PairedBy.UNVERSIONED_PATH: lambda file: without_version(file.path),
+    PairedBy.PATH_IN_WHEEL: lambda file: without_wheel_release(file.path),
+    PairedBy.UNTAGGED_PATH: lambda file: without_tags(without_wheel_release(file.path)),
+    PairedBy.UNVERSIONED_PATH: lambda file: without_version(without_wheel_release(file.path)),
     PairedBy.OWN_NAME: _own_name,
     PairedBy.FILE_NAME: lambda file: without_version(file.name),
     PairedBy.STEM: lambda file: None if file.opaque else library_stem(file.name),
 }
 
 
-def pair_files(old: Build, new: Build) -> list[Pair]:
+def pairs_of(
+    old: Build | None, new: Build, link_inputs: LinkInputs, decode: Decode | None
+) -> list[Pair]:
+    if not old:
+        return [Pair(None, file, PairedBy.PATH, link_inputs, decode) for file in new.files]
+    pairs = (Pair(was, now, by, link_inputs, decode) for was, now, by in _matches(old, new))
+    return sorted(pairs, key=lambda pair: pair.path)
+
+
+def counterparts(old: Build, new: Build) -> Iterator[tuple[File, File]]:
+    """Only the files that both builds have."""
+    return ((was, now) for was, now, _ in _matches(old, new) if was and now)
+
+
+def _matches(old: Build, new: Build) -> Iterator[tuple[File | None, File | None, PairedBy]]:
     if old.single and new.single:
         was, now = old.files[0], new.files[0]
-        return [Pair(was, now, PairedBy.PATH if was.path == now.path else PairedBy.USER)]
-    gone, fresh, pairs = list(old.files), list(new.files), []
+        yield was, now, PairedBy.PATH if was.path == now.path else PairedBy.USER
+        return
+    gone, fresh = list(old.files), list(new.files)
     for by, key in _STAGES.items():
         if by is PairedBy.STEM:
             # Wheels hold copies where others hold links, so here several may match. The longest
@@ -142,6 +175,6 @@ def pair_files(old: Build, new: Build) -> list[Pair]:
             for files in (gone, fresh):
                 files.sort(key=lambda file: (-len(file.path), natural(file.path)))
         matched, gone, fresh = match(gone, fresh, key, unique=by is not PairedBy.STEM)
-        pairs += [Pair(was, now, by) for was, now in matched]
-    pairs += [Pair(file, None) for file in gone] + [Pair(None, file) for file in fresh]
-    return sorted(pairs, key=lambda pair: pair.path)
+        yield from ((was, now, by) for was, now in matched)
+    yield from ((file, None, PairedBy.PATH) for file in gone)
+    yield from ((None, file, PairedBy.PATH) for file in fresh)

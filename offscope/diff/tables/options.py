@@ -168,6 +168,31 @@ def logged_links(logs: Both[list[File]]) -> list[LinkTable]:
     return [LinkTable(old, new, auto) for old, new in sides]
 
 
+def hidden_links(tables: list[LinkTable]) -> dict[LinkTable, tuple[Side, str]]:
+    """Links that one log seems to lack only because it shows no more than the wrapper's line.
+
+    Each comes with that log's side and path.
+    """
+    found = {}
+    for side in Side:
+        links = (link for table in tables if (link := side.of(table.old, table.new)))
+        by_output = grouped(links, lambda link: link.first.output)
+        for table in tables:
+            if not side.of(table.old, table.new) and table.first.evidence == "seen":
+                others = by_output.get(table.first.output)
+                if others and all(link.first.evidence == "derived" for link in others):
+                    found[table] = side, others[0].log
+    return found
+
+
+def own_links(file: File) -> list[LinkTable]:
+    """Those that one log or binary shows by itself, with no other file to go by."""
+    inferred = (found for found in file.option_sets if found.evidence == "inferred")
+    links = [*_links([file]), *(DeviceLink(file.path, (found,)) for found in inferred)]
+    auto = frozenset(link.first.compiler for link in links if link.first.split_none)
+    return [LinkTable(None, link, auto) for link in links]
+
+
 def _purpose(link: DeviceLink) -> tuple[str, str]:
     return link.first.kind, link.first.target
 

@@ -7,15 +7,17 @@ So exact evidence goes first, and similarity is only asked inside small buckets.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from offscope.diff.matching import match_groups
 from offscope.diff.result import Confidence
 from offscope.grouping import grouped
 from offscope.names.cxx import Parts, arguments, parts
 from offscope.names.demangle import readable, readable_kernel
-from offscope.names.text import counted
 
 MANY = 3  # names that one substitution must explain
 _LARGEST_BUCKET = 200
@@ -25,12 +27,35 @@ _INLINE_NAMESPACE = re.compile(r"::(?:__cxx11|__1|__ndk1|_V\d|v\d+(?:_\d+)*)(?=:
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
+class Basis(Enum):
+    """Why a new name is taken for the successor of an old one."""
+
+    OTHER_VERSION = auto()
+    DECORATED_OTHERWISE = auto()
+    MANGLED_OTHERWISE = auto()
+    NOW_C = auto()
+    NOW_CXX = auto()
+    MORE_PARAMETERS = auto()
+    FEWER_PARAMETERS = auto()
+    OTHER_SIGNATURE = auto()
+    MOVED = auto()  # from one scope to another, along with other names
+    SUBSTITUTION = auto()
+    SIMILAR = auto()
+    EQUAL_CODE = auto()
+
+
+class Likeness(Struct, frozen=True):
+    basis: Basis
+    old: str = ""  # the scope or the word that was replaced
+    new: str = ""
+    count: int = 0  # of the names that moved
+    parameters: tuple[str, ...] = ()  # those that came or went
+
+
 class Hint(NamedTuple):
     name: str
     confidence: Confidence
-    reason: str = ""
-    kind: str = ""  # what many hints have in common, where that is shorter than the reason
-    same_name: bool = False  # only the parameters changed, and the reason says how
+    likeness: Likeness | None = None
 
 
 class _Name(NamedTuple):
@@ -52,7 +77,8 @@ def kernel_hints(removed: list[str], added: list[str]) -> dict[str, Hint]:
 def _hints(removed: list[str], added: list[str], read: Callable[[str], str]) -> dict[str, Hint]:
     if not removed or not added:
         return {}
-    hints = {name: Hint(name, "likely", "in another version") for name in set(removed) & set(added)}
+    versioned = Likeness(Basis.OTHER_VERSION)
+    hints = {name: Hint(name, "likely", versioned) for name in set(removed) & set(added)}
     old, new = (
         [_Name(raw, _parts(raw, read)) for raw in sorted(set(names) - hints.keys())]
         for names in (removed, added)
@@ -88,7 +114,7 @@ def _paired(olds: list[_Name], news: list[_Name], like: Hint) -> Found:
 
 def _redecorated(old: list[_Name], new: list[_Name]) -> Found:
     for olds, news in _buckets(old, new, tuple):
-        yield from _paired(olds, news, Hint("", "likely", "the same name, decorated differently"))
+        yield from _paired(olds, news, Hint("", "likely", Likeness(Basis.DECORATED_OTHERWISE)))
 
 
 def _mutual_best(olds: list[str], news: list[str], cutoff: int) -> Iterator[tuple[str, str, float]]:
@@ -108,22 +134,21 @@ def _new_signature(old: list[_Name], new: list[_Name]) -> Found:
         only = len(before) == len(after) == 1
         chosen = [(*before, *after, 100)] if only else _mutual_best([*before], [*after], 60)
         for was, now, _ in chosen:
-            like = _signature_change(str(was), str(now), "likely" if only else "possible")
+            like = Hint("", "likely" if only else "possible", _signature_change(str(was), str(now)))
             yield from _paired(before[str(was)], after[str(now)], like)
 
 
-def _signature_change(was: str, now: str, confidence: Confidence) -> Hint:
+def _signature_change(was: str, now: str) -> Likeness:
     if not was or not now:
-        return Hint("", confidence, "now a C name" if was else "now a C++ name")
+        return Likeness(Basis.NOW_C if was else Basis.NOW_CXX)
     short, long = sorted((was, now), key=len)
     head, _, tail = short.rpartition(")")
     if long.startswith(head + (", " if head != "(" else "")) and long.endswith(")" + tail):
         extra = arguments("(" + long[len(head) :].removeprefix(", "))
-        noun = "parameter" if len(extra) == 1 else "parameters"
         if extra:
-            why = f"{'new' if long is now else 'lost'} {noun} {', '.join(extra)}"
-            return Hint("", confidence, why, "signature changed", same_name=True)
-    return Hint("", confidence, "signature changed")
+            basis = Basis.MORE_PARAMETERS if long is now else Basis.FEWER_PARAMETERS
+            return Likeness(basis, parameters=tuple(extra))
+    return Likeness(Basis.OTHER_SIGNATURE)
 
 
 def _split(name: Parts) -> tuple[str, Hashable]:
@@ -142,8 +167,7 @@ def _moved(old: list[_Name], new: list[_Name]) -> Found:
             moves[_trimmed(before.pop(), after.pop())].append((olds, news))
     for (was, now), members in moves.items():
         if len(members) >= MANY:
-            move = f"{was or '(global)'} -> {now or '(global)'}"
-            like = Hint("", "likely", f"{move} explains {counted(len(members), 'name')}", move)
+            like = Hint("", "likely", Likeness(Basis.MOVED, was, now, len(members)))
             for olds, news in members:
                 yield from _paired(olds, news, like)
 
@@ -175,5 +199,5 @@ def _similar(old: list[_Name], new: list[_Name]) -> Found:
                 continue  # `add_i32` is not `add_i64`
             likely = fewer <= more or (score >= 90 and not plain)
             if likely or score >= 80:
-                like = Hint("", "likely" if likely else "possible", "a similar name")
+                like = Hint("", "likely" if likely else "possible", Likeness(Basis.SIMILAR))
                 yield from _paired(before[was], after[now], like)

@@ -14,14 +14,14 @@ Mark = Literal[" ", "+", "-", "~"]
 
 
 class TableName(Enum):
-    """The tables whose rows a finding can point to. The value is the title of the sheet."""
+    """The tables whose rows a finding can point to."""
 
-    EXPORTS = "Exports"
-    IMPORTS = "Imports"
-    IMAGES = "Images"
-    KERNELS = "Kernels"
-    TARGETS = "Targets"
-    OPTIONS = "Options"
+    EXPORTS = auto()
+    IMPORTS = auto()
+    IMAGES = auto()
+    KERNELS = auto()
+    TARGETS = auto()
+    OPTIONS = auto()
 
 
 class Aspect(Enum):

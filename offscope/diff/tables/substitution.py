@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from offscope.diff.tables.renames import MANY
+from offscope.diff.tables.renames import MANY, Basis, Likeness
 from offscope.names.demangle import readable_kernel
 
 _PART = r"(?:\(anonymous namespace\)|\w+)"
@@ -18,7 +18,7 @@ _TYPE = re.compile(
 _ATTEMPTS = 24
 _NEIGHBOURS = 300
 
-Rename = tuple[str, str, str]  # old, new, the substitution in words
+Rename = tuple[str, str, Likeness]  # the old and the new name
 
 
 def substitutions(
@@ -31,7 +31,7 @@ def substitutions(
     old = {readable_kernel(name): name for name in removed}
     new = {readable_kernel(name): name for name in added}
     for text in old.keys() & new.keys():
-        yield old.pop(text), new.pop(text), "the same name, mangled differently"
+        yield old.pop(text), new.pop(text), Likeness(Basis.MANGLED_OTHERWISE)
     yield from _data_model(old, new)
     tried: set[str] = set()
     survivors = "\n".join(kept)
@@ -64,8 +64,8 @@ def _data_model(old: dict[str, str], new: dict[str, str]) -> Iterator[Rename]:
     after = {_LONG.sub("", text): text for text in new}
     for text in list(old):
         if other := after.pop(_LONG.sub("", text), None):
-            way = "long -> long long" if len(other) >= len(text) else "long long -> long"
-            yield old.pop(text), new.pop(other), way
+            was, now = ("long", "long long") if len(other) >= len(text) else ("long long", "long")
+            yield old.pop(text), new.pop(other), Likeness(Basis.SUBSTITUTION, was, now)
 
 
 def _nearest(text: str, new: dict[str, str]) -> list[str]:
@@ -107,4 +107,5 @@ def _apply(was: str, now: str, old: dict[str, str], new: dict[str, str]) -> list
     hits = [(text, result) for result, text in results.items() if result in new]
     if len(hits) < MANY:
         return []
-    return [(old.pop(text), new.pop(result), f"{was} -> {now}") for text, result in hits]
+    likeness = Likeness(Basis.SUBSTITUTION, was, now)
+    return [(old.pop(text), new.pop(result), likeness) for text, result in hits]

@@ -1,4 +1,4 @@
-"""Follows a runtime through one file: which image it takes for each unit, and whether that works."""
+"""Follows a runtime through one file: which image it takes from each set, and whether that works."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -7,8 +7,14 @@ from offscope.names.targets import Form
 from offscope.names.text import listed, natural
 from offscope.names.versions import Version
 from offscope.platforms.gpus import cuda, hip, intel
-from offscope.platforms.gpus.device_code import Choice, Offer, Offering, Unit, calls_outside
-from offscope.platforms.gpus.launch import Answer, Fit, Machine, Refusal, Way
+from offscope.platforms.gpus.device_code import (
+    AlikeSets,
+    ImageSet,
+    ImageTraits,
+    VendorCode,
+    calls_outside,
+)
+from offscope.platforms.gpus.launch import ChosenCode, Fit, Launch, Machine, Refusal
 from offscope.platforms.knowledge.drivers import Floor, branch
 from offscope.platforms.knowledge.gpus import Gpu, Vendor
 
@@ -18,10 +24,10 @@ class Runtime(Protocol):
 
     MESSAGES: dict[str, str]
 
-    def fit(self, offer: Offer, gpu: Gpu) -> Fit | None: ...
-    def gate(self, offer: Offer) -> Floor | None: ...
-    def floors(self, offer: Offer, gpu: Gpu, windows: bool) -> list[Floor | None]: ...
-    def base_floors(self, offering: Offering, gpu: Gpu) -> list[Floor | None]: ...
+    def fit(self, image: ImageTraits, gpu: Gpu) -> Fit | None: ...
+    def gate(self, image: ImageTraits) -> Floor | None: ...
+    def floors(self, image: ImageTraits, gpu: Gpu, windows: bool) -> list[Floor | None]: ...
+    def base_floors(self, code: VendorCode, gpu: Gpu) -> list[Floor | None]: ...
     def no_code(self, gpu: Gpu) -> tuple[str, str]: ...
 
 
@@ -29,93 +35,95 @@ RUNTIMES: dict[Vendor, Runtime] = {Vendor.NVIDIA: cuda, Vendor.AMD: hip, Vendor.
 
 
 class _Taken(NamedTuple):
-    """The image that was chosen from a unit, if any, and why it does not work, if it does not."""
+    """The image that was chosen from a set, if any, and why it does not work, if it does not."""
 
     place: int | None
-    way: Way | None
+    chosen: ChosenCode | None
     refusal: Refusal | None
     floors: Sequence[Floor] = ()
 
 
-def answer(offering: Offering, machine: Machine) -> Answer:
-    return _Launch(offering, machine).answer
+def launch(code: VendorCode, machine: Machine) -> Launch:
+    return _Follower(code, machine).launch
 
 
 def driver_name(gpu: Gpu, version: Version) -> str:
     return f"{gpu.vendor.driver_word} {branch(version)}"
 
 
-class _Launch:
-    def __init__(self, offering: Offering, machine: Machine) -> None:
-        self._offering, self._machine, self._gpu = offering, machine, machine.gpu
-        self._runtime = RUNTIMES[offering.vendor]
-        self.answer = found = Answer(machine, offering.copies)
-        base = [floor for floor in self._runtime.base_floors(offering, self._gpu) if floor]
+class _Follower:
+    def __init__(self, code: VendorCode, machine: Machine) -> None:
+        self._code, self._machine, self._gpu = code, machine, machine.gpu
+        self._runtime = RUNTIMES[code.vendor]
+        self.launch = found = Launch(machine, code.copies)
+        base = [floor for floor in self._runtime.base_floors(code, self._gpu) if floor]
         # A fatbin that was linked from parts is followed by itself, since its parts are its own.
-        for choice in map(_alone, offering.units) if offering.parts else offering.choices:
-            self._follow(choice)
-        if found.ways or found.floors:
+        for alike in map(_alone, code.image_sets) if code.parts else code.alike_sets:
+            self._follow(alike)
+        if found.runs_from or found.floors:
             found.floors.update(base)
             if refusal := self._past_last_driver() or self._unmet_first(base):
-                found.ways.clear()
+                found.runs_from.clear()
                 found.refused.clear()
-                found.refused[refusal] = offering.names
+                found.refused[refusal] = code.names
 
     def _unmet_first(self, base: list[Floor]) -> Refusal | None:
         """A driver that mends this error may only lead on to the next, so the remedy covers both."""
-        refusal, highest = self._unmet(base), self.answer.floor
+        refusal, highest = self._unmet(base), self.launch.floor
         if refusal and highest and highest not in base and not self._gpu.last:
             needed = driver_name(self._gpu, highest.version)
             return refusal._replace(remedy=f"Update to {needed} or later, since {highest.cause}.")
         return refusal
 
-    def _follow(self, choice: Choice) -> None:
-        found, taken = self.answer, self._take(choice.offers)
-        if taken.place is None and self._offering.is_linked_from_parts(choice.names):
-            self._link(choice.names)
+    def _follow(self, alike: AlikeSets) -> None:
+        found, taken = self.launch, self._take(alike.candidates)
+        if taken.place is None and self._code.is_linked_from_parts(alike.names):
+            self._link(alike.names)
             return
         found.floors.update(taken.floors)
         if taken.refusal:
-            found.refused[taken.refusal] |= choice.names
-        elif taken.way and taken.place is not None:
-            self._record(taken.way, choice, taken.place)
+            found.refused[taken.refusal] |= alike.names
+        elif taken.chosen and taken.place is not None:
+            self._record(taken.chosen, alike, taken.place)
 
-    def _record(self, way: Way, choice: Choice, place: int) -> None:
-        found = self.answer
-        if choice.has[place]:
-            found.ways[way] |= choice.has[place]
-        if choice.lacks[place]:
-            why = f"the {way.target} image that the driver takes lacks a kernel that others have"
+    def _record(self, chosen: ChosenCode, alike: AlikeSets, place: int) -> None:
+        found = self.launch
+        if alike.has[place]:
+            found.runs_from[chosen] |= alike.has[place]
+        if alike.lacks[place]:
+            why = f"the {chosen.target} image that the driver takes lacks a kernel that others have"
             error = cuda.NOT_FOUND if self._gpu.vendor is Vendor.NVIDIA else ""
-            found.refused[Refusal(error, why)] |= choice.lacks[place]
-        if unsupported := intel.refusal(choice.offers[place], self._gpu):
-            found.unsupported[unsupported] |= choice.has[place]
+            found.refused[Refusal(error, why)] |= alike.lacks[place]
+        if unsupported := intel.refusal(alike.candidates[place], self._gpu):
+            found.unsupported[unsupported] |= alike.has[place]
 
-    def _take(self, offers: Sequence[Offer]) -> _Taken:
+    def _take(self, candidates: Sequence[ImageTraits]) -> _Taken:
         runtime, gpu, driver = self._runtime, self._gpu, self._machine.driver
-        fits = [(fit, n) for n, offer in enumerate(offers) if (fit := runtime.fit(offer, gpu))]
+        fits = [(fit, n) for n, image in enumerate(candidates) if (fit := runtime.fit(image, gpu))]
         fits.sort(key=lambda row: (row[0], cuda.precedence(row[0], row[1], gpu)), reverse=True)
-        if not self._machine.tries_spirv and intel.hides_spirv(offers):
-            fits = [(fit, n) for fit, n in fits if offers[n].target.form is not Form.SPIRV]
-        gates = {n: gate for _, n in fits if (gate := runtime.gate(offers[n]))}
+        if intel.hides_spirv(candidates):
+            fits = [(fit, n) for fit, n in fits if candidates[n].target.form is not Form.SPIRV]
+        gates = {n: gate for _, n in fits if (gate := runtime.gate(candidates[n]))}
         plain = [(fit, n) for fit, n in fits if n not in gates]
         seen = [(f, n) for f, n in fits if n not in gates or not driver or gates[n].met_by(driver)]
         if not seen:
-            return _Taken(None, None, self._nothing(offers, [*gates.values()]), [*gates.values()])
+            return _Taken(
+                None, None, self._nothing(candidates, [*gates.values()]), [*gates.values()]
+            )
         fit, place = seen[0]
-        offer = offers[place]
-        floors = self._floors(offer)
-        refusal = self._unmet(floors) or self._broken(offer, fit)
+        image = candidates[place]
+        floors = self._floors(image)
+        refusal = self._unmet(floors) or self._broken(image, fit)
         if place in gates and plain and not refusal:
             # An older driver passes over this image, and may do with another.
-            floors = min(floors, self._floors(offers[plain[0][1]]), key=_highest)
-        return _Taken(place, Way(fit, offer.target.name), refusal, floors)
+            floors = min(floors, self._floors(candidates[plain[0][1]]), key=_highest)
+        return _Taken(place, ChosenCode(fit, image.target.name), refusal, floors)
 
-    def _floors(self, offer: Offer) -> list[Floor]:
-        return list(filter(None, self._runtime.floors(offer, self._gpu, self._offering.windows)))
+    def _floors(self, image: ImageTraits) -> list[Floor]:
+        return list(filter(None, self._runtime.floors(image, self._gpu, self._code.windows)))
 
-    def _broken(self, offer: Offer, fit: Fit) -> Refusal | None:
-        if offer.unresolved:
+    def _broken(self, image: ImageTraits, fit: Fit) -> Refusal | None:
+        if image.unresolved:
             why = "it calls a device function that was never linked in"
             return Refusal(cuda.NOT_FOUND, why, "Run the device link: nvcc -dlink.")
         return cuda.NO_JIT if not fit.native and not self._machine.jit else None
@@ -145,27 +153,27 @@ class _Launch:
         remedy = f"Update to {needed} or later. {floor.remedy and 'Or: '}{floor.remedy}".strip()
         return Refusal(floor.error, f"{floor.cause}, which takes {needed}", remedy)
 
-    def _nothing(self, offers: Sequence[Offer], gates: list[Floor]) -> Refusal:
+    def _nothing(self, candidates: Sequence[ImageTraits], gates: list[Floor]) -> Refusal:
         gpu, driver = self._gpu, self._machine.driver
         tiles = [
             o
-            for o in offers
+            for o in candidates
             if o.target.form is Form.TILE and o.target.capability <= gpu.capability
         ]
         if gate := next(filter(None, (*gates, *map(self._runtime.gate, tiles))), None):
             return self._refusal_of(gate, driver is not None and gate.met_by(driver) is False)
         error, remedy = self._runtime.no_code(gpu)
-        names = {name for offer in offers for name in offer.devices or [offer.target.name]}
+        names = {name for image in candidates for name in image.devices or [image.target.name]}
         why = f"no code for {gpu.full_target}, only for {listed(sorted(names, key=natural), 8)}"
-        if all(offer.target.form is Form.LTO for offer in offers):
+        if all(image.target.form is Form.LTO for image in candidates):
             return Refusal(error, "it has only LTO-IR, which a driver does not compile", remedy)
-        if intel.hides_spirv(offers) and any(offer.target.portable for offer in offers):
+        if intel.hides_spirv(candidates) and any(image.target.portable for image in candidates):
             why += "; the AOT image names no GPU to SYCL, so its SPIR-V is assumed not to be tried"
-        known = all(map(intel.devices_are_known, offers))
+        known = all(map(intel.devices_are_known, candidates))
         if not gpu.source or not known:
             lacking = gpu.target if known else "the GPUs that it is built for"
             return Refusal("", f"{why}; offscope's tables lack {lacking}", "", certain=False)
-        return Refusal(error, why, remedy + hip.hint(offers, gpu), no_code=True)
+        return Refusal(error, why, remedy + hip.hint(candidates, gpu), no_code=True)
 
     def _past_last_driver(self) -> Refusal | None:
         last, driver = self._gpu.last, self._machine.driver
@@ -176,38 +184,38 @@ class _Launch:
 
     def _link(self, kernels: set[str]) -> None:
         """With `-rdc`, the driver links the usable parts itself if the linked fatbin has nothing."""
-        found, parts, gpu = self.answer, self._offering.parts, self._gpu
+        found, parts, gpu = self.launch, self._code.parts, self._gpu
         waiting, done = [n for n, part in enumerate(parts) if part.names & kernels], {}
         linked: set[str] = set()
         refusal = None
         while waiting:
             number = waiting.pop()
-            done[number] = taken = self._take(parts[number].offers)
+            done[number] = taken = self._take(parts[number].candidates)
             if taken.place is None:
                 continue
             linked |= parts[number].kernels[taken.place] & kernels
             refusal = refusal or taken.refusal
             for call in calls_outside(parts[number].images[taken.place]):
-                givers = self._offering.givers.get(call, [])
+                givers = self._code.givers.get(call, [])
                 waiting += [n for n in givers if n not in done and n not in waiting]
-                if givers and all(self._take(parts[n].offers).place is None for n in givers):
+                if givers and all(self._take(parts[n].candidates).place is None for n in givers):
                     why = f"a relocatable part that it calls has no code for {gpu.target}"
                     refusal = refusal or Refusal(cuda.INVALID_IMAGE, why, cuda.remedy_for(gpu))
         found.floors.update(floor for taken in done.values() for floor in taken.floors)
         if linked and refusal:
             found.refused[refusal] |= linked
         elif linked:
-            found.ways[min(taken.way for taken in done.values() if taken.way)] |= linked
+            found.runs_from[min(taken.chosen for taken in done.values() if taken.chosen)] |= linked
         if kernels - linked:
             why = f"no code for {gpu.target}, neither linked nor in its relocatable parts"
             absent = Refusal(cuda.NOT_FOUND, why, cuda.remedy_for(gpu), no_code=True)
             found.refused[absent] |= kernels - linked
 
 
-def _alone(unit: Unit) -> Choice:
-    choice = Choice(unit.offers)
-    choice.add(unit)
-    return choice
+def _alone(image_set: ImageSet) -> AlikeSets:
+    alike = AlikeSets(image_set.candidates)
+    alike.add(image_set)
+    return alike
 
 
 def _highest(floors: list[Floor]) -> tuple[int, ...]:

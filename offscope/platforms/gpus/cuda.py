@@ -2,7 +2,7 @@
 
 from offscope.names.targets import Form
 from offscope.names.versions import Version
-from offscope.platforms.gpus.device_code import Offer, Offering
+from offscope.platforms.gpus.device_code import ImageTraits, VendorCode
 from offscope.platforms.gpus.launch import Fit, Refusal
 from offscope.platforms.knowledge import drivers
 from offscope.platforms.knowledge.drivers import Floor
@@ -32,9 +32,9 @@ _RENAMED = {(10, 1): (11, 0)}
 _SUFFIXES = ("", "f", "a")  # from the least to the most specific
 
 
-def fit(offer: Offer, gpu: Gpu) -> Fit | None:
+def fit(image: ImageTraits, gpu: Gpu) -> Fit | None:
     """None if the GPU cannot use it. Of the others the driver takes the highest."""
-    target, own = offer.target, gpu.capability
+    target, own = image.target, gpu.capability
     built = _RENAMED.get(target.capability, target.capability)
     if target.form not in (Form.CUBIN, Form.PTX) or built > own:
         return None
@@ -42,7 +42,7 @@ def fit(offer: Offer, gpu: Gpu) -> Fit | None:
         if target.suffix == "a" or built[0] != own[0]:
             return None
         # Builds by CUDA 13.2 and later end Orin's separation from the other GPUs of its major.
-        lifted = Version(offer.toolkit) >= (13, 2)
+        lifted = Version(image.toolkit) >= (13, 2)
         if not lifted and (gpu.own_cubins or built in ((5, 3), (6, 2), (7, 2), (8, 7))):
             return None
     return Fit(target.form is Form.CUBIN, (*built, _SUFFIXES.index(target.suffix)))
@@ -53,40 +53,40 @@ def precedence(fit: Fit, place: int, gpu: Gpu) -> int:
     return place if fit == Fit(False, (*gpu.capability, 0)) else -place
 
 
-def gate(offer: Offer) -> Floor | None:
+def gate(image: ImageTraits) -> Floor | None:
     """Below this floor the driver does not know the entry, and passes over it."""
-    if offer.target.form is Form.TILE:
+    if image.target.form is Form.TILE:
         return drivers.floor("tile", "it has only Tile IR for it", NO_IMAGE, "Add a cubin or PTX.")
-    if offer.wrapping == "concat":
+    if image.wrapping == "concat":
         cause = "its code is packed with --concat"
         return drivers.floor("concat", cause, NO_IMAGE, "Build without --concat.")
     return None
 
 
-def floors(offer: Offer, gpu: Gpu, windows: bool) -> list[Floor | None]:
+def floors(image: ImageTraits, gpu: Gpu, windows: bool) -> list[Floor | None]:
     """What the chosen image needs. If the driver is too old, it tries no other."""
-    found = [gate(offer)]
-    if offer.compression == "zstd":
+    found = [gate(image)]
+    if image.compression == "zstd":
         cause, remedy = "its code is packed with zstd", "Build with --compress-mode=speed."
         found.append(drivers.floor("zstd", cause, INVALID_IMAGE, remedy))
-    if offer.target.form is Form.PTX and (known := drivers.ptx_range(offer.version, windows)):
+    if image.target.form is Form.PTX and (known := drivers.ptx_range(image.version, windows)):
         found.append(
-            Floor(*known, f"its PTX is version {offer.version}", _NEW_PTX, remedy_for(gpu))
+            Floor(*known, f"its PTX is version {image.version}", _NEW_PTX, remedy_for(gpu))
         )
     return found
 
 
-def base_floors(offering: Offering, gpu: Gpu) -> list[Floor | None]:
+def base_floors(code: VendorCode, gpu: Gpu) -> list[Floor | None]:
     """What must hold before any kernel runs."""
     found: list[Floor | None] = []
-    if gpu.first and (first := drivers.first_driver(Version(gpu.first), offering.windows)):
+    if gpu.first and (first := drivers.first_driver(Version(gpu.first), code.windows)):
         found.append(Floor(first, first, f"the GPU came with CUDA {gpu.first}"))
-    if offering.runtime:
-        major, by_name = offering.runtime
+    if code.runtime:
+        major, by_name = code.runtime
         cause = (
             f"it links to the CUDA {major} runtime" if by_name else f"it is built with CUDA {major}"
         )
-        error = _OLD_DRIVER if offering.file.facts.type else ""
+        error = _OLD_DRIVER if code.file.facts.type else ""
         remedy = f"Use a build for CUDA {major - 1}."
         found.append(drivers.floor(f"CUDA {major}", cause, error, remedy))
     return found

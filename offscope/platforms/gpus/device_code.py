@@ -24,7 +24,7 @@ _CUDA_RUNTIME = re.compile(r"libcudart\b.*\.so\.(\d+)|cudart64_(\d\d)", re.IGNOR
 _TOOLKIT = re.compile(r"(?:ptxas|nvlink) (\d+\.\d+)")
 
 
-class Offer(NamedTuple):
+class ImageTraits(NamedTuple):
     """All that decides whether a runtime takes an image, and whether it then works."""
 
     target: Target
@@ -39,11 +39,11 @@ class Offer(NamedTuple):
     unresolved: bool = False  # it calls a function that is in no image beside it
 
 
-class Unit(NamedTuple):
-    """The images of one fatbin or bundle, or all those that hold one kernel."""
+class ImageSet(NamedTuple):
+    """The images of which a runtime takes one: those of a fatbin or bundle, or those with one kernel."""
 
-    offers: tuple[Offer, ...]
-    kernels: tuple[frozenset[str], ...]  # for each offer
+    candidates: tuple[ImageTraits, ...]
+    kernels: tuple[frozenset[str], ...]  # of each candidate
     images: tuple[Image, ...] = ()
 
     @property
@@ -51,19 +51,20 @@ class Unit(NamedTuple):
         return frozenset().union(*self.kernels)
 
 
-class Choice:
-    """Units that offer the same, so that a runtime decides alike for all of them."""
+class AlikeSets:
+    """Sets whose images have the same traits, so that a runtime decides alike for all of them."""
 
-    def __init__(self, offers: tuple[Offer, ...]) -> None:
-        self.offers = offers
+    def __init__(self, candidates: tuple[ImageTraits, ...]) -> None:
+        self.candidates = candidates
         self.names: set[str] = set()
-        self.has: list[set[str]] = [set() for _ in offers]
-        self.lacks: list[set[str]] = [set() for _ in offers]  # another image of the unit has them
+        # For each candidate: the kernels that it has, and those that only others of its set have.
+        self.has: list[set[str]] = [set() for _ in candidates]
+        self.lacks: list[set[str]] = [set() for _ in candidates]
 
-    def add(self, unit: Unit) -> None:
-        names = unit.names
+    def add(self, image_set: ImageSet) -> None:
+        names = image_set.names
         self.names |= names
-        for has, lacks, own in zip(self.has, self.lacks, unit.kernels, strict=True):
+        for has, lacks, own in zip(self.has, self.lacks, image_set.kernels, strict=True):
             has |= own
             lacks |= names - own
 
@@ -72,37 +73,39 @@ def vendor_of(target: str) -> Vendor | None:
     return _VENDORS.get(parse_target(target).form)
 
 
-class Offering:
+class VendorCode:
     """One file's code for one vendor. Kernels go by their stable names."""
 
     def __init__(self, file: File, vendor: Vendor, images: Sequence[Image]) -> None:
         self.file, self.vendor, self.images = file, vendor, images
         self.windows = file.format in ("pe", "coff")
-        units = _units(images, linked=file.is_module or not file.facts.type)
-        self.parts = [u for u in units if u.images and u.images[0].relocatable]
-        finished = [u for u in units if not (u.images and u.images[0].relocatable)]
+        image_sets = _image_sets(images, linked=file.is_module or not file.facts.type)
+        self.parts = [u for u in image_sets if u.images and u.images[0].relocatable]
+        finished = [u for u in image_sets if not (u.images and u.images[0].relocatable)]
         if not finished:
             finished, self.parts = self.parts, []
-        if not any(unit.names for unit in finished):
+        if not any(image_set.names for image_set in finished):
             finished = [
-                u._replace(kernels=(frozenset([NAMELESS]),) * len(u.offers)) for u in finished
+                u._replace(kernels=(frozenset([NAMELESS]),) * len(u.candidates)) for u in finished
             ]
-        self.units = [unit for unit in _with_shared_stubs(finished, file) if unit.names]
-        self.names = set().union(*(unit.names for unit in self.units))
+        self.image_sets = [
+            image_set for image_set in _with_shared_stubs(finished, file) if image_set.names
+        ]
+        self.names = set().union(*(image_set.names for image_set in self.image_sets))
 
     @cached_property
-    def choices(self) -> list[Choice]:
-        found: dict[tuple[Offer, ...], Choice] = {}
-        for unit in self.units:
-            if unit.offers not in found:
-                found[unit.offers] = Choice(unit.offers)
-            found[unit.offers].add(unit)
+    def alike_sets(self) -> list[AlikeSets]:
+        found: dict[tuple[ImageTraits, ...], AlikeSets] = {}
+        for image_set in self.image_sets:
+            if image_set.candidates not in found:
+                found[image_set.candidates] = AlikeSets(image_set.candidates)
+            found[image_set.candidates].add(image_set)
         return list(found.values())
 
     @cached_property
     def copies(self) -> Counter[str]:
-        """In how many units each kernel is."""
-        return Counter(name for unit in self.units for name in unit.names)
+        """In how many sets each kernel is."""
+        return Counter(name for image_set in self.image_sets for name in image_set.names)
 
     def is_linked_from_parts(self, kernels: set[str]) -> bool:
         """A file may have ordinary fatbins too. Parts that are LTO-IR name no kernels to tell by."""
@@ -136,11 +139,11 @@ def _toolkit(image: Image) -> str:
     return found[1] if found else ""
 
 
-def _offer(image: Image, unresolved: bool = False) -> Offer:
+def _traits_of(image: Image, unresolved: bool = False) -> ImageTraits:
     facts = image.facts
     named = "compile_target" in image.properties.get("SYCL/device requirements", {})
     has_ir = "generic IR" in facts or (image.format in _INTEL_FORMATS and "SPIR-V version" in facts)
-    return Offer(
+    return ImageTraits(
         parse_target(image.target),
         str(facts.get("PTX version") or facts.get("code object version") or ""),
         _toolkit(image),
@@ -159,7 +162,7 @@ def calls_outside(image: Image) -> set[str]:
     return {name for name in own if not is_builtin(name)}
 
 
-def _units(images: Iterable[Image], linked: bool) -> list[Unit]:
+def _image_sets(images: Iterable[Image], linked: bool) -> list[ImageSet]:
     packed: dict[tuple[int | None, str | None], list[Image]] = defaultdict(list)
     loose = []
     for image in images:
@@ -167,46 +170,48 @@ def _units(images: Iterable[Image], linked: bool) -> list[Unit]:
             loose.append(image)
         else:
             packed[image.unit, image.owner].append(image)
-    units = []
+    image_sets = []
     for _, members in sorted(packed.items(), key=lambda item: item[0][0] or 0):
         # An object's calls are resolved when it is linked.
         strict = linked and not members[0].relocatable and members[0].model == "cuda"
-        offers = tuple(_offer(i, strict and bool(calls_outside(i))) for i in members)
+        candidates = tuple(_traits_of(i, strict and bool(calls_outside(i))) for i in members)
         kernels = tuple(frozenset(stable(k.name) for k in image.kernels) for image in members)
-        units.append(Unit(offers, kernels, tuple(members)))
-    return units + _by_kernel(loose)
+        image_sets.append(ImageSet(candidates, kernels, tuple(members)))
+    return image_sets + _by_kernel(loose)
 
 
-def _by_kernel(images: list[Image]) -> list[Unit]:
+def _by_kernel(images: list[Image]) -> list[ImageSet]:
     """SYCL chooses for each kernel, and so does a host that loads images itself."""
-    offers: dict[str, dict[Offer, None]] = defaultdict(dict)
+    candidates: dict[str, dict[ImageTraits, None]] = defaultdict(dict)
     for image in images:
-        offer = _offer(image)
+        traits = _traits_of(image)
         intel = vendor_of(image.target) is Vendor.INTEL
         for kernel in image.kernels:
             wanted = (*image.requires, *kernel.requires) if intel else ()
             needs = tuple(n for n in wanted if n == "fp64" or n.startswith("sub-group size "))
-            offers[stable(kernel.name)][offer._replace(needs=needs) if needs else offer] = None
-    if images and not offers:
-        found = tuple(dict.fromkeys(map(_offer, images)))
-        return [Unit(found, (frozenset(),) * len(found))]
-    alike: dict[tuple[Offer, ...], set[str]] = defaultdict(set)
-    for name, own in offers.items():
+            candidates[stable(kernel.name)][traits._replace(needs=needs) if needs else traits] = (
+                None
+            )
+    if images and not candidates:
+        found = tuple(dict.fromkeys(map(_traits_of, images)))
+        return [ImageSet(found, (frozenset(),) * len(found))]
+    alike: dict[tuple[ImageTraits, ...], set[str]] = defaultdict(set)
+    for name, own in candidates.items():
         alike[tuple(own)].add(name)
-    return [Unit(found, (frozenset(names),) * len(found)) for found, names in alike.items()]
+    return [ImageSet(found, (frozenset(names),) * len(found)) for found, names in alike.items()]
 
 
-def _with_shared_stubs(units: list[Unit], file: File) -> list[Unit]:
+def _with_shared_stubs(image_sets: list[ImageSet], file: File) -> list[ImageSet]:
     """A kernel whose host stub is a weak symbol is launched from the first fatbin that has it."""
     weak = {stable(e.name) for e in file.exports if e.name and e.binding == "weak"}
     if not weak or not file.is_module:
-        return units
+        return image_sets
     seen: set[str] = set()
     found = []
-    for unit in units:
-        names = unit.names
+    for image_set in image_sets:
+        names = image_set.names
         if later := names & seen:
-            unit = unit._replace(kernels=tuple(own - later for own in unit.kernels))
+            image_set = image_set._replace(kernels=tuple(own - later for own in image_set.kernels))
         seen |= names & weak
-        found.append(unit)
+        found.append(image_set)
     return found

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from offscope.names.targets import Form
-from offscope.platforms.gpus.device_code import Offer, Offering
+from offscope.platforms.gpus.device_code import ImageTraits, VendorCode
 from offscope.platforms.gpus.launch import Fit, Refusal
 from offscope.platforms.knowledge.drivers import Floor
 from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus
@@ -32,30 +32,30 @@ def serves(device: str, gpu: Gpu) -> bool:
     return any(other == gpu or other.ip == gpu.also for other in built_for(device))
 
 
-def fit(offer: Offer, gpu: Gpu) -> Fit | None:
-    if offer.target.form is Form.SPIRV:
-        return Fit(False, ()) if "64" in offer.target.name else None
-    if any(gpu in built_for(device) for device in offer.devices):
+def fit(image: ImageTraits, gpu: Gpu) -> Fit | None:
+    if image.target.form is Form.SPIRV:
+        return Fit(False, ()) if "64" in image.target.name else None
+    if any(gpu in built_for(device) for device in image.devices):
         return Fit(True, (1,))
-    if any(serves(device, gpu) for device in offer.devices):
+    if any(serves(device, gpu) for device in image.devices):
         return Fit(True, (0,))
-    return Fit(False, ()) if offer.has_ir else None
+    return Fit(False, ()) if image.has_ir else None
 
 
-def hides_spirv(offers: Sequence[Offer]) -> bool:
+def hides_spirv(candidates: Sequence[ImageTraits]) -> bool:
     """SYCL takes an ahead-of-time image that names no GPU to be for all, and looks no further."""
-    return any(offer.claims_any for offer in offers)
+    return any(image.claims_any for image in candidates)
 
 
-def devices_are_known(offer: Offer) -> bool:
-    if offer.target.form is not Form.INTEL:
+def devices_are_known(image: ImageTraits) -> bool:
+    if image.target.form is not Form.INTEL:
         return True
-    return bool(offer.devices) and all(map(built_for, offer.devices))
+    return bool(image.devices) and all(map(built_for, image.devices))
 
 
-def refusal(offer: Offer, gpu: Gpu) -> Refusal | None:
+def refusal(image: ImageTraits, gpu: Gpu) -> Refusal | None:
     """The code is there, but needs something that the GPU lacks."""
-    for need in offer.needs:
+    for need in image.needs:
         if not has(gpu, need):
             return Refusal(_UNSUPPORTED, f"it needs {need}, which this GPU lacks", "")
     return None
@@ -68,15 +68,15 @@ def has(gpu: Gpu, need: str) -> bool:
     return not (size.isdigit() and gpu.sub_groups) or int(size) in gpu.sub_groups
 
 
-def gate(offer: Offer) -> Floor | None:
+def gate(image: ImageTraits) -> Floor | None:
     return None
 
 
-def floors(offer: Offer, gpu: Gpu, windows: bool) -> list[Floor | None]:
+def floors(image: ImageTraits, gpu: Gpu, windows: bool) -> list[Floor | None]:
     return []  # The oldest driver for a zebin version or a SPIR-V extension is not published.
 
 
-def base_floors(offering: Offering, gpu: Gpu) -> list[Floor | None]:
+def base_floors(code: VendorCode, gpu: Gpu) -> list[Floor | None]:
     return []
 
 

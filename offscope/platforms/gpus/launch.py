@@ -22,7 +22,6 @@ class Machine(NamedTuple):
     gpu: Gpu
     driver: Version | None = None  # NVIDIA's driver, or ROCm. None: one that is new enough.
     jit: bool = True
-    tries_spirv: bool = False  # SYCL does, after AOT code for other GPUs. Nobody knows if it does.
 
 
 class Fit(NamedTuple):
@@ -32,7 +31,7 @@ class Fit(NamedTuple):
     closeness: tuple[int, ...]
 
 
-class Way(NamedTuple):
+class ChosenCode(NamedTuple):
     """The code that some kernels run from."""
 
     fit: Fit
@@ -45,16 +44,17 @@ class Refusal(NamedTuple):
     remedy: str = ""
     certain: bool = True
     no_code: bool = False  # the plain case: nothing was built for this GPU
+    no_side_file: bool = False  # it has the code, but lacks a file that it opens for this GPU
 
 
-class Answer:
-    """A kernel that is in several fatbins may both run and be refused."""
+class Launch:
+    """What happens when each kernel is launched. One in several fatbins may both run and be refused."""
 
     def __init__(self, machine: Machine, copies: Counter[str]) -> None:
         self.machine = machine
         self.copies = copies  # in how many fatbins or bundles each kernel is
         self.kernels = copies.keys()
-        self.ways: dict[Way, set[str]] = defaultdict(set)
+        self.runs_from: dict[ChosenCode, set[str]] = defaultdict(set)
         self.refused: dict[Refusal, set[str]] = defaultdict(set)  # no usable code
         self.unsupported: dict[Refusal, set[str]] = defaultdict(set)  # code, but no such feature
         self.stubs: dict[Refusal, set[str]] = defaultdict(set)  # code, which does no work
@@ -62,7 +62,7 @@ class Answer:
 
     @cached_property
     def with_code(self) -> set[str]:
-        return set().union(*self.ways.values())
+        return set().union(*self.runs_from.values())
 
     @cached_property
     def without_code(self) -> set[str]:
@@ -92,4 +92,6 @@ class Answer:
             if self.with_code.difference(*self.unsupported.values()):
                 return Verdict.PARTLY
             return Verdict.FAILS if refusal.certain else Verdict.UNKNOWN
-        return Verdict.NATIVE if all(way.fit.native for way in self.ways) else Verdict.JIT
+        return (
+            Verdict.NATIVE if all(chosen.fit.native for chosen in self.runs_from) else Verdict.JIT
+        )

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from offscope.model import Image, Stub
 from offscope.names.instructions import STUBS
 from offscope.names.stable import stable
-from offscope.platforms.gpus.launch import Answer, Refusal
+from offscope.platforms.gpus.launch import Launch, Refusal
 from offscope.platforms.knowledge.gpus import Vendor
 
 # CUB ships an `EmptyKernel`, to ask the driver which PTX it took.
@@ -38,10 +38,10 @@ def stubs_in(images: Iterable[Image]) -> dict[str, dict[str, Stub]]:
     }
 
 
-def add_stubs(answer: Answer, stubs: dict[str, dict[str, Stub]]) -> None:
-    on_cuda = answer.machine.gpu.vendor is Vendor.NVIDIA
-    for way, kernels in answer.ways.items():
-        for key, stub in stubs.get(way.target, {}).items():
+def add_stubs(launch: Launch, stubs: dict[str, dict[str, Stub]]) -> None:
+    on_cuda = launch.machine.gpu.vendor is Vendor.NVIDIA
+    for chosen, kernels in launch.runs_from.items():
+        for key, stub in stubs.get(chosen.target, {}).items():
             if key in kernels:
                 error = _CUDA_ERRORS.get(stub, "") if on_cuda else ""
-                answer.stubs[Refusal(error, f"the {way.target} code is {STUBS[stub]}")].add(key)
+                launch.stubs[Refusal(error, f"the {chosen.target} code is {STUBS[stub]}")].add(key)

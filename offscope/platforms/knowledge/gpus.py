@@ -1,17 +1,12 @@
-"""The GPUs of `gpus.toml`, and what a report calls them."""
+"""The GPUs of `gpus.toml`."""
 
-from collections.abc import Iterable
 from enum import StrEnum
 from functools import cache
 
 import msgspec
 
-from offscope.grouping import grouped
 from offscope.names.targets import parse_target
-from offscope.names.text import listed
 from offscope.platforms import knowledge
-
-_FAMILIES_IN_FULL = 4
 
 
 class Vendor(StrEnum):
@@ -71,14 +66,3 @@ def all_gpus() -> tuple[Gpu, ...]:
         for vendor in Vendor
         for row in rows[vendor.lower()]
     )
-
-
-def named(gpus: Iterable[Gpu], most: int = 5) -> str:
-    """`Maxwell (GTX 750, M60), Pascal (P100)`. `most` limits the products of each family."""
-    parts = []
-    families = grouped(dict.fromkeys(gpus), lambda gpu: gpu.family)
-    for family, members in families.items():
-        names = [name for gpu in members for name in gpu.examples]
-        products = listed(names, most) if len(families) <= _FAMILIES_IN_FULL else names[0]
-        parts.append(products if family in ("", products) else f"{family} ({products})")
-    return ", ".join(parts)

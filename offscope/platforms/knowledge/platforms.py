@@ -52,20 +52,16 @@ def gcc_with(glibc: Version) -> Version:
     return min(able, default=Version(rows[-1]["gcc"]))
 
 
-def described(level: Level) -> str:
-    """`glibc 2.28 (RHEL 8, Debian 10)`: the floor, and the first systems that meet it."""
-    data = knowledge.table("platforms")
-    if level.scale == Platform.WINDOWS:
-        return str(data["windows"].get(str(level.version), f"Windows {level.version}"))
-    if level.scale not in (Platform.GLIBC, Platform.GCC):
-        return f"{level.scale} {level.version}"
-    key, label = ("glibc", "glibc") if level.scale == Platform.GLIBC else ("gcc", "libstdc++")
-    able = [row["name"] for row in data["distributions"] if Version(row[key]) >= level.version]
-    return f"{label} {level.version} ({', '.join(able[:2]) or 'newer than ' + data['distributions'][-1]['name']})"
+def systems_with(level: Level) -> list[str]:
+    """The distributions that meet a floor of glibc or libstdc++, the oldest first."""
+    key = {Platform.GLIBC.value: "glibc", Platform.GCC.value: "gcc"}.get(level.scale)
+    if not key:
+        return []
+    rows = knowledge.table("platforms")["distributions"]
+    return [row["name"] for row in rows if Version(row[key]) >= level.version]
 
 
 def left_behind(old: Level, new: Level) -> list[str]:
     """The systems that met the old floor, and do not meet the new."""
-    key = {Platform.GLIBC.value: "glibc", Platform.GCC.value: "gcc"}.get(new.scale)
-    rows = knowledge.table("platforms")["distributions"] if key else ()
-    return [row["name"] for row in rows if old.version <= Version(row[key]) < new.version]
+    able = systems_with(new)
+    return [name for name in systems_with(old) if name not in able]

@@ -24,13 +24,6 @@ def is_relative(entry: str) -> bool:
 
 
 class ElfProcess(Process):
-    remedy = (
-        "Export the missing symbols, or build the driver in. Else raise the SONAME, rebuild the "
-        "consumer and ship both."
-    )
-    path_remedy = (
-        "Ship the library under the name that is asked for, where a RUNPATH with $ORIGIN leads."
-    )
     opens_modules = frozenset(("dlopen", "dlmopen"))
 
     def _path_owners(self, user: Module) -> list[Module]:
@@ -41,13 +34,12 @@ class ElfProcess(Process):
         return [module for module in loaders if module.file.facts.runpath_inherited]
 
     def _folders(self, entry: str, owner: Module) -> Iterator[str]:
-        root = owner.package.root if owner.package else ""
         if is_relative(entry):
             # For a library, this is the folder in which it was found, though that was a link.
             origin = posixpath.dirname(self.opened_as.get(owner, owner.path)) or "."
             entry = _ORIGIN.sub(lambda _: origin, entry)
         elif entry.startswith("/"):
-            entry = root + entry.lstrip("/")
+            entry = owner.prefix + entry.lstrip("/")
         else:
             return  # It is relative to the working folder, which is not known.
         for spelled in dict.fromkeys(_LIB.sub(name, entry) for name in ("lib", "lib64")):
@@ -62,10 +54,9 @@ class ElfProcess(Process):
         for entry, owner in entries:
             for found in self._folders(entry, owner):
                 yield posixpath.normpath(posixpath.join(found, file_name))
-        root = user.package.root if user.package else ""
         is_deb = bool(user.package and user.package.kind == "deb")
         for path, _ in self.layout.named(name):
-            place = posixpath.dirname(path).removeprefix(root)
+            place = posixpath.dirname(path).removeprefix(user.prefix)
             if _SYSTEM_FOLDER.fullmatch(place) and (is_deb or place.startswith("usr/")):
                 yield path
 
@@ -127,8 +118,10 @@ class ElfProcess(Process):
         """A version may be needed although no symbol asks for it."""
         for library, versions in user.file.needed_versions.items():
             found = self.needs[user].get(library)
-            for version in versions if found and found.module in self.order else ():
-                if error := _version_error(user, found and found.module, library, version):
+            if not found or found.module not in self.order:
+                continue
+            for version in versions:
+                if error := _version_error(user, found.module, library, version):
                     yield version, Binding(State.REFUSED, None, None, error, library)
 
 

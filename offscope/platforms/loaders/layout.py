@@ -16,6 +16,11 @@ _WHEEL_DATA = re.compile(r"[^/]+\.data/(\w+)/")
 _WHEEL_SCHEME = {"data": "", "scripts": "bin/", "headers": "include/"}
 
 
+def _prefix(package: Package | None) -> str:
+    """The wheels of a folder are all installed into one place, where they can reach each other."""
+    return package.root if package and not package.root.endswith(".whl/") else ""
+
+
 class Module:
     """A library or program, or a file that may be one but could not be read."""
 
@@ -29,6 +34,11 @@ class Module:
     @property
     def in_wheel(self) -> bool:
         return bool(self.package and self.package.kind == "wheel")
+
+    @property
+    def prefix(self) -> str:
+        """Where an absolute path of its search starts."""
+        return _prefix(self.package)
 
     @cached_property
     def exports(self) -> dict[str, list[Export]]:
@@ -44,7 +54,6 @@ class Layout:
     ) -> None:
         self.build, self.whole = build, build.whole
         self.modules: list[Module] = []
-        self._packages = sorted(build.packages, key=lambda package: -len(package.root))
         self._at: dict[str, Module] = {}
         self._named: dict[str, list[tuple[str, Module]]] = defaultdict(list)
         self._folder_links = {
@@ -54,7 +63,7 @@ class Layout:
         }
         for file in build.files:
             if file.is_module or not file.whole("file"):
-                module = Module(file, self._installed(file.path), self.package_of(file.path), False)
+                module = Module(file, self._installed(file.path), self.owner(file.path), False)
                 paths = [module.path, *map(self._installed, file.links)]
                 if build.single:
                     paths += filter(None, (file.facts.soname, file.facts.dll_name, *aliases))
@@ -71,17 +80,19 @@ class Layout:
             self._at[path] = self._at[path.lower()] = module
             self._named[posixpath.basename(path).lower()].append((path, module))
 
-    def package_of(self, path: str) -> Package | None:
-        return next((package for package in self._packages if path.startswith(package.root)), None)
+    def owner(self, path: str) -> Package | None:
+        """The innermost package that holds a file."""
+        holders = (package for package in self.build.packages if path.startswith(package.root))
+        return max(holders, key=lambda package: len(package.root), default=None)
 
     def _installed(self, path: str) -> str:
-        package = self.package_of(path)
+        package = self.owner(path)
         if not package or package.kind != "wheel":
             return path
         inner, folder = path[len(package.root) :], _SITE_PACKAGES
         if found := _WHEEL_DATA.match(inner):
             inner, folder = inner[found.end() :], _WHEEL_SCHEME.get(found[1], folder)
-        return package.root + folder + inner
+        return _prefix(package) + folder + inner
 
     def real_folder(self, folder: str) -> str:
         """With links to folders followed, each before the `..` that comes after it."""
@@ -113,9 +124,11 @@ class Layout:
     @cached_property
     def definers(self) -> dict[str, list[Module]]:
         """The modules that export each name that another module imports."""
+        if len(self.modules) < 2:
+            return {}
         found = defaultdict(list)
         wanted = {item.name for module in self.modules for item in module.file.imports}
-        for module in self.modules if len(self.modules) > 1 else ():
+        for module in self.modules:
             for name in wanted.intersection(map(attrgetter("name"), module.file.exports)):
                 found[name or ""].append(module)
         return dict(found)

@@ -13,11 +13,6 @@ _LONGEST_CHAIN = 32
 
 
 class MacProcess(Process):
-    remedy = (
-        "Export the missing symbols, or build the driver in. Else give the library a new install "
-        "name, rebuild the consumer and ship both."
-    )
-    path_remedy = "Ship the library where its install name leads, or mend that or the LC_RPATH with install_name_tool."
     opens_modules = frozenset(("dlopen",))
 
     def find(self, user: Module, name: str) -> Found:
@@ -35,7 +30,7 @@ class MacProcess(Process):
             base = owner if head == "@loader_path" else (self.host or self).root
             yield posixpath.join(posixpath.dirname(base.path), rest)
         elif not head:
-            yield (owner.package.root if owner.package else "") + rest
+            yield owner.prefix + rest
 
     def search_path(self, user: Module, name: str) -> Iterator[str]:
         places = [(name, user)]

@@ -48,8 +48,6 @@ class Process:
 
     ignore_case: ClassVar[bool] = False
     hosts_add_folders: ClassVar[bool] = False  # to the search for the libraries of what they open
-    remedy: ClassVar[str]  # for a missing import
-    path_remedy: ClassVar[str]  # for a library that is not found
     opens_modules: ClassVar[frozenset[str]]  # functions that load a module at run time
 
     def __init__(self, layout: Layout, root: Module, host: "Process | None" = None) -> None:

@@ -21,11 +21,6 @@ _ALSO_RUNS = {
 
 class WindowsProcess(Process):
     ignore_case = hosts_add_folders = True
-    remedy = (
-        "Export the missing symbols, or build the driver in. Else give the DLL a new name, rebuild "
-        "the consumer and ship both."
-    )
-    path_remedy = "Ship the DLL under the name that is imported, in the program's folder."
     opens_modules = frozenset(f"LoadLibrary{ex}{text}" for ex in ("", "Ex") for text in "AW")
 
     def find(self, user: Module, name: str) -> Found:

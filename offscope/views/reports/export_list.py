@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from offscope.diff.export_list import Needs
 from offscope.grouping import grouped
 from offscope.model import Export, File
-from offscope.names.text import natural, printable
+from offscope.names.text import counted, listed, natural, printable
 
 BY_SUFFIX = {".def": "def", ".map": "version-script", ".ver": "version-script"}
 _KEYWORDS = re.compile(
@@ -27,6 +28,22 @@ def render(exports: Sequence[Export], name: str) -> str:
     else:
         lines = list(dict.fromkeys(printable(export.bare) for export in exports))
     return "".join(f"{line}\n" for line in lines)
+
+
+def doubts(needs: Needs) -> list[str]:
+    """Why the list may not do."""
+    found, library = [], needs.library.name
+    if needs.unknown:
+        found.append(
+            f"{library} lacks {counted(len(needs.unknown), 'name')} ({listed(needs.unknown)}), so a "
+            "variable among them has no DATA. Give a build that exports them, or --link-input."
+        )
+    if needs.nameless:
+        found.append(
+            f"{library} has no name for the imports {listed(needs.nameless)}. "
+            "Add each as `name @N NONAME`."
+        )
+    return found
 
 
 def _quoted(name: str, plain: str = r"[A-Za-z_]\w*") -> str:

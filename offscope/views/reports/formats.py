@@ -23,9 +23,10 @@ def _text(report: Report, style: Style) -> str:
 
 
 def _json(report: Report, style: Style) -> bytes:
+    from offscope.views.comparison import comparison
     from offscope.views.reports import json
 
-    return json.render(report.comparison())
+    return json.render(comparison(report))
 
 
 def _markdown(report: Report, style: Style) -> bytes:

@@ -11,10 +11,10 @@ from offscope.answers.history import ReleaseFacts
 from offscope.grouping import grouped
 from offscope.names.text import listed, natural, printable, size_text
 from offscope.platforms.gpus.launch import Verdict
-from offscope.platforms.knowledge.gpus import Vendor, all_gpus, named
+from offscope.platforms.knowledge.gpus import Vendor, all_gpus
 from offscope.views.reports import json
-from offscope.views.reports.runs import WORDS
 from offscope.views.reports.style import Style
+from offscope.views.wording.gpus import WORDS, named
 
 SCHEMA = "offscope.history/1"
 _NONE, _MARK = "-", "*"

@@ -4,29 +4,25 @@ A sheet is made only where its rows are listed, since that demangles each of the
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-
-from msgspec.structs import replace
+from collections.abc import Collection, Iterator
 
 from offscope.answers import export_model
-from offscope.diff.analysis import Analysis
-from offscope.diff.policy import Policy
 from offscope.diff.report import Report
-from offscope.diff.tables.options import UNKNOWN
+from offscope.diff.tables.options import UNKNOWN, own_links
 from offscope.diff.tables.row import Setting
 from offscope.grouping import grouped
-from offscope.model import Build, File
+from offscope.model import File
 from offscope.names.demangle import readable, readable_kernel
-from offscope.names.groups import fitted, kernel_groups
 from offscope.names.text import counted, printable, size_text, words
 from offscope.views.reports.sheet_text import table
 from offscope.views.reports.style import Style
 from offscope.views.sheets.device import Images, Targets
 from offscope.views.sheets.exports import Exports
 from offscope.views.sheets.imports import Imports
-from offscope.views.sheets.options import OptionSheet
 from offscope.views.sheets.sheet import Scope
 from offscope.views.sheets.size import SizeSheet
+from offscope.views.wording.export_model import evidence
+from offscope.views.wording.groups import fitted, kernel_groups
 
 _LABEL = 12
 _INDENT = "  "
@@ -36,8 +32,9 @@ _LARGEST_PARTS = 12
 Labelled = tuple[str, str]  # a label, or none, and the text beside it
 
 
-def render(build: Build, style: Style, link_inputs: Sequence[Build] = ()) -> str:
-    report = _unjudged(build, link_inputs)
+def render(report: Report, style: Style) -> str:
+    """The report is of one build, and needs no findings."""
+    build = report.new
     files = (file for file in (*build.files, *build.logs) if not file.opaque)
     blocks = ["\n".join(_FileText(file, report, style).lines()) for file in files]
     if others := [file.path for file in build.files if file.opaque]:
@@ -51,15 +48,9 @@ def render(build: Build, style: Style, link_inputs: Sequence[Build] = ()) -> str
     return "\n\n".join(blocks) + "\n"
 
 
-def _unjudged(build: Build, link_inputs: Sequence[Build] = ()) -> Report:
-    """What the sheets need of one build. No rule is run."""
-    analysis = Analysis(None, build, consumers=(), policy=Policy(), link_inputs=link_inputs)
-    return Report(analysis, rulings=(), gaps=(), notes=())
-
-
 def _sizes(report: Report, style: Style) -> Iterator[str]:
     """The lines add up to the package."""
-    yield style.paint("Packed size", "bold") + f"   {size_text(report.analysis.new.size or 0)}"
+    yield style.paint("Packed size", "bold") + f"   {size_text(report.new.size or 0)}"
     sheet = SizeSheet(report, Scope())
     rows = sheet.rows
     shown = rows if style.everything else rows[:_LARGEST_PARTS]
@@ -76,7 +67,7 @@ class _FileText:
         self.scope = Scope(files=frozenset([file.path]))
         self.width = style.width - _LABEL
         self.table_width = None if style.everything else self.width - len(_INDENT)
-        self.detailed = style.everything or report.analysis.new.single
+        self.detailed = style.everything or report.new.single
 
     def lines(self) -> Iterator[str]:
         file, style = self.file, self.style
@@ -124,7 +115,7 @@ class _FileText:
         yield from (("note", note) for note in file.notes)
 
     def _exports(self) -> Iterator[Labelled]:
-        file, width, inputs = self.file, self.width, self.report.analysis.link_inputs
+        file, width, inputs = self.file, self.width, self.report.given.link_inputs
         count = f"{len(file.exports):,}"
         groups = _tally(export_model.group_counts(file.exports).items(), width - len(count) - 3)
         yield "exports", f"{count}   {groups}".rstrip()
@@ -145,7 +136,7 @@ class _FileText:
             used, limit = export_model.ordinals_used(file), export_model.ORDINAL_LIMIT
             yield "ordinals", f"{used:,} of {limit:,} ({100 * used / limit:.1f}%)"
         if model := export_model.model_of(file):
-            yield "model", f"{model.name} (inferred: {model.evidence})"
+            yield "model", f"{model.name} (inferred: {evidence(model)})"
 
     def _device_code(self) -> Iterator[Labelled]:
         images, everything = self.file.images, self.style.everything
@@ -186,15 +177,11 @@ class _FileText:
                 yield from _indented([f"{name}: {key} = {words(v)}" for key, v in items.items()])
 
     def _device_links(self) -> Iterator[Labelled]:
-        # The file is taken alone, or a log beside it would stand in for what it shows itself.
-        alone = replace(self.report.analysis.new, files=(self.file,), logs=())
-        sheet = OptionSheet(_unjudged(alone), Scope())
-        for link, rows in grouped(sheet.rows, lambda row: row.item.scope).items():
-            context = {row.name: row.item.value for row in rows if row.name.startswith("(")}
-            evidence = context["(evidence)"]
-            yield "post-link", f"{link}   {evidence}"
-            inferred = evidence == "inferred"
-            options = [_option_text(row.item, inferred) for row in rows if row.name not in context]
+        for link in own_links(self.file):
+            yield "post-link", f"{link.scope}   {link.first.evidence}"
+            context = {name: row.item.value for name, row in link.context.items()}
+            inferred = link.evidence == "inferred"
+            options = [_option_text(row.item, inferred) for row in link.options.values()]
             if options and (self.detailed or not inferred):
                 yield "options", " ".join(options).rstrip(";")
             for flag in context.get("(ignored flags)", ()):

@@ -14,6 +14,7 @@ def render(document: Value) -> bytes:
 
 def inspection(build: Build, inputs: LinkInputs | None = None) -> bytes:
     from offscope.answers import export_model, sizes
+    from offscope.views.wording.export_model import evidence
 
     document = snapshot.describe(build)
     for row, file in zip(document["files"], build.files, strict=True):
@@ -41,6 +42,6 @@ def inspection(build: Build, inputs: LinkInputs | None = None) -> bytes:
             row["export_model"] = {
                 "model": model.name,
                 "evidence": "inferred",
-                "basis": model.evidence,
+                "basis": evidence(model),
             }
     return render(document)

@@ -4,14 +4,14 @@ from xml.etree import ElementTree
 
 from offscope.diff.report import Report
 from offscope.names.text import printable
-from offscope.views import wording
-from offscope.views.wording.summary import LABEL, summary
+from offscope.views.wording import findings, verdict
+from offscope.views.wording.summary import LABEL, Room, labelled
 
 
 def render(report: Report) -> bytes:
     root = ElementTree.Element("testsuites", name="offscope")
-    suite = ElementTree.SubElement(root, "testsuite", name=printable(wording.title(report)))
-    if policy := report.analysis.policy.label:
+    suite = ElementTree.SubElement(root, "testsuite", name=printable(verdict.title(report)))
+    if policy := report.policy.label:
         properties = ElementTree.SubElement(suite, "properties")
         ElementTree.SubElement(properties, "property", name="policy", value=printable(policy))
 
@@ -23,21 +23,21 @@ def render(report: Report) -> bytes:
         inner.text = "\n".join(map(printable, lines))
 
     for gap in report.gaps:
-        text = wording.gap_text(gap, report)
+        text = verdict.gap_text(gap, report)
         case("gap", f"{gap.side} {gap.file}: {gap.part}", "error", [text], text)
     for ruling in report.rulings:
-        name = ruling.heading
-        lines = [f"{hit.file}: {ruling.line(hit)}" for hit in ruling.hits]
-        if ruling.fails(report.analysis.policy.fail_on):
-            lines.append(ruling.remedy or "")
+        name = findings.heading(ruling, report)
+        lines = [f"{hit.file}: {findings.line(ruling, hit)}" for hit in ruling.hits]
+        if ruling.fails(report.policy.fail_on):
+            lines.append(findings.remedy(ruling) or "")
             case(ruling.rule.id, name, "failure", lines, f"{ruling.severity}: {name}")
         elif ruling.accepted is not None:
             case(ruling.rule.id, name, "skipped", lines, ruling.accepted)
         else:
             case(ruling.rule.id, name, "system-out", lines)
     if not report.gaps and not report.rulings:
-        lines = [f"{label:{LABEL}}{text}" for label, text in summary(report)]
-        case("offscope", wording.verdict(report), "system-out", lines)
+        lines = [f"{label:{LABEL}}{text}" for label, text in labelled(report, Room())]
+        case("offscope", verdict.outcome(report), "system-out", lines)
     totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
     for key, tag in totals.items():
         for element in (suite, root):

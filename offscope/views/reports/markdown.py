@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Ruling
-from offscope.names.paths import short_file
 from offscope.names.text import counted, printable
-from offscope.views import wording
-from offscope.views.wording.summary import summary
+from offscope.views.wording import findings, verdict
+from offscope.views.wording.notes import notes
+from offscope.views.wording.summary import Room, summary
 
 SCREEN = 27  # lines; with those that open and close the fold, 30
 LIMIT = 60_000  # bytes; GitHub refuses a comment of 65,536 characters
@@ -50,17 +50,15 @@ def _size(lines: list[str]) -> int:
 
 
 def _first_screen(report: Report) -> list[str]:
-    paths = " → ".join(code(name) for name in wording.title(report).split(" -> "))
-    lines = [f"## offscope: {wording.verdict(report)}", paths, ""]
-    answers: list[str] = []
-    for label, text in summary(report, 110):
-        if label:
-            answers.append(f"- **{label}**: {prose(text)}")
-        else:
-            answers[-1] += f"; {prose(text)}"
+    paths = " → ".join(map(code, verdict.side_names(report)))
+    lines = [f"## offscope: {verdict.outcome(report)}", paths, ""]
+    answers = [
+        f"- **{question}**: {'; '.join(map(prose, texts))}"
+        for question, texts in summary(report, Room(110)).items()
+    ]
     if answers:
         lines += [*answers, ""]
-    gaps = [f"1. **gap**: {prose(wording.gap_text(gap, report))}" for gap in report.gaps[:4]]
+    gaps = [f"1. **gap**: {prose(verdict.gap_text(gap, report))}" for gap in report.gaps[:4]]
     lines += gaps
     urgent = [
         r for r in report.rulings if r.level in ("breaking", "warning") or r in report.failing
@@ -69,11 +67,11 @@ def _first_screen(report: Report) -> list[str]:
     left = len(urgent) + len(report.gaps) - len(gaps)
     for ruling in urgent:
         block = [
-            f"1. {_heading(ruling)}",
+            f"1. {_heading(ruling, report)}",
             *(f"   - {line}" for line in _folded(ruling, report)[:2]),
         ]
-        if report.failing and ruling is report.failing[0] and ruling.remedy:
-            block.append(f"   - Remedy: {prose(ruling.remedy)}")
+        if report.failing and ruling is report.failing[0] and (remedy := findings.remedy(ruling)):
+            block.append(f"   - Remedy: {prose(remedy)}")
         if len(lines) + len(block) + 2 > SCREEN or _size(lines + block) > limit:
             break
         lines, left = lines + block, left - 1
@@ -82,27 +80,27 @@ def _first_screen(report: Report) -> list[str]:
     return lines if not lines[-1] else [*lines, ""]
 
 
-def _heading(ruling: Ruling) -> str:
-    return f"**{ruling.level}**: {prose(ruling.heading)} (`{ruling.rule.id}`)"
+def _heading(ruling: Ruling, report: Report) -> str:
+    return f"**{ruling.level}**: {prose(findings.heading(ruling, report))} (`{ruling.rule.id}`)"
 
 
 def _folded(ruling: Ruling, report: Report) -> list[str]:
-    lines = wording.folded(ruling, ruling.hits, 110, not report.analysis.single)
+    lines = findings.folded(ruling, ruling.hits, 110, report)
     return [code(" ".join(line.split())) for line in lines]
 
 
 def _the_rest(report: Report, room: int) -> Iterator[str]:
     """Each finding first gets its heading. Then, worst first, each takes half of what room is left."""
-    notes = [*(wording.gap_text(gap, report) for gap in report.gaps[4:14]), *report.notes[:5]]
-    bottom = [f"- {prose(line[:400])}" for line in (*notes, *wording.limits(report))]
+    remarks = [*(verdict.gap_text(gap, report) for gap in report.gaps[4:14]), *notes(report)[:5]]
+    bottom = [f"- {prose(line[:400])}" for line in (*remarks, *verdict.limits(report))]
     room -= _size(bottom)
     sections = []
     for ruling in report.rulings:
-        lines = [_heading(ruling), ""]
+        lines = [_heading(ruling, report), ""]
         if ruling.accepted is not None:
             lines += [f"Reason: {prose(ruling.accepted)}", ""]
-        elif ruling.remedy and ruling in report.failing:
-            lines += [f"Remedy: {prose(ruling.remedy)}", ""]
+        elif (remedy := findings.remedy(ruling)) and ruling in report.failing:
+            lines += [f"Remedy: {prose(remedy)}", ""]
         if _size(lines) + _MARKUP > room:
             break
         sections.append(lines)
@@ -122,7 +120,7 @@ def _the_rest(report: Report, room: int) -> Iterator[str]:
         "gap": len(report.gaps[14:]),
         "finding": len(report.rulings) - len(sections),
         "change": omitted,
-        "note": len(report.notes[5:]),
+        "note": len(notes(report)[5:]),
     }
     if said := ", ".join(counted(count, noun) for noun, count in left_out.items() if count):
         bottom.append(
@@ -140,9 +138,9 @@ def _the_rest(report: Report, room: int) -> Iterator[str]:
 def _changes(ruling: Ruling, report: Report, room: int) -> list[str]:
     rows = []
     for hit in ruling.hits:
-        text = ruling.line(hit, _NAME)
-        if wording.needs_file_name(ruling, hit, report):
-            text = f"{short_file(hit.file)}: {text}"
+        text = findings.line(ruling, hit, _NAME)
+        if findings.needs_file_name(ruling, hit, report):
+            text = f"{findings.file_names(report)[hit.file]}: {text}"
         row = re.sub(r"`{9,}", "`" * 8, printable(text[: 4 * _NAME]))
         if (room := room - _size([row])) < 0:
             break

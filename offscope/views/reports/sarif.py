@@ -15,7 +15,8 @@ from offscope.model import Value
 from offscope.names.paths import without_version
 from offscope.names.stable import stable
 from offscope.names.text import printable
-from offscope.views import wording
+from offscope.views.wording import findings, verdict
+from offscope.views.wording.notes import notes
 
 MOST_RESULTS = 25_000  # GitHub refuses a run that has more
 _LEVELS = {"breaking": "error", "warning": "warning", "info": "note"}
@@ -29,10 +30,9 @@ def _message(text: str) -> Value:
 
 def _place(path: str, report: Report) -> str:
     """The file's path from the current folder, which in CI is the root of the repository."""
-    analysis = report.analysis
-    pair = analysis.by_path.get(path)
-    if path != analysis.policy.label and pair not in analysis.consumer_pairs:
-        build = analysis.old if pair and not pair.new.path and analysis.old else analysis.new
+    pair = report.by_path.get(path)
+    if path != report.policy.label and pair not in report.consumer_pairs:
+        build = report.old if pair and not pair.new.path and report.old else report.new
         inside = os.path.join(build.path, path)
         # What is in a package or a snapshot has no path of its own.
         path = inside if os.path.isdir(build.path) and os.path.lexists(inside) else build.path
@@ -53,7 +53,7 @@ def _result(ruling: Ruling, hit: Hit, place: str, seen: Counter[str]) -> Value:
     return {
         "ruleId": ruling.rule.id,
         "level": _LEVELS[ruling.severity],
-        "message": _message(f"{ruling.rule.title}: {ruling.line(hit)} (in {hit.file})"),
+        "message": _message(f"{ruling.rule.title}: {findings.line(ruling, hit)} (in {hit.file})"),
         "locations": [
             {
                 "physicalLocation": {
@@ -65,7 +65,7 @@ def _result(ruling: Ruling, hit: Hit, place: str, seen: Counter[str]) -> Value:
         ],
         # GitHub reads only the first.
         "partialFingerprints": {"primaryLocationLineHash": fingerprint, "offscope/v1": fingerprint},
-        "properties": {"finding": ruling.message}
+        "properties": {"finding": findings.message(ruling)}
         | ({"evidence": ruling.cause.evidence} if ruling.cause.evidence else {}),
     }
 
@@ -86,15 +86,15 @@ def document(report: Report) -> Value:
             for rule in rules
         ],
     }
-    notices = [("error", wording.gap_text(gap, report)) for gap in report.gaps]
-    notices += [("note", note) for note in report.notes]
+    notices = [("error", verdict.gap_text(gap, report)) for gap in report.gaps]
+    notices += [("note", note) for note in notes(report)]
     # GitHub ignores `suppressions`, and would open an alert for each accepted change.
     found = [
         (ruling, hit) for ruling in report.rulings if ruling.accepted is None for hit in ruling.hits
     ]
     for ruling in report.rulings:
         if ruling.accepted is not None:
-            notices.append(("note", f"Accepted: {ruling.message}. {ruling.accepted}"))
+            notices.append(("note", f"Accepted: {findings.message(ruling)}. {ruling.accepted}"))
     if left_out := len(found[MOST_RESULTS:]):
         text = (
             f"The {left_out:,} least severe changes were left out, to keep within {MOST_RESULTS:,}."
@@ -114,7 +114,7 @@ def document(report: Report) -> Value:
         ],
         "results": [_result(r, hit, paths[hit.file], seen) for r, hit in found[:MOST_RESULTS]],
         "properties": {"outcome": report.outcome}
-        | ({"policy": report.analysis.policy.label} if report.analysis.policy.label else {}),
+        | ({"policy": report.policy.label} if report.policy.label else {}),
     }
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

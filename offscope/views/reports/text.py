@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from offscope.diff.report import Report
 from offscope.diff.rule import Rank, Ruling
 from offscope.names.text import counted, printable
-from offscope.views import wording
 from offscope.views.reports.style import Style
-from offscope.views.wording.summary import LABEL, summary
+from offscope.views.wording import findings, verdict
+from offscope.views.wording.notes import notes
+from offscope.views.wording.summary import LABEL, Room, labelled
 
 SCREEN = 30  # lines, unless everything is asked for
 _INDENT = " " * 10
@@ -15,13 +16,13 @@ _DETAIL_INDENT = " " * 12
 
 
 def render(report: Report, style: Style) -> str:
-    title, verdict = style.cut(wording.title(report)), wording.verdict(report)
-    painted = style.paint(verdict, report.outcome)
-    if (space := style.width - len(title) - len(verdict)) >= 2:
+    title, outcome = style.cut(verdict.title(report)), verdict.outcome(report)
+    painted = style.paint(outcome, report.outcome)
+    if (space := style.width - len(title) - len(outcome)) >= 2:
         top = [style.paint(title, "bold") + " " * space + painted]
     else:
         top = [painted, style.paint(title, "bold")]
-    for label, text in summary(report, style.width - LABEL):
+    for label, text in labelled(report, Room(style.width - LABEL)):
         top.append(style.paint(label, "bold") + " " * (LABEL - len(label)) + style.cut(text, LABEL))
     gaps, bottom = list(_gaps(report, style)), list(_bottom(report, style))
     room = SCREEN - len(top) - len(gaps) - len(bottom) - 2
@@ -31,7 +32,7 @@ def render(report: Report, style: Style) -> str:
 
 
 def _gaps(report: Report, style: Style) -> Iterator[str]:
-    texts = wording.gap_texts(report)
+    texts = verdict.gap_texts(report)
     shown = texts if style.everything else texts[:4]
     for text in shown:
         first, *rest = style.wrapped(text, _INDENT)
@@ -41,21 +42,22 @@ def _gaps(report: Report, style: Style) -> Iterator[str]:
 
 
 def _bottom(report: Report, style: Style) -> Iterator[str]:
-    notes = report.notes if style.everything else report.notes[:2]
-    for note in notes:
+    every = notes(report)
+    shown = every if style.everything else every[:2]
+    for note in shown:
         yield from style.wrapped(f"Note: {note}")
-    if hidden := len(report.notes) - len(notes):
+    if hidden := len(every) - len(shown):
         yield f"{counted(hidden, 'more note')}; --all shows them."
-    if style.everything and not report.analysis.new.single:
-        for pair in report.analysis.pairs:
+    if style.everything and not report.new.single:
+        for pair in report.pairs:
             if pair.by.value:
                 yield printable(f"Paired {pair.old.path} with {pair.new.path}: {pair.by.value}.")
-    yield from map(style.cut, wording.limits(report))
+    yield from map(style.cut, verdict.limits(report))
 
 
-def _heading(ruling: Ruling, style: Style) -> list[str]:
+def _heading(ruling: Ruling, report: Report, style: Style) -> list[str]:
     lead = style.paint(ruling.level, ruling.level) + _INDENT[len(ruling.level) :]
-    message, rule_id = printable(ruling.heading), ruling.rule.id
+    message, rule_id = printable(findings.heading(ruling, report)), ruling.rule.id
     if (space := style.width - len(_INDENT) - len(message) - len(rule_id)) >= 2:
         return [lead + message + " " * space + style.paint(rule_id, "dim")]
     first, *rest = style.wrapped(f"{message}  ({rule_id})", _INDENT)
@@ -65,20 +67,20 @@ def _heading(ruling: Ruling, style: Style) -> list[str]:
 def _all(report: Report, style: Style) -> list[str]:
     lines = []
     for ruling in report.rulings:
-        lines += _heading(ruling, style)
+        lines += _heading(ruling, report, style)
         file = None
         for hit in ruling.hits:
             indent = _DETAIL_INDENT
-            if wording.needs_file_name(ruling, hit, report):
+            if findings.needs_file_name(ruling, hit, report):
                 if hit.file != file:
                     file = hit.file
                     lines.append(_INDENT + printable(file))
                 indent += "  "
-            lines.append(indent + printable(ruling.line(hit)))
+            lines.append(indent + printable(findings.line(ruling, hit)))
         if ruling.accepted:
             lines += style.wrapped(f"Reason: {ruling.accepted}", _INDENT)
-        elif ruling.remedy:
-            lines += style.wrapped(f"Remedy: {ruling.remedy}", _INDENT)
+        elif remedy := findings.remedy(ruling):
+            lines += style.wrapped(f"Remedy: {remedy}", _INDENT)
     return lines
 
 
@@ -86,13 +88,13 @@ class _Block:
     """A finding on the first screen, and how many of its folded lines there is room for."""
 
     def __init__(self, ruling: Ruling, report: Report, style: Style) -> None:
-        self.ruling, self.heading = ruling, _heading(ruling, style)
+        self.ruling, self.heading = ruling, _heading(ruling, report, style)
         if ruling.accepted is None:
             width = style.width - len(_DETAIL_INDENT)
-            self.details = wording.folded(ruling, ruling.hits, width, not report.analysis.single)
+            self.details = findings.folded(ruling, ruling.hits, width, report)
         else:
             self.details = [f"because: {ruling.accepted}"]
-        self.allowed = min(len(self.details), 4 if ruling.look.line_each else 1)
+        self.allowed = min(len(self.details), 4 if findings.look(ruling).line_each else 1)
 
     @property
     def height(self) -> int:
@@ -100,7 +102,7 @@ class _Block:
 
     def lines(self, style: Style) -> list[str]:
         shown = self.details[: self.allowed]
-        if self.ruling.look.line_each and 1 < len(shown) < len(self.details):
+        if findings.look(self.ruling).line_each and 1 < len(shown) < len(self.details):
             shown[-1] = f"and {len(self.details) - len(shown) + 1:,} more"
         return self.heading + [
             _DETAIL_INDENT + style.cut(line, len(_DETAIL_INDENT)) for line in shown
@@ -111,13 +113,11 @@ def _first_screen(report: Report, style: Style, room: int) -> list[str]:
     rulings = [
         ruling for ruling in report.rulings if not ruling.is_quiet or ruling in report.failing
     ]
-    worthy = [
-        r for r in rulings if r.look.rank is not Rank.ASIDE or r.level in ("breaking", "warning")
-    ]
+    worthy = [r for r in rulings if r.cause.rank < Rank.ASIDE or r.level in ("breaking", "warning")]
     blocks = [_Block(ruling, report, style) for ruling in (worthy or rulings)[:SCREEN]]
     remedy = []
-    if report.failing and report.failing[0].remedy:
-        remedy = style.wrapped(f"Remedy: {report.failing[0].remedy}", _DETAIL_INDENT)
+    if report.failing and (advice := findings.remedy(report.failing[0])):
+        remedy = style.wrapped(f"Remedy: {advice}", _DETAIL_INDENT)
     room -= len(remedy) + 1
 
     def spare() -> int:
@@ -137,7 +137,7 @@ def _first_screen(report: Report, style: Style, room: int) -> list[str]:
         if block is blocks[0]:
             body += remedy
     shown = {block.ruling for block in blocks}
-    also = _also([ruling for ruling in rulings if ruling not in shown], style)
+    also = _also([ruling for ruling in rulings if ruling not in shown], report, style)
     if also or any(len(ruling.hits) > 4 for ruling in rulings):
         advice = "--all lists every change; `offscope explain RULE` says why it matters"
         also.append(style.paint(advice, "dim"))
@@ -148,10 +148,10 @@ def _also_lines(findings: int) -> int:
     return min((findings + 1) // 2, 4)
 
 
-def _also(rulings: list[Ruling], style: Style) -> list[str]:
+def _also(rulings: list[Ruling], report: Report, style: Style) -> list[str]:
     """The findings that got no place of their own, by their headings alone."""
     for count in range(min(len(rulings), SCREEN), -1, -1):
-        said = [ruling.heading for ruling in rulings[:count]]
+        said = [findings.heading(ruling, report) for ruling in rulings[:count]]
         if count < len(rulings):
             said.append(counted(len(rulings) - count, "more finding"))
         lines = style.wrapped("; ".join(said), _INDENT)

@@ -60,14 +60,14 @@ class Sheets:
 
     def follow(self, jump: Jump) -> tuple[Sheet[Any], list[SheetRow[Any]]]:
         if jump.ruling and not jump.keep:
-            changes = findings.Changes(jump.ruling)
+            changes = findings.FindingRows(jump.ruling)
             return changes, changes.rows
         sheet = self.get(sheet_type(jump.to), jump.scope)
         return sheet, list(filter(jump.keep, sheet.rows))
 
     def first(self) -> SheetType:
         """The sheet to open on: the summary, or what a lone build has most to show of."""
-        if self.report.analysis.old or self.report.gaps:
+        if self.report.old or self.report.gaps:
             return findings.Findings
         preferred = (exports.Exports, kernels.Kernels, options.OptionSheet, files.FactSheet)
         return next(kind for kind in preferred if kind in self.present)

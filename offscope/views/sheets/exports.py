@@ -65,7 +65,7 @@ class Exports(PairSheet[Export]):
 
     @classmethod
     def is_present(cls, report: Report) -> bool:
-        return any(pair.old.exports or pair.new.exports for pair in report.analysis.pairs)
+        return any(pair.old.exports or pair.new.exports for pair in report.pairs)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(
@@ -74,10 +74,10 @@ class Exports(PairSheet[Export]):
         self._join_renames()
         self._unmark_shifts()
         files = [file for pair in self.pairs for file in (pair.old, pair.new)]
-        loadings = report.analysis.old_loading, report.analysis.loading
-        self._users = [loading.users if loading else {} for loading in loadings]
-        self._used = sum(bool(self.users(row)) for row in self.rows) if any(self._users) else 0
-        self._inputs = report.analysis.link_inputs
+        sides = (side for changes in report.installations for side in changes.sides)
+        has_users = any(side.loading.users for side in sides)
+        self._used = sum(bool(self.users(row)) for row in self.rows) if has_users else 0
+        self._inputs = report.given.link_inputs
         is_pe = [file.format in ("pe", "def") for file in files if file.exports]
         self._has_ordinals, self._has_sizes = any(is_pe), not all(is_pe)
         self.columns = tuple(self._columns())
@@ -134,23 +134,19 @@ class Exports(PairSheet[Export]):
         return symbol_label(item)
 
     def users(self, row: SheetRow[Export]) -> list[str]:
-        pair = self.pair(row)
-        sides = zip((row.old, row.new), (pair.old, pair.new), self._users, strict=True)
-        return sorted(
-            {
-                module.file.name
-                for export, file, users in sides
-                if export is not None
-                for module in users.get(file.path, {}).get(export.key, ())
-            }
-        )
+        pair, found = self.pair(row), set[str]()
+        for side, export, file in zip(Side, (row.old, row.new), (pair.old, pair.new), strict=True):
+            if export and (loading := self.loading(row, side)):
+                modules = loading.users.get(file.path, {}).get(export.key, ())
+                found.update(module.file.name for module in modules)
+        return sorted(found)
 
     def is_used(self, row: SheetRow[Export]) -> bool:
         return bool(self.users(row))
 
     def to_export(self, rows: list[SheetRow[Export]]) -> list[Export]:
         """The rows as a linker takes them. An ordinal is kept only where a consumer imports by it."""
-        modules = self.report.analysis.loading.layout.modules
+        modules = (m for c in self.report.installations for m in c.new.loading.layout.modules)
         numbers = {i.ordinal for m in modules for i in m.file.imports if i.name is None}
         # Of a renamed export, the consumers know the old name.
         items = (row.old if row.old and row.mark == "±" else row.item for row in rows)
@@ -199,7 +195,7 @@ class Exports(PairSheet[Export]):
                 ]
             )
         if self._used:
-            consumers = counted(len(self.report.analysis.consumers), "consumer")
+            consumers = counted(len(self.report.consumers), "consumer")
             count = f"{self._used:,} are imported by the {consumers}. "
             lines.append([(count, ""), ("U shows only those, and g groups by user.", "dim")])
         return lines
@@ -212,7 +208,7 @@ class Exports(PairSheet[Export]):
             return self._inputs.source_of(row.item)
         if by == "role":
             side = Side.OLD if row.new is None else Side.NEW
-            role = self.report.analysis.interface(self.pair(row), side).of(row.item)
+            role = self.changes_of(row).interface(self.pair(row), side).of(row.item)
             return _ROLE_GROUPS.get(role) or group(row.name)
         if by == "namespace":
             return group(row.name)
@@ -223,7 +219,7 @@ class Exports(PairSheet[Export]):
 
     @cached_property
     def _names(self) -> list[str]:
-        return [short_file(consumer.file) for consumer in self.report.analysis.consumers]
+        return [short_file(consumer.file) for consumer in self.report.consumers]
 
     def size(self, item: Export) -> int:
         return item.size or 0

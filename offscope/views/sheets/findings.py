@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.row import TableName
-from offscope.names.paths import short_file
-from offscope.views import wording
 from offscope.views.sheets.gpus import GpuSheet
 from offscope.views.sheets.sheet import (
     Column,
@@ -22,18 +20,21 @@ from offscope.views.sheets.sheet import (
     Tab,
 )
 from offscope.views.sheets.size import SizeSheet
-from offscope.views.wording.summary import summary
+from offscope.views.wording import findings, verdict
+from offscope.views.wording.files import short_names
+from offscope.views.wording.notes import notes
+from offscope.views.wording.summary import Question, Room, summary
 
 _FEW, _CHANGES = 3, 40  # changes in the details
 # For each line of the summary: the sheet that has its rows, and what it answers.
-_QUESTIONS: dict[str, tuple[SheetType | TableName, str]] = {
-    "GPUs": (GpuSheet, "Which GPUs run it?"),
-    "Loading": (TableName.IMPORTS, "Will it load?"),
-    "Exports": (TableName.EXPORTS, "What happened to its interface?"),
-    "Kernels": (TableName.KERNELS, "What happened to its kernels?"),
-    "Logs": (TableName.OPTIONS, "What do the logs hold?"),
-    "Size": (SizeSheet, "What is its size spent on?"),
-    "Quiet": (TableName.EXPORTS, "What changed that nobody relies on?"),
+_QUESTIONS: dict[Question, tuple[SheetType | TableName, str]] = {
+    Question.GPUS: (GpuSheet, "Which GPUs run it?"),
+    Question.LOADING: (TableName.IMPORTS, "Will it load?"),
+    Question.EXPORTS: (TableName.EXPORTS, "What happened to its interface?"),
+    Question.KERNELS: (TableName.KERNELS, "What happened to its kernels?"),
+    Question.LOGS: (TableName.OPTIONS, "What do the logs hold?"),
+    Question.SIZE: (SizeSheet, "What is its size spent on?"),
+    Question.HIDDEN: (TableName.EXPORTS, "What changed that nobody relies on?"),
 }
 
 
@@ -43,7 +44,7 @@ class Headline(NamedTuple):
     text: str
     ruling: Ruling | None = None
     hits: tuple[Hit, ...] = ()
-    question: str = ""  # the label of the summary's lines that it stands for
+    question: Question | None = None  # of the summary
 
 
 class Findings(Sheet[Headline]):
@@ -60,24 +61,23 @@ class Findings(Sheet[Headline]):
     lists_findings = True
 
     def __init__(self, report: Report, scope: Scope) -> None:
-        self._several = not report.analysis.new.single
         self._report = report
-        self._summary = cache(lambda width: summary(report, width))
-        lines = self._summary(90) if scope.files is None else []
-        found = [("", Headline(text, question=label)) for label, text in lines if label]
+        self._summary = cache(lambda width: summary(report, Room(width, arrow="→", lister="Enter")))
+        answers = self._summary(90) if scope.files is None else {}
+        found = [("", Headline(lines[0], question=asked)) for asked, lines in answers.items()]
         self.first_row = len(found) if report.rulings or report.gaps else 0
-        found += [("gap", Headline(wording.gap_text(gap, report))) for gap in report.gaps]
+        found += [("gap", Headline(verdict.gap_text(gap, report))) for gap in report.gaps]
         for ruling in report.rulings:
             hits = tuple(h for h in ruling.hits if scope.files is None or h.file in scope.files)
-            text = ruling.heading
+            text = findings.heading(ruling, report)
             if len(hits) < len(ruling.hits):
                 text += f" ({len(hits):,} of {len(ruling.hits):,} changes here)"
             if hits:
                 found.append((ruling.level, Headline(text, ruling, hits)))
-        found += [("note", Headline(note)) for note in report.notes]
+        found += [("note", Headline(note)) for note in notes(report)]
         if not (report.rulings or report.gaps):
-            limits = " ".join(wording.limits(report))
-            text = f"{wording.nothing_found(report).capitalize()}. {limits}"
+            limits = " ".join(verdict.limits(report))
+            text = f"{verdict.nothing_found(report).capitalize()}. {limits}"
             found.append(("note", Headline(text)))
         super().__init__([self._row(level, item) for level, item in found])
         self._hits = {item.ruling: item.hits for _, item in found}
@@ -88,7 +88,9 @@ class Findings(Sheet[Headline]):
     @staticmethod
     def _row(level: str, item: Headline) -> SheetRow[Headline]:
         name = f"{item.text} {item.ruling.rule.id}" if item.ruling else item.text
-        return SheetRow(" ", name, item.text, file="", new=item, level=level, topic=item.question)
+        return SheetRow(
+            " ", name, item.text, file="", new=item, level=level, topic=item.question or ""
+        )
 
     @property
     def count(self) -> int:
@@ -96,7 +98,7 @@ class Findings(Sheet[Headline]):
         return len(self._report.rulings) + len(self._report.gaps)
 
     def _fold(self, ruling: Ruling, width: int) -> list[str]:
-        return wording.folded(ruling, self._hits[ruling], width, self._several)
+        return findings.folded(ruling, self._hits[ruling], width, self._report)
 
     def label(self, item: Headline) -> tuple[str, str]:
         return item.text, item.text
@@ -104,31 +106,23 @@ class Findings(Sheet[Headline]):
     def cells(self, row: SheetRow[Headline], item: Headline) -> list[Span]:
         return [(item.ruling.rule.id if item.ruling else "", "dim")]
 
-    def _answer(self, question: str, width: int) -> list[str]:
-        label, lines = "", []
-        for line in self._summary(width):
-            label = line.label or label
-            if label == question:
-                lines.append(line.text.replace(" -> ", " → ").replace("(--all ", "(Enter "))
-        return lines
-
     def for_width(self, row: SheetRow[Headline], width: int) -> list[SheetRow[Headline]]:
         if not row.item.question:
             return [row]
-        first, *rest = self._answer(row.item.question, width)
+        first, *rest = self._summary(width)[row.item.question]
         return [row._replace(text=first), *(row._replace(topic="", text=text) for text in rest)]
 
     def below(self, row: SheetRow[Headline], width: int) -> list[str]:
         if not (ruling := row.item.ruling):
             # An empty line sets the summary off from the findings.
             return [""] if self.first_row and row is self.rows[self.first_row - 1] else []
-        return self._folded(ruling, width)[: 4 if ruling.look.line_each else 2]
+        return self._folded(ruling, width)[: 4 if findings.look(ruling).line_each else 2]
 
     def details(self, row: SheetRow[Headline]) -> Iterator[Line]:
         item, ruling = row.item, row.item.ruling
         if item.question:
             yield [(_QUESTIONS[item.question][1], "bold")]
-            yield from ([(text, "")] for text in self._answer(item.question, 400))
+            yield from ([(text, "")] for text in self._summary(400)[item.question])
             return
         yield [(row.text, "bold")]
         if row.level == "gap":
@@ -144,7 +138,7 @@ class Findings(Sheet[Headline]):
         if len(item.hits) <= _FEW:
             yield from changes
         if not ruling.accepted and ruling.level != "info":
-            yield [("Remedy  ", "info"), (ruling.remedy or ruling.rule.remedy, "")]
+            yield [("Remedy  ", "info"), (findings.advice(ruling), "")]
         yield [(f"{ruling.rule.id}  ", "info"), (ruling.rule.why, "dim")]
         if len(item.hits) > _FEW:
             yield from changes
@@ -152,21 +146,21 @@ class Findings(Sheet[Headline]):
             yield [(f"  and {len(item.hits) - _CHANGES:,} more; Enter lists them", "dim")]
 
     def _change(self, ruling: Ruling, hit: Hit) -> Line:
-        named = wording.needs_file_name(ruling, hit, self._report)
-        lead = f"  {short_file(hit.file)}: " if named else "  "
-        return [(lead, "dim"), (ruling.line(hit, 100), "")]
+        named = findings.needs_file_name(ruling, hit, self._report)
+        lead = f"  {findings.file_names(self._report)[hit.file]}: " if named else "  "
+        return [(lead, "dim"), (findings.line(ruling, hit, 100), "")]
 
     def hits(self, row: SheetRow[Headline]) -> list[tuple[Ruling, Hit]]:
         ruling = row.item.ruling
         return [(ruling, hit) for hit in row.item.hits] if ruling else []
 
     def jump(self, row: SheetRow[Headline]) -> Jump | None:
-        if row.item.question == "Quiet":
+        if row.item.question is Question.HIDDEN:
             quiet = [h for ruling in self._report.rulings if ruling.is_quiet for h in ruling.hits]
             return Jump(TableName.EXPORTS, "names that nobody relies on", _holding(quiet))
         if row.item.question:
             return Jump(_QUESTIONS[row.item.question][0], "")
-        return jump_to(row.item.ruling) if row.item.ruling else None
+        return jump_to(row.item.ruling, self._report) if row.item.ruling else None
 
 
 def _holding(hits: Sequence[Hit]) -> Callable[[SheetRow[Any]], bool]:
@@ -174,13 +168,14 @@ def _holding(hits: Sequence[Hit]) -> Callable[[SheetRow[Any]], bool]:
     return lambda row: not sources.isdisjoint(row.sources)
 
 
-def jump_to(ruling: Ruling) -> Jump:
-    if not ruling.look.table or not all(hit.rows for hit in ruling.hits):
-        return Jump(Findings, ruling.heading, ruling=ruling)
-    return Jump(ruling.look.table, ruling.heading, keep=_holding(ruling.hits), ruling=ruling)
+def jump_to(ruling: Ruling, report: Report) -> Jump:
+    table, label = findings.look(ruling).table, findings.heading(ruling, report)
+    if not table or not all(hit.rows for hit in ruling.hits):
+        return Jump(Findings, label, ruling=ruling)
+    return Jump(table, label, keep=_holding(ruling.hits), ruling=ruling)
 
 
-class Changes(Sheet[Hit]):
+class FindingRows(Sheet[Hit]):
     """A finding whose changes are rows of no table."""
 
     noun = "change"
@@ -189,17 +184,17 @@ class Changes(Sheet[Hit]):
 
     def __init__(self, ruling: Ruling) -> None:
         self._ruling = ruling
-        self._several = len({hit.file for hit in ruling.hits}) > 1
+        self._names = short_names(hit.file for hit in ruling.hits)
         super().__init__([SheetRow(_mark(h), *self.label(h), h.file, None, h) for h in ruling.hits])
 
     def label(self, item: Hit) -> tuple[str, str]:
-        text = self._ruling.line(item, 80)
-        if self._several and item.file != item.subject:
-            text = f"{short_file(item.file)}: {text}"
+        text = findings.line(self._ruling, item, 80)
+        if len(self._names) > 1 and item.file != item.subject:
+            text = f"{self._names[item.file]}: {text}"
         return item.subject, text
 
     def details(self, row: SheetRow[Hit]) -> Iterator[Line]:
-        yield [(self._ruling.line(row.item), "")]
+        yield [(findings.line(self._ruling, row.item), "")]
         yield [("in ", "dim"), (row.file, "")]
 
     def hits(self, row: SheetRow[Hit]) -> list[tuple[Ruling, Hit]]:

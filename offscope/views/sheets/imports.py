@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from offscope.answers.loading.failure import Fault
 from offscope.diff.report import Report
 from offscope.diff.tables.row import Row, TableName
 from offscope.model import Import
@@ -10,7 +9,7 @@ from offscope.names.cxx import group
 from offscope.names.paths import short_file
 from offscope.platforms.knowledge.libraries import is_python_api, origin_of, system_may_supply
 from offscope.platforms.loaders.process import Binding, State
-from offscope.sides import Both, Side
+from offscope.sides import Side
 from offscope.views.sheets.exports import symbol_label
 from offscope.views.sheets.pairs import PairSheet, files_of, pairs_in
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span, Tab
@@ -38,11 +37,8 @@ class Imports(PairSheet[Import]):
         return any(file.imports for file in files_of(report))
 
     def __init__(self, report: Report, scope: Scope) -> None:
-        analysis = report.analysis
-        self._loadings = Both(analysis.old_loading, analysis.loading)
-        self._failing = {
-            (f.module.file.path, f.item) for f in analysis.failures if f.fault is not Fault.BORROWED
-        }
+        failures = (f for changes in report.installations for f in changes.loading.failures)
+        self._failing = {(failure.module.file.path, failure.item) for failure in failures}
         super().__init__(report, pairs_in(report, scope, consumers=True), lambda pair: pair.imports)
         self.columns = (Column("from", 20, spare=True, shared=True), Column("state", 7, both=11))
         if self.several:
@@ -53,7 +49,7 @@ class Imports(PairSheet[Import]):
         return shown._replace(mark="!") if self._state(shown, Side.NEW) is State.REFUSED else shown
 
     def _binding(self, row: SheetRow[Import], side: Side) -> Binding | None:
-        loading, pair = side.of(*self._loadings), self.pair(row)
+        loading, pair = self.loading(row, side), self.pair(row)
         item = side.of(row.old, row.new)
         module = loading.by_path.get(side.of(pair.old, pair.new).path) if loading else None
         return loading.bindings[module].get(item) if loading and module and item else None
@@ -73,7 +69,7 @@ class Imports(PairSheet[Import]):
             found = self._binding(row, side)
             if found and found.provider and found.export:
                 path = found.provider.file.path
-                moved = self.report.analysis.new_paths if side is Side.OLD else {}
+                moved = self.changes_of(row).new_paths if side is Side.OLD else {}
                 return moved.get(path, path), found.export.key
         return None
 
@@ -109,7 +105,7 @@ class Imports(PairSheet[Import]):
         if system_may_supply(name):
             return "the C++ library" if name.startswith("_Z") else "the C library"
         side = Side.NEW if row.new else Side.OLD
-        file, loading = side.of(pair.old, pair.new), side.of(*self._loadings)
+        file, loading = side.of(pair.old, pair.new), self.loading(row, side)
         module = loading.by_path.get(file.path) if loading else None
         needs = loading.needs(module) if loading and module else {}
         candidates = [

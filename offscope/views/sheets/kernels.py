@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from offscope.diff.report import Report
-from offscope.diff.tables.code import Grade, body_of
+from offscope.diff.tables.code import Grade, body_of, no_decoder
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row, TableName
 from offscope.grouping import grouped
+from offscope.kernels.kernel_view import is_quick_to_decode
 from offscope.model import Body
 from offscope.names.demangle import readable_kernel
 from offscope.names.stable import stable
 from offscope.names.text import counted, size_text, words
-from offscope.parsers.code.kernels import effort
 from offscope.views.sheets.device import KERNELS_TAB, DeviceSheet, differences_first
 from offscope.views.sheets.pairs import compared, files_of, pairs_in
 from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span, common_mark
@@ -31,7 +31,6 @@ _BRIEF = {
     Grade.LONGER: "longer",
     Grade.STUB: "restored",
 }
-_QUICK_WALK = 1 << 17  # A larger image would hold the cursor up.
 
 
 def rows_by_kernel(pair: Pair, scope: Scope) -> list[list[Row[Placed]]]:
@@ -190,8 +189,8 @@ class Kernels(DeviceSheet[Placed]):
         ]
 
     def _code(self, row: SheetRow[Placed]) -> Iterator[Line]:
-        places = (p for p in row.items if p.kernel.body or effort(p.image) < _QUICK_WALK)
-        found = (body_of(place, self.report.analysis.walk) for place in places)
+        places = (p for p in row.items if p.kernel.body or is_quick_to_decode(p.image))
+        found = (body_of(place, self.report.given.decode or no_decoder) for place in places)
         if len(bodies := [body for body in found if isinstance(body, Body)]) == len(row.items):
             old, new = bodies[0], bodies[-1]
             yield compared("instructions", f"{old.length:,}", f"{new.length:,}")

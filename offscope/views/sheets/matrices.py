@@ -75,7 +75,7 @@ class Coverage(_Grid[Placed]):
         return Kernels.is_present(report)
 
     def __init__(self, report: Report, scope: Scope) -> None:
-        self._alone = report.analysis.old is None
+        self._alone = report.old is None
         cells = []
         for pair in pairs_in(report, scope):
             for rows in rows_by_kernel(pair, scope):
@@ -161,7 +161,7 @@ class OptionGrid(_Grid[Setting]):
         rows = [row for row in self._options.rows if row.name[0] != "(" or row.name == "(evidence)"]
         super().__init__(rows, lambda row: row.name, lambda row: row.item.scope)
         # A link that came or went with all its options is no change of each option.
-        kept = {link.scope for link in report.analysis.links if link.old and link.new}
+        kept = {link.scope for link in report.links if link.old and link.new}
         for at, row in enumerate(self.rows):
             if marks := [cell.mark for scope, cell in row.item.items() if scope in kept]:
                 self.rows[at] = row._replace(mark=common_mark(marks))

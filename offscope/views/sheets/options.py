@@ -28,12 +28,12 @@ class OptionSheet(PairSheet[Setting]):
 
     @classmethod
     def is_present(cls, report: Report) -> bool:
-        return bool(report.analysis.links)
+        return bool(report.links)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, pairs_in(report, scope), lambda pair: ())
         paths = {path for pair in self.pairs for path in (pair.path, pair.old.path)}
-        links = [link for link in report.analysis.links if scope.files is None or link.log in paths]
+        links = [link for link in report.links if scope.files is None or link.log in paths]
         self.rows = [self.row(link.log, row) for link in links for row in link.rows]
         self._inferred = {link.scope for link in links if link.evidence == "inferred"}
 

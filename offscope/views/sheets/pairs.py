@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from offscope.answers.loading.outcome import Loading
+from offscope.diff.changes import Changes
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.files import Pair
@@ -10,22 +12,23 @@ from offscope.diff.tables.row import Row, Setting
 from offscope.model import File, Part, Value
 from offscope.names.paths import short_file
 from offscope.names.text import words
+from offscope.sides import Side
 from offscope.views.sheets.sheet import Column, Line, Scope, Sheet, SheetRow
+from offscope.views.wording import findings
 
 T = TypeVar("T")
 _FINDINGS = 20  # on one row
 
 
 def pairs_in(report: Report, scope: Scope, consumers: bool = False) -> list[Pair]:
-    analysis = report.analysis
     if scope.files is not None:
-        return [pair for path, pair in analysis.by_path.items() if path in scope.files]
-    return analysis.pairs + analysis.consumer_pairs if consumers else analysis.pairs
+        return [pair for path, pair in report.by_path.items() if path in scope.files]
+    return report.pairs + report.consumer_pairs if consumers else report.pairs
 
 
 def files_of(report: Report) -> Iterator[File]:
     """Both sides of every pair, and the consumers."""
-    return (file for pair in report.analysis.by_path.values() for file in (pair.old, pair.new))
+    return (file for pair in report.by_path.values() for file in (pair.old, pair.new))
 
 
 class PairSheet(Sheet[T]):
@@ -37,7 +40,7 @@ class PairSheet(Sheet[T]):
         self, report: Report, pairs: list[Pair], table: Callable[[Pair], Iterable[Row[T]]]
     ) -> None:
         self.report, self.pairs = report, pairs
-        self.alone = report.analysis.old is None
+        self.alone = report.old is None
         super().__init__([])
         self.set_rows([self.row(pair.path, row) for pair in pairs for row in table(pair)])
         files = (file for pair in pairs for file in (pair.old, pair.new))
@@ -59,7 +62,16 @@ class PairSheet(Sheet[T]):
         return SheetRow(" " if self.alone else row.mark, raw, text, file, row.old, row.new, (row,))
 
     def pair(self, row: SheetRow[T]) -> Pair:
-        return self.report.analysis.by_path[row.file]
+        return self.report.by_path[row.file]
+
+    def changes_of(self, row: SheetRow[T]) -> Changes:
+        return self.report.changes_with(row.file)
+
+    def loading(self, row: SheetRow[T], side: Side) -> Loading | None:
+        """Of the installation that the row's file is in."""
+        changes = self.changes_of(row)
+        answers = side.of(changes.old, changes.new)
+        return answers.loading if answers else None
 
     def banner(self) -> list[Line]:
         return [[(self.doubt, "warning")]] if self.doubt and self.rows else []
@@ -76,14 +88,9 @@ class PairSheet(Sheet[T]):
         for side, text in zip(("old ", "new "), texts, strict=False):
             yield [(side if len(texts) > 1 else "", "dim"), (text, "bold")]
         for ruling, hit in self.hits(row)[:_FINDINGS]:
-            said = ruling.line(hit)
-            # The name is on the first line already.
-            for _, text in labels:
-                said = said.removeprefix(text).removeprefix(" -> ").strip()
-            noun, cause = ruling.cause.noun, ruling.cause.after
-            if noun != self.noun:
-                cause = f"{noun} {cause}" if noun else ""
-            said = "   ".join(filter(None, (cause.removeprefix("changed: "), said)))
+            said = "   ".join(
+                filter(None, (findings.cause_of_one(ruling), findings.about(ruling, hit)))
+            )
             yield [(ruling.level, ruling.level), (f" {ruling.rule.id}  ", "dim"), (said, "")]
         yield from self.about(row)
         if self.several:

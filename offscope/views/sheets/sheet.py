@@ -216,13 +216,15 @@ class Sheet(Generic[T]):
 
     def kernels(self, row: SheetRow[T]) -> list[tuple[str, Row[Placed]]]:
         """The kernels that a row stands for, each with the path of its file."""
-        from offscope.diff.tables.row import TableName  # The first frame must not wait for it.
+        # The first frame must not wait for these.
+        from offscope.diff.tables.row import TableName
+        from offscope.views.wording import findings
 
         return [
             (hit.file, source)
             for ruling, hit in self.hits(row)[:1]
             for source in hit.rows
-            if ruling.look.table is TableName.KERNELS
+            if findings.look(ruling).table is TableName.KERNELS
         ]
 
     def payloads(self, row: SheetRow[T]) -> list[Payload]:

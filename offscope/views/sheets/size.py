@@ -37,18 +37,14 @@ class SizeSheet(Sheet[Spent]):
 
     @classmethod
     def is_present(cls, report: Report) -> bool:
-        return bool(report.analysis.new.size) and not report.analysis.new.single
+        return bool(report.new.size) and not report.new.single
 
     def __init__(self, report: Report, scope: Scope) -> None:
-        old, new = report.analysis.old, report.analysis.new
-        self._shares = sizes.breakdown(new).most_common()
-        after = dict(sizes.causes(self._shares))
+        old, new = report.old, report.new
+        self._shares = report.growth.new.most_common()
         self.is_paired = bool(old and old.size and old.packed == new.packed)
-        before = {}
-        if old and self.is_paired:
-            before = dict(
-                sizes.causes(list(sizes.breakdown(old, report.analysis.new_paths).items()))
-            )
+        after = dict(sizes.by_use(report.growth.new))
+        before = dict(sizes.by_use(report.growth.old)) if self.is_paired else {}
         rows = []
         for use in after | before:
             was, now = (
@@ -80,7 +76,7 @@ class SizeSheet(Sheet[Spent]):
 
     @cached_property
     def _shares_by_use(self) -> dict[str, list[tuple[sizes.Share, int]]]:
-        return grouped(self._shares, lambda share: sizes.causes([share])[0][0])
+        return grouped(self._shares, lambda item: item[0].name)
 
     def remarks(self, row: SheetRow[Spent]) -> list[str]:
         """The files that the bytes are in, with the largest share first."""

@@ -4,6 +4,7 @@ from offscope.diff.report import Report
 from offscope.views.sheets.catalog import Sheets, sheet_type
 from offscope.views.sheets.sheet import Jump, Scope, SheetType
 from offscope.views.tui.listing import Listing
+from offscope.views.wording import findings
 
 
 class Catalog:
@@ -30,7 +31,7 @@ class Catalog:
             return listing
         sheet, rows = self.sheets.follow(jump)
         listing = Listing(kind, sheet, rows, jump.label)
-        sorting = jump.ruling.look.sorting if jump.ruling else None
+        sorting = findings.look(jump.ruling).sorting if jump.ruling else None
         listing.sorting = sorting or listing.sorting
         # Rows that are sorted by how much they changed are of no use folded.
         listing.open(len(rows) if sorting else room)

@@ -15,6 +15,17 @@ if TYPE_CHECKING:
     from offscope.kernels.alignment import Token
     from offscope.kernels.kernel_view import KernelView
 
+GRADES = {
+    Grade.NOT_COMPARED: "not compared",
+    Grade.MAYBE_DATA: "constant data may have changed",
+    Grade.SCHEDULING: "scheduling only",
+    Grade.DATA: "constant data only",
+    Grade.OPERANDS: "operands only",
+    Grade.OTHER: "other instructions",
+    Grade.SHORTER: "shorter by a tenth or more",
+    Grade.LONGER: "longer by a tenth or more",
+    Grade.STUB: "to or from a stub",
+}
 _UNSEEN = {
     Grade.SCHEDULING: "Only stall counts and barriers between instructions differ, which a listing hides.",
     Grade.MAYBE_DATA: "It reads constant data through a register, and some of that data changed.",
@@ -38,7 +49,8 @@ def verdict(row: Row[Placed]) -> str:
     for _, found in differing([row], Aspect.CODE):
         if found.key == Grade.NOT_COMPARED:
             return f"not compared: {found.section}"
-        return found.key if found.key == Grade.MAYBE_DATA else f"changed: {found.key}"
+        how = GRADES[Grade(found.key)]
+        return how if found.key == Grade.MAYBE_DATA else f"changed: {how}"
     return "the same code"
 
 

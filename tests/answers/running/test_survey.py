@@ -2,7 +2,7 @@
 
 import pytest
 
-from offscope.answers.running.libraries import libraries
+from offscope.answers.answers import answers_of, gpu_libraries
 from offscope.answers.running.survey import for_every_gpu, for_these_gpus
 from offscope.model import File, Kpack
 from offscope.platforms.gpus.gpu_names import machines_for
@@ -162,26 +162,30 @@ RUNS = {
 }
 
 
+def libraries(build):
+    return gpu_libraries(answers_of(build))
+
+
 @pytest.mark.parametrize(("build", "machine", "verdict"), RUNS.values(), ids=RUNS)
 def test_runs(build, machine, verdict):
     name, _, driver = machine.partition(" ")
-    replies = for_these_gpus(built(build), machines_for([name], driver or None))
-    assert [reply.verdict for reply in replies] == [verdict]
+    answers = for_these_gpus(libraries(built(build)), machines_for([name], driver or None))
+    assert [answer.verdict for answer in answers] == [verdict]
 
 
 def test_a_cubin_needs_no_jit():
     machine = machines_for(["H100"], None)["H100"]._replace(jit=False)
-    [reply] = for_these_gpus(built(gpu("sm_90")), {"H100": machine})
-    assert reply.verdict == "native"
+    [answer] = for_these_gpus(libraries(built(gpu("sm_90"))), {"H100": machine})
+    assert answer.verdict == "native"
 
 
 def test_no_rocm_is_known_to_be_the_first_for_the_newest_bundles():
     build = built(gpu(image("gfx90a", wrapping="CCOB 3")))
-    [reply] = for_these_gpus(build, machines_for(["MI210"], None))
-    assert (reply.verdict, reply.lowest_driver) == ("native", "")
+    [answer] = for_these_gpus(libraries(build), machines_for(["MI210"], None))
+    assert (answer.verdict, answer.lowest_driver) == ("native", "")
 
 
 def test_the_table_has_the_gpus_that_a_library_could_be_for():
     [library] = libraries(built([gpu("sm_90"), other("README")]))
-    targets = {reply.answer.machine.gpu.target for reply in for_every_gpu(library)}
+    targets = {answer.launch.machine.gpu.target for answer in for_every_gpu(library)}
     assert targets & {"sm_75", "sm_87", "sm_88", "sm_90", "gfx90a"} == {"sm_75", "sm_90"}

@@ -153,10 +153,10 @@ SEVERITIES = {
         gpu(intel("pvc", model="sycl"), "spir64"),
         "target.removed breaking",
     ),
-    "yet its loss is one": (
+    "so the effect of its loss is not known": (
         gpu(intel("pvc", model="sycl"), "spir64"),
         gpu(intel("pvc", model="sycl")),
-        "target.removed breaking; target.fallback-lost warning",
+        "target.removed warning; target.fallback-lost warning",
     ),
     "code for a CPU went": (gpu("spir64_x86_64", "sm_90"), gpu("sm_90"), "target.removed breaking"),
     "SPIR-V serves a CPU": (

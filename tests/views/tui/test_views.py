@@ -19,6 +19,7 @@ from offscope.views.sheets.findings import jump_to
 from offscope.views.sheets.pairs import compared
 from offscope.views.tui.abbreviation import Abbreviator, changed_part
 from offscope.views.tui.catalog import Catalog
+from offscope.views.wording.look import phrase_of
 from tests.support import records, samples
 from tests.support.builders import SAMPLES, dll
 from tests.support.tui_driver import synchronous, tui
@@ -52,13 +53,13 @@ def test_a_findings_count_is_what_it_opens(old, new):
     report = pipeline.run(Request(Source(str(old)), Source(str(new))))
     sheets = Sheets(report)
     for ruling in report.rulings:
-        sheet, rows = sheets.follow(jump_to(ruling))
-        assert rows, ruling.message
+        sheet, rows = sheets.follow(jump_to(ruling, report))
+        assert rows, ruling.cause
         # Intel's GPUs count as targets, but share the row of one.
-        if ruling.cause.noun.endswith(sheet.noun) and sheet.noun not in ("import", "target"):
+        if phrase_of(ruling.cause).noun.endswith(sheet.noun) and sheet.noun not in ("import", "target"):
             number = len({hit.subject for hit in ruling.hits if not hit.count})
             number += sum(hit.count or 0 for hit in ruling.hits)
-            assert number in (len(rows), len({row.name for row in rows})), ruling.message
+            assert number in (len(rows), len({row.name for row in rows})), ruling.cause
 
 
 @synchronous

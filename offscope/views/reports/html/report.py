@@ -8,17 +8,17 @@ from offscope.diff.rule import Hit, Ruling
 from offscope.grouping import grouped
 from offscope.model import Value
 from offscope.names.cxx import shortened
-from offscope.names.paths import short_file
 from offscope.names.text import printable, signed_size, size_text
 from offscope.sides import Side
-from offscope.views import wording
 from offscope.views.reports.html.page import page, table, tag, text
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.findings import jump_to
 from offscope.views.sheets.gpus import GpuSheet
 from offscope.views.sheets.sheet import MARK_ROLES, Scope, Sheet, SheetRow
 from offscope.views.sheets.size import SizeSheet
-from offscope.views.wording.summary import summary
+from offscope.views.wording import findings, verdict
+from offscope.views.wording.notes import notes
+from offscope.views.wording.summary import Room, labelled
 
 _WIDTH = 110  # letters, for what is folded into a line
 _BARS = 14
@@ -26,31 +26,31 @@ _LONGEST_NAME = 2000
 
 
 def render(report: Report) -> str:
-    sheets, title = Sheets(report), wording.title(report).replace(" -> ", " → ")
+    sheets, title = Sheets(report), verdict.title(report, arrow="→")
     parts = [
-        f"<header>{tag('h1', title)}{tag('p', wording.verdict(report), f'verdict {report.outcome}')}</header>",
+        f"<header>{tag('h1', title)}{tag('p', verdict.outcome(report), f'verdict {report.outcome}')}</header>",
         _summary(report),
         *_findings(report),
     ]
     if GpuSheet in sheets.present:
-        parts += _gpus(GpuSheet(report, Scope()), bool(report.analysis.old))
+        parts += _gpus(GpuSheet(report, Scope()), bool(report.old))
     if SizeSheet in sheets.present:
         parts += _size(SizeSheet(report, Scope()))
-    notes = (tag("p", line) for line in (*report.notes, *wording.limits(report)))
-    parts += ["<footer>", *notes, "</footer>"]
+    remarks = (tag("p", line) for line in (*notes(report), *verdict.limits(report)))
+    parts += ["<footer>", *remarks, "</footer>"]
     return page(title, "\n".join(parts), [_rows(ruling, sheets) for ruling in report.rulings])
 
 
 def _summary(report: Report) -> str:
     lines = (
-        (tag("dt", label) if label else "") + tag("dd", words.replace(" -> ", " → "))
-        for label, words in summary(report, _WIDTH)
+        (tag("dt", label) if label else "") + tag("dd", words)
+        for label, words in labelled(report, Room(_WIDTH, arrow="→", lister="each finding below"))
     )
     return f"<dl>{''.join(lines)}</dl>"
 
 
 def _findings(report: Report) -> Iterator[str]:
-    for gap in wording.gap_texts(report):
+    for gap in verdict.gap_texts(report):
         yield f'<p class="gap">{tag("span", "gap", "level warning")} {text(gap)}</p>'
     if not report.rulings:
         return
@@ -60,11 +60,11 @@ def _findings(report: Report) -> Iterator[str]:
         "<noscript><p>The rows of a finding need JavaScript.</p></noscript>"
     )
     for ruling in report.rulings:
-        folded = wording.folded(ruling, ruling.hits, _WIDTH, not report.analysis.single)[:4]
-        advice = f"Accepted: {ruling.accepted}" if ruling.accepted else ruling.remedy
+        folded = findings.folded(ruling, ruling.hits, _WIDTH, report)[:4]
+        advice = f"Accepted: {ruling.accepted}" if ruling.accepted else findings.remedy(ruling)
         yield (
             f"<details><summary>{tag('span', ruling.level, f'level {ruling.level}')} "
-            f"{tag('strong', ruling.heading)} {tag('span', ruling.rule.id, 'dim')}"
+            f"{tag('strong', findings.heading(ruling, report))} {tag('span', ruling.rule.id, 'dim')}"
             f"{''.join(tag('code', line) for line in folded)}</summary>"
             f"{tag('p', advice) if advice else ''}{tag('p', ruling.rule.why, 'dim')}"
             '<div class="rows"></div></details>'
@@ -83,17 +83,17 @@ def _cells(sheet: Sheet[Any], row: SheetRow[Any]) -> list[str]:
 
 def _rows(ruling: Ruling, sheets: Sheets) -> Value:
     """The rows of the finding's sheet, with what the finding says of each."""
-    sheet, rows = sheets.follow(jump_to(ruling))
+    sheet, rows = sheets.follow(jump_to(ruling, sheets.report))
     said: dict[object, Hit] = {source: hit for hit in ruling.hits for source in hit.rows}
     titles = ["", sheet.noun, *(column.title for column in sheet.columns), "file", "detail"]
-    needs_place = not sheets.report.analysis.single and "file" not in titles[2:-2]
+    needs_place = not sheets.report.single and "file" not in titles[2:-2]
     lines, whole = [], []
     for row in rows:
         hit = next((said[source] for source in row.sources if source in said), None)
         names = dict.fromkeys(sheet.label(item)[1][:_LONGEST_NAME] for item in row.items)
         # A hit that stands for many rows says the same of each.
-        detail = ruling.line(hit).removeprefix(hit.name).strip() if hit and not hit.count else ""
-        place = short_file(row.file) if needs_place else ""
+        detail = findings.about(ruling, hit) if hit and not hit.count else ""
+        place = findings.file_names(sheets.report).get(row.file, row.file) if needs_place else ""
         short = " → ".join(shortened(name, _WIDTH) for name in names)
         whole.append("" if short == " → ".join(names) else printable(" → ".join(names)))
         cells = [row.mark, short, *_cells(sheet, row), place, detail[:_LONGEST_NAME]]
@@ -107,7 +107,7 @@ def _rows(ruling: Ruling, sheets: Sheets) -> Value:
 def _gpus(sheet: GpuSheet, paired: bool) -> Iterator[str]:
     yield "<h2>GPUs</h2>"
     for path, rows in grouped(sheet.rows, lambda row: row.file).items():
-        shown = [row for row in rows if any(side.answer.with_code for side in row.items)] or rows
+        shown = [row for row in rows if any(side.launch.with_code for side in row.items)] or rows
         lines = (
             tag("td", row.mark, MARK_ROLES[row.mark])
             + tag("th", " ".join(row.text.split()))

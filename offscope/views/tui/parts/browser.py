@@ -44,7 +44,7 @@ class Browser:
 
     def open(self, catalog: Catalog, like: Listing | None) -> None:
         self.catalog, self._listings = catalog, {}
-        self._table.paired = bool(catalog.report.analysis.old)
+        self._table.paired = bool(catalog.report.old)
         self._tabs.offer(catalog.sheets.present)
         if like and like.kind in catalog.sheets.present:
             self.show_sheet(like.kind, like)

@@ -105,7 +105,7 @@ class Inspector:
             return
         # Of a row that stands for several targets, one whose code changed is the most telling.
         path, row = max(chosen, key=lambda item: any(differing([item[1]], Aspect.CODE)))
-        rows = self._browser.catalog.report.analysis.by_path[path].device.rows_like(row)
+        rows = self._browser.catalog.report.by_path[path].device.rows_like(row)
         if row not in rows:  # A kernel beside its likely successor is no row of a table.
             rows = [row]
         self._screen.app.push_screen(

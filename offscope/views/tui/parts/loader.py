@@ -137,16 +137,16 @@ class InputLoader:
                 await follow(loaded.report)
 
     async def _show_report(self, loaded: Catalog, like: Listing | None) -> None:
-        from offscope.views import wording
+        from offscope.views.wording import verdict
 
         report = loaded.report
-        verdict: Line = [(f"{wording.verdict(report)} ", report.outcome)]
-        self._title_bar.show_inputs(wording.title(report).replace(" -> ", " → "), verdict)
-        if all(build.readable for build in report.analysis.builds):
+        outcome: Line = [(f"{verdict.outcome(report)} ", report.outcome)]
+        self._title_bar.show_inputs(verdict.title(report, arrow="→"), outcome)
+        if all(build.readable for build in report.builds):
             self._browser.open(loaded, like)
             await self._sidebar.open(report)
         else:
-            reasons = wording.gap_texts(report)
+            reasons = verdict.gap_texts(report)
             advice = "o opens something else; r tries again."
             self._say("This cannot be read", *reasons[:4], advice, role="breaking")
 

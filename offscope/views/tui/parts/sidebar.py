@@ -42,12 +42,12 @@ class Sidebar:
     async def show_or_hide(self) -> None:
         report, wanted = self._report, self._wanted
         if report and wanted is None:
-            wanted = not self.is_in_the_way and len(report.analysis.by_path) > 1
+            wanted = not self.is_in_the_way and len(report.by_path) > 1
         if wanted and report and not self._tree:
             from offscope.views.tui.widgets.file_tree import FileTree
 
             self._tree = FileTree()
-            self._tree.border_title = "Changes by file" if report.analysis.old else "Files"
+            self._tree.border_title = "Changes by file" if report.old else "Files"
             await self._screen.mount(self._tree, before=self._pane)
             self._tree.fill(report)
         if self._tree:

@@ -123,12 +123,12 @@ class FileWriter:
         if any(ruling.rule.about_policy for ruling, _ in found):
             self._status.tell("This finding is about the policy. Mend the policy file instead.")
             return
-        analysis = self._browser.catalog.report.analysis
-        path = analysis.policy.path or policy_file.DEFAULT
+        report = self._browser.catalog.report
+        path = report.policy.path or policy_file.DEFAULT
         question = f"Why is this fine? {counted(len(found), 'change')} will be accepted in {path}."
         if reason := await self._screen.app.push_screen_wait(Prompt("Accept", question)):
             entries = [
-                policy_file.entry_for(ruling.rule.id, hit, reason, not analysis.new.single)
+                policy_file.entry_for(ruling.rule.id, hit, reason, not report.new.single)
                 for ruling, hit in found
             ]
             try:

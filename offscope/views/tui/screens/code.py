@@ -156,7 +156,7 @@ class CodeScreen(ModalScreen[None]):
 
     async def follow(self, report: Report) -> None:
         """Shows the same kernel and target, after the inputs were read again."""
-        pair, shown = report.analysis.by_path.get(self._file), self._rows[self._at]
+        pair, shown = report.by_path.get(self._file), self._rows[self._at]
         if not pair or not (rows := await in_thread(lambda: pair.device.rows_like(shown))):
             self.dismiss()
             return

@@ -78,17 +78,16 @@ class FileTree(Tree[Place], Painted):
 
     def fill(self, report: Report) -> None:
         self.clear()
-        analysis = report.analysis
-        self._alone = analysis.old is None
+        self._alone = report.old is None
         counts = Counter(hit.file for ruling in report.rulings for hit in ruling.hits)
         self.root.data = Place(
             Scope(), "~" if counts and not self._alone else " ", "Everything", counts.total()
         )
-        binaries = [p for p in analysis.pairs if not (p.old.opaque or p.new.opaque)]
-        others = [p for p in analysis.pairs if p.old.opaque or p.new.opaque]
+        binaries = [p for p in report.pairs if not (p.old.opaque or p.new.opaque)]
+        others = [p for p in report.pairs if p.old.opaque or p.new.opaque]
         self._add(self.root, [(pair.path.split("/"), pair) for pair in binaries], counts)
-        if analysis.consumer_pairs:
-            named = [(["consumers", pair.new.name], pair) for pair in analysis.consumer_pairs]
+        if report.consumer_pairs:
+            named = [(["consumers", pair.new.name], pair) for pair in report.consumer_pairs]
             self._add(self.root, named, counts)
         if others:
             self.root.add_leaf("", self._place(counted(len(others), "other file"), others, counts))

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from offscope.answers.export_model import is_generated
 from offscope.answers.loading.failure import Fault
-from offscope.diff.analysis import Analysis
-from offscope.diff.policy import matches_name
+from offscope.diff.changes import Changes
+from offscope.diff.report import Report
 from offscope.model import Export, File, Import
-from offscope.names.text import counted, listed
+from offscope.names.globs import matches_name
+from offscope.names.text import listed
 from offscope.platforms.loaders.process import State
 
 
@@ -19,7 +20,8 @@ class NoExportList(Exception):
 class Needs(NamedTuple):
     library: File
     exports: list[Export]  # with an ordinal only where a consumer imports by it
-    doubts: list[str]  # why the list may not do
+    unknown: list[str]  # names that the library lacks, so that nothing says which are variables
+    nameless: list[str]  # ordinals for which it has no name
 
     @property
     def left_out(self) -> list[str]:
@@ -27,12 +29,17 @@ class Needs(NamedTuple):
         return [e.bare for e in self.library.exports if not (e.bare in names or is_generated(e))]
 
 
-def needs_of(analysis: Analysis, keep: Sequence[str] = ()) -> Needs:
-    library = _library(analysis)
-    definitions = analysis.link_inputs.definitions
+def needs_of(report: Report, keep: Sequence[str] = ()) -> Needs:
+    changes, *others = [
+        c for c in report.installations if c.new.loading.layout.modules
+    ] or report.installations[:1]
+    if others:
+        raise NoExportList(f"give one library: {report.new.path} holds several wheels")
+    library = _library(changes)
+    definitions = changes.given.link_inputs.definitions
     wanted: dict[str, Export] = {}
     unknown, nameless = set(), set()
-    for item, export in _imports_of(analysis, library):
+    for item, export in _imports_of(changes, library):
         if not export and item.name in definitions:
             export = _as_exported(item.key, definitions[item.key].export)
         if export and export.name:
@@ -50,32 +57,26 @@ def needs_of(analysis: Analysis, keep: Sequence[str] = ()) -> Needs:
         if not (kept := [export for export in candidates if matches_name(export.bare, glob)]):
             raise NoExportList(f'--keep "{glob}" matches no export of {library.name}')
         wanted = {e.key: _as_exported(e.bare, e) for e in kept} | wanted
-    doubts = []
-    if unknown and library.format == "pe":
-        doubts.append(
-            f"{library.name} lacks {counted(len(unknown), 'name')} ({listed(sorted(unknown))}), so a "
-            "variable among them has no DATA. Give a build that exports them, or --link-input."
-        )
-    if nameless:
-        doubts.append(
-            f"{library.name} has no name for the imports {listed(sorted(nameless))}. "
-            "Add each as `name @N NONAME`."
-        )
-    return Needs(library, sorted(wanted.values(), key=lambda export: export.key), doubts)
+    return Needs(
+        library=library,
+        exports=sorted(wanted.values(), key=lambda export: export.key),
+        unknown=sorted(unknown) if library.format == "pe" else [],
+        nameless=sorted(nameless),
+    )
 
 
 def _as_exported(name: str, like: Export) -> Export:
     return Export(name, like.version, like.kind, default=like.default, forwarder=like.forwarder)
 
 
-def _library(analysis: Analysis) -> File:
+def _library(changes: Changes) -> File:
     """In a folder, the one that its consumers use, and that is not among them."""
-    build = analysis.new
-    given = {file.name for consumer in analysis.consumer_builds for file in consumer.files}
+    build = changes.new.build
+    given = {pair.new.name for pair in changes.consumer_pairs}
     libraries = [f for f in build.files if f.facts.type == "shared library" and not f.copy_of]
     if len(libraries) > 1:
         others = [file for file in libraries if file.name not in given] or libraries
-        libraries = [file for file in others if _imports_of(analysis, file)] or others
+        libraries = [file for file in others if _imports_of(changes, file)] or others
     if not libraries:
         raise NoExportList(f"{build.path} holds no shared library. Objects go with --link-input.")
     if len(libraries) > 1:
@@ -83,18 +84,20 @@ def _library(analysis: Analysis) -> File:
     return libraries[0]
 
 
-def _imports_of(analysis: Analysis, library: File) -> list[tuple[Import, Export | None]]:
+def _imports_of(changes: Changes, library: File) -> list[tuple[Import, Export | None]]:
     """All that is asked of it, each with the export that it binds to."""
-    loading = analysis.loading
+    loading = changes.new.loading
     module = loading.by_path[library.path]
-    missing = {(f.module, f.item) for f in analysis.failures if f.fault is Fault.SYMBOL}
+    missing = {(f.module, f.item) for f in changes.loading.failures if f.fault is Fault.SYMBOL}
     found = []
     for user, bindings in loading.bindings.items():
         links_to_it = any(each.module is module for each in loading.needs(user).values())
-        for item, binding in bindings.items() if user is not module else ():
+        if user is module:
+            continue
+        for item, binding in bindings.items():
             # An ELF import names no library, so one that nothing supplies may be meant for this.
             is_loose = binding.state is State.UNBOUND and links_to_it
-            meant = (user, item) in missing or item.name in analysis.link_inputs.definitions
+            meant = (user, item) in missing or item.name in changes.given.link_inputs.definitions
             if binding.provider is module or (is_loose and meant):
                 found.append((item, binding.export))
     return found

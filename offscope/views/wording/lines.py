@@ -1,23 +1,12 @@
 """Ways to word one change, for a rule's `Look`. `width` is the most that a name may take."""
 
-from collections.abc import Callable
-
-from offscope.diff.rule import UNLIMITED, Hit
+from offscope.diff.rule import Hit
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable, readable_kernel
 from offscope.names.stable import without_symbol_version
 from offscope.names.text import listed, words
-
-
-def display(subject: str, name: str | None, read: Callable[[str], str] = readable) -> str | None:
-    """The readable form of a subject that starts with `name`. None if it is the same."""
-    if name is None or (text := read(name)) == name:
-        return None
-    return text + subject[len(name) :]
-
-
-def kernel_display(name: str) -> str | None:
-    return display(name, name, readable_kernel)
+from offscope.views.wording import hints
+from offscope.views.wording.look import UNLIMITED, Line, clauses, detail_of
 
 
 def short_name(hit: Hit, width: int) -> str:
@@ -47,14 +36,20 @@ def _value(value: object) -> str:
     return f"{value:,}" if type(value) is int else words(value)
 
 
+def details(hit: Hit) -> str:
+    if not (hit.detail or hit.hint):
+        return ""
+    return clauses(detail_of(hit), hit.hint and hints.reason(hit.hint.likeness))
+
+
 def without_values(hit: Hit, width: int, said: str = "") -> str:
-    """The name, then `said`, then whatever else is known of the change."""
-    parts = [short_name(hit, width), said]
+    """`said`, and then whatever else is known of the change."""
+    parts = [said]
     if hit.scopes and hit.scopes != (hit.subject,):
         parts.append(f"[{listed(hit.scopes, 4 if width < UNLIMITED else len(hit.scopes))}]")
     if (hit.count or 0) > 1:
         parts.append(f"x{hit.count:,}")
-    parts.append(hit.detail)
+    parts.append(details(hit))
     if hit.hint:
         parts.append(f"({hit.hint.confidence}: {hinted_name(hit, width)})")
     return "   ".join(filter(None, parts))
@@ -67,3 +62,7 @@ def with_values(hit: Hit, width: int) -> str:
 def usual(hit: Hit, width: int) -> str:
     """Values are left out for what came or went, since the finding says which."""
     return without_values(hit, width, "" if None in (hit.old, hit.new) else values(hit))
+
+
+def named(hit: Hit, width: int, about: Line = usual) -> str:
+    return "   ".join(filter(None, (short_name(hit, width), about(hit, width))))

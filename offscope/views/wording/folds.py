@@ -1,13 +1,14 @@
 """Ways to fold a finding's changes into a few lines, for a rule's `Look`. The most telling is first."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from offscope.diff.rule import Hit
-from offscope.diff.rules import lines
-from offscope.diff.rules.lines import hinted_name, short_name
-from offscope.names.groups import MOST, export_groups, fitted, kernel_groups
-from offscope.names.paths import short_file
+from offscope.views.wording import hints, lines
+from offscope.views.wording.files import short_names
+from offscope.views.wording.groups import MOST, export_groups, fitted, kernel_groups
+from offscope.views.wording.lines import hinted_name, short_name
+from offscope.views.wording.look import Fold, Line
 
 FEW = 4  # changes that are listed one by one
 
@@ -18,22 +19,22 @@ def names(hits: Sequence[Hit], width: int) -> list[str]:
 
 
 def file_names(hits: Sequence[Hit], width: int) -> list[str]:
-    return [fitted([short_file(hit.subject) for hit in hits[:MOST]], width, len(hits))]
+    short = short_names(hit.subject for hit in hits[:MOST])
+    return [fitted([short[hit.subject] for hit in hits[:MOST]], width, len(hits))]
 
 
 def only_detail(hits: Sequence[Hit], width: int) -> list[str]:
     """For a finding whose message says what changed."""
-    return [hits[0].detail] if hits[0].detail else []
+    return [text] if (text := lines.details(hits[0])) else []
 
 
-def few(
-    line: Callable[[Hit, int], str] = lines.usual,
-    many: Callable[[Sequence[Hit], int], list[str]] = names,
-) -> Callable[[Sequence[Hit], int], list[str]]:
+def few(about: Line = lines.usual, many: Fold = names) -> Fold:
     """A line each if they are few, else as `many` folds them."""
 
     def fold(hits: Sequence[Hit], width: int) -> list[str]:
-        return [line(hit, width // 2) for hit in hits] if len(hits) <= FEW else many(hits, width)
+        if len(hits) > FEW:
+            return many(hits, width)
+        return [lines.named(hit, width // 2, about) for hit in hits]
 
     return fold
 
@@ -54,16 +55,18 @@ def _hints(hits: Sequence[Hit], width: int) -> list[str]:
     hinted = [(hit, hit.hint) for hit in hits if hit.hint]
     hinted.sort(key=lambda item: item[1].confidence != "likely")
     if len(hinted) > FEW:
-        kinds = Counter(hint.kind or hint.reason for _, hint in hinted).most_common()
+        kinds = Counter(hints.kind(hint.likeness) for _, hint in hinted).most_common()
         texts = [f"{kind} ({count:,})" for kind, count in kinds]
         return [f"hints: {fitted(texts, width - 7, counts=[count for _, count in kinds])}"]
     found = []
     for hit, hint in hinted:
         room = (width - 16) // 2
         old, new = short_name(hit, room), hinted_name(hit, room)
-        if hint.same_name or old == new:
-            name = short_name(hit, max(width - len(hint.reason) - 12, 24))
-            found.append(f"{name}: {hint.reason} ({hint.confidence})")
+        # Where only the parameters changed, the reason says how.
+        if (hint.likeness and hint.likeness.parameters) or old == new:
+            reason = hints.reason(hint.likeness)
+            name = short_name(hit, max(width - len(reason) - 12, 24))
+            found.append(f"{name}: {reason} ({hint.confidence})")
         else:
             found.append(f"{old} -> {new} ({hint.confidence})")
     return list(dict.fromkeys(found))

@@ -1,0 +1,101 @@
+"""The figures of the summary, over all the installations of a report."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+
+from offscope.diff.rule import Rank, Ruling
+from offscope.diff.tables.code import Grade
+from offscope.diff.tables.files import Pair
+from offscope.diff.tables.row import Aspect, differing
+from offscope.model import Export, File
+from offscope.names.stable import stable
+
+
+class Move(Enum):
+    REMOVED = auto()
+    ADDED = auto()
+    RESIZED = auto()
+    CHANGED = auto()
+    OTHER_VERSION = auto()
+
+
+class ExportTally:
+    """It counts the rows of the findings, so that it cannot contradict them."""
+
+    def __init__(self, pairs: Sequence[Pair], rulings: Iterable[Ruling]) -> None:
+        self.old = sum(len(pair.old.exports) for pair in pairs)
+        self.new = sum(len(pair.new.exports) for pair in pairs)
+        self.moves: Counter[Move] = Counter()
+        self.hidden = 0  # changes to names that nobody relies on
+        self.lost: dict[str, set[str]] = {}  # by file, the names whose removal is breaking
+        # A file that came or went takes all its exports with it, and no finding lists those.
+        self.files_gone = [pair.old for pair in pairs if pair.old.exports and not pair.new.path]
+        self.files_new = [pair.new for pair in pairs if pair.new.exports and not pair.old.path]
+        tables = [t for pair in pairs if pair.changed and pair.hosts for t in pair.exports]
+        self.same_names = not any(table.removed or table.added for table in tables)
+        for ruling in rulings:
+            self._count(ruling)
+
+    def _count(self, ruling: Ruling) -> None:
+        is_quiet = ruling.cause.rank is Rank.QUIET
+        for hit in ruling.hits:
+            if not hit.rows or not isinstance(hit.rows[0].item, Export):
+                continue
+            row = hit.rows[0]
+            if is_quiet:
+                self.hidden += hit.count or 1
+            elif hit.count:
+                self.moves[Move.OTHER_VERSION] += hit.count
+            elif hit.new is None and row.new is None:
+                self.moves[Move.REMOVED] += 1
+                if ruling.level == "breaking":
+                    self.lost.setdefault(hit.file, set()).add(hit.subject)
+            elif row.old is None:
+                self.moves[Move.ADDED] += 1
+            elif any(differing(hit.rows, Aspect.SIZE)):
+                self.moves[Move.RESIZED] += 1
+            elif ruling.cause.rank is not Rank.ROUTINE:
+                self.moves[Move.CHANGED] += 1
+
+
+class KernelTally:
+    """A kernel counts once, whatever the number of its targets and files."""
+
+    def __init__(self, pairs: Sequence[Pair], code_is_recorded: bool) -> None:
+        self.old = _distinct(name for pair in pairs for name in _names(pair.old))
+        self.new = _distinct(name for pair in pairs for name in _names(pair.new))
+        self.old_images = sum(len(pair.old.images) for pair in pairs)
+        self.new_images = sum(len(pair.new.images) for pair in pairs)
+        tables = [pair.device for pair in pairs if pair.changed and pair.has_device_code]
+        self.removed = len({key for table in tables for key in table.removed})
+        self.added = len({key for table in tables for key in table.added})
+        self.renamed = len({key for table in tables for key in table.renamed})
+
+        equal = (p for p in pairs if p.both and not p.changed and p.old.whole("file"))
+        kept = {name for pair in equal if pair.new.whole("kernels") for name in _names(pair.new)}
+        by_grade: dict[Grade, set[str]] = {grade: set() for grade in Grade}
+        stubs: set[str] = set()
+        for table in tables:
+            kept.update(row.new.kernel.name for row in table.kernels if row.old and row.new)
+            for row, found in differing(table.kernels, Aspect.CODE):
+                by_grade[Grade(found.key)].add(stable(row.new.kernel.name))
+            for row, found in differing(table.kernels, Aspect.STUB):
+                if not found.old:
+                    stubs.add(row.new.kernel.name)
+        skipped, unsure = by_grade.pop(Grade.NOT_COMPARED), by_grade.pop(Grade.MAYBE_DATA)
+        changed: set[str] = set().union(*by_grade.values())
+        self.changed, self.stubs = len(changed), _distinct(stubs)
+        self.maybe_changed = len(unsure - changed)
+        # Of the kernels that both builds have, those whose code could not be held side by side.
+        self.not_compared = len(skipped - changed - unsure) if code_is_recorded else _distinct(kept)
+        self.compared = _distinct(kept) - self.not_compared
+
+
+def _names(file: File) -> set[str]:
+    return {kernel.name for image in file.images for kernel in image.kernels}
+
+
+def _distinct(names: Iterable[str]) -> int:
+    """Names that differ only in what a compiler makes up count as one."""
+    return len(set(map(stable, set(names))))

@@ -1,0 +1,36 @@
+"""What a report calls a file."""
+
+import ntpath
+from collections.abc import Iterable
+
+from offscope.grouping import grouped
+from offscope.model import Build
+from offscope.names.paths import short_file
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """By path: the file's name, with the nearest folder that tells it from others of that name."""
+    found = {}
+    for name, alike in grouped(dict.fromkeys(paths), short_file).items():
+        folders = {path: path.split("/")[:-1] for path in alike}
+        for path, own in folders.items():
+            shared = set(own).intersection(*folders.values())
+            telling = [at for at, folder in enumerate(own) if folder not in shared]
+            if not telling:
+                # Files of one folder, such as extensions for several Pythons, differ in their tags.
+                is_tagged = sum(other == own for other in folders.values()) > 1
+                found[path] = path.rpartition("/")[2] if is_tagged else name
+                continue
+            skipped = "/..." if telling[-1] < len(own) - 1 else ""
+            found[path] = f"{own[telling[-1]]}{skipped}/{name}"
+    return found
+
+
+def where(build: Build, path: str) -> str:
+    """A file of a build, as the user would look for it."""
+    if any(log.path == path for log in build.logs):
+        return path
+    name = ntpath.basename(build.path.rstrip("/\\")) or build.path
+    if path == name or (build.single and path == "<stdin>"):
+        return build.path if build.path != "-" else path
+    return f"{build.path}: {path}"

@@ -1,0 +1,21 @@
+"""Floors in words, with the systems that meet them."""
+
+from offscope.names.versions import Version
+from offscope.platforms import knowledge
+from offscope.platforms.knowledge.platforms import Level, Platform, systems_with
+
+
+def bare(level: Level) -> str:
+    """`glibc 2.28`."""
+    if level.scale == Platform.WINDOWS:
+        names = knowledge.table("platforms")["windows"]
+        return str(names.get(str(level.version), f"Windows {level.version}"))
+    return f"{level.scale} {level.version}"
+
+
+def described(level: Level) -> str:
+    """`glibc 2.28 (RHEL 8, Debian 10)`: the floor, and the first systems that meet it."""
+    if not (every := systems_with(level._replace(version=Version("0")))):
+        return bare(level)
+    first = ", ".join(systems_with(level)[:2])
+    return f"{bare(level)} ({first or f'newer than {every[-1]}'})"

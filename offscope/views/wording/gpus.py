@@ -1,0 +1,80 @@
+"""What a report calls GPUs, and how it says what happens on one."""
+
+from collections.abc import Iterable, Iterator
+
+from offscope.answers.running.survey import GpuAnswer
+from offscope.grouping import grouped
+from offscope.names.text import counted, listed, natural
+from offscope.platforms.gpus.launch import Verdict
+from offscope.platforms.knowledge.gpus import Gpu
+
+_FAMILIES_IN_FULL = 4
+# Each verdict's word, and its colour.
+WORDS = {
+    Verdict.NATIVE: ("native", "passed"),
+    Verdict.JIT: ("JIT", "info"),
+    Verdict.PARTLY: ("partly", "warning"),
+    Verdict.FAILS: ("no", "failed"),
+    Verdict.UNKNOWN: ("unknown", "gap"),
+}
+
+
+def named(gpus: Iterable[Gpu], most: int = 5) -> str:
+    """`Maxwell (GTX 750, M60), Pascal (P100)`. `most` limits the products of each family."""
+    parts = []
+    families = grouped(dict.fromkeys(gpus), lambda gpu: gpu.family)
+    for family, members in families.items():
+        names = [name for gpu in members for name in gpu.examples]
+        products = listed(names, most) if len(families) <= _FAMILIES_IN_FULL else names[0]
+        parts.append(products if family in ("", products) else f"{family} ({products})")
+    return ", ".join(parts)
+
+
+def why(answer: GpuAnswer) -> str:
+    if answer.refusal:
+        return answer.refusal.why
+    if answer.verdict is Verdict.NATIVE:
+        return f"runs the {listed(answer.targets)} code"
+    used = answer.launch.runs_from
+    compiled = [chosen.target for chosen in used if not chosen.fit.native]
+    some = " for some kernels" if len(compiled) < len(used) else ""
+    return f"the driver compiles {listed(sorted(compiled, key=natural))}{some} at first use"
+
+
+def _trouble(answer: GpuAnswer) -> str:
+    launch = answer.launch
+    if launch.refused or launch.unsupported:
+        return "cannot run"
+    return "is a stub" if len(launch.missing) == 1 else "are stubs"
+
+
+def short_why(answer: GpuAnswer) -> str:
+    """The reason without the GPU's name, which a table has in the same row."""
+    kernels, missing = answer.counts
+    if answer.verdict is Verdict.PARTLY:
+        return f"{listed(answer.targets)}; {missing:,} of {counted(kernels, 'kernel')} {_trouble(answer)}"
+    if answer.refusal:
+        return "no code" if answer.refusal.no_code else why(answer)
+    return listed(answer.targets)
+
+
+def explanation(answer: GpuAnswer) -> Iterator[str]:
+    (kernels, missing), refusal, floor = answer.counts, answer.refusal, answer.launch.floor
+    reason = why(answer)
+    if answer.verdict is Verdict.PARTLY:
+        causes = {*answer.launch.refused, *answer.launch.stubs}
+        most = "; the commonest cause" if len(causes) > 1 else ""
+        yield f"{missing:,} of {counted(kernels, 'kernel')} {_trouble(answer)}{most}: {reason}."
+    elif refusal or answer.verdict is Verdict.JIT:
+        yield f"{reason[0].upper()}{reason[1:]}."
+    else:
+        yield f"It {reason}."
+    if floor and answer.launch.with_code:
+        noun = answer.launch.machine.gpu.vendor.driver_word
+        least = f"{noun} {answer.lowest_driver} or later" if floor.sure else f"a recent {noun}"
+        yield f"It needs {least}: {floor.cause}."
+    if refusal and refusal.error:
+        label = "Error, if one is launched" if answer.verdict is Verdict.PARTLY else "Error"
+        yield f"{label}: {refusal.error}" + (f" ({answer.message})" if answer.message else "")
+    if refusal and refusal.remedy:
+        yield f"Fix: {refusal.remedy}"

@@ -1,0 +1,85 @@
+"""A report's notes in words."""
+
+from offscope.answers.export_model import ORDINAL_LIMIT
+from offscope.diff.notes import ExportForecast, Note, Remark, Topic
+from offscope.diff.report import Report
+from offscope.grouping import grouped
+from offscope.names.text import counted, listed
+from offscope.platforms.knowledge.libraries import Origin, origin_of
+from offscope.views.wording.files import short_names
+
+_RETAKE = "Take a new snapshot."
+_RUNTIMES = {
+    Origin.MINGW: " (MinGW's runtime)",
+    Origin.MSVC: " (Visual C++'s runtime)",
+    Origin.DRIVER: " (a GPU driver's)",
+}
+
+
+def notes(report: Report) -> list[str]:
+    return list(dict.fromkeys(map(_text, report.notes)))
+
+
+def _text(note: Note) -> str:
+    if isinstance(note, ExportForecast):
+        return f"{listed(note.inputs)}: {forecast(note)}"
+    return _remark(note)
+
+
+def _remark(note: Remark) -> str:
+    file, names = note.file, note.names
+    match note.topic:
+        case Topic.FROM_READER:
+            return f"{file}: {names[0]}"
+        case Topic.BYTES_DIFFER:
+            files = listed(list(short_names(names).values()), 1)
+            return f"{files}: the bytes differ, in parts that are not compared, such as host code."
+        case Topic.NO_HOST_CODE:
+            return f"{file}: only device code was compared; one side has no host code"
+        case Topic.ONE_LOG:
+            return f"Only the {names[0]} build has a build log, so only what the binaries prove was compared."
+        case Topic.ASSUMED_FOLDERS:
+            folders = listed(sorted(name or "the top folder" for name in names))
+            return f"No search path leads to {folders}; the loader is assumed to look there."
+        case Topic.UNSHIPPED_DLLS:
+            by_origin = grouped(names, origin_of).items()
+            said = (listed(own, 5) + _RUNTIMES.get(origin, "") for origin, own in by_origin)
+            return f"It needs, and does not ship: {'; '.join(said)}."
+        case Topic.ASPECT_NUMBERS:
+            return (
+                f"{file}: the numbering of its aspects cannot be told (DPC++ 2026 changed it), "
+                "so a change in a numbered aspect may be none"
+            )
+        case Topic.STAYED_MANGLED:
+            return f"{counted(note.count, 'name')} would expand without bound, and stayed mangled."
+        case Topic.WHEEL_REPLACED:
+            return f"{file} was not compared. Its users get {names[0]}, which stands for another."
+        case Topic.IMAGES_SKIPPED:
+            return (
+                f"{file}: {counted(note.count, 'image')} were not compared, because the snapshot "
+                f"was written before their format could be read. {_RETAKE}"
+            )
+        case Topic.ONLY_HASHED:
+            return f"{file} was not compared: the snapshot has only its hash. {_RETAKE}"
+        case Topic.MEMBERS_SKIPPED:
+            return f"{file}: members that are not code were not compared. {_RETAKE}"
+        case Topic.CODE_SKIPPED:
+            return (
+                f"The kernels' code was not compared: the snapshot has no digests of it. {_RETAKE}"
+            )
+        case Topic.CONDITIONS_SKIPPED:
+            return "The snapshot is from before load conditions were recorded, so those were not compared."
+        case Topic.SIZE_SKIPPED:
+            return "A snapshot has no sizes, so packed-size was not checked."
+
+
+def forecast(found: ExportForecast) -> str:
+    relation = "over" if found.likely > ORDINAL_LIMIT else "against"
+    text = f"auto-export would produce {found.likely:,} symbols, {relation} the limit of {ORDINAL_LIMIT:,}"
+    if not found.members_known:
+        text = f"if every member is linked, {text}"
+    elif found.every_member > found.likely:
+        text += f"; {found.every_member:,} if every member is linked"
+    if found.marked:
+        text += f"; the {found.marked:,} marked dllexport turn it off"
+    return text

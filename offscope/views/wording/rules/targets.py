@@ -1,0 +1,57 @@
+"""Targets that came, portable code that went, and the driver that a GPU needs."""
+
+from offscope.diff.rule import Cause, Detail
+from offscope.diff.rules.targets import (
+    DriverRaised,
+    FallbackLost,
+    Gain,
+    HostLinked,
+    OnGpus,
+    SymbolsWithoutImage,
+    TargetAdded,
+    Untargeted,
+)
+from offscope.diff.tables.row import TableName
+from offscope.names.text import counted
+from offscope.views.wording import folds, lines
+from offscope.views.wording.gpus import named
+from offscope.views.wording.look import Look, Phrase, clauses
+from offscope.views.wording.rules.target_removals import TARGETS
+
+
+def phrase(cause: Cause) -> Phrase:
+    match cause:
+        case DriverRaised(vendor, branch, is_exact, why):
+            least = branch if is_exact else f"{branch} or later"
+            look = Look(folds.only_detail, lines.with_values)
+            return Phrase(look, before=f"the lowest {vendor.driver_word} rose to {least}: {why}")
+        case FallbackLost(form):
+            look = TARGETS._replace(fold=folds.few(), about=lines.usual)
+            return Phrase(look, before=f"no {form} is left for future GPUs")
+        case HostLinked():
+            look = Look(folds.only_detail, lines.without_values)
+            return Phrase(
+                look, before="linked by the host linker, which dropped its SYCL device code"
+            )
+        case Untargeted(is_kernel):
+            look, noun = (
+                Look(folds.few(), lines.usual, TableName.KERNELS),
+                "kernel" if is_kernel else "image",
+            )
+            return Phrase(look, noun, "with no sycl-target, which no runtime will load")
+        case TargetAdded():
+            return Phrase(TARGETS, "target", "added")
+    raise AssertionError(cause)
+
+
+def detail(found: Detail) -> str:
+    match found:
+        case OnGpus(gpus):
+            return f"on {named(gpus, 3)}"
+        case SymbolsWithoutImage():
+            return "it has the section .tgtsym, and no image"
+        case Gain(gpus, kernels, total) if kernels < total:
+            return clauses(named(gpus), f"for only {kernels:,} of {counted(total, 'kernel')}")
+        case Gain(gpus):
+            return named(gpus)
+    raise AssertionError(found)

@@ -1,0 +1,132 @@
+"""Which GPUs run it, and what happened to its kernels?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from offscope.diff.report import Report
+from offscope.model import Depth
+from offscope.names.text import counted, listed
+from offscope.platforms.knowledge.drivers import branch
+from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus
+from offscope.views.wording.findings import file_names
+from offscope.views.wording.gpus import named
+from offscope.views.wording.groups import fitted
+from offscope.views.wording.summary.room import Room
+
+if TYPE_CHECKING:
+    from offscope.diff.gpus import GpuChange
+
+# A GPU is named under the first of these that holds for it.
+_FATES: dict[str, Callable[[GpuChange], object]] = {
+    "lost": lambda change: change.fails_now,
+    "not known to run any more": lambda change: change.lost_all,
+    "lost kernels": lambda change: change.lost,
+    "JIT or older code": lambda change: change.fallen_back,
+    "new": lambda change: change.is_new,
+    "more kernels that do not run": lambda change: change.newly_stopped,
+}
+
+
+def gpus(report: Report, room: Room) -> Iterator[str]:
+    if not any(file.images for build in report.builds for file in build.files):
+        return
+    libraries = (library for changes in report.installations for library in changes.libraries)
+    changes = [change for library in libraries for change in library.gpus]
+    if lines := [*_fates(report, changes, room), *_drivers(changes, room)]:
+        yield from lines
+    elif families := _families(report):
+        head = "as before: " if _is_as_before(report) else "it has code for "
+        yield head + fitted(families, room.width - len(head))
+    gone = [p for p in report.pairs if p.old.images and p.old.is_module and not p.new.path]
+    if gone:
+        yield f"{counted(len(gone), 'library')} with GPU code removed"
+
+
+def _is_as_before(report: Report) -> bool:
+    with_code = (pair for pair in report.pairs if pair.old.images or pair.new.images)
+    return bool(report.old) and not report.gaps and all(pair.both for pair in with_code)
+
+
+def _fates(report: Report, changes: list[GpuChange], room: Room) -> Iterator[str]:
+    left = changes
+    for label, holds in _FATES.items():
+        found, left = [c for c in left if holds(c)], [c for c in left if not holds(c)]
+        if not found:
+            continue
+        place = ""
+        if not report.new.single:
+            paths = dict.fromkeys(change.library.new.file.path for change in found)
+            place = f", in {listed([file_names(report).get(path, path) for path in paths], 1)}"
+        yield _fitted_gpus(f"{label}: ", [change.gpu for change in found], place, room.width)
+
+
+def _drivers(changes: list[GpuChange], room: Room) -> Iterator[str]:
+    for vendor in Vendor:
+        if raised := [c.raised for c in changes if c.raised and c.gpu.vendor is vendor]:
+            # Of the GPUs that need the highest driver, take the one that needed the lowest before.
+            raised.sort(key=lambda floors: floors[0].version if floors[0] else ())
+            was, now = max(raised, key=lambda floors: floors[1].version)
+            versions = room.change(*(branch(floor.version) for floor in (was, now) if floor))
+            yield f"{vendor.driver_word} {versions}: {now.cause}"
+
+
+def _families(report: Report) -> list[str]:
+    """Those that the build's own libraries have code for. Bare targets count only if none has a name."""
+    served = {gpu for changes in report.installations for gpu in changes.new.running.served}
+    families = list(dict.fromkeys(gpu.family or gpu.target for gpu in all_gpus() if gpu in served))
+    return [name for name in families if name[0].isupper()] or families
+
+
+def _fitted_gpus(head: str, gpus: list[Gpu], tail: str, width: int) -> str:
+    """With as many products as fit, and else with the families alone."""
+    order = [gpu.target for gpu in all_gpus()]
+    gpus = sorted(gpus, key=lambda gpu: order.index(gpu.target))
+    for text in (head + named(gpus, most) + end for end in (tail, "") for most in (5, 3)):
+        if len(text) <= width:
+            return text
+    return head + fitted(list(dict.fromkeys(g.family or g.target for g in gpus)), width - len(head))
+
+
+def kernels(report: Report, room: Room) -> list[str]:
+    if not any(file.images for build in report.builds for file in build.files):
+        return []
+    tally = report.kernels
+    if report.new.depth < Depth.KERNELS:
+        return [
+            f"not read: only the headers of {counted(tally.new_images, 'image')} were looked at"
+        ]
+    counts, images = [tally.new], [tally.new_images]
+    if report.old:
+        counts, images = [tally.old, *counts], [tally.old_images, *images]
+    text = f"{room.change(*counts)}, in {room.change(*images)} {'images' if max(images) > 1 else 'image'}"
+    moves = {"removed": tally.removed, "added": tally.added, "renamed": tally.renamed}
+    if said := ", ".join(f"{count:,} {what}" for what, count in moves.items() if count):
+        text += f": {said}"
+    return room.packed([text, *_code(report)])
+
+
+def _code(report: Report) -> Iterator[str]:
+    """What happened to the code of the kernels that both builds have."""
+    tally = report.kernels
+    if tally.changed:
+        yield f"{tally.changed:,} of the {tally.compared:,} compared changed code"
+    if tally.stubs:
+        yield f"{tally.stubs:,} became {'a stub' if tally.stubs == 1 else 'stubs'}"
+    if tally.maybe_changed and tally.changed:
+        yield f"{tally.maybe_changed:,} more may have"
+    elif tally.maybe_changed:
+        yield f"{tally.maybe_changed:,} of the {tally.compared:,} compared may have changed code"
+    if tally.compared and not (tally.changed or tally.maybe_changed or report.gaps):
+        yield _the_same(tally.compared, tally.new)
+    if tally.not_compared:
+        yield f"the code of {tally.not_compared:,} was not compared"
+
+
+def _the_same(compared: int, total: int) -> str:
+    if compared == total:
+        few = {1: "the kernel has", 2: "both kernels have"}
+        return f"{few.get(total, f'all {total:,} kernels have')} the same code"
+    few = {1: "was compared, and is", 2: "were compared, and both are"}
+    return f"{compared:,} of {total:,} kernels {few.get(compared, 'were compared, and all are')} the same"

@@ -1,0 +1,80 @@
+"""Will it load?"""
+
+from collections.abc import Iterator
+
+from offscope.answers.answers import highest_floors
+from offscope.answers.loading.failure import Failure, Fault
+from offscope.diff.report import Report
+from offscope.names.text import counted
+from offscope.platforms.knowledge.platforms import Platform
+from offscope.views.wording import floors, unchecked
+from offscope.views.wording.summary.room import Room
+
+
+def loading(report: Report, room: Room) -> list[str]:
+    unseen = [item.names for item in report.unchecked if item.part == "libraries"]
+    reach = [unchecked.libraries(names, room.width) for names in unseen]
+    return room.packed([*_modules(report), *reach, *_floors(report)])
+
+
+def _modules(report: Report) -> Iterator[str]:
+    modules = {
+        module.file.path
+        for changes in report.installations
+        for module in changes.new.loading.layout.modules
+        if module.given or not report.new.single
+    }
+    failing, doubtful = _failing(
+        report, [f for c in report.installations for f in c.loading.failures]
+    )
+    lasting = [
+        f for c in report.installations for f in c.loading.lasting if f.fault is not Fault.BORROWED
+    ]
+    failed, doubted = (paths - failing - doubtful for paths in _failing(report, lasting))
+    total = counted(len(modules | failing | doubtful | failed | doubted), "module")
+    if failing or doubtful:
+        yield _counts(report, failing, doubtful, total)
+    elif modules and not report.gaps:
+        yield _all_clear(report, total)
+    if failed or doubted:
+        yield f"in both builds, {_counts(report, failed, doubted, total)}"
+
+
+def _failing(report: Report, failures: list[Failure]) -> tuple[set[str], set[str]]:
+    """The paths of the modules that are sure to fail, and of those that may."""
+    guessed = {name for changes in report.installations for name in changes.unlinked.guessed}
+    sure = {f.module.file.path for f in failures if f.is_certain and f.subject not in guessed}
+    return sure, {failure.module.file.path for failure in failures} - sure
+
+
+def _counts(report: Report, failing: set[str], doubtful: set[str], total: str) -> str:
+    objects = {path for changes in report.installations for path in changes.unlinked.paths}
+    step = "link" if failing | doubtful <= objects else "load"
+    if not failing:
+        return f"{len(doubtful):,} of {total} may not {step}"
+    text = f"{len(failing):,} of {total} would not {step}"
+    return f"{text}, and {len(doubtful):,} may not" if doubtful else text
+
+
+def _all_clear(report: Report, total: str) -> str:
+    """No import is missing, as far as the inputs hold the libraries."""
+    if count := sum(ruling.rule.about_loading for ruling in report.rulings):
+        missing = "newly missing" if report.old else "missing"
+        return f"no import is {missing}, but {counted(count, 'finding')} may stop a module"
+    return f"no {'new ' if report.old else ''}problem found {_among(report, total)}"
+
+
+def _among(report: Report, total: str) -> str:
+    if report.new.packages and not report.consumer_pairs:
+        return f"inside the {'package' if len(report.new.packages) == 1 else 'packages'} ({total})"
+    return f"inside these inputs ({total})"
+
+
+def _floors(report: Report) -> Iterator[str]:
+    before = highest_floors(changes.old for changes in report.installations if changes.old)
+    for scale, now in highest_floors(changes.new for changes in report.installations).items():
+        was = before.get(scale)
+        if was and was != now and scale in set(Platform):
+            yield f"{floors.described(now)}, from {was.version}"
+        elif scale in (Platform.GLIBC, Platform.MACOS):
+            yield floors.described(now) + (", as before" if was else "")

@@ -1,0 +1,44 @@
+"""What do the logs hold, and what is the size spent on?"""
+
+from collections.abc import Iterator
+
+from offscope.answers import sizes
+from offscope.diff.report import Report
+from offscope.names.text import signed_size, size_text
+from offscope.views.wording.groups import fitted
+from offscope.views.wording.summary.room import Room
+
+
+def logs(report: Report, room: Room) -> Iterator[str]:
+    if links := [link for changes in report.installations for link in changes.logged_links]:
+        counts = [sum(bool(link.old) for link in links), sum(bool(link.new) for link in links)]
+        yield f"device links: {room.change(*counts[-len(report.builds) :])}"
+    counts = [sum(len(file.compilers) for file in build.files) for build in report.builds]
+    if any(counts):
+        yield f"compilers: {room.change(*counts)}"
+
+
+def size(report: Report, room: Room) -> Iterator[str]:
+    old, new = report.old, report.new
+    if not new.packed or not new.size or not new.whole:
+        return
+    if not old or not old.packed or not old.size or not old.whole:
+        head, uses = f"{size_text(new.size)} packed: ", sizes.by_use(report.growth.new)
+        largest = [f"{name} {size_text(size)}" for name, size in uses[:8]]
+        yield head + fitted(largest, room.width - len(head), len(uses))
+        return
+    head = f"{room.change(size_text(old.size), size_text(new.size))} packed"
+    found = sizes.by_use(report.growth.changes)
+    # What went against the change does not explain it, so it must not come first.
+    lead = next((use for use in found if (use[1] > 0) == (new.size > old.size)), None)
+    # A change of under a hundredth has no cause worth naming.
+    if not lead or 100 * abs(new.size - old.size) < old.size:
+        yield head
+        return
+    found.sort(key=lambda use: use is not lead)
+    large = [
+        f"{name} {signed_size(size)}" for name, size in found[:4] if 20 * abs(size) >= abs(lead[1])
+    ]
+    while len(large) > 1 and len(f"{head}: {', '.join(large)}") > room.width:
+        large.pop()
+    yield f"{head}: {', '.join(large)}"
