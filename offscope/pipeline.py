@@ -12,15 +12,17 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from offscope import snapshot
-from offscope.model import Build, File, Gap, Image
+from offscope.model import Build, Depth, File, Gap, Image
 from offscope.names.text import path_text
-from offscope.parsers import loader
 from offscope.parsers.base import Known
-from offscope.parsers.code.kernels import WALKABLE
+from offscope.parsers.code.kernels import DECODABLE
+from offscope.parsers.inputs import InputReader, comparable, reopened
 from offscope.parsers.large import LargeFile, large_files
-from offscope.parsers.loader import Load
+from offscope.parsers.limits import Budget
+from offscope.parsers.packages.base import spool
 from offscope.parsers.store import Store
-from offscope.parsers.window import Window
+from offscope.parsers.walk import FAULTS
+from offscope.parsers.window import Stream, Window
 from offscope.parsers.workers import Workers
 from offscope.request import Options, Progress, Request, Source
 
@@ -36,6 +38,9 @@ class Reader:
 
     `builds` holds those that are open already, by path, and receives the others. `store` has the
     bytes of their images. With more than one job, use it in a `with` statement.
+
+    Builds are read to `options.depth`. Without `hash_all`, a large file on disk is hashed only where
+    another has its size, so two builds must pass through `comparable` before they are compared.
     """
 
     def __init__(
@@ -44,15 +49,20 @@ class Reader:
         progress: Callable[[Progress], None] | None = None,
         builds: dict[str, Build] | None = None,
         store: Store | None = None,
+        hash_all: bool = True,
     ) -> None:
         options = options or Options()
         self._max_size, self._progress = options.max_size, progress
         self._builds = {} if builds is None else builds
-        self._known = Known(store)
+        self._known = Known(store, min(options.depth or Depth.KERNELS, Depth.KERNELS))
+        self._hash_all = hash_all
+        for path, build in list(self._builds.items()):
+            if build.depth < self._known.depth:
+                del self._builds[path]
         self.workers = Workers(options.jobs, options.max_size, self._known)
         self._sizes: dict[str, int] = {}
         self._large: dict[str, list[LargeFile]] = {}
-        self._loads: dict[str, Load] = {}  # those that are begun
+        self._begun: dict[str, InputReader] = {}
         self._told = 0.0
 
     def __enter__(self) -> Reader:
@@ -64,7 +74,7 @@ class Reader:
     def expect(self, paths: Iterable[str | None]) -> None:
         """So that the progress has a total, and the large files of all are read at the same time."""
         unread = [p for p in dict.fromkeys(paths) if p and p not in (*self._builds, *self._large)]
-        self._large |= {path: large_files(path) for path in unread}
+        self._large |= {path: large_files(path, self._known.depth) for path in unread}
         self._sizes |= {path: _size_on_disk(path) for path in unread if self._progress}
         self.workers.expect(file for path in unread for file in self._large[path])
 
@@ -73,7 +83,7 @@ class Reader:
             done = sum(size for path, size in self._sizes.items() if path in self._builds)
             waiting = (files for path, files in self._large.items() if path not in self._builds)
             more = self.workers.progress(file for files in waiting for file in files)
-            more += sum(load.done for load in self._loads.values())
+            more += sum(begun.done for begun in self._begun.values())
             total = sum(self._sizes.values())
             self._progress(Progress(text, min(int(done + more), total), total))
 
@@ -88,25 +98,26 @@ class Reader:
         def as_snapshot(data: Window) -> Build | None:
             return snapshot.parse(path_text(path), data.copy()) if _is_snapshot(data) else None
 
-        if path in self._loads or path in self._builds:
+        if path in self._begun or path in self._builds:
             return
         large = self._large.get(path, [])
         labels = {file.label for file in large}
-        load = Load(path, self._known, self._max_size, self._tell_now_and_then, labels)
-        self._loads[path] = load
+        reader = InputReader(path, self._known, self._max_size, self._tell_now_and_then, labels)
+        self._begun[path] = reader
         if not any(file.named for file in large):
-            load.walk(as_snapshot)
+            reader.walk(as_snapshot)
 
     def read(self, path: str) -> Build:
         if path not in self._builds:
             self.expect([path])
             self._begin(path)
             # Rather than wait for the workers, this process goes on with the other inputs.
-            for other in self._large if self.workers.are_reading else ():
-                self._begin(other)
+            if self.workers.are_reading:
+                for other in self._large:
+                    self._begin(other)
             large = self._large.get(path, [])
             apart = [self.workers.read(f, partial(self._tell_now_and_then, f.label)) for f in large]
-            self._builds[path] = self._loads.pop(path).finish(apart)
+            self._builds[path] = self._begun.pop(path).finish(apart, self._hash_all)
         return self._builds[path]
 
     def side(self, source: Source | Build) -> Build:
@@ -116,6 +127,9 @@ class Reader:
         if files := tuple(file for file in build.files if file.path == source.member):
             build = replace(build, path=f"{build.path}/{source.member}", files=files, single=True)
         return replace(build, logs=_logs_in(self.read(source.log))) if source.log else build
+
+    def comparable(self, old: Build, new: Build) -> tuple[Build, Build]:
+        return comparable(old, new, self._known.hashes)
 
 
 def _size_on_disk(path: str) -> int:
@@ -150,6 +164,11 @@ def policy_of(options: Options) -> Policy:
     return replace(policy, fail_on=options.fail_on or policy.fail_on)
 
 
+def _depth_for(request: Request, policy: Policy) -> Depth | None:
+    asks_for_kernels = any(entry.gpus or entry.targets for entry in policy.require)
+    return None if request.old or asks_for_kernels else request.options.depth
+
+
 def run(
     request: Request,
     progress: Callable[[Progress], None] | None = None,
@@ -162,12 +181,16 @@ def run(
 
     policy = policy_of(request.options)
     store = store or (Store() if request.old else None)
-    options, sides = request.options, (request.old, request.new)
+    options = request.options._replace(depth=_depth_for(request, policy))
+    sides = request.old, request.new
     sources = (path for s in sides if isinstance(s, Source) for path in (s.path, s.log))
-    with Reader(options, progress, builds, store) as reader:
+    # Builds that are kept will be compared again, with files that do not exist yet.
+    with Reader(options, progress, builds, store, hash_all=builds is not None) as reader:
         reader.expect((*sources, *options.consumers, *options.link_inputs))
         old = reader.side(request.old) if request.old else None
         new = reader.side(request.new)
+        if old:
+            old, new = reader.comparable(old, new)
         consumers = [reader.read(path) for path in dict.fromkeys(options.consumers)]
         inputs = [reader.read(path) for path in dict.fromkeys(options.link_inputs)]
         for given in sides:
@@ -183,7 +206,7 @@ def _images(build: Build) -> Iterator[Image]:
 
 def _needs_bytes(build: Build, store: Store) -> bool:
     """A build that was loaded earlier has no bytes with it. They go by hash, so none can be stale."""
-    images = (image for image in _images(build) if image.format in WALKABLE)
+    images = (image for image in _images(build) if image.format in DECODABLE)
     lacking = any(i not in store and not all(k.body for k in i.kernels) for i in images)
     return lacking and (os.path.isfile(build.path) or os.path.isdir(build.path))
 
@@ -193,17 +216,19 @@ def with_bodies(build: Build, store: Store) -> Build:
     wanted = [(i, kernel.name) for i in _images(build) for kernel in i.kernels if not kernel.body]
     bodies = iter(store.walk(wanted))
 
-    def walked(image: Image) -> Image:
+    def decoded(image: Image) -> Image:
         pairs = ((kernel, kernel.body or next(bodies)) for kernel in image.kernels)
         kernels = (k if isinstance(body, str) else replace(k, body=body) for k, body in pairs)
         return replace(image, kernels=tuple(kernels))
 
-    files = (replace(file, images=tuple(map(walked, file.images))) for file in build.files)
+    files = (replace(file, images=tuple(map(decoded, file.images))) for file in build.files)
     return replace(build, files=tuple(files))
 
 
 def fetch(path: str, file: File, max_size: int | None = None) -> Window | None:
-    """A file's bytes again. None for a snapshot, or if the input has changed."""
+    """A private copy of a binary's bytes. None for a snapshot, or if the input has changed."""
     if not (os.path.isfile(path) or os.path.isdir(path)):
         return None
-    return loader.fetch(path, file, max_size)
+    with suppress(*FAULTS), reopened(path, file, max_size) as data:
+        return data and spool(Stream(data).read, Budget(max(data.size, 1)), "the file")
+    return None

@@ -6,7 +6,7 @@ from offscope.names.text import size_text
 
 if TYPE_CHECKING:
     from offscope.diff.result import Gate
-    from offscope.model import Build
+    from offscope.model import Build, Depth
 
 
 class Source(NamedTuple):
@@ -25,6 +25,9 @@ class Options(NamedTuple):
     max_size: int | None = None
     link_inputs: tuple[str, ...] = ()
     jobs: int | None = 1  # processes; None for one on each core
+    # How far to read a build that is checked alone; None for all that reports and sheets can show.
+    # A comparison, or a policy that requires GPUs or targets, reads everything whatever this says.
+    depth: "Depth | None" = None
 
 
 class Request(NamedTuple):

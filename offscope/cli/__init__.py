@@ -6,13 +6,21 @@ import signal
 import sys
 
 INCOMPLETE = 2
+# Windows has no SIGHUP.
+_STOPPING = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 def run_and_exit() -> None:
     """Exits without a last garbage collection, which would take a twentieth of the time."""
     gc.disable()
-    status = main()
-    gc.freeze()
+    _stop_by_exception()
+    try:
+        status = main()
+    finally:
+        # All that is left is to end the workers and remove the temporary folder.
+        for number in (*_STOPPING, signal.SIGINT):
+            signal.signal(number, signal.SIG_IGN)
+        gc.freeze()
     sys.exit(status)
 
 
@@ -20,16 +28,30 @@ def main(argv: list[str] | None = None) -> int:
     # The model has no cycles, and a collector that scans it over and over doubles the time.
     collecting = gc.isenabled()
     gc.disable()
-    # As an exception, the signal removes what is half written and stops the workers.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    handlers = {number: signal.getsignal(number) for number in _STOPPING}
+    _stop_by_exception()
     try:
         return _guarded(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:
         return 130
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
         if collecting:
             gc.enable()
+
+
+def _stop_by_exception() -> None:
+    """As an exception, a signal removes what is half written and stops the workers."""
+
+    def stop(number: int, _: object) -> None:
+        # A closing terminal and `timeout` signal twice, and the second must not cut that work short.
+        if not isinstance(sys.exception(), SystemExit):
+            sys.exit(128 + number)
+
+    for number in _STOPPING:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as it is under `nohup`
+            signal.signal(number, stop)
 
 
 def _guarded(argv: list[str]) -> int:

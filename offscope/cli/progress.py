@@ -18,6 +18,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
         return
     from tqdm import tqdm
 
+    tqdm.monitor_interval = 0  # Its thread has no use here, and it warns where none may start.
     with tqdm(bar_format=_FORMAT, delay=0.2, leave=False, miniters=0, dynamic_ncols=True) as bar:
 
         def show(progress: Progress) -> None:

@@ -43,8 +43,8 @@ class File(Record, frozen=True, kw_only=True):
     links: tuple[str, ...] = ()  # symbolic links that lead to it
     size: int | None = None
     packed_size: int | None = None  # its share of the package
-    sha256: str | None = None  # only for a file that is compared by hash
-    digest: str | None = None  # of a binary's bytes; it is never published
+    sha256: str | None = None  # only for a file that is compared by hash; empty if not taken
+    digest: str | None = None  # equal for binaries with equal bytes; it is never published
     copy_of: str | None = None  # the first binary of the build that has the same bytes
     facts: Facts = Facts()
     needed: tuple[str, ...] = ()

@@ -1,1 +1,1 @@
-"""Bytes to model. `loader` walks and recurses; `formats` is the table of what it can read."""
+"""Bytes to model. `inputs` makes a build of a path; `formats` is the table of what it can read."""

@@ -1,4 +1,4 @@
-"""What parsers are given, and what they hand back. They never recurse: the loader does."""
+"""What parsers are given, and what they hand back. They never recurse: their callers do."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -6,7 +6,8 @@ from functools import lru_cache
 from struct import Struct
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from offscope.model import File, Gap, Image
+from offscope.model import Depth, File, Gap, Image
+from offscope.parsers.disk import Hashes
 from offscope.parsers.limits import Budget, Compression
 from offscope.parsers.window import Malformed, Window
 
@@ -24,7 +25,7 @@ _clearers: list[Callable[[], None]] = []
 def shared_values(function: F) -> F:
     """A cache for lists and dicts that go into the model, where thousands of rows hold the same.
 
-    It lasts for one load, so that whoever edits a build cannot change the next.
+    It lasts while one input is read, so that whoever edits a build cannot change the next.
     """
     cached = lru_cache(maxsize=4096)(function)
     _clearers.append(cached.cache_clear)
@@ -37,12 +38,14 @@ def forget_shared_values() -> None:
 
 
 class Known:
-    """What has been read already, by hash. Two builds of one library share much of it."""
+    """What has been read already, all to one depth. Two builds of one library share much of it."""
 
-    def __init__(self, store: "Store | None" = None) -> None:
-        self.store = store
-        self.members: dict[tuple[str, bool, str], File] = {}
-        self.payloads: dict[str, Code] = {}
+    def __init__(self, store: "Store | None" = None, depth: Depth = Depth.KERNELS) -> None:
+        self.store, self.depth = store, depth
+        self.members: dict[tuple[str, bool, str], File] = {}  # by name, `named` and digest
+        self.payloads: dict[str, Code] = {}  # by hash
+        self.stamps: dict[tuple[str, int], str] = {}  # of the first file of each name and size
+        self.hashes = Hashes()
 
 
 class Context(NamedTuple):
@@ -53,13 +56,18 @@ class Context(NamedTuple):
     sibling: Sibling
     in_archive: bool = False
 
+    @property
+    def depth(self) -> Depth:
+        return self.known.depth
+
 
 class Entry(NamedTuple):
     """One payload of a container, with what the container says of it.
 
-    The loader unpacks and hashes `data`, reads it, and fills in what `image` leaves blank. If
+    `Collector` unpacks and hashes `data`, reads it, and fills in what `image` leaves blank. If
     `image` names kernels, those are the kernels, and the payload only adds to their details. If the
-    payload is a container itself, its entries inherit from `image`.
+    payload is a container itself, its entries inherit from `image`. Where only headers are read,
+    `data` may be empty if `size` is given.
     """
 
     data: Window

@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from offscope.model import AS_DATA, Gap, Image, Kernel, Resources
+from offscope.model import AS_DATA, Depth, Gap, Image, Kernel, Resources
 from offscope.parsers import formats
 from offscope.parsers.base import Code, Context, Entry
-from offscope.parsers.limits import DEPTH, ENTRIES
+from offscope.parsers.limits import DEPTH, ENTRIES, stated_size
 from offscope.parsers.window import OverLimit, ReadError, Window
 
 OnImage = Callable[[Image], None]
@@ -63,7 +63,10 @@ class Collector:
                     if entry.unit not in units:
                         units[entry.unit], self._units = self._units, self._units + 1
                     image = replace(image, unit=units[entry.unit])
-                self._add(entry, image, depth)
+                if described := self._from_headers(entry, image):
+                    self._found(described)
+                else:
+                    self._add(entry, image, depth)
                 if len(self.gaps) > _GAPS:
                     raise OverLimit(f"gave up after {_GAPS} parts that could not be read")
         except ReadError as error:
@@ -72,17 +75,54 @@ class Collector:
     def _gap(self, gap: Gap, where: str) -> None:
         self.gaps.append(replace(gap, detail=f"{where}: {gap.detail}") if where else gap)
 
+    def _found(self, image: Image) -> None:
+        self.images.append(image)
+        if self._on_image:
+            self._on_image(image)
+
+    def _from_headers(self, entry: Entry, image: Image) -> Image | None:
+        """None if the image is to be opened: more than headers is wanted, or they name no target."""
+        # A finding about an image with an empty `sycl-target` names its kernels, or its hash.
+        if self._context.depth >= Depth.KERNELS or image.facts.get("sycl-target") == "":
+            return None
+        data, method = entry.data, entry.compression
+        is_specific = image.target not in (*_VAGUE, "spir64_gen")
+        if method or (data.peek(4) == _ZSTD and not entry.opaque):
+            size = stated_size(data) if entry.size is None else entry.size
+            if not is_specific or size is None:
+                return None
+            return replace(image, compression=method or "zstd", size=size, stored_size=data.size)
+        image = replace(image, size=entry.size or data.size)
+        if entry.opaque or (entry.size and not data.size):
+            return image
+        found = next(formats.candidates(data), None)
+        if not found or found.role != "image":
+            return None
+        if found.has_headers:
+            try:
+                own = found.headers(data)
+            except ReadError:
+                return None  # Opening it says what is wrong.
+            image = replace(
+                image,
+                model=image.model or own.model,
+                target=own.target if image.target in _VAGUE else image.target,
+                devices=own.devices,
+            )
+            is_specific = is_specific or bool(own.target)
+        return replace(image, format=found.name) if is_specific else None
+
     def _add(self, entry: Entry, image: Image, depth: int) -> None:
         data, method, stored = entry.data, entry.compression, None
         if method or (data.peek(4) == _ZSTD and not entry.opaque):
-            method = method or "zstd"
+            method, packed = method or "zstd", data.in_memory()
             try:
-                data = self._context.budget.inflate(method, data, entry.size, "the image").data
+                data = self._context.budget.inflate(method, packed, entry.size, "the image").data
             except ReadError as error:
                 self.gaps.append(error.gap("images", image.location))
                 return
             image = replace(image, compression=method, stored_size=entry.data.size)
-            stored = method, entry.data
+            stored = method, packed
         elif data.size > 1 << 20:
             self._context.budget.spend(data.size)
 
@@ -94,6 +134,7 @@ class Collector:
                 self._share(first, image.stored_size)
             return
 
+        data = data.in_memory()
         if found and found.name == "ptx":  # how many NULs pad it depends on the compression
             data, stored = Window(data.copy().rstrip(b"\0")), None
         digest = hashlib.sha256(data.view()).hexdigest()
@@ -120,11 +161,9 @@ class Collector:
                 why = f"device code of an unknown kind (it starts with {data.peek(8)!r})"
                 self._gap(Gap("kernels", "unrecognised", why), image.location)
         image = replace(image, size=data.size, sha256=digest)
-        self.images.append(image)
         if store := self._context.known.store:
             store.keep(image, data, stored)
-        if self._on_image:
-            self._on_image(image)
+        self._found(image)
 
     def _share(self, first: int, stored: int) -> None:
         """Images that were packed as one stream each get their share of it."""

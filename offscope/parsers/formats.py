@@ -6,6 +6,7 @@ Each role has one signature:
     archive    read(Window, Context) -> Iterator[Member | Gap]
     container  read(Window, Context) -> Iterator[Entry | Gap]
     image      read(Window) -> Code
+               headers(Window) -> Image                   if `has_headers`
     text       read(Window, Context) -> File | None       None: not of this format after all
     package    read(Window, Budget, Wanted) -> Iterator[Packed]
     scanner    scan(Host, Context) -> Iterator[Entry | Gap]
@@ -17,7 +18,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
-from offscope.model import AS_DATA
+from offscope.model import AS_DATA, Image
 from offscope.names.text import file_text
 from offscope.parsers.base import Host
 from offscope.parsers.window import Window
@@ -31,6 +32,11 @@ class Format(NamedTuple):
     module: str
     start: bytes | str  # a pattern for its first bytes, or for the start of its text
     suffix: str = ".bin"  # for an extracted image
+    has_headers: bool = False  # an image's target can be told without reading its kernels
+
+    @property
+    def headers(self) -> Callable[[Window], Image]:
+        return _function(self.module, "headers")
 
     @property
     def read(self) -> Callable[..., Any]:
@@ -62,13 +68,13 @@ _LLVM_IR = r'(?:\s|;(?! ModuleID = )[^\n]*+)*+(?:; ModuleID = |source_filename =
 
 FORMATS = (
     Format("spirv", "image", "images.spirv", rb"\x03\x02\x23\x07|\x07\x23\x02\x03", ".spv"),
-    Format("cubin", "image", "images.cubin", _elf(b"..", rb"\xbe\0"), ".cubin"),
-    Format("amdgpu", "image", "images.amdgpu", _elf(b"..", rb"\xe0\0"), ".hsaco"),
-    Format("zebin", "image", "images.zebin", _elf(rb"(?:[\x11-\x13]\xff|..\xcd\0)", b""), ".zebin"),
+    Format("cubin", "image", "images.cubin", _elf(b"..", rb"\xbe\0"), ".cubin", True),
+    Format("amdgpu", "image", "images.amdgpu", _elf(b"..", rb"\xe0\0"), ".hsaco", True),
+    Format("zebin", "image", "images.zebin", _elf(rb"(?:[\x11-\x13]\xff|..\xcd\0)", b""), ".zebin", True),
     Format("intel-opencl", "image", "images.intel_opencl", _elf(rb"[\x01-\x05]\xff", b""), ".elf"),
     Format("elf", "host", "host.elf", rb"\x7fELF", ".elf"),
     Format("pe", "host", "host.pe", rb"MZ(?=.{0,62}\0|.{0,61}\Z)", ".dll"),
-    Format("intel-archive", "image", "images.intel_archive", rb"!<arch>\n(?:pad_\d|(?:32|64)\.\w)", ".ar"),
+    Format("intel-archive", "image", "images.intel_archive", rb"!<arch>\n(?:pad_\d|(?:32|64)\.\w)", ".ar", True),
     Format("deb", "package", "packages.deb", rb"!<arch>\ndebian-binary"),
     Format("ar", "archive", "host.ar", rb"!<(?:arch|thin)>\n", ".a"),
     Format("offload-binary", "container", "containers.offload_binary", rb"\x10\xff\x10\xad"),
@@ -126,6 +132,11 @@ SCANNERS = (
 )
 
 NAMES = tuple(sorted({row.name for row in FORMATS} | {row.name for row in SCANNERS} | {AS_DATA}))
+_BINARY = [row for row in FORMATS if isinstance(row.start, bytes)]
+# It has one group for each of those rows, so a row's own pattern must capture nothing.
+_BINARY_START = re.compile(
+    b"|".join(b"(%b)" % row.start for row in FORMATS if isinstance(row.start, bytes)), re.DOTALL
+)
 _HEAD = 4096
 _COMMENTED_HEAD = 4 << 20  # A licence of any length may stand before the first line of code.
 
@@ -137,11 +148,8 @@ def _function(module: str, name: str) -> Callable[..., Any]:
 
 
 def binary_format(data: Window) -> Format | None:
-    head = data.peek(_HEAD)
-    for row in FORMATS:
-        if isinstance(row.start, bytes) and re.match(row.start, head, re.DOTALL):
-            return row
-    return None
+    found = _BINARY_START.match(data.peek(_HEAD))
+    return _BINARY[found.lastindex - 1] if found and found.lastindex else None
 
 
 def candidates(data: Window) -> Iterator[Format]:
@@ -151,9 +159,14 @@ def candidates(data: Window) -> Iterator[Format]:
     text = file_text(data.peek(_HEAD), "replace")
     if text.lstrip()[:1] in ("/", ";", ""):
         text = file_text(data.peek(_COMMENTED_HEAD), "replace")
-    for row in FORMATS:
-        if isinstance(row.start, str) and re.match(row.start, text):
+    for row, start in _text_starts():
+        if start.match(text):
             yield row
+
+
+@cache
+def _text_starts() -> list[tuple[Format, re.Pattern[str]]]:
+    return [(row, re.compile(row.start)) for row in FORMATS if isinstance(row.start, str)]
 
 
 def scanners_for(host: Host) -> Iterator[Scanner]:

@@ -1,20 +1,21 @@
 """The large binaries of an input, which any process can read by itself, and in any order."""
 
-import hashlib
 import os
 import posixpath
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any, NamedTuple
 
 import xxhash
 
+from offscope.model import Depth
 from offscope.names.text import path_text
+from offscope.parsers.disk import Hashes, digest_of, opened
 from offscope.parsers.formats import binary_format
 from offscope.parsers.limits import Budget
-from offscope.parsers.packages.base import is_zip_file, private_copy
+from offscope.parsers.packages.base import is_zip_file
 from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS
 from offscope.parsers.window import Window
 
@@ -44,21 +45,29 @@ class LargeFile(NamedTuple):
             self.named,
         )
 
-    def stored_digest(self) -> str:
+    def stored_hash(self, hashes: Hashes) -> str:
         """Of its bytes as they lie on disk. It is unique if they cannot be read."""
-        with suppress(*FAULTS, EOFError), open(self.path, "rb") as file:
-            stored: Any = _zips().stored_member(file, self.member) if self.member else file
-            hasher: Any = xxhash.xxh3_128
-            return str(hashlib.file_digest(stored, hasher).hexdigest())
+        with suppress(*FAULTS, EOFError):
+            if self.member is None:
+                with opened(self.path) as data:
+                    return hashes.of(digest_of(data))
+            with open(self.path, "rb") as file:
+                stored, digest = _zips().stored_member(file, self.member), xxhash.xxh3_128()
+                while chunk := stored.read(1 << 20):
+                    digest.update(chunk)
+                return digest.hexdigest()
         return repr(self)
 
-    def open(self, budget: Budget) -> Window:
+    @contextmanager
+    def opened(self, budget: Budget) -> Iterator[Window]:
         budget.admit(self.packed_size)
-        with open(self.path, "rb") as file:
-            if self.member is None:
-                return private_copy(file)
-            data: Window = _zips().read_member(file, self.member, self.checksum, budget)
-            return data
+        if self.member is None:
+            with opened(self.path) as data:
+                yield data
+        else:
+            with open(self.path, "rb") as file:
+                data = _zips().read_member(file, self.member, self.checksum, budget)
+            yield data
 
 
 def _zips() -> Any:
@@ -66,9 +75,12 @@ def _zips() -> Any:
     return import_module("offscope.parsers.packages.zip")
 
 
-def large_files(path: str) -> list[LargeFile]:
+def large_files(path: str, depth: Depth) -> list[LargeFile]:
     """What cannot be told here is left to the walk, which also says what is wrong with it."""
     with suppress(*FAULTS):
+        # Tables and headers are read from a plain file sooner than another process could send them.
+        if depth < Depth.KERNELS and not is_zip_file(path):
+            return []
         if os.path.isdir(path):
             return list(_in_folder(os.path.realpath(path)))
         if path != "-" and os.path.isfile(path) and (size := os.path.getsize(path)) >= _LARGE:

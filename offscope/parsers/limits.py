@@ -2,7 +2,7 @@
 
 import sys
 import zlib
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from offscope.names.text import size_text
 from offscope.parsers.window import Malformed, OverLimit, Truncated, Window
@@ -12,7 +12,16 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-__all__ = ["DEPTH", "ENTRIES", "Budget", "Compression", "Inflated", "zstd"]
+__all__ = [
+    "DEPTH",
+    "ENTRIES",
+    "Budget",
+    "Compression",
+    "Inflated",
+    "stated_size",
+    "unpacked_start",
+    "zstd",
+]
 
 Compression = Literal["zstd", "zlib", "lz4"]
 
@@ -22,6 +31,7 @@ _PAYLOAD = 512 << 20  # held in memory
 _MEMBER = 4 << 30  # spooled to a temporary file
 _RATIO = 200  # real packages inflate 3 to 20 times
 _STEP = 1 << 20
+_FIRST_BLOCK = 129 << 10  # zstd gives nothing until it has a whole block
 
 
 class Inflated(NamedTuple):
@@ -81,12 +91,7 @@ class Budget:
             if method == "zstd":
                 stated = zstd.get_frame_info(data.peek(18)).decompressed_size
                 self.check(stated or 0, self.payload, what)
-            # Bundles use one window for the whole stream, above the decoder's default limit.
-            stream = (
-                zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 30})
-                if method == "zstd"
-                else zlib.decompressobj()
-            )
+            stream = _decompressor(method)
             starved = True
             while not stream.eof:
                 chunk = getattr(stream, "unconsumed_tail", b"")
@@ -104,6 +109,30 @@ class Budget:
         except (zstd.ZstdError, zlib.error) as error:
             raise Malformed(f"{what} is not a valid {method} stream ({error})") from None
         return Inflated(Window(b"".join(parts)), at - len(stream.unused_data))
+
+
+def _decompressor(method: str) -> Any:
+    if method != "zstd":
+        return zlib.decompressobj()
+    # Bundles use one window for the whole stream, above the decoder's default limit.
+    return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 30})
+
+
+def stated_size(frame: Window) -> int | None:
+    """What a zstd frame says that it unpacks to, if it is valid and does say."""
+    try:
+        size: int | None = zstd.get_frame_info(frame.peek(18)).decompressed_size
+    except zstd.ZstdError:
+        return None
+    return size
+
+
+def unpacked_start(method: Compression, data: Window, size: int) -> Window:
+    """Up to `size` bytes of a zstd or zlib stream. It is empty if the stream is not valid."""
+    try:
+        return Window(_decompressor(method).decompress(data.peek(_FIRST_BLOCK), size))
+    except (zstd.ZstdError, zlib.error):
+        return Window(b"")
 
 
 def _lz4_block(data: Window, size: int, what: str) -> bytes:

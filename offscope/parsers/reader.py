@@ -8,14 +8,12 @@ import hashlib
 from collections import Counter, defaultdict
 from functools import partial
 
-import xxhash
 from msgspec.structs import replace
 
-from offscope.model import ArchiveMember, Export, Facts, File, Gap, Image, Import, Section
+from offscope.model import ArchiveMember, Depth, Export, Facts, File, Gap, Image, Import, Section
 from offscope.names.paths import looks_binary
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Entry, Host, Member
-from offscope.parsers.containers import as_data, unread_code
 from offscope.parsers.device import Collector, OnImage
 from offscope.parsers.limits import DEPTH
 from offscope.parsers.window import OverLimit, ReadError, Window
@@ -29,7 +27,7 @@ def read_file(path: str, data: Window, context: Context, on_image: OnImage | Non
     device = Collector(context, on_image)
     file = _read(data, context, device, Image(), 0) or _unrecognised(data, context)
     if file.format in _COMPANIONS and not context.named:
-        file = File(path=path, format=file.format, sha256=_hash(data))
+        file = File(path=path, format=file.format, sha256=_published_hash(data, context))
     file = replace(
         file,
         path=path,
@@ -37,19 +35,11 @@ def read_file(path: str, data: Window, context: Context, on_image: OnImage | Non
         images=(*file.images, *device.images),
         gaps=tuple(dict.fromkeys((*file.gaps, *device.gaps))),
     )
-    if any(image.model == "sycl" for image in file.images):
+    if context.depth >= Depth.KERNELS and any(image.model == "sycl" for image in file.images):
         from offscope.parsers.inference import infer
 
         file = replace(file, option_sets=(*file.option_sets, *infer(file)))
     return file
-
-
-def digest_of(data: Window) -> str:
-    """Tells whether two files are equal, thirty times faster than the published `sha256`."""
-    digest = xxhash.xxh3_128()
-    for chunk in data.chunks():
-        digest.update(chunk)
-    return digest.hexdigest()
 
 
 def _hash(data: Window) -> str:
@@ -59,9 +49,14 @@ def _hash(data: Window) -> str:
     return digest.hexdigest()
 
 
+def _published_hash(data: Window, context: Context) -> str:
+    """Only a comparison needs it, and that reads deeper than the headers."""
+    return _hash(data) if context.depth >= Depth.KERNELS else ""
+
+
 def _unrecognised(data: Window, context: Context) -> File:
     if not context.named and not looks_binary(context.name):
-        return File(path="", format="other", sha256=_hash(data))
+        return File(path="", format="other", sha256=_published_hash(data, context))
     if data.size:
         why = "not a library, object, device image, build log or package that offscope knows"
         gap = Gap("file", "unrecognised", f"{why} (it starts with {data.peek(8)!r})")
@@ -98,6 +93,8 @@ def _read(
 def _with_device_code(
     host: Host, data: Window, context: Context, device: Collector, place: Image
 ) -> File:
+    if context.depth < Depth.DEVICE_HEADERS:
+        return host.file
     device.taken.clear()
     gaps = len(device.gaps)
     for scanner in formats.scanners_for(host):
@@ -109,6 +106,10 @@ def _with_device_code(
         file = replace(file, kpack=kpack.reference(host))
     if len(device.gaps) > gaps:
         return file  # What a damaged container left over would be taken for data.
+    if context.depth < Depth.KERNELS:
+        return file
+    from offscope.parsers.containers import as_data, unread_code
+
     pieces = as_data.free_pieces(host, device.taken)
     device.collect(partial(as_data.scan, pieces, data.start), data, place)
     return replace(file, unread_code=unread_code.hashes(file, [piece for _, piece in pieces]))
@@ -158,7 +159,7 @@ def _archive(
             elif looks_binary(member.name):
                 gaps.append(Gap("members", "unrecognised", f"{member.name} is not an object file"))
             else:
-                others[member.name].append(_hash(member.data))
+                others[member.name].append(_published_hash(member.data, context))
     except ReadError as error:
         gaps.append(error.gap("members"))
     hashes = {name: " ".join(sorted(found)) for name, found in sorted(others.items())}

@@ -7,6 +7,7 @@ import re
 import stat
 import sys
 from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from offscope.names.paths import looks_binary
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Sibling
+from offscope.parsers.disk import opened
 from offscope.parsers.limits import DEPTH, ENTRIES, Budget
 from offscope.parsers.packages.base import (
     HardLink,
@@ -22,7 +24,6 @@ from offscope.parsers.packages.base import (
     Wanted,
     compression_of,
     is_zip_file,
-    private_copy,
     spool,
     unpacked,
 )
@@ -40,6 +41,8 @@ FAULTS = (ReadError, OSError, MemoryError)
 
 
 class Blob(NamedTuple):
+    """A file whose `data` can be read until the walk goes on."""
+
     path: str
     data: Window
     sibling: Sibling | None = None
@@ -97,7 +100,7 @@ class Walk:
         for item in self._listed():
             yield item
             held += item.data.size if isinstance(item, Blob) else 0
-            # The collector is off during a load, and some parsers (pefile is one) leave cycles that
+            # The collector is off while inputs are read, and some parsers (pefile is one) leave cycles that
             # hold a file's bytes. Only the new objects are scanned, so each is scanned once.
             if held > _UNCOLLECTED:
                 gc.collect(0)
@@ -111,23 +114,24 @@ class Walk:
             if is_zip_file(self._path):
                 yield from self._zip_file()
                 return
-            data = self._open(self._path, named=True)
-            self.size = data.size
-            if package := _package_format(data):
-                self.single = False
-                yield from self._package(
-                    Blob(self.name, data, packed_size=data.size), "", package, 0
-                )
-                return
-            if compression_of(data):
-                data = spool(unpacked(data), self._budget, "the file")
-            sibling = partial(self._beside, os.path.dirname(self._path), None)
-            yield Blob(self.name, data, sibling, True, self.size)
+            with self._opened(self._path, named=True) as data:
+                yield from self._named_file(data)
         except FAULTS as error:
-            yield unread(self.name, error)
+            yield unread(self.name, error, "unknown" if self.single else "package")
+
+    def _named_file(self, data: Window) -> Iterator[Listed]:
+        self.size = data.size
+        if package := _package_format(data):
+            self.single = False
+            yield from self._package(Blob(self.name, data, packed_size=data.size), "", package, 0)
+            return
+        if compression_of(data):
+            data = spool(unpacked(data), self._budget, "the file")
+        sibling = partial(self._beside, os.path.dirname(self._path), None)
+        yield Blob(self.name, data, sibling, named=True, packed_size=self.size)
 
     def _zip_file(self) -> Iterator[Listed]:
-        """It needs no private copy, since each member has a checksum."""
+        """It may change meanwhile, since each member has a checksum."""
         from offscope.parsers.packages.zip import members
 
         with open(self._path, "rb") as file:
@@ -135,28 +139,28 @@ class Walk:
             self._budget.admit(self.size)
             yield from self._members(self.name, "", partial(members, file), 0)
 
+    def _leads_to_wanted(self, path: str) -> bool:
+        return self._only is None or f"{self._only}/".startswith(f"{path}/")
+
     def _wanted(self, path: str) -> bool:
-        leads_there = self._only is None or f"{self._only}/".startswith(f"{path}/")
-        return leads_there and path not in self._but
+        return self._leads_to_wanted(path) and path not in self._but
 
     def _counted(self) -> None:
         self._count += 1
         if self._count > ENTRIES:
             raise OverLimit(f"more than {ENTRIES:,} files")
 
-    def _open(self, path: str, named: bool = False) -> Window:
-        if path == "-" and named:
-            return self._drained(sys.stdin.buffer.read)
-        mode = os.stat(path).st_mode
-        # A pipe given by name is `<(command)`; opening any other special file could block.
-        if not stat.S_ISREG(mode) and not (named and stat.S_ISFIFO(mode)):
-            raise OSError(0, "not a regular file")
-        with open(path, "rb") as file:
-            if stat.S_ISFIFO(mode):
-                return self._drained(file.read)
-            data = private_copy(file)
-        self._budget.admit(data.size)
-        return data
+    @contextmanager
+    def _opened(self, path: str, named: bool = False) -> Iterator[Window]:
+        if named and path == "-":
+            yield self._drained(sys.stdin.buffer.read)
+        elif named and stat.S_ISFIFO(os.stat(path).st_mode):  # This is `<(command)`.
+            with open(path, "rb") as pipe:
+                yield self._drained(pipe.read)
+        else:
+            with opened(path) as data:
+                self._budget.admit(data.size)
+                yield data
 
     def _drained(self, read: Callable[[int], bytes]) -> Window:
         def admitted(size: int) -> bytes:
@@ -171,7 +175,8 @@ class Walk:
             path = os.path.realpath(os.path.join(folder, name))
             if root and not _inside(path, root):
                 return None
-            data = self._open(path)
+            with self._opened(path) as whole:
+                data = whole.in_memory()
         except (OSError, ValueError):
             return None
         except Unreadable as error:
@@ -186,15 +191,18 @@ class Walk:
             for folder, subfolders, names in os.walk(root, onerror=errors.append, followlinks=True):
                 subfolders[:] = sorted(n for n in subfolders if not SKIPPED_FOLDERS.fullmatch(n))
                 real_folder, prefix = os.path.realpath(folder), _label(folder, root)
+                folder_names = set(subfolders)
                 for name in [*sorted(names), *subfolders]:
                     self._counted()
                     label = posixpath.normpath(posixpath.join(prefix, path_text(name)))
                     try:
                         place = os.path.join(real_folder, name)
-                        if link := self._link(label, place, root):
-                            subfolders[:] = [other for other in subfolders if other != name]
+                        link = self._link(label, place, root)
+                        if link:
                             yield link
-                        elif not os.path.isdir(place) and self._wanted(label):
+                        if name in folder_names and (link or not self._leads_to_wanted(label)):
+                            subfolders.remove(name)
+                        elif name not in folder_names and not link and self._wanted(label):
                             yield from self._on_disk(label, place, root)
                     except FAULTS as error:
                         yield unread(label, error)
@@ -220,14 +228,22 @@ class Walk:
         return Link(label, written or first, first) if first != label else None
 
     def _on_disk(self, label: str, place: str, root: str) -> Iterator[Listed]:
-        if os.path.isfile(place):
-            sibling = partial(self._beside, os.path.dirname(place), root)
-            data = self._open(place)
-            self.size += data.size
-            yield from self._member(Blob(label, data, sibling, packed_size=data.size), 0)
-        else:
+        if not os.path.isfile(place):
             note = "a pipe, socket or device, which was not opened"
             yield File(path=label, format="special", sha256="", notes=(note,))
+            return
+        sibling, kind = partial(self._beside, os.path.dirname(place), root), "unknown"
+        try:
+            with self._opened(place) as data:
+                self.size += data.size
+                for item in self._member(Blob(label, data, sibling, packed_size=data.size), 0):
+                    if item.path != label:
+                        kind = (
+                            "package"  # Should it turn out to have changed, members may be missing.
+                        )
+                    yield item
+        except FAULTS as error:
+            yield unread(label, error, kind)
 
     def _member(self, blob: Blob, depth: int) -> Iterator[Listed]:
         path, data = blob.path, blob.data

@@ -1,11 +1,9 @@
 """Bounds-checked reading. Every parser gets its bytes through a `Window`."""
 
-import mmap
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from struct import Struct
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import webencodings
 
@@ -13,6 +11,7 @@ from offscope.model import Gap, Part, Reason
 from offscope.names.text import decode
 
 LONGEST_NAME = 1 << 16
+_CHUNK = 1 << 18  # It fits the processor's cache.
 _NOT_ZERO = re.compile(rb"[^\0]")
 
 
@@ -45,15 +44,23 @@ class Unreadable(ReadError):
     reason = "unreadable"
 
 
+class Buffer(Protocol):
+    """`bytes`, or a file that is read where it is sliced."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, part: slice, /) -> bytes: ...
+    def find(self, needle: bytes, start: int, end: int, /) -> int: ...
+
+
 class Window:
     """A range of a buffer, with no seek position. `what` names the thing read, for errors.
 
-    `buffer`, `start` and `end` are there for `re` and `struct` in hot loops.
+    Making a window reads nothing. `copy`, `view` and `in_memory` read all of it.
     """
 
     __slots__ = ("buffer", "end", "size", "start")
 
-    def __init__(self, buffer: bytes | mmap.mmap, start: int = 0, size: int | None = None) -> None:
+    def __init__(self, buffer: Buffer, start: int = 0, size: int | None = None) -> None:
         self.buffer = buffer
         self.start = start
         self.size = len(buffer) - start if size is None else size
@@ -84,7 +91,7 @@ class Window:
     def unpack(self, layout: Struct, at: int, what: str) -> tuple[Any, ...]:
         if at < 0 or at + layout.size > self.size:
             raise self._outside(at, layout.size, what)
-        return layout.unpack_from(self.buffer, self.start + at)
+        return layout.unpack(self.buffer[self.start + at : self.start + at + layout.size])
 
     def table(self, layout: Struct, at: int, count: int, what: str) -> Iterator[tuple[Any, ...]]:
         """`count` records, whose extent is checked before the first is read."""
@@ -137,25 +144,39 @@ class Window:
         _, encoding = webencodings.decode(self.peek(4), "utf-8")
         return self.find(webencodings.encode(word, encoding)) >= 0
 
+    def matches(self, pattern: re.Pattern[bytes], longest: int) -> Iterator[int]:
+        """Where each match starts. `longest` is the most bytes that the pattern looks at."""
+        end = 0  # of the last match, which may reach into the next chunk
+        for base in range(0, self.size, _CHUNK):
+            for found in pattern.finditer(self.peek(_CHUNK + longest, base), max(end - base, 0)):
+                if found.start() >= _CHUNK:
+                    break
+                end = base + found.end()
+                yield base + found.start()
+
     def skip_zeros(self, at: int) -> int:
         """Where the padding that starts at `at` ends."""
-        found = _NOT_ZERO.search(self.buffer, min(self.start + at, self.end), self.end)
-        return found.start() - self.start if found else self.size
+        step = 64
+        while chunk := self.peek(step, at):
+            if found := _NOT_ZERO.search(chunk):
+                return at + found.start()
+            at, step = at + step, min(8 * step, _CHUNK)
+        return self.size
 
     def copy(self) -> bytes:
         return self.buffer[self.start : self.end]
 
     def view(self) -> memoryview:
-        return memoryview(self.buffer)[self.start : self.end]
+        if isinstance(self.buffer, bytes):
+            return memoryview(self.buffer)[self.start : self.end]
+        return memoryview(self.copy())
 
-    def chunks(self, size: int = 1 << 22) -> Iterator[memoryview]:
-        """The bytes in order, without keeping a large mapped file resident."""
-        for at in range(self.start, self.end, size):
-            end = min(at + size, self.end)
-            yield memoryview(self.buffer)[at:end]
-            if sys.platform != "win32" and isinstance(self.buffer, mmap.mmap):
-                page = at - at % mmap.PAGESIZE
-                self.buffer.madvise(mmap.MADV_DONTNEED, page, end - page)
+    def in_memory(self) -> "Window":
+        """For bytes that will be gone through many times, or are needed after their file is closed."""
+        return self if isinstance(self.buffer, bytes) else Window(self.copy())
+
+    def chunks(self, size: int = _CHUNK) -> Iterator[bytes]:
+        return (self.peek(size, at) for at in range(0, self.size, size))
 
 
 class Stream:

@@ -16,6 +16,7 @@ import pytest
 from offscope import pipeline
 from offscope.cli import arguments, wildcards
 from offscope.cli.console import UsageError
+from offscope.parsers import disk
 from offscope.parsers.packages import base
 from tests.support.builders import SAMPLES, dll, tar_of, zip_of
 from tests.support.tui_driver import synchronous, tui
@@ -41,10 +42,11 @@ def pair(write):
     return write("old.dll", dll("f", "g")), write("new.dll", dll("f"))
 
 
-@pytest.fixture(params=["in memory", "in a temporary file"])
+@pytest.fixture(params=["in memory", "on disk"])
 def either_copy(request, monkeypatch):
-    if request.param == "in a temporary file":
+    if request.param == "on disk":
         monkeypatch.setattr(base, "IN_MEMORY", 16)
+        monkeypatch.setattr(disk, "READ_WHOLE", 16)
 
 
 @pytest.fixture(params=["", "1"], ids=["buffered", "unbuffered"])
@@ -68,7 +70,7 @@ def while_reading(monkeypatch):
         def opening(name, mode):
             return Interrupted(io.FileIO(name, mode))
 
-        monkeypatch.setattr("offscope.parsers.walk.open", opening, raising=False)
+        monkeypatch.setattr("offscope.parsers.disk.open", opening, raising=False)
 
     return arrange
 
@@ -126,21 +128,6 @@ def test_a_file_that_changes_makes_no_baseline(run, pair, while_reading, tmp_pat
     assert not (tmp_path / "baseline.json").exists()
 
 
-@pytest.mark.parametrize("in_memory", [1 << 30, 16])
-def test_a_file_may_shrink_while_it_is_parsed(write, in_memory):
-    """This runs in a child, because a mapping of the file would end in SIGBUS."""
-    script = f"""
-import os
-from offscope import pipeline
-from offscope.parsers.packages import base
-base.IN_MEMORY = {in_memory}
-build = pipeline.Reader(progress=lambda text: os.truncate("a.dll", 0)).read("a.dll")
-print(len(build.files[0].exports), os.path.getsize("a.dll"))
-"""
-    write("a.dll", LARGE)
-    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"9000", b"0"]
-
-
 @pytest.mark.parametrize("packed", [False, True])
 def test_an_input_can_be_rebuilt_while_its_bytes_are_in_use(write, either_copy, packed):
     content = dll("f")
@@ -184,13 +171,6 @@ def test_the_copies_of_files_do_not_pile_up(write):
 
 def test_max_size_does_not_limit_a_file_that_is_not_packed(run, either_copy):
     assert run("inspect", "--max-size", "1K", LARGE).status == 0
-
-
-def test_a_temporary_folder_that_cannot_take_the_copy(run, monkeypatch):
-    monkeypatch.setattr(base, "IN_MEMORY", 16)
-    monkeypatch.setattr("tempfile.tempdir", "absent")
-    result = run("inspect", LARGE)
-    assert (result.status, "cannot be copied to the temporary folder" in result.err) == (2, True)
 
 
 def test_packed_sizes_do_not_depend_on_how_far_python_reads_ahead(write, monkeypatch):

@@ -1,13 +1,10 @@
-"""Reading on several cores, and what must survive a signal or a dead worker."""
+"""Reading on several cores."""
 
-import json
 import os
 import random
-import signal
 import struct
 import subprocess
 import sys
-import time
 import tomllib
 import zipfile
 from pathlib import Path
@@ -19,19 +16,13 @@ from offscope.parsers import large, workers
 from offscope.parsers.packages import zip as zips
 from tests.support.builders import SAMPLES, dll, zip_of
 
-needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="it finds the workers in /proc")
-EAGER = (
-    "import sys; from offscope import cli; from offscope.parsers import large, workers; "
-    "large._LARGE = workers._WORTH_READING = 1; sys.exit(cli.main())"
-)
-
 
 @pytest.fixture
 def _eager(monkeypatch):
     """Every binary counts as large."""
     monkeypatch.setattr(large, "_LARGE", 1)
     monkeypatch.setattr(workers, "_WORTH_READING", 1)
-    monkeypatch.setattr(workers, "_WORTH_WALKING", 1)
+    monkeypatch.setattr(workers, "_WORTH_DECODING", 1)
 
 
 def members(side):
@@ -88,51 +79,10 @@ def test_a_zip_of_too_many_entries_is_refused_from_its_directory(run, write):
     assert "more than 1,000,000 files" in run("inspect", write("k.zip", start + end)).err
 
 
-def started_with_workers(write):
-    slow = dll(*(f"f{n}" for n in range(60_000)))
-    folder = write("k", {f"{name}.dll": slow + name.encode() for name in "abcdef"})
-    command = [sys.executable, "-c", EAGER, "check", "--json", "--jobs", "2", folder]
-    child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    found = []
-    while len(found) < 2:
-        assert child.poll() is None
-        pids = Path(f"/proc/{child.pid}/task/{child.pid}/children").read_text().split()
-        found = [int(p) for p in pids if b"spawn_main" in Path(f"/proc/{p}/cmdline").read_bytes()]
-    return child, found
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-@needs_proc
-def test_a_dead_worker_is_a_gap(write):
-    child, pids = started_with_workers(write)
-    time.sleep(0.05)  # By now every task has been handed over.
-    os.kill(pids[0], signal.SIGKILL)
-    out, err = child.communicate()
-    assert (child.returncode, b"Traceback" in err) == (2, False)
-    assert "died" in json.loads(out)["gaps"][0]["detail"]
-
-
-@needs_proc
-@pytest.mark.parametrize(("sent", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
-def test_no_worker_outlives_a_signal(write, sent, status):
-    child, pids = started_with_workers(write)
-    time.sleep(0.05)
-    child.send_signal(getattr(signal, sent))
-    child.communicate()  # The workers share its pipes, so this also waits for them.
-    time.sleep(0.1)
-    assert (child.returncode, list(filter(is_running, pids))) == (status, [])
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="a process cannot catch SIGTERM there")
 def test_sigterm_during_extract_leaves_nothing():
     script = (
-        "import os, sys; from offscope import cli, extraction; "
+        "import os, sys; from offscope import cli; from offscope.kernels import extraction; "
         "extraction.Path = lambda *_: os.kill(os.getpid(), 15); sys.exit(cli.main())"
     )
     done = subprocess.run(

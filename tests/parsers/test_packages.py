@@ -142,7 +142,7 @@ def test_an_unreadable_file_does_not_stop_the_rest(diff, write, monkeypatch):
         return open(path, *arguments)
 
     monkeypatch.setattr(
-        "offscope.parsers.walk.open", refusing, raising=False
+        "offscope.parsers.disk.open", refusing, raising=False
     )  # root can read anything
     result = diff(old, new)
     assert (result.status, {c["file"] for c in result.changes()}) == (2, {"liba.so"})

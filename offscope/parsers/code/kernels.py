@@ -8,24 +8,24 @@ from offscope.model import Body, Image
 from offscope.model.assembly import Assembly, NoListing
 from offscope.parsers.window import Malformed, ReadError, Window
 
-WALKABLE = ("spirv", "ptx", "amdgpu", "cubin")
-"""They are not walked while they are read, since most kernels are equal on both sides."""
+DECODABLE = ("spirv", "ptx", "amdgpu", "cubin")
+"""They are not decoded while they are read, since most kernels are equal on both sides."""
 
 
-class Walker(Protocol):
+class KernelDecoder(Protocol):
     def body(self, kernel: str) -> Body: ...
 
 
 @contextmanager
 def _decoding() -> Iterator[None]:
-    """The walkers trust operand counts and ids, since checking each would double their time."""
+    """The decoders trust operand counts and ids, since checking each would double their time."""
     try:
         yield
     except (LookupError, RecursionError, OverflowError, ValueError):
         raise Malformed("its instructions are not well formed") from None
 
 
-def _open(image: Image, data: Window) -> Walker:
+def _open(image: Image, data: Window) -> KernelDecoder:
     if image.format == "spirv":
         from offscope.parsers.code.spirv import Spirv
 
@@ -46,12 +46,12 @@ def _open(image: Image, data: Window) -> Walker:
 
 
 def effort(image: Image) -> int:
-    """Of walking all of it, in bytes of SPIR-V that would take as long."""
+    """Of decoding all of it, in bytes of SPIR-V that would take as long."""
     return image.size // 32 if image.format == "cubin" else image.size
 
 
 def bodies(image: Image, data: Window, names: Iterable[str]) -> dict[str, Body | str]:
-    """For each of these kernels of a `WALKABLE` image, its body or why it has none."""
+    """For each of these kernels of a `DECODABLE` image, its body or why it has none."""
     try:
         with _decoding():
             code = _open(image, data)

@@ -100,14 +100,14 @@ class Sass:
         return body_of(self.root(kernel), self.piece)
 
     def stub(self, kernel: str) -> Stub | None:
-        code = self.objects.elf.content(self.objects.elf.sections[self._text(kernel)])
+        code = self.objects.elf.content(self.objects.elf.sections[self._text(kernel)]).view()
         if not self._decodable:
-            return "empty" if _EMPTY_BEFORE_VOLTA.match(code.buffer, code.start, code.end) else None
-        if _WORKS.match(code.buffer, code.start, code.end):
+            return "empty" if _EMPTY_BEFORE_VOLTA.match(code) else None
+        if _WORKS.match(code):
             return None
         # What follows the first load or store does not matter.
-        start = _TO_MEMORY.match(code.buffer, code.start, code.end)
-        head = bytearray(start[0] if start else code.view())
+        start = _TO_MEMORY.match(code)
+        head = bytearray(start[0] if start else code)
         opcodes, references = _opcodes(head), self._relocations(self.root(kernel))
         del head[16 * len(opcodes) :]
         if any(call in opcodes for call in op.CALLS):

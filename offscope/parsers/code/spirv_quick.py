@@ -1,4 +1,4 @@
-"""What is worth knowing of every SPIR-V module, and needs neither a grammar nor a walk."""
+"""What is worth knowing of every SPIR-V module, and needs neither a grammar nor its kernels decoded."""
 
 import re
 from collections.abc import Iterator

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from offscope.model import AS_DATA, Gap, Image
 from offscope.parsers.base import Entry, Host, RawSection
-from offscope.parsers.host.elf_file import SHT_NOBITS
 from offscope.parsers.limits import zstd
 from offscope.parsers.window import Malformed, OverLimit, ReadError, Window
 
@@ -44,7 +43,7 @@ def scan(pieces: list[tuple[str, Window]], file_start: int) -> Iterator[Entry | 
                 entry = measure(data.window(at, None, name))
             except (ReadError, zstd.ZstdError):
                 entry = None
-                # Each may walk the rest of the section.
+                # Each may go through the rest of the section.
                 if (false_starts := false_starts + 1) > _FALSE_STARTS:
                     raise OverLimit(f"{name} starts like device code too many times") from None
             if entry:
@@ -59,7 +58,7 @@ def _starts(data: Window) -> Iterator[tuple[int, Measure]]:
     if data.size < _LARGE:
         # In large data this pass is spared. The other two still find a fatbin's plain and zstd cubins.
         magics.append((_FATBIN, 3, _fatbin))
-    for number, chunk in enumerate(map(bytes, data.chunks(_CHUNK))):
+    for number, chunk in enumerate(data.chunks(_CHUNK)):
         base, find = number * _CHUNK, chunk.find
         for magic, rare, measure in magics:
             byte, following, at, last = magic[rare], magic[rare + 1], -1, len(chunk) - 1
@@ -97,6 +96,7 @@ def _is_data(section: RawSection) -> bool:
 
 
 def _elf(data: Window) -> Entry | None:
+    from offscope.parsers.host.elf_file import SHT_NOBITS
     from offscope.parsers.images.device_elf import open_elf
 
     if not _DEVICE_CODE.match(data.peek(20)):
@@ -123,9 +123,19 @@ def _fatbin(data: Window) -> Entry | None:
 
 
 def _frame(data: Window) -> Entry | None:
-    frame = data.window(0, zstd.get_frame_size(data.view()), "a zstd frame")
-    start = zstd.ZstdDecompressor().decompress(frame.peek(1 << 18), 64)
-    return Entry(frame, Image()) if _DEVICE_CODE.match(start) else None
+    if not _DEVICE_CODE.match(zstd.ZstdDecompressor().decompress(data.peek(_CHUNK), 64)):
+        return None
+    # Only a whole frame tells its size, and the rest of the section may be far longer.
+    enough = _CHUNK
+    while True:
+        try:
+            size = zstd.get_frame_size(data.peek(enough))
+        except zstd.ZstdError:
+            if enough >= data.size:
+                raise
+            enough *= 8
+        else:
+            return Entry(data.window(0, size, "a zstd frame"), Image())
 
 
 def _spirv(data: Window) -> Entry | None:

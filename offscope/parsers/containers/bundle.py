@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from struct import Struct
 
-from offscope.model import Gap, Image
+from msgspec.structs import replace
+
+from offscope.model import Depth, Gap, Image
 from offscope.names.targets import target_name
 from offscope.names.text import decode
 from offscope.parsers.base import Context, Entry, Host
 from offscope.parsers.containers.kpack import OUTSIDE
-from offscope.parsers.limits import Compression
-from offscope.parsers.window import Malformed, Unsupported, Window
+from offscope.parsers.limits import Compression, unpacked_start
+from offscope.parsers.window import Malformed, ReadError, Unsupported, Window
 
 MAGIC = "__CLANG_OFFLOAD_BUNDLE__"
 _COUNT, _ROW = Struct("<24xQ"), Struct("<QQQ")
@@ -18,6 +20,7 @@ _COMPRESSED = Struct("<4xHH")
 # Total size and unpacked size; the stream follows. Version 1 states no total.
 _SIZES = {1: Struct("<8xI8x"), 2: Struct("<8xII8x"), 3: Struct("<8xQQ8x")}
 _METHODS: dict[int, Compression] = {0: "zlib", 1: "zstd"}
+_LONGEST_TABLE = 16 << 10  # enough for 200 targets
 _START = re.compile(MAGIC.encode() + rb"[^\0]\0{7}|CCOB[\x01-\x03]\0[\0\x01]\0")
 
 
@@ -58,8 +61,8 @@ def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
             yield Entry(section.data, image)
     for data in host.unsectioned():
         end = 0
-        for number, found in enumerate(_START.finditer(data.buffer, data.start, data.end)):
-            if (at := found.start() - data.start) >= end:
+        for number, at in enumerate(data.matches(_START, _COUNT.size)):
+            if at >= end:
                 entries, size = _bundle(
                     data.window(at, None, "a bundle"), context, f"bundle {number}"
                 )
@@ -81,20 +84,29 @@ def _bundle(data: Window, context: Context, where: str) -> tuple[list[Entry], in
     """Its entries, and where it ends."""
     if data.peek(4) == b"CCOB":
         return _compressed(data, context, where)
+    rows, end = _table(data, where)
+    entries = [
+        Entry(data.window(offset, size, f"the image for {image.target}"), image, unit=where)
+        for offset, size, image in rows
+    ]
+    return entries, end
+
+
+def _table(data: Window, where: str) -> tuple[list[tuple[int, int, Image]], int]:
+    """The offset, size and description of each device image, and where the bundle ends."""
     (count,) = data.unpack(_COUNT, 0, "the bundle header")
     if data.peek(len(MAGIC)) != MAGIC.encode():
         raise Malformed(f"{where} does not start like an offload bundle")
     data.window(_COUNT.size, count * _ROW.size, "the bundle's entry table")
-    entries, at, end = [], _COUNT.size, 0
+    rows, at, end = [], _COUNT.size, 0
     for index in range(count):
         offset, size, length = data.unpack(_ROW, at, "a bundle entry")
         entry_id = decode(data.read(at + _ROW.size, length, "a bundle entry's id"))
         at += _ROW.size + length
         if image := image_for(entry_id, f"{where}, entry {index}"):
-            payload = data.window(offset, size, f"the image for {image.target}")
-            entries.append(Entry(payload, image, unit=where))
+            rows.append((offset, size, image))
         end = max(end, offset + size)
-    return entries, max(at, end)
+    return rows, max(at, end)
 
 
 def _compressed(data: Window, context: Context, where: str) -> tuple[list[Entry], int]:
@@ -109,5 +121,32 @@ def _compressed(data: Window, context: Context, where: str) -> tuple[list[Entry]
             0, context.budget.inflate(_METHODS[method], stream, size, where).consumed, where
         )
     image = Image(location=f"compressed {where}", wrapping=f"CCOB {version}")
-    entry = Entry(stream, image, _METHODS[method], size)
-    return [entry], header.size + stream.size
+    entries = [Entry(stream, image, _METHODS[method], size)]
+    if context.depth < Depth.KERNELS:
+        entries = _listed_in(entries[0], _METHODS[method]) or entries
+    return entries, header.size + stream.size
+
+
+def _listed_in(packed: Entry, method: Compression) -> list[Entry]:
+    """The images of a compressed bundle without their bytes, from the table at its start.
+
+    It is empty where the whole bundle must be unpacked to tell.
+    """
+    try:
+        rows, _ = _table(unpacked_start(method, packed.data, _LONGEST_TABLE), "bundle 0")
+    except ReadError:
+        return []
+    if not all(image.target.startswith(("gfx", "sm_")) for _, _, image in rows):
+        return []
+    outer, total = packed.image, sum(size for _, size, _ in rows) or 1
+    entries = []
+    for _, size, image in rows:
+        described = replace(
+            image,
+            location=f"{outer.location}, {image.location}",
+            wrapping=outer.wrapping,
+            compression=method,
+            stored_size=packed.data.size * size // total,
+        )
+        entries.append(Entry(Window(b""), described, size=size, unit=outer.location))
+    return entries

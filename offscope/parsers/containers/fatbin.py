@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from offscope.model import Gap, Image
+from offscope.model import Depth, Gap, Image
 from offscope.names.text import decode
 from offscope.parsers.base import Context, Entry, Host
 from offscope.parsers.limits import Compression
@@ -19,22 +19,25 @@ _ENTRY = Struct("<H2xIQII4xI8xQ8xQ")
 _OPTIONS = Struct("<II")
 _PTX, _CUBIN, _LTO, _TILE, _CONCAT = 1, 2, 8, 0x80, 0x100
 _PREFIX = {_PTX: "compute", _CUBIN: "sm", _LTO: "lto"}
+_FORMATS = {_PTX: "ptx", _CUBIN: "cubin", _LTO: "lto-ir"}
 _DEBUG, _LZ4, _ZSTD, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x100000, 0x200000
 _SECTIONS = (".nv_fatb", "__nv_rel")
+_OTHERS = ("__CLANG_", ".llvm.of")  # sections of other containers
 
 
 def scan(host: Host, context: Context) -> Iterator[Entry | Gap]:
     elsewhere = [("a segment", data) for data in host.unsectioned()]
+    searches_data = context.depth >= Depth.KERNELS
     for name, data, loaded, executable in host.sections:
         if name.startswith(_SECTIONS) and data:
             yield from read(data, context, f"{name}, ", relocatable=name.startswith("__nv_rel"))
         elif name.startswith(_SECTIONS):
             yield Gap("images", "external", f"section {name} has no bytes in this file")
-        elif data and loaded and not executable and not name.startswith(("__CLANG_", ".llvm.of")):
+        elif searches_data and data and loaded and not executable and not name.startswith(_OTHERS):
             elsewhere.append((name, data))
     for name, data in elsewhere:
         at = number = 0
-        room = data.size  # false starts must not each walk the rest of the section
+        room = data.size  # false starts must not each go through the rest of the section
         while room > 0 and (at := data.find(_START, at)) >= 0:
             entries: list[Entry | Gap] = []
             try:
@@ -127,7 +130,7 @@ def _entry(record: _Record, header: Window, payload: Window, blank: Image) -> It
     image = replace(
         blank,
         target=f"{_PREFIX.get(kind, f'kind{kind}')}_{record.arch}{suffix}",
-        format="" if not opaque else "lto-ir" if kind == _LTO else "opaque",
+        format=_FORMATS.get(kind, "opaque"),
         compile_options=options,
         facts={"debug": True} if flags & _DEBUG else {},
     )
@@ -145,24 +148,30 @@ def _concatenated(
 ) -> Iterator[Entry | Gap]:
     """nvcc's `--concat` packs several images as one stream, and lists them in the entry's header."""
     stored, method = payload.size, _method(outer)
-    if method:
+    size_only = bool(method) and context.depth < Depth.KERNELS
+    if method and not size_only:
         packed = payload.window(0, outer.packed, "the packed code")
         payload = context.budget.inflate(method, packed, outer.size, blank.location).data
+    total = outer.size if method else payload.size
     count, _ = header.unpack(_OPTIONS, outer.options_at, "the list of images")
     table = header.window(outer.options_at + _OPTIONS.size, None, "the list of images")
     at = 0
     for number in range(count):
         own = table.window(at, None, "an image's header")
         record = _Record(*own.unpack(_ENTRY, 0, "an image's header"))
-        code = payload.window(record.header_size, record.stored, "an image")
         image = replace(
             blank,
             location=f"{blank.location}, part {number}",
             wrapping="concat",
             compression=method,
-            stored_size=stored * code.size // (payload.size or 1) if method else None,
+            stored_size=stored * record.stored // (total or 1) if method else None,
         )
-        yield from _entry(record, own, code, image)
+        if size_only:
+            for part in _entry(record, own, Window(b""), image):
+                yield part._replace(size=record.stored) if isinstance(part, Entry) else part
+        else:
+            code = payload.window(record.header_size, record.stored, "an image")
+            yield from _entry(record, own, code, image)
         size = _ENTRY.size
         if record.options_at:
             start, length = own.unpack(_OPTIONS, record.options_at, "the options")

@@ -17,6 +17,7 @@ from offscope.parsers.window import Malformed, OverLimit, ReadError, Unsupported
 
 # Version 1, a count, padding, a pointer to the records, two null pointers.
 _DESCRIPTOR = re.compile(rb"\x01\0(?!\0\0)(?=..\0{4}.{8}\0{16})", re.DOTALL)
+_DESCRIPTOR_SIZE = 32
 _RECORD_START = Struct("<HBBI")
 _RECORDS = {1: 96, 2: 96, 3: 80}  # bytes, by version
 _NEW_ENTRY = 0x0008_0001  # version 1, kind 8, where the old layout has its name pointer
@@ -70,7 +71,7 @@ class _Reader:
         self.memory = memory
         self._strings: dict[int, str] = {0: ""}
         self._last = 0, Window(b"")  # the range that held the last table
-        # Records may share tables, but a small file must not make a long walk of that.
+        # Records may share tables, but a small file must not make long work of that.
         self._room = 4 * sum(data.size for _, data in memory.ranges) + (1 << 20)
 
     def descriptors(self) -> Iterator[tuple[int, int]]:
@@ -80,8 +81,7 @@ class _Reader:
         for base, data in self.memory.ranges:
             if base + data.size <= first:
                 continue
-            for match in _DESCRIPTOR.finditer(data.buffer, data.start, data.end):
-                at = match.start() - data.start
+            for at in data.matches(_DESCRIPTOR, _DESCRIPTOR_SIZE):
                 if (base + at) % 8:
                     continue
                 try:
@@ -122,7 +122,7 @@ class _Reader:
             data, at = self.memory.locate(begin, what)
             data.window(at, end - begin, what)
             self._last = base, data = begin - at, data
-        words = _row(end - begin).unpack_from(data.buffer, data.start + begin - base)
+        words = data.unpack(_row(end - begin), begin - base, what)
         return list(map(self.memory.relocated.get, range(begin, end, 8), words))
 
     def image(self, address: int, version: int, location: str) -> Entry:

@@ -168,8 +168,8 @@ def _decoded(
 ) -> dict[str, Value]:
     """Most kinds of set have only a few distinct values among thousands of images."""
     found = {key: _value(name, key, value) for key, value in items}
-    for key in _ASPECT_LISTS if name == REQUIREMENTS else ():
-        if isinstance(found.get(key), list):
+    for key in _ASPECT_LISTS:
+        if name == REQUIREMENTS and isinstance(found.get(key), list):
             found[key] = [aspect_name(number, numbering) for number in found[key]]
     return found
 

@@ -19,8 +19,9 @@ _LANGUAGES = {
     "CUDA or HIP source": (rb"__global__ void \w+", ("libnvrtc", "nvrtc", "libhiprtc", "hiprtc")),
     "PTX text": (rb"\.target sm_\d+", ("libcuda.", "nvcuda", "cuModuleLoad")),
 }
-_METAL_LIBRARY = re.compile(rb"MTLB[\x01\x02][\0\x80].{10}(.{8})", re.DOTALL)
-_TEXT = re.compile(rb"[\t\n\r -~]{40,65536}")  # A compiler holds shorter pieces, to put together.
+_METAL_LIBRARY = re.compile(rb"MTLB[\x01\x02][\0\x80].{10}.{8}", re.DOTALL)
+_LONGEST_SIGN, _LONGEST_TEXT = 4096, 65536  # bytes
+_TEXT = re.compile(rb"[\t\n\r -~]{40,}")  # A compiler holds shorter pieces, to put together.
 _LARGE = 32 << 20
 
 
@@ -43,18 +44,17 @@ def hashes(file: File, pieces: list[Window]) -> dict[str, str]:
 
 
 def _texts(data: Window, pattern: bytes) -> Iterator[bytes]:
-    search, at = re.compile(pattern).search, data.start
-    while found := search(data.buffer, at, data.end):
-        text = _TEXT.match(data.buffer, found.start(), data.end)
-        at = max(found.end(), text.end() if text else 0)
-        if text:
+    end = 0
+    for at in data.matches(re.compile(pattern), _LONGEST_SIGN):
+        if at >= end and (text := _TEXT.match(data.peek(_LONGEST_TEXT, at))):
+            end = at + text.end()
             yield hashlib.sha256(text[0]).digest()
 
 
 def _metal_libraries(data: Window) -> Iterator[bytes]:
-    search, at = _METAL_LIBRARY.search, data.start
-    while found := search(data.buffer, at, data.end):
-        size, at = int.from_bytes(found[1], "little"), found.end()
-        if size <= data.end - found.start():
-            yield hashlib.sha256(Window(data.buffer, found.start(), size).view()).digest()
-            at = max(at, found.start() + size)
+    end = 0
+    for at in data.matches(_METAL_LIBRARY, _LONGEST_SIGN):
+        size = int.from_bytes(data.peek(8, at + 16), "little")
+        if at >= end and size <= data.size - at:
+            yield hashlib.sha256(data.window(at, size, "a Metal library").view()).digest()
+            end = at + size

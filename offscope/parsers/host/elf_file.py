@@ -1,7 +1,7 @@
 """The one ELF reader, for host files and device images alike.
 
 pyelftools reads the headers, and a host file's sections. The long arrays and all names are decoded
-in bulk, because its walkers are 100 times slower and merge names that are not UTF-8.
+in bulk, because its iterators are 100 times slower and merge names that are not UTF-8.
 """
 
 import sys

@@ -47,7 +47,9 @@ class Tables:
 
     def imports(self, start: int) -> list[Import]:
         found: list[Import] = []
-        for at in count(start, _IMPORT_DESCRIPTOR.size) if start else ():
+        if not start:
+            return found
+        for at in count(start, _IMPORT_DESCRIPTOR.size):
             lookup, name, bound = self.memory.unpack(_IMPORT_DESCRIPTOR, at, "the import table")
             if not name:
                 break
@@ -71,8 +73,8 @@ class Tables:
         for address, data in self.memory.ranges:
             if data.size > _LARGEST_SEARCH or not any(address in part for part in self.code):
                 continue
-            for match in _DLLTOOL_DESCRIPTOR.finditer(data.buffer, data.start, data.end):
-                _, name, lookup = _DELAY_DESCRIPTOR.unpack_from(data.buffer, match.start())
+            for at in data.matches(_DLLTOOL_DESCRIPTOR, _DELAY_DESCRIPTOR.size):
+                _, name, lookup = data.unpack(_DELAY_DESCRIPTOR, at, "a delay import")
                 try:
                     if self.memory.string(name, "a DLL name").lower().endswith(".dll"):
                         found += self._imports_from(name, lookup, delay=True)

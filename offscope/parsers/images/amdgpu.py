@@ -42,6 +42,10 @@ class _Metadata(msgspec.Struct, rename=lambda name: f"amdhsa.{name}"):
     target: str = ""
 
 
+def headers(data: Window) -> Image:
+    return Image(model="hip", target=target_name("amdgcn", _from_flags(ElfFile(data))))
+
+
 def read(data: Window) -> Code:
     elf = open_elf(data)
     notes = [
@@ -103,7 +107,7 @@ def _from_flags(elf: ElfFile) -> str:
     names, index = _PROCESSORS.split(), (elf.flags & 0xFF) - 0x20
     name = f"gfx{names[index]}" if 0 <= index < len(names) else f"gfx-{elf.flags & 0xFF:#x}"
     if elf.abi_version < 2:
-        return name + ":xnack+" * bool(elf.flags & 0x100)
+        return f"{name}:xnack+" if elf.flags & 0x100 else name
     sign = {2: "-", 3: "+"}
     features = (("sramecc", elf.flags >> 10 & 3), ("xnack", elf.flags >> 8 & 3))
     return name + "".join(

@@ -38,6 +38,10 @@ def _records(elf: ElfFile, name: str, wanted: tuple[int, ...]) -> Iterator[tuple
         raise Truncated(f"{name} ends inside a record")
 
 
+def headers(data: Window) -> Image:
+    return Image(model="cuda", target=_identity(open_elf(data))[0])
+
+
 def read(data: Window) -> Code:
     elf = open_elf(data)
     symbols = elf.symtab

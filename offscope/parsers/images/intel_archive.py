@@ -7,6 +7,10 @@ from offscope.parsers.host import ar
 from offscope.parsers.window import Window
 
 
+def headers(data: Window) -> Image:
+    return read(data).image
+
+
 def read(data: Window) -> Code:
     parts = [Member(n, c) for n, c in ar.members(data) if c and not n.startswith("pad_")]
     devices = sorted((part.name for part in parts if part.name != "generic_ir"), key=natural)

@@ -48,6 +48,13 @@ class _Info(msgspec.Struct):
     kernels: list[_Kernel] = []
 
 
+def headers(data: Window) -> Image:
+    elf = open_elf(data)
+    if not elf.section(".ze_info"):
+        return Image()  # It wraps SPIR-V, and only that can tell.
+    return Image(model="opencl", target="spir64_gen", devices=_device(elf)[0])
+
+
 def read(data: Window) -> Code:
     elf = open_elf(data)
     if info := elf.section(".ze_info"):
@@ -78,7 +85,7 @@ def read(data: Window) -> Code:
 
 
 def _load_yaml(text: bytes) -> Any:
-    """From events, since the loaders recurse without a limit. All scalars stay strings."""
+    """From events, since PyYAML's own readers recurse without a limit. All scalars stay strings."""
     stack: list[list[Any]] = [[]]
     for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
         if isinstance(event, yaml.ScalarEvent):

@@ -1,10 +1,14 @@
 """What a package reader hands back, and files and streams made into windows."""
 
-import mmap
 import os
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from io import BytesIO
+from itertools import chain
 from typing import IO, NamedTuple
 
+from offscope.parsers.file_bytes import FileBytes
 from offscope.parsers.limits import Budget, zstd
 from offscope.parsers.window import Malformed, ReadError, Stream, Truncated, Unreadable, Window
 
@@ -42,55 +46,55 @@ def is_zip_file(path: str) -> bool:
         return file.read(4) == b"PK\x03\x04"
 
 
-def private_copy(file: IO[bytes]) -> Window:
-    """The bytes of a regular file, as they were at one moment.
-
-    The file itself is never mapped. On Windows that would keep it from being rebuilt, and
-    elsewhere a rebuild that shortened it would kill this process with SIGBUS.
-    """
-    before = os.fstat(file.fileno())
-    small = before.st_size <= IN_MEMORY
-    data = Window(file.read(before.st_size)) if small else _copied_to_disk(file)
-    after = os.fstat(file.fileno())
-    if not before.st_size == data.size == after.st_size or before.st_mtime_ns != after.st_mtime_ns:
-        raise Unreadable("the file changed while it was read")
-    return data
-
-
-def _copied_to_disk(file: IO[bytes]) -> Window:
-    import shutil
-    import tempfile
-
-    try:
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(file, copy, _STEP)
-            return _mapped(copy)
-    except OSError as error:
-        raise Unreadable(
-            f"cannot be copied to the temporary folder: {error.strerror}; TMPDIR names another"
-        ) from None
-
-
-def _mapped(file: IO[bytes]) -> Window:
-    """The mapping outlives the temporary `file`, and ends with the last window on it."""
-    if not file.seek(0, 2):
-        return Window(b"")
-    return Window(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-
-
 def spool(read: Callable[[int], bytes], budget: Budget, what: str) -> Window:
     """All of a stream: in memory if it is small, else in a temporary file that has no name."""
+
+    def chunks() -> Iterator[bytes]:
+        size = 0
+        while chunk := read(_STEP):
+            budget.fits(size := size + len(chunk), budget.member, what)
+            budget.spend(len(chunk))
+            yield chunk
+
+    held, rest = BytesIO(), chunks()
+    for chunk in rest:
+        held.write(chunk)
+        if held.tell() > IN_MEMORY:
+            return _in_temporary_file(chain([held.getvalue()], rest), what)
+    return Window(held.getvalue())
+
+
+def _in_temporary_file(chunks: Iterable[bytes], what: str) -> Window:
+    """The file goes with the last window on it."""
     import tempfile
 
-    with tempfile.SpooledTemporaryFile(IN_MEMORY) as file:
-        while chunk := read(_STEP):
-            budget.fits(file.tell() + len(chunk), budget.member, what)
-            budget.spend(len(chunk))
-            file.write(chunk)
-        if file.tell() > IN_MEMORY:
-            return _mapped(file)
-        file.seek(0)
-        return Window(file.read())
+    with ExitStack() as on_failure:
+        with _needing_room(what):
+            file = tempfile.TemporaryFile()  # noqa: SIM115
+        on_failure.callback(_discard, file)
+        for chunk in chunks:
+            with _needing_room(what):
+                file.write(chunk)
+                file.flush()
+        content = FileBytes(file)
+        weakref.finalize(content, on_failure.pop_all().close)
+    return Window(content)
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # Closing tries once more to write what did not fit.
+        file.close()
+
+
+@contextmanager
+def _needing_room(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unreadable(
+            f"{what} cannot be written to the temporary folder: {error.strerror}. "
+            "Set TMPDIR to a folder with more room"
+        ) from None
 
 
 def compression_of(data: Window) -> str | None:

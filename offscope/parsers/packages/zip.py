@@ -16,6 +16,7 @@ from typing import IO, Any, cast
 from isal import isal_zlib
 
 from offscope.names.text import decode
+from offscope.parsers.file_bytes import CHANGED
 from offscope.parsers.limits import ENTRIES, Budget, zstd
 from offscope.parsers.packages import tar
 from offscope.parsers.packages.base import IN_MEMORY, Packed, Wanted, spool
@@ -30,7 +31,6 @@ from offscope.parsers.window import (
     Window,
 )
 
-_CHANGED = "the file changed while it was read"
 _LARGE = 1 << 20
 _COUNT, _DIRECTORY_SIZE = 4, 5  # in the record at the end
 _CONDA = re.compile(r"(pkg|info)-.*\.tar\.zst")
@@ -138,7 +138,7 @@ def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budget) 
         raise Unsupported(str(error)) from None
     except (*_DAMAGE, OSError) as error:
         if isinstance(error, OSError) and error.errno:
-            raise  # the temporary folder's trouble, not the archive's
+            raise  # It is the disk's trouble, not the archive's.
         raise Malformed(f"the member is damaged ({error})") from None
 
 
@@ -163,7 +163,7 @@ def plain_members(
 def _found_again(file: IO[bytes], name: str) -> tuple[zipfile.ZipFile, zipfile.ZipInfo]:
     archive = _opened(file)
     if name not in archive.NameToInfo:
-        raise Unreadable(_CHANGED)
+        raise Unreadable(CHANGED)
     return archive, archive.getinfo(name)
 
 
@@ -174,5 +174,5 @@ def stored_member(file: IO[bytes], name: str) -> IO[bytes]:
 def read_member(file: IO[bytes], name: str, checksum: int, budget: Budget) -> Window:
     archive, member = _found_again(file, name)
     if checksum != member.CRC:
-        raise Unreadable(_CHANGED)
+        raise Unreadable(CHANGED)
     return _content(archive, member, budget)

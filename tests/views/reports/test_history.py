@@ -2,7 +2,7 @@
 
 import pytest
 
-from offscope.parsers import loader
+from offscope.parsers import inputs
 from tests.support.builders import SAMPLES
 
 BASE, DROPPED = SAMPLES / "cuda/base.so", SAMPLES / "cuda/arch-dropped.so"
@@ -14,8 +14,8 @@ def releases(write):
 
 
 def test_it_names_the_release_that_dropped_a_target(run, releases, monkeypatch):
-    read, load = [], loader.Walk
-    monkeypatch.setattr(loader, "Walk", lambda *a, **k: read.append(a[0]) or load(*a, **k))
+    read, load = [], inputs.Walk
+    monkeypatch.setattr(inputs, "Walk", lambda *a, **k: read.append(a[0]) or load(*a, **k))
     result = run("history", *releases)
     lines = [line.split() for line in result.out.splitlines()]
     assert (result.status, lines[0], len(read)) == (0, ["1.0", "1.1", "1.2"], 3)

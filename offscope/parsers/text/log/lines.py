@@ -43,9 +43,7 @@ class Clipped(NamedTuple):
 
 def lines(data: Window) -> Iterator[str | Release | Clipped]:
     """The lines that bear on a device link."""
-    chunks, _ = webencodings.iter_decode(
-        map(bytes, data.chunks(1 << 20)), "utf-8", "backslashreplace"
-    )
+    chunks, _ = webencodings.iter_decode(data.chunks(1 << 20), "utf-8", "backslashreplace")
     rest = ""
     for chunk in chunks:
         text, _, rest = (rest + chunk).replace("\r", "\n").rpartition("\n")

@@ -245,8 +245,9 @@ class _Tracer:
 
     def _forget_old_files(self) -> None:
         for table in (self._flows, self._read_by):
-            for key in list(islice(table, _REMEMBERED // 2)) if len(table) > _REMEMBERED else ():
-                del table[key]
+            if len(table) > _REMEMBERED:
+                for key in list(islice(table, _REMEMBERED // 2)):
+                    del table[key]
 
     def _post_link(self, rest: str, folder: str) -> None:
         outputs = _OUTPUT.findall(rest)

@@ -3,19 +3,22 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from offscope.model import Build, File, Gap, Image, Package, Recorded
+from offscope.grouping import grouped
+from offscope.model import Build, Depth, File, Gap, Image, Package, Recorded
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Known, forget_shared_values
 from offscope.parsers.device import OnImage
+from offscope.parsers.disk import Hashes, check_current, digest_of, is_stamp
 from offscope.parsers.limits import Budget
 from offscope.parsers.links import with_links
 from offscope.parsers.packages.base import CONTROL
-from offscope.parsers.reader import digest_of, read_file
+from offscope.parsers.reader import read_file
 from offscope.parsers.walk import FAULTS, Blob, Link, Walk, unread
 from offscope.parsers.window import Malformed, Window
 
@@ -23,10 +26,10 @@ _METADATA = re.compile(r"(?:\.dist-info/(?:WHEEL|METADATA)|(?:^|/)info/index\.js
 _LISTING_OTHERS = ("ar", "post-link-table")  # these may be read along with the files beside them
 
 
-class Load:
+class InputReader:
     """One input. `walk` reads its files, but for those that are read elsewhere, which `finish` adds.
 
-    `progress` is told what is being read, and may raise to stop the load.
+    `progress` is told what is being read, and may raise to stop the reading.
     """
 
     def __init__(
@@ -55,16 +58,17 @@ class Load:
                 self._links.append(item)
             elif isinstance(item, File):
                 files[item.path] = item
+                self._intercepted = None  # The snapshot changed while it was read.
             elif item.path in files and not files[item.path].opaque:
                 twice = Malformed("the package has two members of this name")
                 files[item.path] = unread(item.path, twice)
             elif item.path.endswith(CONTROL):
-                self._metadata[item.path] = item.data
+                self._metadata[item.path] = item.data.in_memory()
             elif item.named and (build := intercept(item.data)):
                 self._intercepted = build
             else:
                 if _METADATA.search(item.path):
-                    self._metadata[item.path] = item.data
+                    self._metadata[item.path] = item.data.in_memory()
                 files[item.path] = self._read(item)
 
     def _read(self, blob: Blob) -> File:
@@ -80,7 +84,8 @@ class Load:
         self.done = end
         return replace(file, packed_size=int(blob.packed_size))
 
-    def finish(self, apart: Sequence[File]) -> Build:
+    def finish(self, apart: Sequence[File], hash_all: bool) -> Build:
+        """`hash_all` is for a build that may be compared with one that is not known yet."""
         if self._intercepted:
             return self._intercepted
         walk, files = self._walk, self._files | {file.path: file for file in apart}
@@ -89,6 +94,10 @@ class Load:
             # Their numbers shift between builds; only the file that lists them pairs them right.
             if part in files and files[part].format not in _LISTING_OTHERS:
                 del files[part]
+        sizes = (
+            {file.size for file in files.values()} if hash_all else sizes_in_doubt(files.values())
+        )
+        files = {path: _hashed(file, sizes, self._known.hashes) for path, file in files.items()}
         if not (files := with_links(files, self._links)):
             gap = Gap("members", "empty", "it holds no files")
             files[walk.name] = File(path=walk.name, format="directory", gaps=(gap,))
@@ -106,7 +115,37 @@ class Load:
             packed=is_package,
             formats=formats.NAMES,
             records=tuple(fact.value for fact in Recorded),
+            depth=self._depth(),
         )
+
+    def _depth(self) -> Depth:
+        depth = min(self._known.depth, Depth.KERNELS)
+        return Depth.CODE if depth is Depth.KERNELS and self._known.store else depth
+
+
+def sizes_in_doubt(files: Iterable[File]) -> set[int | None]:
+    """Those that several binaries have, of which it is not known yet whether they are equal."""
+    by_size = grouped((file for file in files if file.digest), lambda file: file.size)
+    return {size for size, alike in by_size.items() if len({file.digest for file in alike}) > 1}
+
+
+def _hashed(file: File, sizes: Container[int | None], hashes: Hashes) -> File:
+    if not (file.digest and is_stamp(file.digest) and file.size in sizes):
+        return file
+    try:
+        return replace(file, digest=hashes.of(file.digest))
+    except FAULTS as error:
+        return replace(unread(file.path, error), links=file.links)
+
+
+def comparable(old: Build, new: Build, hashes: Hashes) -> tuple[Build, Build]:
+    """The two builds with digests that are equal exactly where the bytes are."""
+    sizes = sizes_in_doubt((*old.files, *new.files))
+    old, new = (
+        replace(build, files=tuple(_hashed(file, sizes, hashes) for file in build.files))
+        for build in (old, new)
+    )
+    return old, new
 
 
 def _packages(metadata: dict[str, Window], name: str) -> tuple[Package, ...]:
@@ -122,6 +161,9 @@ def read_blob(blob: Blob, budget: Budget, known: Known, on_image: OnImage) -> Fi
     name = posixpath.basename(blob.path)
     try:
         digest = digest_of(blob.data)
+        if is_stamp(digest):
+            first = known.stamps.setdefault((name, blob.data.size), digest)
+            digest = first if known.hashes.same(first, digest) else digest
         key = name, blob.named, digest
         if key in known.members:
             return replace(known.members[key], path=blob.path)
@@ -145,15 +187,20 @@ def _with_copies(files: list[File]) -> tuple[File, ...]:
     )
 
 
-def fetch(path: str, file: File, max_size: int | None) -> Window | None:
-    """The bytes of one file of an input, if they are still the same. No other member is unpacked."""
+@contextmanager
+def reopened(path: str, file: File, max_size: int | None = None) -> Iterator[Window | None]:
+    """One binary of the input at `path` again, or None if that no longer holds the same bytes.
+
+    A plain file is read only where it is looked at, and of a package no other member is kept. The
+    window is good inside the `with`. Leaving that raises `Unreadable` if the file changed meanwhile.
+    """
     # A hard link in a tar has no bytes of its own.
     for wanted in dict.fromkeys((file.path, file.copy_of or file.path)):
         for blob in Walk(path, Budget(max_size), only=wanted):
-            if (
-                isinstance(blob, Blob)
-                and blob.path == wanted
-                and digest_of(blob.data) == file.digest
-            ):
-                return blob.data
-    return None
+            if file.digest and isinstance(blob, Blob) and blob.path == wanted:
+                digest = digest_of(blob.data)
+                if Hashes().same(digest, file.digest):
+                    yield blob.data
+                    check_current(digest)
+                    return
+    yield None
