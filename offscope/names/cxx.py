@@ -13,6 +13,7 @@ _ATOM = re.compile(
     r"\(anonymous namespace\)|`[^`']*'|\boperator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?| [^(]+)"
 )
 _STANDARD = ("std", "__gnu_cxx", "__cxxabiv1")
+_OTHER_NAMESPACE = rf"(?<![\w:>])(?!(?:{'|'.join(_STANDARD)})::)\w++::"
 _BRACKET = re.compile(r"[<>(){}]")
 _SPECIAL = re.compile(r"(?:[A-Za-z-]+ ){1,3}(?:for|to) ")  # `vtable for `, `non-virtual thunk to `
 _ITANIUM_SCOPE = re.compile(
@@ -122,7 +123,7 @@ def only_standard(name: str) -> bool:
     """Whether a C++ name is of the standard library, with no other library's types in it."""
     if namespace(name) not in _STANDARD and not re.fullmatch(r"_ZT[IS][PK]*D?[a-z]", name):
         return False
-    return set(re.findall(r"(?<![\w:>])(\w+)::", readable(name))) <= set(_STANDARD)
+    return not re.search(_OTHER_NAMESPACE, readable(name))
 
 
 def group(name: str) -> str:

@@ -1,8 +1,8 @@
 """What parsers are given, and what they hand back. They never recurse: their callers do."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from struct import Struct
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Sibling = Callable[[str], Window | None]
 """Gives another file by its path relative to this one, or None if it is not part of the input."""
 
-_POINTER = Struct("<Q")
+_POINTER, _ALL_BITS = Struct("<Q"), (1 << 64) - 1
 _clearers: list[Callable[[], None]] = []
 
 
@@ -105,6 +105,7 @@ class Memory:
         self.relocated = relocated  # pointer values by address, where the bytes do not hold them
         self.all_relocated = all_relocated  # no pointer lies elsewhere
         self._starts = [address for address, _ in self.ranges]
+        self._loaded: dict[int, Window] = {}
 
     def locate(self, address: int, what: str) -> tuple[Window, int]:
         """The range that holds `address`, and the offset in it."""
@@ -126,6 +127,22 @@ class Memory:
     def string(self, address: int, what: str) -> str:
         data, at = self.locate(address, what)
         return data.string(at, what)
+
+    @cached_property
+    def _relocated_places(self) -> list[int]:
+        return sorted(self.relocated)
+
+    def loaded(self, address: int, what: str) -> tuple[int, Window]:
+        """The range that holds `address` with its pointers relocated, and the address of its start."""
+        data, at = self.locate(address, what)
+        start = address - at
+        if self.relocated and start not in self._loaded:
+            content, last = bytearray(data.view()), start + data.size - _POINTER.size
+            places = self._relocated_places
+            for place in places[bisect_left(places, start) : bisect_right(places, last)]:
+                _POINTER.pack_into(content, place - start, self.relocated[place] & _ALL_BITS)
+            self._loaded[start] = Window(bytes(content))
+        return start, self._loaded.get(start, data)
 
     def pointer(self, address: int, what: str) -> int:
         value: int = self.relocated.get(address) or self.unpack(_POINTER, address, what)[0]

@@ -1,6 +1,5 @@
 """From a container's entries to the flat list of images of one file."""
 
-import hashlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -137,7 +136,7 @@ class Collector:
         data = data.in_memory()
         if found and found.name == "ptx":  # how many NULs pad it depends on the compression
             data, stored = Window(data.copy().rstrip(b"\0")), None
-        digest = hashlib.sha256(data.view()).hexdigest()
+        digest = data.sha256()
         if found and found.role == "image":
             if digest not in self._known:
                 self._known[digest] = self._describe(found, data, depth)

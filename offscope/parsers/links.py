@@ -1,15 +1,14 @@
 """Gives a build's files their other names."""
 
-import hashlib
 import posixpath
 from collections.abc import Mapping
-from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from offscope.model import Facts, File, Gap
 from offscope.names.paths import followed, looks_binary
 from offscope.parsers.walk import Link
+from offscope.parsers.window import Window
 
 
 def with_links(files: Mapping[str, File], links: list[Link]) -> dict[str, File]:
@@ -25,6 +24,8 @@ def with_links(files: Mapping[str, File], links: list[Link]) -> dict[str, File]:
     targets = {link.path: link.target for link in links if not link.hard}
     if not targets:
         return found
+    from pathlib import PurePosixPath
+
     parents = {posixpath.dirname(path) for path in found}
     folders = {str(folder) for path in parents for folder in PurePosixPath(path, "x").parents}
     loose = {}
@@ -46,7 +47,7 @@ def _loose(link: Link, folder: str | None) -> File:
     return File(
         path=link.path,
         format="link",
-        sha256=hashlib.sha256(link.written.encode()).hexdigest(),
+        sha256=Window(link.written.encode()).sha256(),
         facts=Facts(leads_to=folder),
         notes=(f"a link to {link.written}, which is {what} and was not followed",),
     )

@@ -4,7 +4,6 @@ It opens nothing itself, so equal names and bytes give equal files. Only a thin 
 of sycl-post-link ask their context for the files beside them.
 """
 
-import hashlib
 from collections import Counter, defaultdict
 from functools import partial
 
@@ -42,16 +41,9 @@ def read_file(path: str, data: Window, context: Context, on_image: OnImage | Non
     return file
 
 
-def _hash(data: Window) -> str:
-    digest = hashlib.sha256()
-    for chunk in data.chunks():
-        digest.update(chunk)
-    return digest.hexdigest()
-
-
 def _published_hash(data: Window, context: Context) -> str:
     """Only a comparison needs it, and that reads deeper than the headers."""
-    return _hash(data) if context.depth >= Depth.KERNELS else ""
+    return data.sha256() if context.depth >= Depth.KERNELS else ""
 
 
 def _unrecognised(data: Window, context: Context) -> File:
@@ -169,7 +161,7 @@ def _archive(
 def _pooled_hashes(tables: list[dict[str, str]]) -> dict[str, str]:
     kinds = sorted({kind for table in tables for kind in table})
     joined = ("".join(sorted(table.get(kind, "") for table in tables)) for kind in kinds)
-    return {k: _hash(Window(text.encode())) for k, text in zip(kinds, joined, strict=True)}
+    return {k: Window(text.encode()).sha256() for k, text in zip(kinds, joined, strict=True)}
 
 
 def _pooled(format_name: str, members: list[File], gaps: list[Gap]) -> File:

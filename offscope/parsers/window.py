@@ -175,6 +175,16 @@ class Window:
         """For bytes that will be gone through many times, or are needed after their file is closed."""
         return self if isinstance(self.buffer, bytes) else Window(self.copy())
 
+    def sha256(self) -> str:
+        import hashlib  # It loads OpenSSL, which a library without device code has no need of.
+
+        if isinstance(self.buffer, bytes):
+            return hashlib.sha256(self.view()).hexdigest()
+        digest = hashlib.sha256()
+        for chunk in self.chunks():
+            digest.update(chunk)
+        return digest.hexdigest()
+
     def chunks(self, size: int = _CHUNK) -> Iterator[bytes]:
         return (self.peek(size, at) for at in range(0, self.size, size))
 

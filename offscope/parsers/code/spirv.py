@@ -171,7 +171,7 @@ class Spirv:
     def _uses(self, function: list[Words], opcodes: set[int]) -> frozenset[str]:
         declared, uses = self._module.declared, set(map(_class_of, opcodes)) - {"fp64"}
         doubles, wide = self._doubles, self._wide_types
-        telling = {VARIABLE, *((_LOAD, EXTENDED) if wide or doubles else ())}
+        telling = {VARIABLE, _LOAD, EXTENDED} if wide or doubles else {VARIABLE}
         telling.update(opcode for opcode in opcodes if doubles and _class_of(opcode) == "fp64")
         for own in [own for own in function if own[0] & 0xFFFF in telling]:
             opcode = own[0] & 0xFFFF

@@ -19,12 +19,12 @@ _SPIRV = rb"\x03\x02#\x07\0[\0-\x09]\x01\0"
 _ZSTD, _FATBIN = b"\x28\xb5\x2f\xfd", b"\x50\xed\x55\xba\x01\0\x10\0"
 _DEVICE_CODE = re.compile(b"|".join((_DEVICE_ELF, _SPIRV, re.escape(_FATBIN))), re.DOTALL)
 # A search goes by its first byte, and this one is the rarest of SPIR-V's magic number.
-_SPIRV_FROM_THIRD_BYTE = re.compile(rb"#\x07")
+_SPIRV_FROM_THIRD_BYTE = re.compile(_SPIRV.removeprefix(rb"\x03\x02"))
 _WORD, _FATBIN_SIZE = Struct("<HH"), Struct("<8xQ")
 _MEMORY_MODEL, _FUNCTION_END = 14, 56
 _PREAMBLE = (10, 11, 17)  # OpExtension, OpExtInstImport and OpCapability
 _BETWEEN_FUNCTIONS = (8, 54, 317)  # OpLine, OpFunction and OpNoLine
-_CHUNK = 1 << 18
+_CHUNK, _LONGEST_MAGIC = 1 << 18, 8
 _SMALLEST, _LARGE = 40, 32 << 20
 _FALSE_STARTS = 1000
 
@@ -58,21 +58,23 @@ def _starts(data: Window) -> Iterator[tuple[int, Measure]]:
     if data.size < _LARGE:
         # In large data this pass is spared. The other two still find a fatbin's plain and zstd cubins.
         magics.append((_FATBIN, 3, _fatbin))
-    for number, chunk in enumerate(data.chunks(_CHUNK)):
-        base, find = number * _CHUNK, chunk.find
+    for base in range(0, data.size, _CHUNK):
+        # The chunks overlap, so that each holds the whole of a magic that starts in it.
+        chunk = data.peek(_CHUNK + _LONGEST_MAGIC, base)
+        find, starts_with = chunk.find, chunk.startswith
         for magic, rare, measure in magics:
-            byte, following, at, last = magic[rare], magic[rare + 1], -1, len(chunk) - 1
-            while (at := find(byte, at + 1)) >= 0:
-                if at == last or chunk[at + 1] == following:
-                    start = base + at - rare
-                    if start >= 0 and data.peek(len(magic), start) == magic:
-                        yield start, measure
-        if (first := find(b"#")) >= 0:
-            spots = [found.start() for found in _SPIRV_FROM_THIRD_BYTE.finditer(chunk, first)]
-            # The last byte may be the start of a match that the next chunk ends.
-            yield from (
-                (base + at - 2, _spirv) for at in (*spots, len(chunk) - 1) if base + at >= 2
-            )
+            byte, following, at, end = magic[rare], magic[rare + 1], rare - 1, len(chunk) - 1
+            while (at := find(byte, at + 1, end)) >= 0:
+                if (
+                    chunk[at + 1] == following
+                    and starts_with(magic, at - rare)
+                    and at - rare < _CHUNK
+                ):
+                    yield base + at - rare, measure
+        if (first := find(b"#", 2)) >= 0:
+            for found in _SPIRV_FROM_THIRD_BYTE.finditer(chunk, first):
+                if found.start() - 2 < _CHUNK:
+                    yield base + found.start() - 2, _spirv
 
 
 def free_pieces(host: Host, taken: list[tuple[int, int]]) -> list[tuple[str, Window]]:

@@ -109,21 +109,19 @@ class _Reader:
         data, at = self.memory.locate(address, what)
         return data.read(at, size, what)
 
-    def _words(self, begin: int, end: int, row: int, what: str) -> list[int]:
+    def _words(self, begin: int, end: int, row: int, what: str) -> tuple[int, ...]:
         """A table as 64-bit words, with its pointers relocated."""
         if end < begin or (end - begin) % row:
             raise Malformed(f"{what} is not a whole number of rows")
         if begin == end:
-            return []
+            return ()
         self._spend(end - begin)
         # This runs seven times for each image, and tables lie together.
         base, data = self._last
         if not base <= begin < end <= base + data.size:
-            data, at = self.memory.locate(begin, what)
-            data.window(at, end - begin, what)
-            self._last = base, data = begin - at, data
-        words = data.unpack(_row(end - begin), begin - base, what)
-        return list(map(self.memory.relocated.get, range(begin, end, 8), words))
+            self._last = base, data = self.memory.loaded(begin, what)
+            data.window(begin - base, end - begin, what)
+        return data.unpack(_row(end - begin), begin - base, what)
 
     def image(self, address: int, version: int, location: str) -> Entry:
         words = self._words(address, address + _RECORDS[version], 8, "an image record")
@@ -154,7 +152,7 @@ class _Reader:
 
     def _entries(self, begin: int, end: int) -> list[str]:
         words = self._words(begin, end, 8, "the entry table")
-        row, name = (7, 3) if words[1:2] == [_NEW_ENTRY] else (4, 1)
+        row, name = (7, 3) if words[1:2] == (_NEW_ENTRY,) else (4, 1)
         if len(words) % row:
             raise Malformed("the entry table is not a whole number of rows")
         return [self._string(address) for address in words[name::row]]

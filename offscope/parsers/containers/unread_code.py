@@ -1,6 +1,5 @@
 """Kernel sources, shaders and Metal libraries inside a host file. They are named and hashed, not read."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 
@@ -37,24 +36,24 @@ def hashes(file: File, pieces: list[Window]) -> dict[str, str]:
     if file.format == "mach-o":
         found["Metal library"] = {digest for data in pieces for digest in _metal_libraries(data)}
     return {
-        language: hashlib.sha256(b"".join(sorted(texts))).hexdigest()
+        language: Window(bytes.fromhex("".join(sorted(texts)))).sha256()
         for language, texts in sorted(found.items())
         if texts
     }
 
 
-def _texts(data: Window, pattern: bytes) -> Iterator[bytes]:
+def _texts(data: Window, pattern: bytes) -> Iterator[str]:
     end = 0
     for at in data.matches(re.compile(pattern), _LONGEST_SIGN):
         if at >= end and (text := _TEXT.match(data.peek(_LONGEST_TEXT, at))):
             end = at + text.end()
-            yield hashlib.sha256(text[0]).digest()
+            yield Window(text[0]).sha256()
 
 
-def _metal_libraries(data: Window) -> Iterator[bytes]:
+def _metal_libraries(data: Window) -> Iterator[str]:
     end = 0
     for at in data.matches(_METAL_LIBRARY, _LONGEST_SIGN):
         size = int.from_bytes(data.peek(8, at + 16), "little")
         if at >= end and size <= data.size - at:
-            yield hashlib.sha256(data.window(at, size, "a Metal library").view()).digest()
+            yield data.window(at, size, "a Metal library").sha256()
             end = at + size

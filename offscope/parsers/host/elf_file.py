@@ -125,13 +125,13 @@ class ElfFile:
         what = "the section header table"
         # Counts that do not fit the header's 16 bits are kept in section 0.
         count = header.e_shnum or self.data.unpack(layout, header.e_shoff, what)[5]
-        in_bulk = self.data.table(layout, header.e_shoff, count, what)
+        headers = self.data.window(header.e_shoff, count * layout.size, what)
         if self._numerous or count > _MOST_SECTIONS:
-            rows = list(in_bulk)
+            rows = list(headers.table(layout, 0, count, what))
         else:
             from offscope.parsers.host.elf_sections import section_headers
 
-            rows = section_headers(self.data)
+            rows = section_headers(headers, self.structs)
         if not rows:
             return []
         index = rows[0][6] if header.e_shstrndx == SHN_XINDEX else header.e_shstrndx

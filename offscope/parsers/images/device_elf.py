@@ -1,7 +1,5 @@
 """What the ELF-based device formats share."""
 
-import hashlib
-
 from offscope.parsers.host.elf_file import SHT_NOBITS, ElfFile
 from offscope.parsers.window import OverLimit, Truncated, Window
 
@@ -24,4 +22,4 @@ def open_elf(data: Window) -> ElfFile:
 
 
 def code_digest(code: Window) -> str:
-    return hashlib.sha256(code.view()).hexdigest()[:16]
+    return code.sha256()[:16]

@@ -190,9 +190,14 @@ def read(data: Window) -> Code:
     )
 
 
+@lru_cache(maxsize=256)
+def _imported_sets(preamble: bytes) -> tuple[bytes, ...]:
+    return tuple(own for _, _, own in _instructions(preamble, (IMPORT_SET,), 0))
+
+
 def _quick_digest(code: bytes, start: int) -> str:
     """Where it is equal, so is the code. It skips the extensions, and the names and source text."""
-    sets = (own for _, _, own in _instructions(code[:start], (IMPORT_SET,), _HEADER.size))
+    sets = _imported_sets(code[_HEADER.size : start])
     first = _end_of(code, start, frozenset((ENTRY_POINT, MODE)))
     view = memoryview(code)
     return digest(*sets, view[start:first], view[_end_of(code, first, _DEBUG) :]).hex()

@@ -2,7 +2,8 @@
 
 import re
 
-from offscope.model import File, Gap
+from offscope.model import Depth, File, Gap
+from offscope.names.text import file_text
 from offscope.parsers.base import Context
 from offscope.parsers.window import Window
 
@@ -11,10 +12,17 @@ _WHOLE = "Write the log to a file, and keep that as an artifact"
 _LOG_NAME = re.compile(r"(?i)\.(log|out|err)(\.\w+)?$|(^|[^a-z])log([^a-z].*)?$(?<!\.py)(?<!\.md)")
 
 
+def _may_be_log(data: Window, context: Context) -> bool:
+    # An environment holds gigabytes of data files, which a check must not read to their ends.
+    if context.depth < Depth.KERNELS and "\0" in file_text(data.peek(4096), "replace"):
+        return False
+    return data.mentions("sycl-post-link")
+
+
 def read(data: Window, context: Context) -> File | None:
     # Inside a directory, a script or a manual that shows a link command is no log.
     meant = context.named or bool(_LOG_NAME.search(context.name))
-    if not meant and not data.mentions("sycl-post-link"):
+    if not meant and not _may_be_log(data, context):
         return None
     from offscope.parsers.text.log.option_sets import option_sets
     from offscope.parsers.text.log.trace import trace
