@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,8 @@ LAUNCH = """import _thread, os, sys, time
 def private(pid):
     try:
         own = open(f"/proc/{pid}/status").read().partition("RssAnon:")[2].split()[:1]
-        return sum(map(int, own)) + sum(map(private, open(f"/proc/{pid}/task/{pid}/children").read().split()))
+        children = (open(f"/proc/{pid}/task/{task}/children").read() for task in os.listdir(f"/proc/{pid}/task"))
+        return sum(map(int, own)) + sum(map(private, " ".join(children).split()))
     except OSError:
         return 0
 def watch():
@@ -132,11 +134,11 @@ def corpus(bench: Bench) -> None:
         "libLLVM 19 -> 22, beside nm, cut, sort and diff",
         ["diff", "--json", *llvm],
         ["sh", "-c", shell, "-", *llvm],
-        2,
+        3,
     )
     importing = [sys.executable, "-c", "import elftools.elf.elffile"]
     bench.beside(
-        "libpocl 6.0 -> 7.1, beside importing pyelftools", ["diff", "--json", *pocl], importing, 3
+        "libpocl 6.0 -> 7.1, beside importing pyelftools", ["diff", "--json", *pocl], importing, 2.5
     )
     inflating = [sys.executable, "-c", INFLATE, *WHEELS]
     bench.beside(
@@ -165,6 +167,23 @@ def torch(bench: Bench) -> None:
     reading = [sys.executable, "-c", READ, *wheels]
     work = "torch 2.7.0 -> 2.7.1, beside reading every member"
     bench.beside(work, ["diff", "--json", *wheels], reading, 2, 1500, "elapsed")
+
+
+def check(bench: Bench) -> None:
+    if not (wheel := CORPUS / "torch-2.7.1-linux.whl").exists():
+        print("| check | skipped: releases.toml is not fetched | |")
+        return
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder := bench.folder / "torch")
+    libraries = sorted(path for path in folder.rglob("*.so*") if path.is_file())
+    bench.beside(
+        "check of torch 2.7.1, unpacked, beside nm of its libraries",
+        ["check", "--json", folder],
+        ["nm", "-D", "--no-sort", *libraries],
+        most=20,
+        megabytes=300,
+    )
+    shutil.rmtree(folder)
 
 
 def scaling(bench: Bench) -> None:
@@ -339,7 +358,7 @@ def others(bench: Bench) -> None:
 
 
 def main() -> int:
-    groups = {group.__name__: group for group in (corpus, torch, scaling, tui, others)}
+    groups = {group.__name__: group for group in (corpus, torch, check, scaling, tui, others)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

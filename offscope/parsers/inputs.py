@@ -62,14 +62,21 @@ class InputReader:
             elif item.path in files and not files[item.path].opaque:
                 twice = Malformed("the package has two members of this name")
                 files[item.path] = unread(item.path, twice)
-            elif item.path.endswith(CONTROL):
-                self._metadata[item.path] = item.data.in_memory()
-            elif item.named and (build := intercept(item.data)):
-                self._intercepted = build
             else:
-                if _METADATA.search(item.path):
-                    self._metadata[item.path] = item.data.in_memory()
-                files[item.path] = self._read(item)
+                try:
+                    self._take(item, intercept)
+                except FAULTS as error:
+                    files[item.path] = unread(item.path, error)
+
+    def _take(self, blob: Blob, intercept: Callable[[Window], Build | None]) -> None:
+        if blob.path.endswith(CONTROL):
+            self._metadata[blob.path] = blob.data.in_memory()
+        elif blob.named and (build := intercept(blob.data)):
+            self._intercepted = build
+        else:
+            if _METADATA.search(blob.path):
+                self._metadata[blob.path] = blob.data.in_memory()
+            self._files[blob.path] = self._read(blob)
 
     def _read(self, blob: Blob) -> File:
         end = self.done + blob.packed_size

@@ -100,7 +100,10 @@ class Pool:
                 process.kill()
         for process in self._processes:
             self._waiting.put(None)
-            process.wait()
+            # Windows removes no file that a process has open. Elsewhere nobody need wait while the
+            # system frees a worker's gigabytes, and its thread will see to the rest.
+            if sys.platform == "win32":
+                process.wait()
         atexit.unregister(self.close)
 
     def _look_after_worker(self) -> None:

@@ -128,7 +128,8 @@ def test_a_signal_leaves_no_worker_no_folder_and_no_traceback(start, sides, mome
     # A terminal sends Ctrl-C to the workers too.
     (os.killpg if sent == "SIGINT" else os.kill)(child.pid, getattr(signal, sent))
     assert (*child.communicate(timeout=PATIENCE), child.returncode) == (b"", b"", status)
-    assert (list(filter(is_running, stopped())), os.listdir("tmp")) == ([], [])
+    assert os.listdir("tmp") == []
+    wait_until(lambda: not any(map(is_running, stopped())))
 
 
 @needs_linux
@@ -165,7 +166,8 @@ def test_q_ends_the_tui_while_a_load_is_stuck(start, sides, monkeypatch):
     os.close(terminal)
     os.close(keyboard)
     assert (child.returncode, b"Traceback" in screen) == (0, False)
-    assert (list(filter(is_running, stopped())), os.listdir("tmp")) == ([], [])
+    assert os.listdir("tmp") == []
+    wait_until(lambda: not any(map(is_running, stopped())))
 
 
 def refuse(error, *_, **__):
