@@ -72,7 +72,7 @@ class _Aligner:
 
     def parts(self, old: Part | None, new: Part | None) -> Iterator[LinePair]:
         titles = [[Token(part.name)] if part else None for part in (old, new)]
-        yield LinePair(" " if old and new else "-" if old else "+", titles[0], titles[1], True)
+        yield LinePair(_mark(bool(old), bool(new), both=" "), titles[0], titles[1], True)
         # Each function numbers its own registers.
         self._new_names, self._old_names = {}, {}
         before, after = (part.lines if part else [] for part in (old, new))
@@ -89,7 +89,7 @@ class _Aligner:
                 continue
             for was, now in zip_longest(old[left], new[right]):
                 sides = [None if line is None else [Token(line, True)] for line in (was, now)]
-                yield LinePair("~" if was and now else "-" if was else "+", sides[0], sides[1])
+                yield LinePair(_mark(bool(was), bool(now), both="~"), sides[0], sides[1])
 
     def _pair(self, old: str, new: str) -> LinePair:
         before, after = _TOKEN.findall(old), _TOKEN.findall(new)
@@ -111,3 +111,9 @@ class _Aligner:
             self._new_names.setdefault(old, new) == new
             and self._old_names.setdefault(new, old) == old
         )
+
+
+def _mark(in_old: bool, in_new: bool, both: Literal[" ", "~"]) -> Literal[" ", "+", "-", "~"]:
+    if in_old and in_new:
+        return both
+    return "-" if in_old else "+"

@@ -1,13 +1,13 @@
 """From a container's entries to the flat list of images of one file."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from offscope.model import AS_DATA, Depth, Gap, Image, Kernel, Resources
+from offscope.model import AS_DATA, Depth, Gap, Image
 from offscope.parsers import formats
 from offscope.parsers.base import Code, Context, Entry
+from offscope.parsers.image_parts import VAGUE_TARGETS, absorbed, inherited, merged
 from offscope.parsers.limits import DEPTH, ENTRIES, stated_size
 from offscope.parsers.window import OverLimit, ReadError, Window
 
@@ -15,9 +15,6 @@ OnImage = Callable[[Image], None]
 """Is told of each image as it is read, for showing progress."""
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_BLANK = asdict(Image())
-_VAGUE = ("", "nvptx64", "amdgcn", "llvm_nvptx64", "llvm_amdgcn", "unknown")
-_UNITED = ("requires", "fp_mode", "defined", "undefined")
 _GAPS = 100
 
 
@@ -57,7 +54,7 @@ class Collector:
                     raise OverLimit("its entries overlap many times over")
                 if entry.data.buffer is source.buffer and not depth:
                     self.taken.append((entry.data.start, entry.data.end))
-                image = _inherit(entry.image, outer)
+                image = inherited(entry.image, outer)
                 if entry.unit is not None:
                     if entry.unit not in units:
                         units[entry.unit], self._units = self._units, self._units + 1
@@ -85,7 +82,7 @@ class Collector:
         if self._context.depth >= Depth.KERNELS or image.facts.get("sycl-target") == "":
             return None
         data, method = entry.data, entry.compression
-        is_specific = image.target not in (*_VAGUE, "spir64_gen")
+        is_specific = image.target not in (*VAGUE_TARGETS, "spir64_gen")
         if method or (data.peek(4) == _ZSTD and not entry.opaque):
             size = stated_size(data) if entry.size is None else entry.size
             if not is_specific or size is None:
@@ -105,7 +102,7 @@ class Collector:
             image = replace(
                 image,
                 model=image.model or own.model,
-                target=own.target if image.target in _VAGUE else image.target,
+                target=own.target if image.target in VAGUE_TARGETS else image.target,
                 devices=own.devices,
             )
             is_specific = is_specific or bool(own.target)
@@ -141,10 +138,10 @@ class Collector:
             if digest not in self._known:
                 self._known[digest] = self._describe(found, data, depth)
             code = self._known[digest]
-            image = _merge(image, code.image)
+            image = merged(image, code.image)
             # Where only the payload could have named its targets, they are in doubt too.
             lost = not code.image.target and (
-                image.target in _VAGUE or image.target == "spir64_gen"
+                image.target in VAGUE_TARGETS or image.target == "spir64_gen"
             )
             if code.gaps and image.container == AS_DATA:
                 # It may be a template that the program fills in, so it is not called damaged.
@@ -186,91 +183,6 @@ class Collector:
             inner = next(formats.candidates(part.data), None)
             if inner and inner.role == "image":
                 described = self._describe(inner, part.data, depth + 1)
-                image = _absorb(image, described.image)
+                image = absorbed(image, described.image)
                 gaps += [replace(g, detail=f"{part.name}: {g.detail}") for g in described.gaps]
         return Code(image, gaps=gaps)
-
-
-def _stated(image: Image) -> dict[str, Any]:
-    return {key: value for key, value in asdict(image).items() if value != _BLANK[key]}
-
-
-def _inherit(inner: Image, outer: Image) -> Image:
-    """The outermost container says where an image is and for which programming model."""
-    if not outer.location and not outer.container:
-        return inner
-    return replace(
-        Image(**_stated(outer) | _stated(inner)),
-        location=", ".join(filter(None, (outer.location, inner.location))),
-        model=outer.model or inner.model,
-        properties=outer.properties | inner.properties,
-        facts=outer.facts | inner.facts,
-    )
-
-
-def _merge(claimed: Image, own: Image) -> Image:
-    """What the container claims wins; the payload fills in the rest."""
-    # The runtime goes by the container's requirements, and by an empty `sycl-target`.
-    listed = "SYCL/device requirements" in claimed.properties
-    target = claimed.target
-    if (
-        claimed.facts.get("sycl-target") != ""
-        and own.target
-        and (target in _VAGUE or own.format == "ptx")
-    ):
-        target = own.target
-    details = {kernel.name: kernel for kernel in own.kernels}
-    functions = set(own.defined)
-    kernels = []
-    for kernel in claimed.kernels:
-        if detail := details.get(kernel.name):
-            kernel = replace(detail, requires=kernel.requires) if listed else detail
-        elif kernel.name in functions:
-            kernel = replace(kernel, facts={"device function": True})
-        kernels.append(kernel)
-    return replace(
-        claimed,
-        model=claimed.model or own.model,
-        target=target,
-        devices=own.devices,
-        format=own.format,
-        code=own.code,
-        producer=own.producer,
-        compile_options=claimed.compile_options or own.compile_options,
-        requires=claimed.requires if listed else own.requires,
-        fp_mode=own.fp_mode,
-        defined=own.defined,
-        undefined=own.undefined,
-        kernels=tuple(kernels) or own.kernels,
-        facts=own.facts | claimed.facts,
-    )
-
-
-def _absorb(whole: Image, part: Image) -> Image:
-    """Add one device of an archive, or the IR inside a native binary, to its image."""
-    kernels = {kernel.name: kernel for kernel in whole.kernels}
-    for kernel in part.kernels:
-        known = kernels.get(kernel.name)
-        kernels[kernel.name] = _worst(known, kernel) if known else kernel
-    fields = _stated(part) | _stated(whole)
-    fields |= {key: tuple(sorted({*getattr(whole, key), *getattr(part, key)})) for key in _UNITED}
-    # The digest of the IR inside a native binary says nothing of its machine code.
-    fields |= {"kernels": tuple(kernels.values()), "facts": part.facts | whole.facts, "code": None}
-    return Image(**fields)
-
-
-def _worst(one: Kernel, other: Kernel) -> Kernel:
-    resources = one.resources or other.resources
-    if one.resources and other.resources:
-        pairs = zip(asdict(one.resources).values(), asdict(other.resources).values(), strict=True)
-        resources = Resources(
-            *(max(a or 0, b or 0) if (a, b) != (None, None) else None for a, b in pairs)
-        )
-    return replace(
-        one,
-        resources=resources,
-        requires=tuple(sorted({*one.requires, *other.requires})),
-        fp_mode=tuple(sorted({*one.fp_mode, *other.fp_mode})),
-        code=one.code or other.code,
-        facts=other.facts | one.facts,
-    )

@@ -43,7 +43,9 @@ class InputReader:
         self.done = 0.0  # bytes of the input
         self._path, self._known, self._progress = path, known, progress
         self._budget = Budget(max_size)
-        self._walk = Walk(path, self._budget, but=elsewhere)
+        self._walk = Walk(
+            path, self._budget, but=elsewhere, opens_sources=known.depth >= Depth.KERNELS
+        )
         self._files: dict[str, File] = {}
         self._links: list[Link] = []
         self._metadata: dict[str, Window] = {}

@@ -12,7 +12,6 @@ from functools import partial
 from typing import NamedTuple
 
 from offscope.model import File, Gap, Reason
-from offscope.names.paths import looks_binary
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Sibling
@@ -27,14 +26,18 @@ from offscope.parsers.packages.base import (
     spool,
     unpacked,
 )
+from offscope.parsers.packages.recognition import (
+    PACKAGE_NAME,
+    holds_input,
+    no_package,
+    package_format,
+)
 from offscope.parsers.text.stand_ins import lfs_gap
 from offscope.parsers.window import Malformed, OverLimit, ReadError, Unreadable, Window
 
-_PACKAGE_NAME = re.compile(
-    r"\.(whl|zip|conda|deb|nupkg|tar|t[gx]z|tbz2?|tzst|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE
-)
-_COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 SKIPPED_FOLDERS = re.compile(r"\.(git|hg|svn|offscope-.*)")
+# Nine in ten files of an environment are these.
+_SOURCES = (".h", ".hpp", ".cuh", ".inl", ".py", ".pyi", ".pyc")
 _UNCOLLECTED = 1 << 20  # bytes
 FAULTS = (ReadError, OSError, MemoryError)
 """What the input or the machine can do wrong. Any other exception is a bug."""
@@ -80,13 +83,19 @@ def unread(path: str, error: BaseException, kind: str = "unknown") -> File:
 class Walk:
     """One pass over one input. With `only`, what cannot lead to that path is not opened.
 
-    Nor are the files in `but`, which are read elsewhere.
+    Nor are the files in `but`, which are read elsewhere. Without `opens_sources`, the headers and
+    Python files of a folder are only listed.
     """
 
     def __init__(
-        self, path: str, budget: Budget, only: str | None = None, but: Container[str] = ()
+        self,
+        path: str,
+        budget: Budget,
+        only: str | None = None,
+        but: Container[str] = (),
+        opens_sources: bool = True,
     ) -> None:
-        self._but = but
+        self._but, self._opens_sources = but, opens_sources
         self._path, self._budget, self._only = path, budget, only
         self.name = "<stdin>" if path == "-" else path_text(os.path.basename(os.path.abspath(path)))
         self.single = path == "-" or not os.path.isdir(path)
@@ -121,7 +130,7 @@ class Walk:
 
     def _named_file(self, data: Window) -> Iterator[Listed]:
         self.size = data.size
-        if package := _package_format(data):
+        if package := package_format(data):
             self.single = False
             yield from self._package(Blob(self.name, data, packed_size=data.size), "", package, 0)
             return
@@ -232,6 +241,12 @@ class Walk:
             note = "a pipe, socket or device, which was not opened"
             yield File(path=label, format="special", sha256="", notes=(note,))
             return
+        if not self._opens_sources and label.endswith(_SOURCES) and os.access(place, os.R_OK):
+            size = os.path.getsize(place)
+            self.size += size
+            self._budget.admit(size)
+            yield File(path=label, format="other", size=size, packed_size=size, sha256="")
+            return
         sibling, kind = partial(self._beside, os.path.dirname(place), root), "unknown"
         try:
             with self._opened(place) as data:
@@ -247,12 +262,12 @@ class Walk:
 
     def _member(self, blob: Blob, depth: int) -> Iterator[Listed]:
         path, data = blob.path, blob.data
-        if package := _package_format(data):
+        if package := package_format(data):
             yield from self._package(blob, f"{path}/", package, depth + 1)
         # A package vouches for its members, and some ship empty or broken archives on purpose.
-        elif _PACKAGE_NAME.search(path) and (blob.sibling or lfs_gap(data, "file")):
-            yield _no_package(path, data)
-        elif compression_of(data) and _holds_input(path, data):
+        elif PACKAGE_NAME.search(path) and (blob.sibling or lfs_gap(data, "file")):
+            yield no_package(path, data)
+        elif compression_of(data) and holds_input(path, data):
             yield blob._replace(data=spool(unpacked(data), self._budget, "the file"))
         else:
             yield blob
@@ -306,41 +321,6 @@ def _packed_link(prefix: str, name: str, link: str | HardLink, own: bool) -> Lin
     target = posixpath.normpath(posixpath.join(posixpath.dirname(name), link).lstrip("/"))
     leaves = link.startswith("/") or target.startswith("../")
     return Link(prefix + name, link, posixpath.normpath(prefix + target), own=own and leaves)
-
-
-def _unpacked_head(data: Window) -> Window:
-    try:
-        return Window(unpacked(data)(512))
-    except ReadError:
-        return Window(b"")
-
-
-def _package_format(data: Window) -> formats.Format | None:
-    if compression_of(data):
-        found = formats.binary_format(_unpacked_head(data))
-        return found if found and found.name == "tar" else None
-    found = formats.binary_format(data)
-    return found if found and found.role == "package" else None
-
-
-def _no_package(path: str, data: Window) -> File:
-    """For a file that is only named like a package. What it should hold is in doubt."""
-    why = f"it is named like a package, but is damaged or none (it starts with {data.peek(8)!r})"
-    gap = (
-        Gap("members", "malformed", why)
-        if data.size
-        else Gap("members", "empty", "the file is empty")
-    )
-    return File(path=path, format="package", gaps=(lfs_gap(data, "members") or gap,))
-
-
-def _holds_input(path: str, data: Window) -> bool:
-    """Whether a compressed member is worth unpacking. Any other is compared by its hash."""
-    inner = _COMPRESSED_NAME.sub("", path)
-    if inner != path and (looks_binary(inner) or inner.endswith(".log")):
-        return True
-    found = formats.binary_format(_unpacked_head(data))
-    return bool(found and found.role != "package")
 
 
 def _label(path: str, root: str) -> str:

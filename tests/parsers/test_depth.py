@@ -92,6 +92,18 @@ def test_headers_take_no_unpacking_and_no_hashing(monkeypatch, name):
     assert build.files[0].images
 
 
+def test_sources_are_only_listed(write, monkeypatch):
+    folder = write("k", {"k.h": "int f();", "k.py": "import k"})
+    deep = read(folder)
+    monkeypatch.delattr("offscope.parsers.walk.opened")
+    shallow = read(folder, HEADERS)
+    assert [(f.path, f.size, f.opaque) for f in shallow.files] == [
+        ("k.h", 8, True),
+        ("k.py", 8, True),
+    ]
+    assert shallow.size == deep.size
+
+
 def test_link_tables_alone():
     [file] = read(SAMPLES / "cuda/base.so", Options(depth=Depth.LINK_TABLES)).files
     assert (file.images, file.exports) == ((), read(SAMPLES / "cuda/base.so").files[0].exports)

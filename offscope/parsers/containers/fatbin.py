@@ -116,7 +116,15 @@ def _entries(
 
 
 def _method(record: _Record) -> Compression | None:
-    return "lz4" if record.flags & _LZ4 else "zstd" if record.flags & _ZSTD else None
+    if record.flags & _LZ4:
+        return "lz4"
+    return "zstd" if record.flags & _ZSTD else None
+
+
+def _suffix(flags: int) -> str:
+    if flags & _SUFFIX_A:
+        return "a"
+    return "f" if flags & _SUFFIX_F else ""
 
 
 def _entry(record: _Record, header: Window, payload: Window, blank: Image) -> Iterator[Entry | Gap]:
@@ -125,11 +133,10 @@ def _entry(record: _Record, header: Window, payload: Window, blank: Image) -> It
         start, length = header.unpack(_OPTIONS, record.options_at, "the options")
         text = header.read(start, length, "the options")
         options = " ".join(decode(text).replace("\0", " ").split())
-    suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
     opaque = kind not in (_PTX, _CUBIN)
     image = replace(
         blank,
-        target=f"{_PREFIX.get(kind, f'kind{kind}')}_{record.arch}{suffix}",
+        target=f"{_PREFIX.get(kind, f'kind{kind}')}_{record.arch}{_suffix(flags)}",
         format=_FORMATS.get(kind, "opaque"),
         compile_options=options,
         facts={"debug": True} if flags & _DEBUG else {},

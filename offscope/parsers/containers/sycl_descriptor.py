@@ -130,7 +130,11 @@ class _Reader:
         numbering: Numbering | None = "2025"
         if version == 3:
             numbering = "2026" if words[0] >> 16 & 0xFF == _INTEL else None
-        facts = {"record version": version}
+        facts: dict[str, int | str] = {"record version": version}
+        if "-" in target:
+            facts["triple"] = target
+        elif not target:
+            facts["sycl-target"] = ""
         # A native_cpu "image" is a table of host pointers.
         host_code = target == "native_cpu"
         image = sycl_image(
@@ -143,8 +147,7 @@ class _Reader:
             format="host-code" if host_code else "",
             compile_options=compile_options,
             link_options=link_options,
-            facts=facts
-            | ({"triple": target} if "-" in target else {} if target else {"sycl-target": ""}),
+            facts=facts,
         )
         if host_code or begin == end:
             return Entry(Window(b""), image, opaque=host_code)

@@ -165,7 +165,9 @@ def read(data: Window, context: Context) -> Host:
             imports.append(Import(symbol.name))
             continue
         flags = coff.sections[symbol.section - 1].flags if symbol.section > 0 else 0
-        kind = "function" if flags & EXECUTE else "absolute" if symbol.section < 0 else "data"
+        kind = "absolute" if symbol.section < 0 else "data"
+        if flags & EXECUTE:
+            kind = "function"
         exports.append(
             Export(
                 symbol.name,

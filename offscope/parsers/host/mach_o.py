@@ -173,7 +173,9 @@ class _Thin:
             for own, segment, address, length, at, flags in rows:
                 label = f"{_text(segment)},{_text(own)}"
                 stored = flags & 255 not in _ZERO_FILLED and at
-                letters = "rx" if flags & _INSTRUCTIONS else "rw" if protection & 2 else "r"
+                letters = "rw" if protection & 2 else "r"
+                if flags & _INSTRUCTIONS:
+                    letters = "rx"
                 section = Section(label, length, letters, self._at + at if stored else None)
                 yield section, self._data.window(at, length, label) if stored else None, address
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from ntpath import basename
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -109,7 +110,7 @@ def _seen(run: Run, log: Log, problems: Problems) -> OptionSet:
         split_none=split_none,
         filter=only,
         compiler=run.version,
-        driver="new" if run.driver == "new" else "old" if run.driver else None,
+        driver=_driver(run.driver),
         libraries=run.libraries,
         compile_options=run.compile_options,
         link_options=run.link_options,
@@ -196,3 +197,9 @@ def _ignored(found: OptionSet, flags: tuple[str, ...]) -> Iterator[str]:
                 found.options.get(k) != v for k, v in wanted.items() if k != "O" or "-O" in aimed[1]
             ):
                 yield flag
+
+
+def _driver(seen: str | None) -> Literal["old", "new"] | None:
+    if not seen:
+        return None
+    return "new" if seen == "new" else "old"
