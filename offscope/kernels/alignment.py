@@ -113,7 +113,7 @@ class _Aligner:
         )
 
 
-def _mark(in_old: bool, in_new: bool, both: Literal[" ", "~"]) -> Literal[" ", "+", "-", "~"]:
+def _mark(in_old: bool, in_new: bool, both: Mark) -> Mark:
     if in_old and in_new:
         return both
     return "-" if in_old else "+"

@@ -27,7 +27,7 @@ def shared_values(function: F) -> F:
 
     It lasts while one input is read, so that whoever edits a build cannot change the next.
     """
-    cached = lru_cache(maxsize=4096)(function)
+    cached = lru_cache(maxsize=1 << 16)(function)
     _clearers.append(cached.cache_clear)
     return cast(F, cached)
 
