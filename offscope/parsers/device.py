@@ -1,24 +1,20 @@
 """From a container's entries to the flat list of images of one file."""
 
-import hashlib
 from collections.abc import Callable, Iterable
-from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from offscope.model import AS_DATA, Gap, Image, Kernel, Resources
+from offscope.model import AS_DATA, Depth, Gap, Image
 from offscope.parsers import formats
 from offscope.parsers.base import Code, Context, Entry
-from offscope.parsers.limits import DEPTH, ENTRIES
+from offscope.parsers.image_parts import VAGUE_TARGETS, absorbed, inherited, merged
+from offscope.parsers.limits import DEPTH, ENTRIES, stated_size
 from offscope.parsers.window import OverLimit, ReadError, Window
 
 OnImage = Callable[[Image], None]
 """Is told of each image as it is read, for showing progress."""
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_BLANK = asdict(Image())
-_VAGUE = ("", "nvptx64", "amdgcn", "llvm_nvptx64", "llvm_amdgcn", "unknown")
-_UNITED = ("requires", "fp_mode", "defined", "undefined")
 _GAPS = 100
 
 
@@ -58,12 +54,15 @@ class Collector:
                     raise OverLimit("its entries overlap many times over")
                 if entry.data.buffer is source.buffer and not depth:
                     self.taken.append((entry.data.start, entry.data.end))
-                image = _inherit(entry.image, outer)
+                image = inherited(entry.image, outer)
                 if entry.unit is not None:
                     if entry.unit not in units:
                         units[entry.unit], self._units = self._units, self._units + 1
                     image = replace(image, unit=units[entry.unit])
-                self._add(entry, image, depth)
+                if described := self._from_headers(entry, image):
+                    self._found(described)
+                else:
+                    self._add(entry, image, depth)
                 if len(self.gaps) > _GAPS:
                     raise OverLimit(f"gave up after {_GAPS} parts that could not be read")
         except ReadError as error:
@@ -72,17 +71,54 @@ class Collector:
     def _gap(self, gap: Gap, where: str) -> None:
         self.gaps.append(replace(gap, detail=f"{where}: {gap.detail}") if where else gap)
 
+    def _found(self, image: Image) -> None:
+        self.images.append(image)
+        if self._on_image:
+            self._on_image(image)
+
+    def _from_headers(self, entry: Entry, image: Image) -> Image | None:
+        """None if the image is to be opened: more than headers is wanted, or they name no target."""
+        # A finding about an image with an empty `sycl-target` names its kernels, or its hash.
+        if self._context.depth >= Depth.KERNELS or image.facts.get("sycl-target") == "":
+            return None
+        data, method = entry.data, entry.compression
+        is_specific = image.target not in (*VAGUE_TARGETS, "spir64_gen")
+        if method or (data.peek(4) == _ZSTD and not entry.opaque):
+            size = stated_size(data) if entry.size is None else entry.size
+            if not is_specific or size is None:
+                return None
+            return replace(image, compression=method or "zstd", size=size, stored_size=data.size)
+        image = replace(image, size=entry.size or data.size)
+        if entry.opaque or (entry.size and not data.size):
+            return image
+        found = next(formats.candidates(data), None)
+        if not found or found.role != "image":
+            return None
+        if found.has_headers:
+            try:
+                own = found.headers(data)
+            except ReadError:
+                return None  # Opening it says what is wrong.
+            image = replace(
+                image,
+                model=image.model or own.model,
+                target=own.target if image.target in VAGUE_TARGETS else image.target,
+                devices=own.devices,
+            )
+            is_specific = is_specific or bool(own.target)
+        return replace(image, format=found.name) if is_specific else None
+
     def _add(self, entry: Entry, image: Image, depth: int) -> None:
         data, method, stored = entry.data, entry.compression, None
         if method or (data.peek(4) == _ZSTD and not entry.opaque):
-            method = method or "zstd"
+            method, packed = method or "zstd", data.in_memory()
             try:
-                data = self._context.budget.inflate(method, data, entry.size, "the image").data
+                data = self._context.budget.inflate(method, packed, entry.size, "the image").data
             except ReadError as error:
                 self.gaps.append(error.gap("images", image.location))
                 return
             image = replace(image, compression=method, stored_size=entry.data.size)
-            stored = method, entry.data
+            stored = method, packed
         elif data.size > 1 << 20:
             self._context.budget.spend(data.size)
 
@@ -94,17 +130,18 @@ class Collector:
                 self._share(first, image.stored_size)
             return
 
+        data = data.in_memory()
         if found and found.name == "ptx":  # how many NULs pad it depends on the compression
             data, stored = Window(data.copy().rstrip(b"\0")), None
-        digest = hashlib.sha256(data.view()).hexdigest()
+        digest = data.sha256()
         if found and found.role == "image":
             if digest not in self._known:
                 self._known[digest] = self._describe(found, data, depth)
             code = self._known[digest]
-            image = _merge(image, code.image)
+            image = merged(image, code.image)
             # Where only the payload could have named its targets, they are in doubt too.
             lost = not code.image.target and (
-                image.target in _VAGUE or image.target == "spir64_gen"
+                image.target in VAGUE_TARGETS or image.target == "spir64_gen"
             )
             if code.gaps and image.container == AS_DATA:
                 # It may be a template that the program fills in, so it is not called damaged.
@@ -120,11 +157,9 @@ class Collector:
                 why = f"device code of an unknown kind (it starts with {data.peek(8)!r})"
                 self._gap(Gap("kernels", "unrecognised", why), image.location)
         image = replace(image, size=data.size, sha256=digest)
-        self.images.append(image)
         if store := self._context.known.store:
             store.keep(image, data, stored)
-        if self._on_image:
-            self._on_image(image)
+        self._found(image)
 
     def _share(self, first: int, stored: int) -> None:
         """Images that were packed as one stream each get their share of it."""
@@ -148,91 +183,6 @@ class Collector:
             inner = next(formats.candidates(part.data), None)
             if inner and inner.role == "image":
                 described = self._describe(inner, part.data, depth + 1)
-                image = _absorb(image, described.image)
+                image = absorbed(image, described.image)
                 gaps += [replace(g, detail=f"{part.name}: {g.detail}") for g in described.gaps]
         return Code(image, gaps=gaps)
-
-
-def _stated(image: Image) -> dict[str, Any]:
-    return {key: value for key, value in asdict(image).items() if value != _BLANK[key]}
-
-
-def _inherit(inner: Image, outer: Image) -> Image:
-    """The outermost container says where an image is and for which programming model."""
-    if not outer.location and not outer.container:
-        return inner
-    return replace(
-        Image(**_stated(outer) | _stated(inner)),
-        location=", ".join(filter(None, (outer.location, inner.location))),
-        model=outer.model or inner.model,
-        properties=outer.properties | inner.properties,
-        facts=outer.facts | inner.facts,
-    )
-
-
-def _merge(claimed: Image, own: Image) -> Image:
-    """What the container claims wins; the payload fills in the rest."""
-    # The runtime goes by the container's requirements, and by an empty `sycl-target`.
-    listed = "SYCL/device requirements" in claimed.properties
-    target = claimed.target
-    if (
-        claimed.facts.get("sycl-target") != ""
-        and own.target
-        and (target in _VAGUE or own.format == "ptx")
-    ):
-        target = own.target
-    details = {kernel.name: kernel for kernel in own.kernels}
-    functions = set(own.defined)
-    kernels = []
-    for kernel in claimed.kernels:
-        if detail := details.get(kernel.name):
-            kernel = replace(detail, requires=kernel.requires) if listed else detail
-        elif kernel.name in functions:
-            kernel = replace(kernel, facts={"device function": True})
-        kernels.append(kernel)
-    return replace(
-        claimed,
-        model=claimed.model or own.model,
-        target=target,
-        devices=own.devices,
-        format=own.format,
-        code=own.code,
-        producer=own.producer,
-        compile_options=claimed.compile_options or own.compile_options,
-        requires=claimed.requires if listed else own.requires,
-        fp_mode=own.fp_mode,
-        defined=own.defined,
-        undefined=own.undefined,
-        kernels=tuple(kernels) or own.kernels,
-        facts=own.facts | claimed.facts,
-    )
-
-
-def _absorb(whole: Image, part: Image) -> Image:
-    """Add one device of an archive, or the IR inside a native binary, to its image."""
-    kernels = {kernel.name: kernel for kernel in whole.kernels}
-    for kernel in part.kernels:
-        known = kernels.get(kernel.name)
-        kernels[kernel.name] = _worst(known, kernel) if known else kernel
-    fields = _stated(part) | _stated(whole)
-    fields |= {key: tuple(sorted({*getattr(whole, key), *getattr(part, key)})) for key in _UNITED}
-    # The digest of the IR inside a native binary says nothing of its machine code.
-    fields |= {"kernels": tuple(kernels.values()), "facts": part.facts | whole.facts, "code": None}
-    return Image(**fields)
-
-
-def _worst(one: Kernel, other: Kernel) -> Kernel:
-    resources = one.resources or other.resources
-    if one.resources and other.resources:
-        pairs = zip(asdict(one.resources).values(), asdict(other.resources).values(), strict=True)
-        resources = Resources(
-            *(max(a or 0, b or 0) if (a, b) != (None, None) else None for a, b in pairs)
-        )
-    return replace(
-        one,
-        resources=resources,
-        requires=tuple(sorted({*one.requires, *other.requires})),
-        fp_mode=tuple(sorted({*one.fp_mode, *other.fp_mode})),
-        code=one.code or other.code,
-        facts=other.facts | one.facts,
-    )

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from offscope.model import AS_DATA, Gap, Image
 from offscope.parsers.base import Entry, Host, RawSection
-from offscope.parsers.host.elf_file import SHT_NOBITS
 from offscope.parsers.limits import zstd
 from offscope.parsers.window import Malformed, OverLimit, ReadError, Window
 
@@ -20,12 +19,12 @@ _SPIRV = rb"\x03\x02#\x07\0[\0-\x09]\x01\0"
 _ZSTD, _FATBIN = b"\x28\xb5\x2f\xfd", b"\x50\xed\x55\xba\x01\0\x10\0"
 _DEVICE_CODE = re.compile(b"|".join((_DEVICE_ELF, _SPIRV, re.escape(_FATBIN))), re.DOTALL)
 # A search goes by its first byte, and this one is the rarest of SPIR-V's magic number.
-_SPIRV_FROM_THIRD_BYTE = re.compile(rb"#\x07")
+_SPIRV_FROM_THIRD_BYTE = re.compile(_SPIRV.removeprefix(rb"\x03\x02"))
 _WORD, _FATBIN_SIZE = Struct("<HH"), Struct("<8xQ")
 _MEMORY_MODEL, _FUNCTION_END = 14, 56
 _PREAMBLE = (10, 11, 17)  # OpExtension, OpExtInstImport and OpCapability
 _BETWEEN_FUNCTIONS = (8, 54, 317)  # OpLine, OpFunction and OpNoLine
-_CHUNK = 1 << 18
+_CHUNK, _LONGEST_MAGIC = 1 << 18, 8
 _SMALLEST, _LARGE = 40, 32 << 20
 _FALSE_STARTS = 1000
 
@@ -44,7 +43,7 @@ def scan(pieces: list[tuple[str, Window]], file_start: int) -> Iterator[Entry | 
                 entry = measure(data.window(at, None, name))
             except (ReadError, zstd.ZstdError):
                 entry = None
-                # Each may walk the rest of the section.
+                # Each may go through the rest of the section.
                 if (false_starts := false_starts + 1) > _FALSE_STARTS:
                     raise OverLimit(f"{name} starts like device code too many times") from None
             if entry:
@@ -59,21 +58,23 @@ def _starts(data: Window) -> Iterator[tuple[int, Measure]]:
     if data.size < _LARGE:
         # In large data this pass is spared. The other two still find a fatbin's plain and zstd cubins.
         magics.append((_FATBIN, 3, _fatbin))
-    for number, chunk in enumerate(map(bytes, data.chunks(_CHUNK))):
-        base, find = number * _CHUNK, chunk.find
+    for base in range(0, data.size, _CHUNK):
+        # The chunks overlap, so that each holds the whole of a magic that starts in it.
+        chunk = data.peek(_CHUNK + _LONGEST_MAGIC, base)
+        find, starts_with = chunk.find, chunk.startswith
         for magic, rare, measure in magics:
-            byte, following, at, last = magic[rare], magic[rare + 1], -1, len(chunk) - 1
-            while (at := find(byte, at + 1)) >= 0:
-                if at == last or chunk[at + 1] == following:
-                    start = base + at - rare
-                    if start >= 0 and data.peek(len(magic), start) == magic:
-                        yield start, measure
-        if (first := find(b"#")) >= 0:
-            spots = [found.start() for found in _SPIRV_FROM_THIRD_BYTE.finditer(chunk, first)]
-            # The last byte may be the start of a match that the next chunk ends.
-            yield from (
-                (base + at - 2, _spirv) for at in (*spots, len(chunk) - 1) if base + at >= 2
-            )
+            byte, following, at, end = magic[rare], magic[rare + 1], rare - 1, len(chunk) - 1
+            while (at := find(byte, at + 1, end)) >= 0:
+                if (
+                    chunk[at + 1] == following
+                    and starts_with(magic, at - rare)
+                    and at - rare < _CHUNK
+                ):
+                    yield base + at - rare, measure
+        if (first := find(b"#", 2)) >= 0:
+            for found in _SPIRV_FROM_THIRD_BYTE.finditer(chunk, first):
+                if found.start() - 2 < _CHUNK:
+                    yield base + found.start() - 2, _spirv
 
 
 def free_pieces(host: Host, taken: list[tuple[int, int]]) -> list[tuple[str, Window]]:
@@ -97,6 +98,7 @@ def _is_data(section: RawSection) -> bool:
 
 
 def _elf(data: Window) -> Entry | None:
+    from offscope.parsers.host.elf_file import SHT_NOBITS
     from offscope.parsers.images.device_elf import open_elf
 
     if not _DEVICE_CODE.match(data.peek(20)):
@@ -123,9 +125,19 @@ def _fatbin(data: Window) -> Entry | None:
 
 
 def _frame(data: Window) -> Entry | None:
-    frame = data.window(0, zstd.get_frame_size(data.view()), "a zstd frame")
-    start = zstd.ZstdDecompressor().decompress(frame.peek(1 << 18), 64)
-    return Entry(frame, Image()) if _DEVICE_CODE.match(start) else None
+    if not _DEVICE_CODE.match(zstd.ZstdDecompressor().decompress(data.peek(_CHUNK), 64)):
+        return None
+    # Only a whole frame tells its size, and the rest of the section may be far longer.
+    enough = _CHUNK
+    while True:
+        try:
+            size = zstd.get_frame_size(data.peek(enough))
+        except zstd.ZstdError:
+            if enough >= data.size:
+                raise
+            enough *= 8
+        else:
+            return Entry(data.window(0, size, "a zstd frame"), Image())
 
 
 def _spirv(data: Window) -> Entry | None:

@@ -17,6 +17,7 @@ from offscope.parsers.window import Malformed, OverLimit, ReadError, Unsupported
 
 # Version 1, a count, padding, a pointer to the records, two null pointers.
 _DESCRIPTOR = re.compile(rb"\x01\0(?!\0\0)(?=..\0{4}.{8}\0{16})", re.DOTALL)
+_DESCRIPTOR_SIZE = 32
 _RECORD_START = Struct("<HBBI")
 _RECORDS = {1: 96, 2: 96, 3: 80}  # bytes, by version
 _NEW_ENTRY = 0x0008_0001  # version 1, kind 8, where the old layout has its name pointer
@@ -70,7 +71,7 @@ class _Reader:
         self.memory = memory
         self._strings: dict[int, str] = {0: ""}
         self._last = 0, Window(b"")  # the range that held the last table
-        # Records may share tables, but a small file must not make a long walk of that.
+        # Records may share tables, but a small file must not make long work of that.
         self._room = 4 * sum(data.size for _, data in memory.ranges) + (1 << 20)
 
     def descriptors(self) -> Iterator[tuple[int, int]]:
@@ -80,8 +81,7 @@ class _Reader:
         for base, data in self.memory.ranges:
             if base + data.size <= first:
                 continue
-            for match in _DESCRIPTOR.finditer(data.buffer, data.start, data.end):
-                at = match.start() - data.start
+            for at in data.matches(_DESCRIPTOR, _DESCRIPTOR_SIZE):
                 if (base + at) % 8:
                     continue
                 try:
@@ -109,21 +109,19 @@ class _Reader:
         data, at = self.memory.locate(address, what)
         return data.read(at, size, what)
 
-    def _words(self, begin: int, end: int, row: int, what: str) -> list[int]:
+    def _words(self, begin: int, end: int, row: int, what: str) -> tuple[int, ...]:
         """A table as 64-bit words, with its pointers relocated."""
         if end < begin or (end - begin) % row:
             raise Malformed(f"{what} is not a whole number of rows")
         if begin == end:
-            return []
+            return ()
         self._spend(end - begin)
         # This runs seven times for each image, and tables lie together.
         base, data = self._last
         if not base <= begin < end <= base + data.size:
-            data, at = self.memory.locate(begin, what)
-            data.window(at, end - begin, what)
-            self._last = base, data = begin - at, data
-        words = _row(end - begin).unpack_from(data.buffer, data.start + begin - base)
-        return list(map(self.memory.relocated.get, range(begin, end, 8), words))
+            self._last = base, data = self.memory.loaded(begin, what)
+            data.window(begin - base, end - begin, what)
+        return data.unpack(_row(end - begin), begin - base, what)
 
     def image(self, address: int, version: int, location: str) -> Entry:
         words = self._words(address, address + _RECORDS[version], 8, "an image record")
@@ -132,7 +130,11 @@ class _Reader:
         numbering: Numbering | None = "2025"
         if version == 3:
             numbering = "2026" if words[0] >> 16 & 0xFF == _INTEL else None
-        facts = {"record version": version}
+        facts: dict[str, int | str] = {"record version": version}
+        if "-" in target:
+            facts["triple"] = target
+        elif not target:
+            facts["sycl-target"] = ""
         # A native_cpu "image" is a table of host pointers.
         host_code = target == "native_cpu"
         image = sycl_image(
@@ -145,8 +147,7 @@ class _Reader:
             format="host-code" if host_code else "",
             compile_options=compile_options,
             link_options=link_options,
-            facts=facts
-            | ({"triple": target} if "-" in target else {} if target else {"sycl-target": ""}),
+            facts=facts,
         )
         if host_code or begin == end:
             return Entry(Window(b""), image, opaque=host_code)
@@ -154,7 +155,7 @@ class _Reader:
 
     def _entries(self, begin: int, end: int) -> list[str]:
         words = self._words(begin, end, 8, "the entry table")
-        row, name = (7, 3) if words[1:2] == [_NEW_ENTRY] else (4, 1)
+        row, name = (7, 3) if words[1:2] == (_NEW_ENTRY,) else (4, 1)
         if len(words) % row:
             raise Malformed("the entry table is not a whole number of rows")
         return [self._string(address) for address in words[name::row]]
