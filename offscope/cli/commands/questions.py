@@ -185,13 +185,15 @@ def code(arguments: Namespace) -> int:
 )
 def export_list(arguments: Namespace) -> int:
     from offscope.diff.export_list import NoExportList, needs_of
+    from offscope.model import Depth
     from offscope.views.reports import export_list as report
     from offscope.views.wording.groups import export_groups
     from offscope.views.wording.verdict import gap_text
 
     if not (arguments.consumer or arguments.keep):
         raise UsageError("say what to export, with --consumer or --keep")
-    checked = evaluate(arguments, options_of(arguments)._replace(find_policy=False))
+    options = options_of(arguments)._replace(find_policy=False, depth=Depth.LINK_TABLES)
+    checked = evaluate(arguments, options)
     # A list that lacks a name would break a consumer, so a gap writes none.
     if gaps := [g for g in checked.gaps if g.part not in ("images", "kernels", "options")]:
         report_gaps([gap_text(gap, checked) for gap in gaps])

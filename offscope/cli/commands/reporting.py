@@ -15,6 +15,8 @@ from offscope.cli.commands.common import (
     sources_of,
 )
 from offscope.cli.declaration import InputFlag, command
+from offscope.request import Options
+from offscope.views.reports.formats import FORMATS, render
 
 _STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
 
@@ -61,7 +63,7 @@ def inspect(arguments: Namespace) -> int:
     ),
 )
 def diff(arguments: Namespace) -> int:
-    return _gate(arguments)
+    return _gate(arguments, options_of(arguments))
 
 
 @command(
@@ -70,14 +72,18 @@ def diff(arguments: Namespace) -> int:
     flags=(flags.ONE_BUILD, *flags.REPORTS, *flags.GATE, *flags.READING),
 )
 def check(arguments: Namespace) -> int:
-    return _gate(arguments)
+    from offscope.model import Depth
+
+    # No rule for one build looks inside an image, but a report that shows the sheets does.
+    shows_sheets = any(FORMATS[name].shows_sheets for name, _ in reports_of(arguments))
+    depth = None if shows_sheets else Depth.DEVICE_HEADERS
+    return _gate(arguments, options_of(arguments)._replace(depth=depth))
 
 
-def _gate(arguments: Namespace) -> int:
-    from offscope.views.reports.formats import render
+def _gate(arguments: Namespace, options: Options) -> int:
     from offscope.views.wording.verdict import gap_texts
 
-    report = evaluate(arguments, options_of(arguments))
+    report = evaluate(arguments, options)
     for name, path in reports_of(arguments):
         style = console.style_for(bool(arguments.all), to_file=path != "-")
         deliver(render(name, report, style), path)

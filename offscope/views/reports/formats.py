@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class ReportFormat(NamedTuple):
     suffix: str
     render: Callable[[Report, Style], str | bytes]
+    shows_sheets: bool = False
 
 
 def _text(report: Report, style: Style) -> str:
@@ -57,7 +58,7 @@ FORMATS = {
     "text": ReportFormat(".txt", _text),
     "json": ReportFormat(".json", _json),
     "markdown": ReportFormat(".md", _markdown),
-    "html": ReportFormat(".html", _html),
+    "html": ReportFormat(".html", _html, shows_sheets=True),
     "sarif": ReportFormat(".sarif", _sarif),
     "junit": ReportFormat(".xml", _junit),
 }

@@ -56,7 +56,10 @@ def test_a_findings_count_is_what_it_opens(old, new):
         sheet, rows = sheets.follow(jump_to(ruling, report))
         assert rows, ruling.cause
         # Intel's GPUs count as targets, but share the row of one.
-        if phrase_of(ruling.cause).noun.endswith(sheet.noun) and sheet.noun not in ("import", "target"):
+        if phrase_of(ruling.cause).noun.endswith(sheet.noun) and sheet.noun not in (
+            "import",
+            "target",
+        ):
             number = len({hit.subject for hit in ruling.hits if not hit.count})
             number += sum(hit.count or 0 for hit in ruling.hits)
             assert number in (len(rows), len({row.name for row in rows})), ruling.cause
