@@ -9,6 +9,7 @@ import pytest
 
 import offscope
 from offscope import pipeline
+from offscope.diff.rule import Cause, Detail
 from offscope.diff.rules import RULES
 from offscope.names import demangle
 from offscope.parsers.host import pe_exports
@@ -149,3 +150,43 @@ def test_pefile_is_checked_against_the_directory(write, monkeypatch, exports, be
 def test_pyelftools_and_the_bulk_reader_agree(path):
     data = Window(path.read_bytes())
     assert ElfFile(data, numerous=False).sections == ElfFile(data, numerous=True).sections
+
+
+def nodes_in(*packages):
+    paths = (path for path in SOURCES if path.relative_to(PACKAGE).parts[0] in packages)
+    return [(path, node) for path in paths for node in ast.walk(ast.parse(SOURCES[path]))]
+
+
+def test_nothing_below_the_views_takes_a_width():
+    nodes = nodes_in("diff", "answers", "platforms")
+    assert [p.name for p, node in nodes if isinstance(node, ast.arg) and node.arg == "width"] == []
+
+
+def test_no_rule_words_anything():
+    helpers = {"counted", "listed", "size_text", "signed_size", "words", "shortened"}
+    names = ((path, node.name) for path, node in nodes_in("diff") if isinstance(node, ast.alias))
+    assert [
+        (p.name, name) for p, name in names if p.parent.name == "rules" and name in helpers
+    ] == []
+
+
+def test_every_cause_and_detail_is_worded():
+    def leaves(kind):
+        return [leaf for child in kind.__subclasses__() for leaf in leaves(child) or [child]]
+
+    assert RULES  # Listing them imports every module of rules.
+    for kind in (*leaves(Cause), *leaves(Detail)):
+        wording = PACKAGE / "views/wording/rules" / f"{kind.__module__.rpartition('.')[2]}.py"
+        assert f"case {kind.__name__}(" in SOURCES[wording], kind
+
+
+def test_no_loop_chooses_what_it_goes_over():
+    """`for x in xs if wanted else ()` hides an `if` where nobody looks for one."""
+    loops = ((path, node) for path, node in nodes_in(*(p.name for p in PACKAGE.iterdir())))
+    hidden = [
+        f"{path.name}:{node.lineno}"
+        for path, node in loops
+        if isinstance(node, ast.For) and isinstance(node.iter, ast.IfExp)
+        if isinstance(node.iter.orelse, ast.Tuple | ast.List) and not node.iter.orelse.elts
+    ]
+    assert hidden == []

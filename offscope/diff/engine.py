@@ -16,16 +16,13 @@ from offscope.diff.policy import Accept, Acceptor, Policy
 from offscope.diff.report import Report
 from offscope.diff.result import SEVERITIES, Unread
 from offscope.diff.rule import Cause, Check, Hit, Rank, Rule, Ruling
-from offscope.diff.rules import RULES
-from offscope.diff.rules.policy import REQUIRED, STALE, stale_entries, unmet_requirements
+from offscope.diff.rules import RULES, rules_for
 from offscope.diff.tables.code import Decode, no_decoder
 from offscope.diff.tables.files import counterparts
 from offscope.model import Build, Recorded
 from offscope.names.demangle import too_complex
 from offscope.sides import Side
 from offscope.snapshot.upgrade import Upgraded, upgraded
-
-_ORDER = {rule_id: index for index, rule_id in enumerate(RULES)}
 
 
 def aligned(
@@ -71,16 +68,26 @@ def analyse(
     report = aligned(old, new, consumers, policy, decode, link_inputs)
     policy, installations = report.policy, report.installations
     judge = _Judge(policy)
-    for rule in RULES.values():
+    for rule in rules_for(installations):
         if rule.check and (old or rule.alone):
             judge.take(rule, _in_every_installation(rule.check, installations))
-    if policy.require:
-        judge.take(REQUIRED, unmet_requirements(policy.require, new, _answers_as_read(report)))
-    testable = [entry for entry in judge.unused_entries() if old or RULES[entry.rule].alone]
-    judge.take(STALE, stale_entries(testable, policy.label or "", [*report.builds, *consumers]))
-    rulings = sorted(judge.rulings, key=_place)
+    if policy.require or policy.accept:
+        _hold_to_the_policy(judge, report, consumers)
+    order = {
+        rule_id: at for at, rule_id in enumerate(dict.fromkeys(r.rule.id for r in judge.rulings))
+    }
+    rulings = sorted(judge.rulings, key=lambda ruling: _place(ruling, order[ruling.rule.id]))
     notes = (*report.notes, *judge.notes, *_closing_notes(report, rulings))
     return replace(report, rulings=tuple(rulings), notes=tuple(dict.fromkeys(notes)))
+
+
+def _hold_to_the_policy(judge: "_Judge", report: Report, consumers: Sequence[Build]) -> None:
+    from offscope.diff.rules.policy import REQUIRED, STALE, stale_entries, unmet_requirements
+
+    policy = report.policy
+    judge.take(REQUIRED, unmet_requirements(policy.require, report.new, _answers_as_read(report)))
+    testable = [entry for entry in judge.unused_entries() if report.old or RULES[entry.rule].alone]
+    judge.take(STALE, stale_entries(testable, policy.label or "", [*report.builds, *consumers]))
 
 
 def _answers_as_read(report: Report) -> list[Answers]:
@@ -134,14 +141,14 @@ class _Judge:
         return [entry for entry in self._policy.accept if entry not in self._used]
 
 
-def _place(ruling: Ruling) -> tuple[object, ...]:
+def _place(ruling: Ruling, order: int) -> tuple[object, ...]:
     """What can fail a gate goes by the order of the rules, and information by its rank."""
     rank = ruling.cause.rank
     return (
         ruling.accepted is not None,
         SEVERITIES.index(ruling.severity),
         rank if ruling.severity == "info" else Rank.LEADING,
-        _ORDER[ruling.rule.id],
+        order,
         rank,
         -sum(hit.count or 1 for hit in ruling.hits),
         repr(ruling.cause),

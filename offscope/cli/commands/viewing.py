@@ -61,11 +61,6 @@ def demo(arguments: Namespace) -> int:
 def _open_tui(arguments: Namespace, options: Options) -> int:
     from offscope.views.tui.app import OffscopeApp
 
-    if sys.platform != "win32":
-        from multiprocessing import resource_tracker
-
-        # The processes that read need it, and it cannot start once Textual has taken stderr.
-        resource_tracker.ensure_running()
     gc.freeze()  # Textual does make cycles, but the modules need not be scanned for them.
     gc.enable()
     app = OffscopeApp(sources_of(arguments), options)

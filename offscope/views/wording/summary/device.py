@@ -37,14 +37,16 @@ def gpus(report: Report, room: Room) -> Iterator[str]:
     if lines := [*_fates(report, changes, room), *_drivers(changes, room)]:
         yield from lines
     elif families := _families(report):
-        head = "as before: " if _is_as_before(report) else "it has code for "
+        head = "as before: " if _is_as_before(report, changes) else "it has code for "
         yield head + fitted(families, room.width - len(head))
     gone = [p for p in report.pairs if p.old.images and p.old.is_module and not p.new.path]
     if gone:
         yield f"{counted(len(gone), 'library')} with GPU code removed"
 
 
-def _is_as_before(report: Report) -> bool:
+def _is_as_before(report: Report, changes: list[GpuChange]) -> bool:
+    if any(change.old.refusal != change.new.refusal for change in changes):
+        return False
     with_code = (pair for pair in report.pairs if pair.old.images or pair.new.images)
     return bool(report.old) and not report.gaps and all(pair.both for pair in with_code)
 
