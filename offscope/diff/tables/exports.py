@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, cached_property
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, ne
 
 from offscope.answers.export_model import explicit_ordinals, is_generated, is_instance
 from offscope.answers.linking import LinkInputs
@@ -34,12 +35,13 @@ class ExportTable:
         self.kept, gone, fresh = align(self.old, self.new)
         if {old.format, new.format} == {"def", "pe"}:
             self.kept = [Kept(row.old, row.new, _against_def(row)) for row in self.kept]
-        rehashed = match(gone, fresh, _lasting_name)
-        self.kept += [Kept(a, b, _compared(a, b) if self.alike else ()) for a, b in rehashed.pairs]
-        gone, fresh = rehashed.gone, rehashed.fresh
+        if fresh and any(map(_lasting_name, gone)):
+            rehashed, gone, fresh = match(gone, fresh, _lasting_name)
+            self.kept += _compared(rehashed) if self.alike else [Kept(a, b) for a, b in rehashed]
         self.changed = [row for row in self.kept if row.differences]
         self._gone: list[Row[Export]] = [Row(export, None) for export in gone]
         self._fresh: list[Row[Export]] = [Row(None, export) for export in fresh]
+        self._fresh_exports = fresh
         # What was not read may well be there.
         self.removed = self._gone if new.whole("exports") else []
         self.added = self._fresh if old.whole("exports") else []
@@ -54,7 +56,7 @@ class ExportTable:
     @cached_property
     def moved(self) -> dict[str | None, list[Kept[Export]]]:
         """The rows that left their version, by that version."""
-        rows = (row for row in self.changed if row.old.version not in (None, row.new.version))
+        rows = [row for row in self.changed if row.old.version not in (None, row.new.version)]
         return grouped(rows, attrgetter("old.version"))
 
     @cached_property
@@ -78,7 +80,7 @@ class ExportTable:
         file = self._files[1]
         if self.scope or file.facts.type not in ("shared library", "import library"):
             return {}
-        return self._inputs.leaks(file, (row.item for row in self.added))
+        return self._inputs.leaks(file, self._fresh_exports if self.added else ())
 
 
 def _lasting_name(export: Export) -> Hashable:
@@ -125,8 +127,7 @@ def _by_name_and_version(old: Sequence[Export], new: Sequence[Export]) -> Aligne
     left = [export for export in gone if export.version in surviving]
     bare = match(left, [export for export in moves.fresh if not export.version], attrgetter(name))
     fresh = bare.fresh + [export for export in moves.fresh if export.version]
-    kept = [Kept(a, b, _compared(a, b)) for a, b in pairs + moves.pairs + bare.pairs]
-    return kept, moves.gone + bare.gone, fresh
+    return _compared(pairs + moves.pairs + bare.pairs), moves.gone + bare.gone, fresh
 
 
 def _in_version_order(exports: list[Export]) -> list[Export]:
@@ -135,11 +136,17 @@ def _in_version_order(exports: list[Export]) -> list[Export]:
     return sorted(exports, key=lambda export: export.version or "")
 
 
-def _compared(old: Export, new: Export) -> tuple[Difference, ...]:
-    found = _version_change(old.version, new.version)
-    if _ESSENCE(old) != _ESSENCE(new) or (old.kind in VARIABLES and old.size != new.size):
-        found += tuple(_other_changes(old, new))
-    return found
+def _compared(pairs: list[tuple[Export, Export]]) -> list[Kept[Export]]:
+    """It goes by columns, since a loop in Python over 50,000 names would take most of a diff's time."""
+    olds, news = [old for old, _ in pairs], [new for _, new in pairs]
+    versions = map(_version_change, map(_VERSION, olds), map(_VERSION, news))
+    rows: list[Kept[Export]] = list(map(Kept, olds, news, versions))
+    altered = set(compress(rows, map(ne, map(_ESSENCE, olds), map(_ESSENCE, news))))
+    variables = compress(rows, map(VARIABLES.__contains__, map(attrgetter("kind"), olds)))
+    altered.update(row for row in variables if row.old.size != row.new.size)
+    for row in altered:
+        row.differences += tuple(_other_changes(row.old, row.new))
+    return rows
 
 
 def _against_def(row: Kept[Export]) -> tuple[Difference, ...]:
