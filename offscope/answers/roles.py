@@ -111,6 +111,10 @@ class Interface:
     def is_public(self) -> bool:
         return self.role is FileRole.PUBLIC
 
+    def is_declared_private(self, name: str) -> bool:
+        is_public = any(matches_name(name, glob) for glob in self._public)
+        return not is_public and any(matches_name(name, glob) for glob in self._private)
+
     def of(self, export: Export) -> ExportRole:
         name = export.bare
         if self._public and any(matches_name(name, glob) for glob in self._public):

@@ -14,7 +14,7 @@ from offscope.diff.installations import consumer_files, consumers_of, pair_insta
 from offscope.diff.notes import Note, Remark, Topic
 from offscope.diff.policy import Accept, Acceptor, Policy
 from offscope.diff.report import Report
-from offscope.diff.result import SEVERITIES, Unread
+from offscope.diff.result import SEVERITIES, Severity, Unread
 from offscope.diff.rule import Cause, Check, Hit, Rank, Rule, Ruling
 from offscope.diff.rules import RULES, rules_for
 from offscope.diff.tables.code import Decode, no_decoder
@@ -124,18 +124,28 @@ class _Judge:
         self.notes: list[Note] = []
 
     def take(self, rule: Rule, found: Iterable[Hit | Note]) -> None:
-        groups: dict[tuple[Cause, str | None], list[Hit]] = defaultdict(list)
+        groups: dict[tuple[Cause, str | None, Severity], list[Hit]] = defaultdict(list)
         for item in found:
             if not isinstance(item, Hit):
                 self.notes.append(item)
                 continue
             entries = self._acceptor.entries_for(rule.id, item)
+            for former in item.formerly:
+                as_then = replace(item, targets=former.targets)
+                entries += self._acceptor.entries_for(former.rule, as_then)
             self._used.update(entries)
-            groups[item.cause, entries[0].reason if entries else None].append(item)
-        for (cause, reason), hits in groups.items():
-            severity = self._policy.severity.get(rule.id) or cause.severity or rule.severity
+            reason = entries[0].reason if entries else None
+            groups[item.cause, reason, self._severity(rule, item)].append(item)
+        for (cause, reason, severity), hits in groups.items():
             hits.sort(key=lambda hit: (hit.file, hit.subject, hit.scopes))
             self.rulings.append(Ruling(rule, cause, severity, tuple(hits), reason))
+
+    def _severity(self, rule: Rule, hit: Hit) -> Severity:
+        """What a policy set for the rule that once reported a change holds on, but hides no break."""
+        chosen, default = self._policy.severity, hit.cause.severity or rule.severity
+        if hit.formerly and default != "breaking":
+            default = chosen.get(hit.formerly[0].rule, default)
+        return chosen.get(rule.id, default)
 
     def unused_entries(self) -> list[Accept]:
         return [entry for entry in self._policy.accept if entry not in self._used]

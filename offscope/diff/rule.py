@@ -58,6 +58,13 @@ class Detail(Struct, frozen=True):
     """What is known of one change besides its cause, such as who needs it."""
 
 
+class Former(NamedTuple):
+    """How an earlier release reported a change, which is how an older policy names it."""
+
+    rule: str
+    targets: tuple[str, ...]
+
+
 class Hit(Struct, frozen=True, gc=False):
     """One change that a rule found. `old` is None for an addition and `new` for a removal."""
 
@@ -74,6 +81,7 @@ class Hit(Struct, frozen=True, gc=False):
     hint: Hint | None = None
     count: int | None = None  # how many names or images it stands for
     total: int = 0  # of which `count` is a part
+    formerly: tuple[Former, ...] = ()
 
     @property
     def name(self) -> str:

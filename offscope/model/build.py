@@ -26,6 +26,7 @@ class Recorded(StrEnum):
     LOADING = "loading"  # the `LOAD_FACTS`, `needed_versions` and `packages`
     RUNNING = "running"  # an image's `unit` and `wrapping`, and `unread_code`
     CODE = "code"  # a kernel's `body` and `stub`, and an image's `code`
+    LAUNCH = "launch"  # a kernel's `parameters`, and what it requires of clusters
 
 
 class Depth(IntEnum):

@@ -45,6 +45,8 @@ class Kernel(Record, frozen=True):
     stub: Stub | None = None  # all that its body does, if that is no work
     body: Body | None = None  # it is worked out only when it is needed
     fingerprint: bytes | None = None  # where it is equal, so is the body; it is never published
+    # In the notation of `names/parameters.py`, such as ("ptr", "i32"). None if they are not known.
+    parameters: tuple[str, ...] | None = None
 
 
 AS_DATA = "data"  # the container of an image that has none

@@ -100,4 +100,5 @@ def _worst(one: Kernel, other: Kernel) -> Kernel:
         fp_mode=tuple(sorted({*one.fp_mode, *other.fp_mode})),
         code=one.code or other.code,
         facts=other.facts | one.facts,
+        parameters=other.parameters if one.parameters is None else one.parameters,
     )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from offscope.model import LOAD_FACTS, Build, File, Gap, Recorded
+from offscope.snapshot.older_kernels import without_launch_facts
 
 # The first release could not open an entry that was packed with --concat, and gave it this target.
 _UNOPENED = "kind256_0"
@@ -92,6 +93,8 @@ def _levelled(
         if Recorded.RUNNING in lacking:
             images = [replace(i, unit=None, wrapping=None) for i in images if i.target != _UNOPENED]
             file = replace(file, unread_code={})
+        if Recorded.LAUNCH in lacking:
+            images = list(map(without_launch_facts, images))
         if Recorded.OTHER_MEMBERS in lacking:
             file = replace(file, other_members={})
         files.append(replace(file, images=tuple(images)))

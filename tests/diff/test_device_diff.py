@@ -254,10 +254,10 @@ def test_fast_math(against):
 def test_spirv_requirements(against):
     result = against("opencl/native64-extra.spv", "native64.spv")
     assert result.subjects("kernel.added") == ["widen"]
-    assert {c["new"] for c in result.changes("kernel.requirement-added")} == {
-        "fp64",
-        "work-group size 128x1x1",
-    }
+    assert {c["new"] for c in result.changes("kernel.requirement-added")} == {"fp64"}
+    assert [(c["old"], c["new"]) for c in result.changes("kernel.launch")] == [
+        ("64x1x1", "128x1x1")
+    ]
 
 
 def test_container_beside_a_linked_library(against):

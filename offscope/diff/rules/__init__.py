@@ -44,6 +44,7 @@ _SUBJECTS: dict[str, Callable[[Changes], bool]] = {
     "export_removals": _always,
     "exports": _always,
     "export_health": _always,
+    "kernel_interface": _with_device_code,
     "kernels": _with_device_code,
     "kernel_needs": _with_device_code,
     "kernel_code": _with_device_code,

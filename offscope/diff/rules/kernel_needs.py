@@ -51,8 +51,8 @@ class ResourcesChanged(Cause, frozen=True):
     "kernel.requirement-added",
     "warning",
     "A kernel needs more of the device",
-    "A device without the feature, fp64 for one, refuses the kernel; a launch with another "
-    "work-group size fails.",
+    "A device without the feature, fp64 for one, refuses the kernel. Sizes of blocks are "
+    "the business of `kernel.launch`.",
     "Look for a stray double literal or a new attribute, or document the requirement.",
 )
 def requirement_added(changes: Changes) -> Iterator[Hit | Note]:

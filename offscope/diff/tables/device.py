@@ -18,8 +18,17 @@ from offscope.model import File
 from offscope.names.stable import stable
 from offscope.names.text import natural
 
+
+def _interface(place: Placed) -> Hashable:
+    parameters, image = place.kernel.parameters, place.image
+    return None if parameters is None else (parameters, image.devices, image.requires)
+
+
 _PLACE_KEYS: tuple[Callable[[Placed], Hashable], ...] = (
     lambda place: place.image.sha256,
+    # Kernels of one name from different source files are told apart by their parameters.
+    lambda place: _interface(place) and (_interface(place), len(place.image.kernels)),
+    _interface,
     lambda place: (place.image.devices, place.image.requires, len(place.image.kernels)),
     lambda place: place.image.requires,
     lambda place: "any",

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
+from offscope.diff.tables import device_interface
 from offscope.diff.tables.device_code import IndexedImage, Placed, TargetCode
 from offscope.diff.tables.row import Aspect, Difference, Row, differences
-from offscope.model import Image, Value
+from offscope.model import Image, Kernel, Value
 from offscope.names.stable import stable, stable_keys
+from offscope.platforms.gpus.blocks import BOUND
 
 # Sets whose keys are symbols follow the symbol from image to image.
 _CONSTANTS = "SYCL/specialization constants"
@@ -39,8 +41,11 @@ def kernels(
     if was == now and not (image.differences or a.properties):
         return ()
     found = [Difference(Aspect.NAME, was.name, now.name)] if renamed else []
-    if (a.requires, was.requires) != (b.requires, now.requires):
-        found += _requirements(old, new)
+    # Whoever launches it by name has lost a renamed kernel anyway.
+    signature = [] if renamed else device_interface.signature(old, new)
+    found += signature
+    if (a.requires, was.requires, was.resources) != (b.requires, now.requires, now.resources):
+        found += _needs(old, new)
     if was.resources and now.resources and was.resources != now.resources:
         before, after = asdict(was.resources), asdict(now.resources)
         known = (key for key in before if None not in (before[key], after[key]))
@@ -50,7 +55,9 @@ def kernels(
     if a.format == b.format:
         if was.fp_mode != now.fp_mode:
             found.append(Difference(Aspect.FP_MODE, list(was.fp_mode), list(now.fp_mode)))
-        found += differences(Aspect.PROPERTY, was.facts, now.facts)
+        found += differences(
+            Aspect.PROPERTY, _kernel_facts(was, signature), _kernel_facts(now, signature)
+        )
     if a.properties and b.properties:
         before = {name: a.properties.get(name, {}).get(was.name) for name in _BY_KERNEL}
         after = {name: b.properties.get(name, {}).get(now.name) for name in _BY_KERNEL}
@@ -61,11 +68,29 @@ def kernels(
     return tuple(found)
 
 
-def _requirements(old: Placed, new: Placed) -> Iterator[Difference]:
+def _kernel_facts(kernel: Kernel, signature: list[Difference]) -> dict[str, Value]:
+    """Without those that a change of signature or of launch limits has told already."""
+    facts = kernel.facts
+    if signature:
+        facts = {key: value for key, value in facts.items() if key != "parameter bytes"}
+    if modes := facts.get("execution modes"):
+        told = ["LocalSizeId "]
+        if any(each.startswith(BOUND) for each in kernel.requires):
+            told.append("MaxWorkgroupSizeINTEL ")
+        own = [mode for mode in modes if not mode.startswith(tuple(told))]
+        facts = facts | {"execution modes": own or None}
+    return facts
+
+
+def _needs(old: Placed, new: Placed) -> list[Difference]:
     if old.image.format != new.image.format and any(
         place.image.format in _BEFORE_LINKING and not place.image.properties for place in (old, new)
     ):
-        return  # The link works the requirements out, so only one side has them.
+        return []  # The link works the requirements out, so only one side has them.
+    return device_interface.with_launch(old, new, list(_requirements(old, new)))
+
+
+def _requirements(old: Placed, new: Placed) -> Iterator[Difference]:
     before, after = ({*place.image.requires, *place.kernel.requires} for place in (old, new))
     gone = {_subject(item): item for item in sorted(before - after)}
     for item in sorted(after - before):

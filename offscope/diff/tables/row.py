@@ -38,6 +38,8 @@ class Aspect(Enum):
     VISIBILITY = auto()
     MACHINES = auto()
     # Kernels and images
+    SIGNATURE = auto()
+    LAUNCH = auto()  # the blocks and clusters that a kernel takes
     REQUIREMENT = auto()
     RESOURCES = auto()
     FP_MODE = auto()

@@ -39,6 +39,11 @@ class Functions:
     def stub(self, function: int) -> Stub | None:
         return stub_of(self._steps(function.to_bytes(4, "little"), 0))
 
+    def type_of(self, function: int) -> bytes:
+        """The id of its type, which is empty if there is no such function."""
+        at = self._starts.get(function.to_bytes(4, "little"))
+        return b"" if at is None else self._code[at + 16 : at + 20]
+
     def _steps(self, function: bytes, depth: int) -> Iterator[Step]:
         code, at = self._code, self._starts.get(function)
         labels: set[bytes] = set()

@@ -1,5 +1,6 @@
 """AMDGPU code objects, versions 3 and later."""
 
+from functools import lru_cache
 from typing import Any
 
 import msgpack
@@ -7,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from offscope.model import Image, Kernel, Resources
+from offscope.names.parameters import Parameters, by_value, pointer
 from offscope.names.targets import dimensions, target_name
 from offscope.names.text import decode
 from offscope.parsers.base import Code
@@ -19,6 +21,17 @@ _METADATA_NOTE = 32
 # From `e_flags` 0x20 on. Only version 3 needs them: later notes spell the target out.
 _PROCESSORS = """600 601 700 701 702 703 704 - 801 802 803 810 900 902 904 906 908 909 90c 1010 1011
 1012 1030 1031 1032 1033 602 705 805 1035 1034 90a 940 1100 1013 1150 1103 1036 1101 1102"""
+
+
+_OPAQUE = {"dynamic_shared_pointer": "local"} | {
+    k: k for k in ("image", "sampler", "pipe", "queue")
+}
+
+
+class _Argument(msgspec.Struct, frozen=True, rename=lambda name: f".{name}"):
+    size: int = 0
+    value_kind: str = ""
+    type_name: str = ""  # only OpenCL's kernels have it
 
 
 class _Kernel(msgspec.Struct, rename=lambda name: f".{name}"):
@@ -35,6 +48,8 @@ class _Kernel(msgspec.Struct, rename=lambda name: f".{name}"):
     max_flat_workgroup_size: int | None = None
     kernarg_segment_size: int | None = None
     reqd_workgroup_size: list[int] = []
+    cluster_dims: list[int] = []
+    args: tuple[_Argument, ...] | None = None
 
 
 class _Metadata(msgspec.Struct, rename=lambda name: f"amdhsa.{name}"):
@@ -143,7 +158,30 @@ def _kernel(kernel: _Kernel, code: str | None) -> Kernel:
         requires.append(f"work-group size {dimensions(kernel.reqd_workgroup_size)}")
     elif kernel.max_flat_workgroup_size not in (None, 1024):
         requires.append(f"launch bound {kernel.max_flat_workgroup_size}")
+    if any(kernel.cluster_dims):
+        requires.append(f"cluster size {dimensions(kernel.cluster_dims)}")
     facts: dict[str, Any] = {"parameter bytes": kernel.kernarg_segment_size or 0}
     if kernel.uses_dynamic_stack:
         facts["dynamic stack"] = True
-    return Kernel(kernel.name, resources, tuple(requires), code=code, facts=facts)
+    # A kernel that was written in assembly may take parameters without listing them.
+    is_listed = kernel.args or not kernel.kernarg_segment_size
+    return Kernel(
+        kernel.name,
+        resources,
+        tuple(requires),
+        code=code,
+        facts=facts,
+        parameters=_parameters(kernel.args or ()) if is_listed else None,
+    )
+
+
+@lru_cache(maxsize=4096)
+def _parameters(arguments: tuple[_Argument, ...]) -> Parameters:
+    """The runtime fills in the hidden ones, so they are no part of a launch."""
+    return tuple(_parameter(each) for each in arguments if not each.value_kind.startswith("hidden"))
+
+
+def _parameter(argument: _Argument) -> str:
+    if argument.value_kind == "global_buffer":
+        return pointer(argument.size)
+    return _OPAQUE.get(argument.value_kind) or by_value(argument.type_name, argument.size)

@@ -2,12 +2,14 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import lru_cache
 from struct import Struct
 
 from msgspec.structs import replace
 
 from offscope.model import Image, Kernel, Resources, Value
+from offscope.names.parameters import Parameters, untyped
 from offscope.names.targets import dimensions
 from offscope.parsers.base import Code
 from offscope.parsers.code.sass import Sass
@@ -15,26 +17,36 @@ from offscope.parsers.host.elf_file import STT_FUNC, ElfFile
 from offscope.parsers.images.device_elf import code_digest, open_elf
 from offscope.parsers.window import ReadError, Truncated, Window
 
-_RECORD, _FIGURE, _BOUND = Struct("<BBH"), Struct("<II"), Struct("<III")
+_RECORD, _FIGURE, _PARAMETER = Struct("<BBH"), Struct("<II"), Struct("<4xH2xI")
 _TOOL_NOTE = Struct("<8xIIII")
 _WITH_DATA = 4
-_LAUNCH_BOUND, _STACK, _PARAMETER_BYTES, _REGISTERS, _ARCH_SPECIFIC = 0x05, 0x12, 0x19, 0x2F, 9
+_STACK, _REGISTERS, _ARCH_SPECIFIC = 0x12, 0x2F, 9
+_SMALL_PARAMETER, _LARGE_PARAMETER, _PARAMETER_BYTES, _EXPLICIT_CLUSTER = 0x17, 0x45, 0x19, 0x3E
+_LIMITS = {
+    0x05: ("launch bound", Struct("<III")),
+    0x10: ("work-group size", Struct("<III")),
+    0x3D: ("cluster size", Struct("<III")),
+    0x3F: ("cluster bound", Struct("<I")),
+}
+_OF_A_LAUNCH = {_SMALL_PARAMETER, _LARGE_PARAMETER, _PARAMETER_BYTES, _EXPLICIT_CLUSTER, *_LIMITS}
 _ENTRY, _UNKNOWN_STACK = 0x10, 0xFFFFFFFF
 
 
-def _records(elf: ElfFile, name: str, wanted: tuple[int, ...]) -> Iterator[tuple[int, int, Window]]:
-    """(attribute, value, data)."""
+Record = tuple[int, int, bytes]  # attribute, value and data
+
+
+def _records(elf: ElfFile, name: str, wanted: Container[int]) -> Iterator[Record]:
     if not (section := elf.section(name)):
         return
-    data, at = elf.content(section), 0
-    raw, last = data.copy(), data.size - _RECORD.size
+    raw, at = elf.content(section).copy(), 0
+    last = len(raw) - _RECORD.size
     while at <= last:
         form, attribute, value = _RECORD.unpack_from(raw, at)
-        size = value if form == _WITH_DATA else 0
+        start = at + _RECORD.size
+        at = start + value if form == _WITH_DATA else start
         if attribute in wanted:
-            yield attribute, value, data.window(at + _RECORD.size, size, name)
-        at += _RECORD.size + size
-    if at < data.size:
+            yield attribute, value, raw[start:at]
+    if at < len(raw):
         raise Truncated(f"{name} ends inside a record")
 
 
@@ -47,7 +59,7 @@ def read(data: Window) -> Code:
     symbols = elf.symtab
     figures = {}
     for attribute, _, record in _records(elf, ".nv.info", (_STACK, _REGISTERS)):
-        symbol, figure = record.unpack(_FIGURE, 0, "a kernel's figure")
+        symbol, figure = Window(record).unpack(_FIGURE, 0, "a kernel's figure")
         figures[attribute, symbol] = figure
     target, producer, facts = _identity(elf)
     code = Sass(elf, target)
@@ -88,16 +100,8 @@ def _kernel(elf: ElfFile, name: str, registers: int | None, stack: int) -> Kerne
     text, shared, constant = (
         elf.section(f"{kind}.{name}") for kind in (".text", ".nv.shared", ".nv.constant0")
     )
-    requires, facts = [], {}
-    for attribute, value, record in _records(
-        elf, f".nv.info.{name}", (_LAUNCH_BOUND, _PARAMETER_BYTES)
-    ):
-        if attribute == _LAUNCH_BOUND:
-            requires.append(
-                f"launch bound {dimensions(record.unpack(_BOUND, 0, 'a launch bound'))}"
-            )
-        else:
-            facts["parameter bytes"] = value
+    parameters, total, requires = _launch(tuple(_records(elf, f".nv.info.{name}", _OF_A_LAUNCH)))
+    facts = {} if total is None else {"parameter bytes": total}
     resources = Resources(
         registers=text.info >> 24 if registers is None and text else registers,
         shared=shared.size if shared else 0,
@@ -106,7 +110,29 @@ def _kernel(elf: ElfFile, name: str, registers: int | None, stack: int) -> Kerne
     )
     code = code_digest(elf.content(text)) if text else None
     # A name comes again for every target, and is long.
-    return Kernel(sys.intern(name), resources, tuple(requires), code=code, facts=facts)
+    name = sys.intern(name)
+    return Kernel(name, resources, requires, code=code, facts=facts, parameters=parameters)
+
+
+@lru_cache(maxsize=4096)
+def _launch(records: tuple[Record, ...]) -> tuple[Parameters | None, int | None, tuple[str, ...]]:
+    """The parameters, their bytes in all, and the limits. Most kernels share them with others."""
+    sizes, total, requires = {}, None, []
+    for attribute, value, record in records:
+        if attribute == _PARAMETER_BYTES:
+            total = value
+        elif attribute in _LIMITS:
+            limit, layout = _LIMITS[attribute]
+            requires.append(f"{limit} {dimensions(Window(record).unpack(layout, 0, f'a {limit}'))}")
+        elif attribute != _EXPLICIT_CLUSTER:
+            ordinal, word = Window(record).unpack(_PARAMETER, 0, "a kernel's parameter")
+            sizes[ordinal] = word >> 18 if attribute == _SMALL_PARAMETER else word & 0xFFFF
+    is_explicit = any(attribute == _EXPLICIT_CLUSTER for attribute, _, _ in records)
+    if is_explicit and not any(each.startswith("cluster size") for each in requires):
+        requires.append("cluster launch")
+    is_whole = sorted(sizes) == list(range(len(sizes))) and bool(sizes or not total)
+    parameters = tuple(untyped(size) for _, size in sorted(sizes.items())) if is_whole else None
+    return parameters, total, tuple(sorted(requires))
 
 
 def _identity(elf: ElfFile) -> tuple[str, str | None, dict[str, Value]]:

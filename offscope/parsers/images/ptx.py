@@ -1,19 +1,38 @@
 """PTX, NVIDIA's virtual instruction set. Its register counts mean nothing, so none are given."""
 
 import re
+from itertools import zip_longest
 
 from offscope.model import Image, Kernel, Value
 from offscope.names.targets import dimensions
 from offscope.names.text import decode, file_text
 from offscope.parsers.base import Code
 from offscope.parsers.code.ptx import stub
+from offscope.parsers.images.ptx_parameters import parameters
 from offscope.parsers.window import Truncated, Window
 
 _ASIDE = re.compile(rb'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"|\.loc\s[^\n]*', re.DOTALL)
 _ENTRY = re.compile(rb"\.entry\s+([\w$%]+)([^{;]*)([{;]?)")
 _FUNCTION = re.compile(rb"\.(extern|visible|weak)\s+\.func\s*(?:\([^(){};]*\)\s*)?([\w$%]+)")
-_BOUND = re.compile(rb"\.(maxntid|reqntid)\s+([\d, ]+)")
-_BOUNDS = {b"maxntid": "launch bound", b"reqntid": "work-group size"}
+_LIMIT = re.compile(rb"\.(maxntid|reqntid|reqnctapercluster|maxclusterrank)\s+([\d, ]+)")
+# Each with its number of dimensions.
+_LIMITS = {
+    b"maxntid": ("launch bound", 3),
+    b"reqntid": ("work-group size", 3),
+    b"reqnctapercluster": ("cluster size", 3),
+    b"maxclusterrank": ("cluster bound", 1),
+}
+
+
+def _limits(head: bytes) -> tuple[str, ...]:
+    found = []
+    for directive, text in _LIMIT.findall(head):
+        limit, count = _LIMITS[directive]
+        sizes = [*map(int, re.findall(rb"[0-9]{1,9}", text)), 1, 1]
+        found.append(f"{limit} {dimensions(sizes[:count])}")
+    if b".explicitcluster" in head and b".reqnctapercluster" not in head:
+        found.append("cluster launch")
+    return tuple(sorted(found))
 
 
 def read(data: Window) -> Code:
@@ -24,17 +43,21 @@ def read(data: Window) -> Code:
         raise Truncated("the PTX ends early")
     kernels = {}
     letters = text.decode("latin-1")  # so that positions stay as they are
-    for entry in _ENTRY.finditer(text):
+    entries = list(_ENTRY.finditer(text))
+    for entry, following in zip_longest(entries, entries[1:]):
         name, head, end = entry.groups()
         if not end:
             raise Truncated("the PTX ends inside a kernel's parameters")
-        requires = [
-            f"{_BOUNDS[kind]} {dimensions([*map(int, re.findall(rb'[0-9]{1,9}', sizes)), 1, 1][:3])}"
-            for kind, sizes in _BOUND.findall(head)
-        ]
         if end == b"{":
-            shape = stub(letters, entry.end() - 1)
-            kernels[name] = Kernel(name.decode(), requires=tuple(requires), stub=shape)
+            limit = following.start() if following else len(text)
+            # Functions may lie between two kernels, and use the same registers.
+            function = text.find(b".func", entry.end(), limit)
+            kernels[name] = Kernel(
+                name.decode(),
+                requires=_limits(head),
+                stub=stub(letters, entry.end() - 1),
+                parameters=parameters(head, text, entry.end(), limit if function < 0 else function),
+            )
     facts: dict[str, Value] = {}
     if found := re.search(rb"\.version\s+([\d.]+)", text):
         facts["PTX version"] = found[1].decode()

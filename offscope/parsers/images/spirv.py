@@ -17,6 +17,7 @@ from offscope.names.text import decode
 from offscope.parsers.base import Code, shared_values
 from offscope.parsers.code.graph import digest
 from offscope.parsers.code.spirv_quick import Functions
+from offscope.parsers.images import spirv_types
 from offscope.parsers.window import Malformed, Truncated, Window
 
 _NAMES = json.loads(Path(__file__).with_name("spirv_names.json").read_text("utf-8"))
@@ -24,6 +25,7 @@ _HEADER, _WORD = Struct("<4xIHH8x"), Struct("<HH")
 SOURCE, NAME, EXTENSION, MEMORY_MODEL, ENTRY_POINT, MODE, CAPABILITY = 3, 5, 10, 14, 15, 16, 17
 TYPE_INT, TYPE_FLOAT, SPEC_TRUE, SPEC_FALSE, SPEC_VALUE = 21, 22, 48, 49, 50
 IMPORT_SET, FUNCTION, FUNCTION_END, DECORATE = 11, 54, 56, 71
+_DECLARATIONS = (SOURCE, ENTRY_POINT, MODE, FUNCTION, DECORATE, *spirv_types.OPCODES)
 _DEBUG = frozenset((2, SOURCE, 4, NAME, 6, 7, 330))
 _SPEC_ID, _LINKAGE, _IMPORT = b"\x01\0\0\0", b"\x29\0\0\0", 1
 _FEWEST_WORDS = {
@@ -39,6 +41,9 @@ _PRODUCERS = {6: "llvm-spirv", 43: "LLVM SPIR-V back end"}
 _ASPECTS = {9: "fp16", 10: "fp64", 12: "atomic64"}
 _FP_MODES = (31, 4459, 4460, 4461, 4462, 4463)
 _LAUNCH_MODES = {17: "work-group size", 35: "sub-group size"}
+_LOCAL_SIZE_BY_ID, _MOST_THREADS = 38, 5893
+_OF_ENTRIES = frozenset((ENTRY_POINT, MODE, 331))
+_LOCAL_SIZE_ID = re.compile(rb"\x4b\x01\x06\0(....)\x26\0\0\0(....)(....)(....)", re.DOTALL)
 _FAST_MATH = re.compile(rb"\x47\0\x04\0....\x28\0\0\0(....)", re.DOTALL)
 _FAST_FLAGS = {1: "NotNaN", 2: "NotInf", 4: "NSZ", 8: "AllowRecip", 16: "Fast"}
 _FAST_FLAGS |= {1 << 16: "AllowContract", 1 << 17: "AllowReassoc", 1 << 18: "AllowTransform"}
@@ -147,10 +152,12 @@ def read(data: Window) -> Code:
     linked: dict[bytes, str] = {}
     defined: set[str] = set()
     undefined: set[str] = set()
-    for at, opcode, operands in _instructions(
-        code, (SOURCE, ENTRY_POINT, MODE, FUNCTION, DECORATE), start
-    ):
-        if opcode == DECORATE:
+    declared: spirv_types.Declared = {}
+    for instruction in _instructions(code, _DECLARATIONS, start):
+        at, opcode, operands = instruction
+        if opcode in spirv_types.OPCODES:
+            declared[operands[:4]] = instruction
+        elif opcode == DECORATE:
             if operands[4:8] == _LINKAGE:
                 name = linked[operands[:4]] = _text(operands[8:])
                 (undefined if operands[-4] == _IMPORT else defined).add(name)
@@ -173,8 +180,20 @@ def read(data: Window) -> Code:
     if spec_ids:
         facts["specialization constants"] = _constants(code, spec_ids)
     functions = Functions(code, body or len(code), linked)
+    types = spirv_types.Types(code, body or len(code), declared, 4 if image.target == "spir" else 8)
+    # A size that is given by constants means the same as one that is given by numbers.
+    for found in _LOCAL_SIZE_ID.finditer(code, start, _end_of(code, start, _OF_ENTRIES)):
+        sizes = [types.constant(id_, body or len(code)) or 0 for id_ in found.groups()[1:]]
+        if all(sizes):
+            modes[_word(found[1], 0)].append((_LOCAL_SIZE_BY_ID, *sizes))
     kernels = [
-        Kernel(name, None, *_modes(tuple(modes.pop(id_, ()))), stub=functions.stub(id_))
+        Kernel(
+            name,
+            None,
+            *_modes(tuple(modes.pop(id_, ()))),
+            stub=functions.stub(id_),
+            parameters=types.parameters(functions.type_of(id_)),
+        )
         for name, id_ in entries.items()
     ]
     return Code(
@@ -239,6 +258,10 @@ def _modes(
         if mode in _LAUNCH_MODES:
             requires.append(f"{_LAUNCH_MODES[mode]} {dimensions(operands)}")
         else:
+            if mode == _LOCAL_SIZE_BY_ID:
+                requires.append(f"work-group size {dimensions(operands)}")
+            elif mode == _MOST_THREADS:
+                requires.append(f"launch bound {dimensions(operands)}")
             words = " ".join([_name("ExecutionMode", mode), *map(str, operands)])
             (fp_mode if mode in _FP_MODES else others).append(words)
     facts = {"execution modes": sorted(others)} if others else {}

@@ -1,12 +1,14 @@
 """Intel GPU binaries in the zebin format."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 import yaml
 
 from offscope.model import Image, Kernel, Resources, Value
+from offscope.names.parameters import UNKNOWN, Parameters, by_value, pointer
 from offscope.names.targets import dimensions
 from offscope.names.text import decode
 from offscope.parsers.base import Code, Member
@@ -18,10 +20,12 @@ _FAMILY, _FORMAT_VERSION, _CONFIGURATION = 1, 4, 6
 # Old binaries give only a family. These have one configuration, under its name in an archive.
 _FAMILIES = {29: "64.12.0.0", 1210: "64.12.10.0"}
 _NOT_A_KERNEL = "Intel_Symbol_Table_Void_Program"
-# Nine tenths of the text, and nothing that is reported.
+# Nine tenths of the text. What is needed of it is found far faster without a YAML parser.
 _ARGUMENTS = re.compile(
     rb"^    (?:\w*payload_arguments|binding_table_indices|args_info):\n(?:      .*\n)*+", re.M
 )
+_ARGUMENTS_INFO = re.compile(rb"^  - name: +(\S+)\n    args_info:\n((?:      .*\n)*+)", re.M)
+_FIELD = re.compile(r"(\w+): +'?(.*?)'?$", re.M)
 _DEEPEST = 16
 
 
@@ -58,7 +62,7 @@ def headers(data: Window) -> Image:
 def read(data: Window) -> Code:
     elf = open_elf(data)
     if info := elf.section(".ze_info"):
-        text = _ARGUMENTS.sub(b"", elf.content(info).copy().rstrip(b"\0"))
+        whole = elf.content(info).copy().rstrip(b"\0")
     else:
         # Intel's OpenMP wraps SPIR-V in an ELF file of the same machine.
         parts = [Member(s.name, elf.content(s)) for s in elf.sections if "offload_spirv" in s.name]
@@ -66,11 +70,14 @@ def read(data: Window) -> Code:
             raise Malformed("the image has no .ze_info section")
         return Code(Image(), parts)
     try:
-        kernels = msgspec.convert(_load_yaml(text), _Info, strict=False).kernels
+        kernels = msgspec.convert(
+            _load_yaml(_ARGUMENTS.sub(b"", whole)), _Info, strict=False
+        ).kernels
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         raise Malformed(f".ze_info is not valid ({' '.join(str(error).split())})") from None
     options, spirv = elf.section(".misc.buildOptions"), elf.section(".spv")
     devices, facts = _device(elf)
+    listed = {decode(name).strip("'\""): own for name, own in _ARGUMENTS_INFO.findall(whole)}
     image = Image(
         model="opencl",
         target="spir64_gen",
@@ -78,7 +85,11 @@ def read(data: Window) -> Code:
         compile_options=decode(elf.content(options).copy().rstrip(b"\0")).strip()
         if options
         else "",
-        kernels=tuple(_kernel(elf, kernel) for kernel in kernels if kernel.name != _NOT_A_KERNEL),
+        kernels=tuple(
+            _kernel(elf, kernel, listed.get(kernel.name))
+            for kernel in kernels
+            if kernel.name != _NOT_A_KERNEL
+        ),
         facts=facts,
     )
     return Code(image, [Member(".spv", elf.content(spirv))] if spirv else ())
@@ -115,7 +126,7 @@ def _device(elf: ElfFile) -> tuple[tuple[str, ...], dict[str, Value]]:
     return (), facts
 
 
-def _kernel(elf: ElfFile, kernel: _Kernel) -> Kernel:
+def _kernel(elf: ElfFile, kernel: _Kernel, arguments: bytes | None) -> Kernel:
     environment, buffers = kernel.execution_env, kernel.per_thread_memory_buffers
     resources = Resources(
         registers=environment.grf_count,
@@ -131,4 +142,26 @@ def _kernel(elf: ElfFile, kernel: _Kernel) -> Kernel:
         (f"work-group size {dimensions(size)}",) if any(size) else (),
         code=code_digest(elf.content(text)) if text else None,
         facts={"barriers": environment.barrier_count} if environment.barrier_count else {},
+        parameters=_parameters(arguments) if arguments else None,
     )
+
+
+@lru_cache(maxsize=1024)
+def _parameters(arguments: bytes) -> Parameters:
+    """From `args_info`. `payload_arguments` leaves out what the optimiser found no use for."""
+    items = decode(arguments).split("      - ")[1:]
+    return tuple(_parameter(dict(_FIELD.findall(item))) for item in items)
+
+
+def _parameter(fields: dict[str, str]) -> str:
+    type_name, _, size = fields.get("type_name", "").rpartition(";")
+    if fields.get("address_qualifier") == "__local":
+        return "local"
+    if "pipe" in fields.get("type_qualifiers", ""):
+        return "pipe"
+    if opaque := re.fullmatch(r"(image)\d\w+_t|(sampler|queue)_t", type_name):
+        return opaque[1] or opaque[2]
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", size):
+        return UNKNOWN
+    is_pointer = fields.get("address_qualifier") in ("__global", "__constant")
+    return pointer(int(size)) if is_pointer else by_value(type_name, int(size))

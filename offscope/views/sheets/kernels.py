@@ -13,12 +13,15 @@ from offscope.grouping import grouped
 from offscope.kernels.kernel_view import is_quick_to_decode
 from offscope.model import Body
 from offscope.names.demangle import readable_kernel
+from offscope.names.parameters import detail_in, differing_places
 from offscope.names.stable import stable
 from offscope.names.text import counted, size_text, words
+from offscope.platforms.gpus.blocks import limits_of
 from offscope.views.sheets.device import KERNELS_TAB, DeviceSheet, differences_first
 from offscope.views.sheets.pairs import compared, files_of, pairs_in
 from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span, common_mark
 from offscope.views.wording.code_words import grade_of, uses
+from offscope.views.wording.launches import largest_block, signature
 
 _BRIEF = {
     Grade.NOT_COMPARED: "unknown",
@@ -60,10 +63,23 @@ def _interest(row: Row[Placed]) -> tuple[int, ...]:
     return both, became_stub, bool(row.differences), growth, grade, _weight(row.item)
 
 
-def _figures(place: Placed) -> dict[str, str]:
+def _parameters(place: Placed, others: list[Placed]) -> str:
+    """A cubin has only their sizes, so it borrows the types from the PTX beside it."""
+    if (own := place.kernel.parameters) is None:
+        return ""
+    lists = (other.kernel.parameters or () for other in others)
+    return signature(max((own, *(p for p in lists if not differing_places(own, p))), key=detail_in))
+
+
+def _figures(place: Placed, others: list[Placed]) -> dict[str, str]:
+    """`others` are the same kernel for its other targets."""
     kernel = place.kernel
     figures = asdict(kernel.resources) if kernel.resources else {}
-    found = {key.replace("_", " "): f"{n:,}" for key, n in figures.items() if n is not None}
+    found = {
+        "parameters": _parameters(place, others),
+        "largest block": largest_block(limits_of(kernel, place.image), place.image.format),
+    }
+    found |= {key.replace("_", " "): f"{n:,}" for key, n in figures.items() if n is not None}
     found |= {
         "requires": ", ".join((*place.image.requires, *kernel.requires)),
         "floating point": ", ".join((*place.image.fp_mode, *kernel.fp_mode)),
@@ -172,7 +188,11 @@ class Kernels(DeviceSheet[Placed]):
         return _weight(item) if self._measured else item.image.size
 
     def about(self, row: SheetRow[Placed]) -> Iterator[Line]:
-        lines = differences_first(*row.each(_figures))
+        def figures(place: Placed) -> dict[str, str]:
+            others = (source.old if place is row.old else source.new for source in row.sources)
+            return _figures(place, [other for other in others if other])
+
+        lines = differences_first(*row.each(figures))
         head: Line = [(f"{row.item.image.target}   ", "info")]
         yield head + [span for line in (*self._code(row), *lines) for span in (*line, ("   ", ""))]
         for mark, label in (("-", "not built any more for"), ("+", "newly built for")):

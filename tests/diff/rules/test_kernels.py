@@ -116,9 +116,9 @@ SEVERITIES = {
     ),
     "needs fp64": (sm90(), sm90(requires=("fp64",)), "kernel.requirement-added warning"),
     "no longer needs it": (sm90(requires=("fp64",)), sm90(), "kernel.requirement-removed info"),
-    "another work-group size": (
-        with_kernel(requires=("work-group size 64x1x1",)),
-        with_kernel(requires=("work-group size 32x1x1",)),
+    "another sub-group size": (
+        with_kernel(requires=("sub-group size 16",)),
+        with_kernel(requires=("sub-group size 32",)),
         "kernel.requirement-added warning",
     ),
     "requirements come with the link": (
