@@ -1,0 +1,72 @@
+"""Types as C writes them."""
+
+from offscope.model.types import (
+    Array,
+    Composite,
+    Const,
+    Enum,
+    Function,
+    Pointer,
+    Scalar,
+    Typedef,
+    TypeId,
+    TypeTable,
+    Void,
+)
+
+UNNAMED = "{...}"
+_MOST_PARTS = 400  # Signatures can share their parts, so that a small table spells a huge text.
+
+
+def spell(table: TypeTable, index: TypeId, name: str = "", typedefs: bool = True) -> str:
+    """`const struct box *`, or with a name a declaration: `int (*close)(void)`."""
+    return _Spelling(table, typedefs).declare(index, name)
+
+
+class _Spelling:
+    def __init__(self, table: TypeTable, typedefs: bool) -> None:
+        self._table, self._typedefs, self._room = table, typedefs, _MOST_PARTS
+
+    def declare(self, index: TypeId, inner: str, const: bool = False) -> str:
+        """`inner` is the declarator so far, which C builds from the inside out."""
+        self._room -= 1
+        if self._room < 0:
+            return "..."
+        found = self._table.types[index]
+        if isinstance(found, Const):
+            return self.declare(found.target, inner, const=True)
+        if isinstance(found, Typedef) and not self._typedefs:
+            return self.declare(found.target, inner, const)
+        if isinstance(found, Pointer):
+            own = f"{found.sign}const {inner}".rstrip() if const else found.sign + inner
+            return self.declare(found.target, own)
+        if isinstance(found, Array | Function) and inner.startswith(("*", "&")):
+            inner = f"({inner})"
+        if isinstance(found, Array):
+            return self.declare(found.element, f"{inner}[{found.length or ''}]", const)
+        if isinstance(found, Function):
+            return self.declare(found.result, inner + self._parameters(found))
+        gap = "" if inner.startswith("[") else " "
+        return f"{'const ' if const else ''}{self._name(index)}{gap}{inner}".rstrip()
+
+    def _parameters(self, function: Function) -> str:
+        listed = [self.declare(parameter, "") for parameter in function.parameters]
+        if function.variadic and listed:
+            listed.append("...")
+        text = f"({', '.join(listed) or 'void'})" if function.has_prototype else "()"
+        if function.convention not in (None, "default"):
+            text += f" __attribute__(({function.convention}))"
+        return text
+
+    def _name(self, index: TypeId) -> str:
+        found = self._table.types[index]
+        if isinstance(found, Void):
+            return "void"
+        if isinstance(found, Scalar | Typedef):
+            return found.name
+        if not isinstance(found, Composite | Enum):
+            return "?"
+        keyword = found.keyword if isinstance(found, Composite) else "enum"
+        if "::" in found.name or "<" in found.name or (found.name and keyword == "class"):
+            return found.name
+        return f"{keyword} {found.name or UNNAMED}"

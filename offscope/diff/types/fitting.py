@@ -1,0 +1,207 @@
+"""Whether a new type can stand for an old one. Bytes decide, never the names of types."""
+
+import re
+from collections import deque
+from enum import IntEnum
+
+from offscope.answers.types.layout import Layouts
+from offscope.answers.types.spelling import spell
+from offscope.diff.types.changes import Kind, TypeDifference
+from offscope.model.types import (
+    DEEPEST,
+    Array,
+    Composite,
+    Enum,
+    Function,
+    Pointer,
+    Scalar,
+    TypeId,
+    Unknown,
+    Void,
+    is_source_file,
+)
+
+Pair = tuple[TypeId, TypeId]
+
+_INLINE_NAMESPACE = re.compile(r"(?<=::)(__\w+|_V\d+)::")
+
+
+class Fit(IntEnum):
+    SAME = 0
+    REINTERPRETED = 1  # the same bytes, as with another signedness
+    LONGER = 2  # an array with more of the same elements
+    DIFFERENT = 3
+
+
+class Fitter:
+    """Follows two types in step, as far as the composites and enums at their ends.
+
+    Those are taken to fit, and go into `pending`: a difference inside one is reported for that
+    type, once, and not for each place that uses it.
+    """
+
+    def __init__(self, old: Layouts, new: Layouts) -> None:
+        self.old, self.new = old, new
+        self.pending: deque[Pair] = deque()
+        self.passed: set[Pair] = set()  # composites that a function takes or returns by value
+        self.unchecked: set[str] = set()
+        self._seen: set[Pair] = set()
+        self._fits: dict[tuple[TypeId, TypeId, bool], Fit] = {}
+        self._depth = 0
+
+    def pair(self, old: TypeId, new: TypeId) -> None:
+        if (old, new) not in self._seen:
+            self._seen.add((old, new))
+            self.pending.append((old, new))
+
+    def spelled(self, old: TypeId, new: TypeId) -> tuple[str, str]:
+        """With their typedefs, unless those hide the difference."""
+        texts = spell(self.old.table, old), spell(self.new.table, new)
+        if texts[0] != texts[1]:
+            return texts
+        return spell(self.old.table, old, typedefs=False), spell(
+            self.new.table, new, typedefs=False
+        )
+
+    def fit(self, old: TypeId, new: TypeId, pointed: bool = False) -> Fit:
+        key = self.old.table.resolve(old), self.new.table.resolve(new), pointed
+        if key not in self._fits:
+            # Only through template arguments can a damaged table lead in a circle, or this deep.
+            self._fits[key] = Fit.SAME
+            if self._depth <= DEEPEST:
+                self._depth += 1
+                self._fits[key] = self._fit(*key)
+                self._depth -= 1
+        return self._fits[key]
+
+    def _fit(self, old: TypeId, new: TypeId, pointed: bool) -> Fit:
+        before, after = self.old.table.types[old], self.new.table.types[new]
+        match before, after:
+            case (Unknown(), _) | (_, Unknown()) | (Void(), Void()):
+                return Fit.SAME
+            case (Void(), _) | (_, Void()):
+                return Fit.SAME if pointed else Fit.DIFFERENT
+            case Pointer(), Pointer():
+                fit = self.fit(before.target, after.target, pointed=True)
+                return Fit.DIFFERENT if fit is Fit.LONGER else fit
+            case Array(), Array():
+                return self._arrays(before, after)
+            case Function(), Function():
+                kinds = {found.kind for found in self.signature(before, after)}
+                if kinds - {Kind.REINTERPRETED}:
+                    return Fit.DIFFERENT
+                return Fit.REINTERPRETED if kinds else Fit.SAME
+            case (Function(), _) | (_, Function()):
+                return Fit.DIFFERENT
+            case (Composite(), Composite()) | (Enum(), Enum()):
+                return self._named(old, new, pointed)
+            case Scalar(), Scalar() if before.size == after.size:
+                # Whether a plain char is signed depends on the processor, and rarely matters.
+                is_char = "char" in (before.name, after.name)
+                if before.encoding == after.encoding or is_char:
+                    return Fit.SAME
+        return self._by_bytes(old, new)
+
+    def _arrays(self, before: Array, after: Array) -> Fit:
+        fit = self.fit(before.element, after.element)
+        if fit >= Fit.LONGER or 0 < after.length < before.length:
+            return Fit.DIFFERENT
+        return Fit.LONGER if 0 < before.length < after.length else fit
+
+    def _by_bytes(self, old: TypeId, new: TypeId) -> Fit:
+        """For types of different kinds, such as an integer that is now wrapped in a struct."""
+        sizes = self.old.table.size_of(old), self.new.table.size_of(new)
+        if None in sizes:
+            return Fit.SAME
+        if sizes[0] == sizes[1] and self.old.leaves(old) == self.new.leaves(new):
+            return Fit.REINTERPRETED
+        return Fit.DIFFERENT
+
+    def _named(self, old: TypeId, new: TypeId, pointed: bool) -> Fit:
+        before, after = self.old.table.types[old], self.new.table.types[new]
+        assert isinstance(before, Composite | Enum)
+        assert isinstance(after, Composite | Enum)
+        if before.name != after.name and before.name and after.name:
+            if pointed and is_source_file(before.file):
+                pass  # What no user can see may become anything; its exposure says so.
+            elif self._are_other_templates(before, after):
+                return Fit.DIFFERENT
+            elif before.name in self.new.by_name or after.name in self.old.by_name:
+                return self._by_bytes(old, new)  # It is another type, and not a renamed one.
+        if before.size is not None and after.size is not None:
+            self.pair(old, new)
+        elif not (before.system or after.system or before.name.startswith(("std::", "_"))):
+            # In C, a struct that the old side only declares is opaque, which is no lack.
+            if before.size is not None or self.old.table.cxx:
+                self.unchecked.add(before.name)
+        return Fit.SAME
+
+    def _are_other_templates(self, before: Composite | Enum, after: Composite | Enum) -> bool:
+        """Compilers spell one instance differently, so its arguments are compared as types."""
+        if not isinstance(before, Composite) or not isinstance(after, Composite):
+            return False
+        templates = [_INLINE_NAMESPACE.sub("", c.name.partition("<")[0]) for c in (before, after)]
+        if templates[0] != templates[1]:
+            is_standard = all(name.startswith("std::") for name in templates)
+            return is_standard and before.system and after.system
+        arguments = zip(before.arguments, after.arguments, strict=False)
+        return any(self.fit(old, new, pointed=True) >= Fit.LONGER for old, new in arguments)
+
+    def signature(self, before: Function, after: Function) -> list[TypeDifference]:
+        found: list[TypeDifference] = []
+        conventions = before.convention, after.convention
+        if None not in conventions and conventions[0] != conventions[1]:
+            found.append(TypeDifference(Kind.CONVENTION, "", *conventions))
+        if isinstance(self.old.table.resolved(before.result), Void) and self._is_word(after.result):
+            texts = self.spelled(before.result, after.result)
+            found.append(TypeDifference(Kind.RESULT_ADDED, "", *texts))
+        else:
+            found += self._passing(Kind.RESULT, "", before.result, after.result)
+        if not before.has_prototype or not after.has_prototype:
+            return found
+
+        counts = len(before.parameters), len(after.parameters)
+        if counts[0] != counts[1]:
+            kind = Kind.PARAMETERS_ADDED if counts[0] < counts[1] else Kind.PARAMETERS_REMOVED
+            found.append(TypeDifference(kind, "", *counts))
+        elif before.variadic != after.variadic:
+            found.append(TypeDifference(Kind.VARIADIC, "", before.variadic, after.variadic))
+        # After an added parameter, which of the others is which cannot be told.
+        if counts[0] >= counts[1]:
+            pairs = zip(before.parameters, after.parameters, strict=False)
+            for number, (old, new) in enumerate(pairs, 1):
+                found += self._passing(Kind.PARAMETER, str(number), old, new)
+        return found
+
+    def _is_word(self, index: TypeId) -> bool:
+        """Whether a result comes back in a register, which an old caller just ignores."""
+        found = self.new.table.resolved(index)
+        if isinstance(found, Scalar):
+            return found.encoding in ("signed", "unsigned") or found.size <= 8
+        return isinstance(found, Pointer | Enum)
+
+    def _passing(self, kind: Kind, subject: str, old: TypeId, new: TypeId) -> list[TypeDifference]:
+        fit = self.fit(old, new)
+        pair = self.old.table.resolve(old), self.new.table.resolve(new)
+        if pair in self._seen:
+            self.passed.add(pair)
+        elif bool(self.old.by_reference(pair[0])) != bool(self.new.by_reference(pair[1])):
+            is_known = None not in (self.old.table.size_of(old), self.new.table.size_of(new))
+            fit = Fit.DIFFERENT if is_known else fit
+        if fit is Fit.SAME:
+            return []
+        kind = Kind.REINTERPRETED if fit is Fit.REINTERPRETED else kind
+        return [TypeDifference(kind, subject, *self.spelled(old, new))]
+
+    def symbol(self, old: TypeId, new: TypeId) -> list[TypeDifference]:
+        """The differences in an exported function's or variable's own type."""
+        before, after = self.old.table.resolved(old), self.new.table.resolved(new)
+        if isinstance(before, Function) and isinstance(after, Function):
+            return self.signature(before, after)
+        kinds = {
+            Fit.REINTERPRETED: Kind.REINTERPRETED,
+            Fit.LONGER: Kind.VARIABLE_LONGER,
+            Fit.DIFFERENT: Kind.VARIABLE,
+        }
+        kind = kinds.get(self.fit(old, new))
+        return [TypeDifference(kind, "", *self.spelled(old, new))] if kind else []

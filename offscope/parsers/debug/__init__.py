@@ -1,0 +1,1 @@
+"""Types from DWARF. `read.py` is the way in; nothing here is imported for a stripped file."""

@@ -1,0 +1,262 @@
+"""DWARF's abbreviations, each compiled once to `struct` layouts that read or skip its entries."""
+
+import re
+from collections.abc import Callable
+from enum import Enum, auto
+from struct import Struct
+from typing import Any, NamedTuple
+
+from offscope.parsers.window import Malformed, OverLimit, Unsupported
+
+
+class Meaning(Enum):
+    """What a form's raw value stands for."""
+
+    NUMBER = auto()
+    BLOCK = auto()
+    ADDRESS = auto()
+    ADDRESS_INDEX = auto()
+    TEXT = auto()
+    STRING = auto()
+    LINE_STRING = auto()
+    STRING_INDEX = auto()
+    SUPPLEMENT_STRING = auto()
+    UNIT_REFERENCE = auto()
+    FILE_REFERENCE = auto()
+    SUPPLEMENT_REFERENCE = auto()
+    SIGNATURE = auto()
+    LIST_INDEX = auto()
+    UNUSED = auto()
+
+
+# A form's width is a letter of `struct`, `offset`, `address`, or one of these.
+ULEB, SLEB, TEXT, BLOCK, BLOCK_1, BLOCK_2, BLOCK_4, THREE_BYTES = range(1, 9)
+_FLAG_PRESENT, _IMPLICIT_CONST, _REF_ADDR = 0x19, 0x21, 0x10
+
+_WIDTHS: dict[Meaning, dict[int, str | int]] = {
+    Meaning.NUMBER: {0x0B: "B", 0x05: "H", 0x06: "I", 0x07: "Q", 0x0C: "B", 0x17: "offset"}
+    | {0x0F: ULEB, 0x0D: SLEB},
+    Meaning.BLOCK: {0x09: BLOCK, 0x18: BLOCK, 0x0A: BLOCK_1, 0x03: BLOCK_2, 0x04: BLOCK_4},
+    Meaning.ADDRESS: {0x01: "address"},
+    Meaning.ADDRESS_INDEX: {0x1B: ULEB, 0x29: "B", 0x2A: "H", 0x2B: THREE_BYTES, 0x2C: "I"},
+    Meaning.TEXT: {0x08: TEXT},
+    Meaning.STRING: {0x0E: "offset"},
+    Meaning.LINE_STRING: {0x1F: "offset"},
+    Meaning.STRING_INDEX: {0x1A: ULEB, 0x25: "B", 0x26: "H", 0x27: THREE_BYTES, 0x28: "I"},
+    Meaning.SUPPLEMENT_STRING: {0x1D: "offset", 0x1F21: "offset"},
+    Meaning.UNIT_REFERENCE: {0x11: "B", 0x12: "H", 0x13: "I", 0x14: "Q", 0x15: ULEB},
+    Meaning.FILE_REFERENCE: {_REF_ADDR: "offset"},
+    Meaning.SUPPLEMENT_REFERENCE: {0x1C: "I", 0x24: "Q", 0x1F20: "offset"},
+    Meaning.SIGNATURE: {0x20: "Q"},
+    Meaning.LIST_INDEX: {0x23: ULEB},
+    Meaning.UNUSED: {0x1E: "16s", 0x22: ULEB, 0x1F01: ULEB, 0x1F02: ULEB},
+}
+_FORMS = {
+    form: (meaning, width) for meaning, forms in _WIDTHS.items() for form, width in forms.items()
+}
+
+_NUMBER = {Meaning.NUMBER}
+_EXPRESSION = {Meaning.NUMBER, Meaning.BLOCK}
+_STRING = {
+    Meaning.TEXT,
+    Meaning.STRING,
+    Meaning.LINE_STRING,
+    Meaning.STRING_INDEX,
+    Meaning.SUPPLEMENT_STRING,
+}
+_REFERENCE = {
+    Meaning.UNIT_REFERENCE,
+    Meaning.FILE_REFERENCE,
+    Meaning.SUPPLEMENT_REFERENCE,
+    Meaning.SIGNATURE,
+}
+_AS_READ = {Meaning.NUMBER, Meaning.BLOCK, Meaning.ADDRESS, Meaning.TEXT}
+
+# The attributes that are read, by their `DW_AT` names. One in a form that is not listed for it is
+# skipped, so that a value always has the Python type that its reader expects.
+_ATTRIBUTES: dict[int, tuple[str, set[Meaning]]] = {
+    0x01: ("sibling", {Meaning.UNIT_REFERENCE}),
+    0x02: ("location", {Meaning.BLOCK}),
+    0x03: ("name", _STRING),
+    0x0B: ("byte_size", _NUMBER),
+    0x0C: ("bit_offset", _NUMBER),
+    0x0D: ("bit_size", _NUMBER),
+    0x10: ("stmt_list", _NUMBER),
+    0x11: ("low_pc", {Meaning.ADDRESS, Meaning.ADDRESS_INDEX}),
+    0x13: ("language", _NUMBER),
+    0x1B: ("comp_dir", _STRING),
+    0x1C: ("const_value", _NUMBER),
+    0x25: ("producer", _STRING),
+    0x27: ("prototyped", _NUMBER),
+    0x2F: ("upper_bound", _NUMBER),
+    0x31: ("origin", _REFERENCE),  # DW_AT_abstract_origin
+    0x32: ("accessibility", _NUMBER),
+    0x34: ("artificial", _NUMBER),
+    0x36: ("calling_convention", _NUMBER),
+    0x37: ("count", _NUMBER),
+    0x38: ("data_member_location", _EXPRESSION),
+    0x3A: ("decl_file", _NUMBER),
+    0x3B: ("decl_line", _NUMBER),
+    0x3C: ("declaration", _NUMBER),
+    0x3E: ("encoding", _NUMBER),
+    0x3F: ("external", _NUMBER),
+    0x47: ("origin", _REFERENCE),  # DW_AT_specification
+    0x49: ("type", _REFERENCE),
+    0x4C: ("virtuality", _NUMBER),
+    0x4D: ("vtable_elem_location", _EXPRESSION),
+    0x55: ("ranges", {Meaning.NUMBER, Meaning.LIST_INDEX}),
+    0x69: ("signature", _REFERENCE),
+    0x6B: ("data_bit_offset", _NUMBER),
+    0x6E: ("linkage_name", _STRING),
+    0x72: ("str_offsets_base", _NUMBER),
+    0x73: ("addr_base", _NUMBER),
+    0x74: ("rnglists_base", _NUMBER),
+    0x76: ("dwo_name", _STRING),
+    0x88: ("alignment", _NUMBER),
+    0x8A: ("deleted", _NUMBER),
+    0x8B: ("defaulted", _NUMBER),
+    0x2007: ("linkage_name", _STRING),
+    0x2130: ("dwo_name", _STRING),
+}
+
+_LEB = rb"[\x80-\xff]{0,9}+[\x00-\x7f]"
+_NOT_ZERO = rb"(?!\0)" + _LEB
+# A code, then what it stands for: a tag, a flag, and pairs of attribute and form up to two zeros.
+_DECLARATION = re.compile(
+    rb"(%b)(%b[\0\1](?:%b(?:\x21%b|%b))*+\0\0)" % (_NOT_ZERO, _LEB, _NOT_ZERO, _LEB, _LEB)
+)
+
+
+class Dialect(NamedTuple):
+    """What decides the widths of a unit's forms."""
+
+    order: str  # `<` or `>`
+    version: int
+    offset: str  # letters of `struct`
+    address: str
+
+    def form(self, form: int) -> tuple[Meaning, str | int]:
+        if form not in _FORMS:
+            raise Unsupported(f"DWARF form {form:#x} is not one that offscope knows")
+        meaning, width = _FORMS[form]
+        if width == "address" or (form == _REF_ADDR and self.version == 2):
+            return meaning, self.address
+        return meaning, self.offset if width == "offset" else width
+
+
+class Run(NamedTuple):
+    """Attributes of fixed width, and then at most one whose width varies."""
+
+    unpack: Callable[[bytes, int], tuple[Any, ...]]
+    size: int
+    names: tuple[str, ...]
+    last_width: int  # 0 if there is none
+    last_name: str | None
+
+
+def leb128(data: bytes, at: int, signed: bool = False) -> tuple[int, int]:
+    """A number, and where it ends. Raises `IndexError` at the end of the data."""
+    value = 0
+    for shift in range(0, 133, 7):
+        byte = data[at]
+        at += 1
+        value |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            return (value - (0x80 << shift) if signed and byte & 0x40 else value), at
+    raise Malformed("a DWARF number has more than 128 bits")
+
+
+class Abbreviation:
+    """The tag and the attributes that a group of entries share."""
+
+    __slots__ = ("constants", "has_children", "indirect", "names", "runs", "sibling", "size", "tag")
+
+    def __init__(self, raw: bytes, dialect: Dialect) -> None:
+        self.tag, at = leb128(raw, 0)
+        self.has_children = raw[at]
+        self.constants: dict[str, Any] = {}  # values that the abbreviation itself holds
+        self.indirect: list[tuple[str, Meaning]] = []  # values that stand for something elsewhere
+        self.names: set[str] = set()
+        self.runs: list[Run] = []
+        self.sibling: Callable[[bytes, int], tuple[int, ...]] | None = None
+        self._compile(raw, at + 1, dialect)
+        varies = any(run.last_width for run in self.runs)
+        self.size = -1 if varies else sum(run.size for run in self.runs)
+
+    def _compile(self, raw: bytes, at: int, dialect: Dialect) -> None:
+        layout = dialect.order
+        names: list[str] = []
+        while True:
+            attribute, at = leb128(raw, at)
+            form, at = leb128(raw, at)
+            if not attribute:
+                break
+            if form in (_FLAG_PRESENT, _IMPLICIT_CONST):
+                value = 1
+                if form == _IMPLICIT_CONST:
+                    value, at = leb128(raw, at, signed=True)
+                if name := self._wanted(attribute, Meaning.NUMBER):
+                    self.constants[name] = value
+                continue
+            meaning, width = dialect.form(form)
+            name = self._wanted(attribute, meaning)
+            if name and meaning not in _AS_READ:
+                self.indirect.append((name, meaning))
+            if isinstance(width, int):
+                self._add_run(layout, names, width, name)
+                layout, names = dialect.order, []
+            elif name:
+                if name == "sibling" and not self.runs:
+                    before = Struct(layout).size
+                    self.sibling = Struct(f"{dialect.order}{before}x{width}").unpack_from
+                layout += width
+                names.append(name)
+            else:
+                layout += f"{Struct(dialect.order + width).size}x"
+        if layout != dialect.order:
+            self._add_run(layout, names, 0, None)
+
+    def _wanted(self, attribute: int, meaning: Meaning) -> str | None:
+        name, meanings = _ATTRIBUTES.get(attribute, ("", set()))
+        if meaning not in meanings or name in self.names:
+            return None
+        self.names.add(name)
+        return name
+
+    def _add_run(self, layout: str, names: list[str], width: int, name: str | None) -> None:
+        fixed = Struct(layout)
+        self.runs.append(Run(fixed.unpack_from, fixed.size, tuple(names), width, name))
+
+
+class Abbreviations:
+    """The tables of one file. Units repeat each other's abbreviations, so equal ones are shared."""
+
+    def __init__(self, section: bytes) -> None:
+        self._section = section
+        self._tables: dict[tuple[int, Dialect], dict[int, Abbreviation]] = {}
+        self._compiled: dict[Dialect, dict[bytes, Abbreviation]] = {}
+        self._room = 8 * len(section)
+
+    def table(self, at: int, dialect: Dialect) -> dict[int, Abbreviation]:
+        """By code."""
+        if (at, dialect) not in self._tables:
+            self._tables[at, dialect] = self._read(at, dialect)
+        return self._tables[at, dialect]
+
+    def _read(self, start: int, dialect: Dialect) -> dict[int, Abbreviation]:
+        compiled = self._compiled.setdefault(dialect, {})
+        table, at = {}, min(start, len(self._section))
+        while found := _DECLARATION.match(self._section, at):
+            code, raw = found.groups()
+            if raw not in compiled:
+                compiled[raw] = Abbreviation(raw, dialect)
+            table[code[0] if len(code) == 1 else leb128(code, 0)[0]] = compiled[raw]
+            at = found.end()
+        if self._section[at : at + 1] != b"\0":
+            raise Malformed(f"the table of DWARF abbreviations at {start:#x} has no end")
+        self._room -= at - start
+        if self._room < 0:
+            raise OverLimit(
+                "tables of abbreviations overlap far more than a linker would make them"
+            )
+        return table
