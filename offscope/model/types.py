@@ -19,6 +19,8 @@ VTABLE_POINTER = "(vptr)"
 DEEPEST = 100
 """How many types may lie inside each other. Code that follows them may recurse this far."""
 
+_LINKER_MARKS = ("_init", "_fini", "_edata", "_end", "__bss_start")
+
 Encoding = Literal["signed", "unsigned", "float", "bfloat", "quad", "complex"]
 Keyword = Literal["struct", "class", "union"]
 Absence = Literal[
@@ -120,6 +122,7 @@ class Composite(_Row, frozen=True, tag="composite"):
     arguments: tuple[TypeId, ...] = ()  # of a template
     plain: bool = True  # it has no constructor, base or private member of its own
     by_reference: bool = False  # its own destructor or copy constructor keeps it out of registers
+    constructible: bool = False  # it has a public constructor
 
     @property
     def held(self) -> list[TypeId]:
@@ -155,6 +158,7 @@ class TypeTable(Record, frozen=True):
     cxx: bool = False  # C++ compilers leave out definitions that the code does use
     types: tuple[Type, ...] = ()
     exports: dict[str, TypeId] = {}  # by `Export.key`
+    parameter_names: dict[str, tuple[str, ...]] = {}  # of the exports whose names are C's
     untyped: dict[str, Absence] = {}  # the other exports, but for those that a compiler makes
     uses: Uses | None = None  # None unless it was read as a consumer
 
@@ -204,10 +208,9 @@ class TypeTable(Record, frozen=True):
             return above
         if (index, by_value) not in depths:
             found = self.types[index]
-            if isinstance(found, Composite):
-                parts = found.held if by_value else []
-            else:
-                parts = list(parts_of(found))
+            parts = found.held if isinstance(found, Composite) else list(parts_of(found))
+            if isinstance(found, Composite) and not by_value:
+                parts = []
             inside = by_value and not isinstance(found, Pointer | Function)
             below = (self._depth(part, inside, above + 1, depths) for part in parts)
             depths[index, by_value] = 1 + max(below, default=0)
@@ -230,8 +233,8 @@ def parts_of(found: Type) -> Iterator[TypeId]:
 
 
 def is_compiler_made(symbol: str) -> bool:
-    """Vtables, type information, thunks and guards have no type in any source."""
-    return symbol.startswith(("_ZT", "_ZG"))
+    """Vtables, type information, thunks, guards and a linker's marks have no type in any source."""
+    return symbol.startswith(("_ZT", "_ZG")) or symbol in _LINKER_MARKS
 
 
 def is_source_file(name: str) -> bool:

@@ -53,9 +53,9 @@ class Use(Record, frozen=True):
     """Who allocates a composite, which decides whether it may grow."""
 
     by_value: bool = False  # in a signature, an exported variable or an array
-    handed_out: bool = False  # an export gives a pointer to one
+    handed_out: bool = False  # an export gives a pointer to one, and no constructor is public
     only_inside: bool = False  # it is only ever a member of other composites
-    is_base: bool = False
+    is_base: bool = False  # it is one, or has virtual functions and so is meant to be one
 
 
 class _End(NamedTuple):
@@ -115,12 +115,31 @@ class Exposures:
         composite = self._layouts.composite(end.type)
         if not composite or not end.pointed or composite.system:
             return so_far
-        if is_source_file(composite.file):
+        if end.type in self._unnameable:
             return Exposure.PRIVATE
         declared_in = end.typedef_file or self._file_of_outer_class(name)
         if composite.opaque or declared_in not in ("", composite.file):
             return min(so_far, Exposure.HANDLE)
         return so_far
+
+    @cached_property
+    def _unnameable(self) -> set[TypeId]:
+        """The composites of source files, and the instances of templates that are made from one."""
+        instances: dict[TypeId, list[TypeId]] = {}
+        pending = []
+        for index, found in enumerate(self._table.types):
+            if isinstance(found, Composite):
+                if is_source_file(found.file):
+                    pending.append(index)
+                for argument in found.arguments:
+                    for end in self._ends(argument):
+                        instances.setdefault(end.type, []).append(index)
+        unnameable = set(pending)
+        while pending:
+            fresh = set(instances.get(pending.pop(), ())) - unnameable
+            unnameable |= fresh
+            pending += fresh
+        return unnameable
 
     def _file_of_outer_class(self, name: str) -> str:
         """`struct Pool::Impl` is declared in its class, as a C handle is by its typedef."""
@@ -192,11 +211,13 @@ class Exposures:
 
     def use(self, index: TypeId) -> Use:
         ways = self._ways.get(index, set())
+        composite = self._layouts.composite(index)
+        is_given = "handed out" in ways or ways == {"lent"}
         return Use(
             by_value="copied" in ways,
-            handed_out="handed out" in ways or ways == {"lent"},
+            handed_out=is_given and not (composite and composite.constructible),
             only_inside=ways == {"member"},
-            is_base="base" in ways,
+            is_base="base" in ways or bool(composite and composite.virtuals),
         )
 
     @cached_property

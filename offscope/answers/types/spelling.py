@@ -18,14 +18,21 @@ UNNAMED = "{...}"
 _MOST_PARTS = 400  # Signatures can share their parts, so that a small table spells a huge text.
 
 
-def spell(table: TypeTable, index: TypeId, name: str = "", typedefs: bool = True) -> str:
-    """`const struct box *`, or with a name a declaration: `int (*close)(void)`."""
-    return _Spelling(table, typedefs).declare(index, name)
+def spell(table: TypeTable, index: TypeId, typedefs: bool = True) -> str:
+    """`const struct box *`, or `int (*)(void)`."""
+    return _Spelling(table, typedefs).declare(index, "")
+
+
+def prototype(table: TypeTable, index: TypeId, key: str) -> str:
+    """The declaration of an export or import. A C++ symbol's own name is left out."""
+    name = "" if key.startswith("_Z") else key.partition("@")[0]
+    return _Spelling(table, True, table.parameter_names.get(key, ())).declare(index, name)
 
 
 class _Spelling:
-    def __init__(self, table: TypeTable, typedefs: bool) -> None:
+    def __init__(self, table: TypeTable, typedefs: bool, names: tuple[str, ...] = ()) -> None:
         self._table, self._typedefs, self._room = table, typedefs, _MOST_PARTS
+        self._names = names  # for the parameters of the outermost function
 
     def declare(self, index: TypeId, inner: str, const: bool = False) -> str:
         """`inner` is the declarator so far, which C builds from the inside out."""
@@ -50,7 +57,8 @@ class _Spelling:
         return f"{'const ' if const else ''}{self._name(index)}{gap}{inner}".rstrip()
 
     def _parameters(self, function: Function) -> str:
-        listed = [self.declare(parameter, "") for parameter in function.parameters]
+        names, self._names = iter(self._names), ()
+        listed = [self.declare(parameter, next(names, "")) for parameter in function.parameters]
         if function.variadic and listed:
             listed.append("...")
         text = f"({', '.join(listed) or 'void'})" if function.has_prototype else "()"

@@ -17,6 +17,8 @@ class Kind(StrEnum):
     PARAMETER = "parameter"  # types
     PARAMETERS_ADDED = "parameters added"  # counts
     PARAMETERS_REMOVED = "parameters removed"  # counts; those that are left are as before
+    PARAMETER_MOVED = "parameter moved"  # numbers; the subject is its name, and others are gone
+    PARAMETER_SWAPPED = "parameter swapped"  # the same, where the signature is as before
     VARIADIC = "variadic"  # booleans
     CONVENTION = "convention"  # names
     VARIABLE = "variable"  # types

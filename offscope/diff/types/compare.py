@@ -46,8 +46,7 @@ def compare_types(
         found = exposures()
         if index in found.reached:
             return Standing(found.reached[index], found.path(index), found.use(index))
-        is_named = before.name(index) in named
-        return Standing(Exposure.OPEN if is_named else Exposure.PRIVATE, None, Use())
+        return Standing(override(before.name(index)) or Exposure.PRIVATE, None, Use())
 
     return TypeChanges(
         signatures=tuple(filter(None, signatures)),

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from offscope.answers.types.exposure import Exposure, Exposures
 from offscope.answers.types.layout import Layouts
-from offscope.diff.types.changes import Holding, SignatureChange, TypeChange, TypeChanges
+from offscope.diff.types.changes import Holding, Kind, SignatureChange, TypeChange, TypeChanges
 from offscope.diff.types.compare import namesakes
 from offscope.diff.types.walk import Standing, Walk
 from offscope.model.types import Composite, Enum, Function, TypeId, TypeTable, Uses, is_source_file
@@ -143,10 +143,12 @@ class Consumer:
 
     def view_of_signature(self, change: SignatureChange) -> SignatureChange | None:
         """A change from an older library to this one, as the consumer meets it, if it does."""
-        for found in self.mismatches.signatures:
-            if found.new_export == change.new_export:
-                return found
-        return change if change.new_export in self._undeclared else None
+        if change.new_export not in self._bound.values():
+            return None
+        differs = any(found.new_export == change.new_export for found in self.mismatches.signatures)
+        # A declaration has no names for its parameters, so it cannot show that two were swapped.
+        is_swap = change.differences[0].kind is Kind.PARAMETER_SWAPPED
+        return change if differs or is_swap or change.new_export in self._undeclared else None
 
     def view_of_type(self, change: TypeChange) -> TypeChange | None:
         """The same for a type. Where the consumer does not tell, its imports decide."""

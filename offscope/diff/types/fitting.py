@@ -113,9 +113,10 @@ class Fitter:
         sizes = self.old.table.size_of(old), self.new.table.size_of(new)
         if None in sizes:
             return Fit.SAME
-        if sizes[0] == sizes[1] and self.old.leaves(old) == self.new.leaves(new):
-            return Fit.REINTERPRETED
-        return Fit.DIFFERENT
+        before, after = self.old.leaves(old), self.new.leaves(new)
+        if sizes[0] != sizes[1] or before is None or after is None:
+            return Fit.DIFFERENT
+        return Fit.REINTERPRETED if before <= after else Fit.DIFFERENT
 
     def _named(self, old: TypeId, new: TypeId, pointed: bool) -> Fit:
         before, after = self.old.table.types[old], self.new.table.types[new]
@@ -130,9 +131,10 @@ class Fitter:
                 return self._by_bytes(old, new)  # It is another type, and not a renamed one.
         if before.size is not None and after.size is not None:
             self.pair(old, new)
-        elif not (before.system or after.system or before.name.startswith(("std::", "_"))):
+        elif before.size is not None or self.old.table.cxx:
             # In C, a struct that the old side only declares is opaque, which is no lack.
-            if before.size is not None or self.old.table.cxx:
+            is_system = before.system or after.system or before.name.startswith(("std::", "_"))
+            if not is_system:
                 self.unchecked.add(before.name)
         return Fit.SAME
 
@@ -185,9 +187,8 @@ class Fitter:
         pair = self.old.table.resolve(old), self.new.table.resolve(new)
         if pair in self._seen:
             self.passed.add(pair)
-        elif bool(self.old.by_reference(pair[0])) != bool(self.new.by_reference(pair[1])):
-            is_known = None not in (self.old.table.size_of(old), self.new.table.size_of(new))
-            fit = Fit.DIFFERENT if is_known else fit
+        elif fit is Fit.REINTERPRETED and _route(self.old, pair[0]) != _route(self.new, pair[1]):
+            fit = Fit.DIFFERENT
         if fit is Fit.SAME:
             return []
         kind = Kind.REINTERPRETED if fit is Fit.REINTERPRETED else kind
@@ -205,3 +206,8 @@ class Fitter:
         }
         kind = kinds.get(self.fit(old, new))
         return [TypeDifference(kind, "", *self.spelled(old, new))] if kind else []
+
+
+def _route(layouts: Layouts, index: TypeId) -> tuple[bool, tuple[str, ...] | None]:
+    """The same bytes may still travel in other registers, or through a hidden pointer."""
+    return bool(layouts.by_reference(index)), layouts.registers(index)

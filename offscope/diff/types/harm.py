@@ -21,6 +21,7 @@ _BREAKING = {
     Kind.RESULT,
     Kind.PARAMETER,
     Kind.PARAMETERS_ADDED,
+    Kind.PARAMETER_MOVED,
     Kind.VARIADIC,
     Kind.CONVENTION,
     Kind.VARIABLE,
@@ -39,7 +40,13 @@ _BREAKING = {
     Kind.PURE_VIRTUAL_ADDED,
     Kind.VALUE,
 }
-_POSSIBLE = {Kind.PARAMETERS_REMOVED, Kind.VARIABLE_LONGER, Kind.ALIGNMENT, Kind.ENUMERATOR_REMOVED}
+_POSSIBLE = {
+    Kind.PARAMETER_SWAPPED,
+    Kind.PARAMETERS_REMOVED,
+    Kind.VARIABLE_LONGER,
+    Kind.ALIGNMENT,
+    Kind.ENUMERATOR_REMOVED,
+}
 
 
 def harm(change: Change) -> Harm:
@@ -56,7 +63,8 @@ def harm_of(kind: Kind, change: Change) -> Harm:
         if kind is Kind.VIRTUAL_ADDED:
             return Harm.BREAKS if derives else Harm.POSSIBLE
         if kind is Kind.TAIL_PADDING_USED:
-            return Harm.BREAKS if derives or change.use.is_base else Harm.POSSIBLE
+            is_base = derives if change.holding else change.use.is_base
+            return Harm.BREAKS if is_base else Harm.POSSIBLE
     if kind in _BREAKING:
         return Harm.BREAKS
     return Harm.POSSIBLE if kind in _POSSIBLE else Harm.NONE

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from offscope.answers.types.exposure import Exposure, Path, Use
 from offscope.answers.types.layout import Layouts
-from offscope.answers.types.spelling import UNNAMED, spell
+from offscope.answers.types.spelling import UNNAMED, prototype, spell
 from offscope.diff.types.changes import (
     Holding,
     Kind,
@@ -55,9 +55,13 @@ class Walk:
     def symbol(
         self, keys: tuple[str, str], old: TypeId, new: TypeId, exposure: Exposure
     ) -> SignatureChange | None:
-        if not (differences := self.fitter.symbol(old, new)):
+        old_names = self._old.table.parameter_names.get(keys[0], ())
+        new_names = self._new.table.parameter_names.get(keys[1], ())
+        differences = self.fitter.symbol(old, new) + _moved_parameters(old_names, new_names)
+        if not differences:
             return None
-        old_text, new_text = self.fitter.spelled(old, new)
+        old_text = prototype(self._old.table, old, keys[0])
+        new_text = prototype(self._new.table, new, keys[1])
         return SignatureChange(
             export=keys[0],
             new_export=keys[1],
@@ -186,6 +190,18 @@ class Walk:
             return False
         kinds = (*_VTABLE_EDITS, Kind.TAIL_PADDING_USED)
         return bool(compared.whole) or any(found.kind in kinds for found in compared.differences)
+
+
+def _moved_parameters(old: tuple[str, ...], new: tuple[str, ...]) -> list[TypeDifference]:
+    """Among parameters of one type, only the names show that one went or that two changed places."""
+    if len(new) > len(old) or not set(new) <= set(old):
+        return []
+    kind = Kind.PARAMETER_MOVED if len(new) < len(old) else Kind.PARAMETER_SWAPPED
+    return [
+        TypeDifference(kind, name, old.index(name) + 1, index + 1)
+        for index, name in enumerate(new)
+        if name and name != old[index]
+    ]
 
 
 def _name_by_path(path: Path | None) -> str:

@@ -252,7 +252,7 @@ class Abbreviations:
                 compiled[raw] = Abbreviation(raw, dialect)
             table[code[0] if len(code) == 1 else leb128(code, 0)[0]] = compiled[raw]
             at = found.end()
-        if self._section[at : at + 1] != b"\0":
+        if self._section[at : at + 1].strip(b"\0"):  # Intel's compiler leaves out the last zero.
             raise Malformed(f"the table of DWARF abbreviations at {start:#x} has no end")
         self._room -= at - start
         if self._room < 0:

@@ -159,14 +159,9 @@ class Builder:
 
     def function(self, chain: list[Entry]) -> TypeId:
         """`chain` is a function's entry with its origins."""
-        # An optimised copy may have lost parameters, and GCC's declarations have hidden ones.
-        defined = [entry for entry in chain if "declaration" not in entry.attributes]
-        source = defined[-1] if defined else chain[0]
-        if not source.has_children:
-            source = chain[-1]
         parameters: list[TypeId] = []
         variadic = False
-        for parameter in self._parameters(source):
+        for parameter in self._parameters(chain):
             if parameter.tag == tags.UNSPECIFIED_PARAMETERS:
                 variadic = True
             elif not parameters or not inherited(self.dwarf.origins(parameter), "artificial"):
@@ -174,7 +169,17 @@ class Builder:
         result = self.type_at(inherited(chain, "type"))
         return self.intern(Function(result, tuple(parameters), _convention(chain), variadic))
 
-    def _parameters(self, function: Entry) -> Iterator[Entry]:
+    def parameter_names(self, chain: list[Entry]) -> tuple[str, ...]:
+        return tuple(
+            inherited(self.dwarf.origins(parameter), "name") or ""
+            for parameter in self._parameters(chain)
+            if parameter.tag == tags.PARAMETER
+        )
+
+    def _parameters(self, chain: list[Entry]) -> Iterator[Entry]:
+        # An optimised copy may have lost parameters, and GCC's declarations have hidden ones.
+        defined = [entry for entry in chain if "declaration" not in entry.attributes]
+        function = defined[-1] if defined and defined[-1].has_children else chain[-1]
         for child in self.dwarf.children(function, _PARAMETERS):
             if child.tag == tags.PARAMETER_PACK:
                 yield from self.dwarf.children(child, (tags.PARAMETER,))

@@ -85,7 +85,15 @@ class Definitions:
             and not method.attributes.get("artificial")
         ]
         access = _PRIVATE if entry.tag == tags.CLASS and entry.unit.dialect.version > 2 else _PUBLIC
-        all_public = all(part.attributes.get("accessibility", access) == _PUBLIC for part in fields)
+
+        def is_public(part: Entry) -> bool:
+            return bool(part.attributes.get("accessibility", access) == _PUBLIC)
+
+        constructors = [
+            method
+            for method in special
+            if method.attributes["name"] == own_name and not method.attributes.get("deleted")
+        ]
         if "calling_convention" in entry.attributes:
             # clang says it outright, and before release 16 does not mark `= default`.
             by_reference = entry.attributes["calling_convention"] == _PASS_BY_REFERENCE
@@ -106,8 +114,9 @@ class Definitions:
             bases=bases,
             virtuals=virtuals,
             arguments=tuple(map(builder.type_of, parts[tags.TEMPLATE_TYPE])),
-            plain=all_public and not (bases or virtuals or special),
+            plain=all(map(is_public, fields)) and not (bases or virtuals or special),
             by_reference=by_reference,
+            constructible=any(map(is_public, constructors)),
         )
 
     def _alignment(self, entry: Entry) -> int:

@@ -87,12 +87,22 @@ class _Reading:
             cxx=self._index.has_cxx,
             types=tuple(self._builder.types),
             exports=exports,
+            parameter_names=self._parameter_names({key: entries[key] for key in exports}),
             untyped=untyped,
             uses=uses,
         )
         if fault := table.fault():
             raise Malformed(fault)
         return table
+
+    def _parameter_names(self, entries: dict[str, Entry]) -> dict[str, tuple[str, ...]]:
+        """They tell which of several parameters of one type went. In C++ the symbol does."""
+        names = {
+            key: self._builder.parameter_names(self._dwarf.origins(entry))
+            for key, entry in entries.items()
+            if entry.tag == tags.SUBPROGRAM and not key.startswith("_Z")
+        }
+        return {key: found for key, found in names.items() if any(found)}
 
     def _type_of_symbol(self, entry: Entry) -> TypeId | None:
         chain = self._dwarf.origins(entry)

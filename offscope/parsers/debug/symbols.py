@@ -1,5 +1,6 @@
 """Which entry describes each symbol of a module."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
@@ -8,6 +9,7 @@ from offscope.parsers.debug.abbreviations import leb128
 from offscope.parsers.debug.entries import Dwarf, Entry, inherited
 from offscope.parsers.debug.index import Index
 
+_VARIANT = re.compile(r"(?<=[CD])[0-5](?=[EIB])|(?<=CI)[12]")
 _OP_ADDR, _OP_ADDRX = 0x03, 0xA1
 
 
@@ -62,13 +64,22 @@ def find_exports(
         there = by_address.get(addresses.get(key, 0), [])
         if name in by_name and (versions[name] == 1 or by_name[name] in there):
             found[key] = by_name[name]
-        elif len({symbol_name(dwarf.origins(entry)) for entry in there}) == 1:
-            found[key] = there[0]
+        elif len(others := {symbol_name(dwarf.origins(entry)) for entry in there}) == 1:
+            if versions[name] > 1 or _may_be_alias(name, others.pop()):
+                found[key] = there[0]
 
     # A function that is written in assembly, or chosen at run time, may still be declared.
     lacking = {name for key, name in names.items() if key not in found and versions[name] == 1}
     declared = dict(_named(dwarf, index.declared, lacking))
     return found | {key: declared[name] for key, name in names.items() if name in declared}
+
+
+def _may_be_alias(name: str, other: str) -> bool:
+    """In C++ only as another variant of one constructor or destructor.
+
+    clang also makes a destructor that does nothing an alias of its base's, which has another type.
+    """
+    return not name.startswith("_Z") or _VARIANT.sub("", name) == _VARIANT.sub("", other)
 
 
 def _named(dwarf: Dwarf, offsets: list[int], names: Collection[str]) -> Iterator[tuple[str, Entry]]:

@@ -1,5 +1,6 @@
 """The units of a DWARF file, and the tables outside them that their attributes point into."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from struct import Struct
@@ -12,6 +13,7 @@ from offscope.parsers.window import Malformed, Unsupported, Window
 _TYPE_UNITS, _UNITS_WITH_ID = (2, 6), (4, 5)
 _ADDRESSES = {2: "H", 4: "I", 8: "Q"}
 _C_LANGUAGES = (0x01, 0x02, 0x0C, 0x1D, 0x2C, 0x3E)
+_DEBUG_LEVEL = re.compile(r" -g(?:gdb)?(\d?)(?= |$)")  # GCC records its options.
 _ASSEMBLY = 0x8001
 _BASE_ADDRESSX, _STARTX_ENDX, _STARTX_LENGTH, _OFFSET_PAIR = 1, 2, 3, 4
 _BASE_ADDRESS, _START_END, _START_LENGTH = 5, 6, 7
@@ -101,7 +103,14 @@ class Unit:
     @cached_property
     def has_types(self) -> bool:
         """With `-g1` or `-gline-tables-only`, every function reads as `void f(void)`."""
-        return any(found.names & {"type", "prototyped"} for found in self.abbreviations.values())
+        names = {name for found in self.abbreviations.values() for name in found.names}
+        if names & {"type", "prototyped"}:
+            return True
+        # In C++, that may be all that the unit has.
+        if self.by_clang:
+            return "external" in names
+        levels = _DEBUG_LEVEL.findall(self.attributes.get("producer", ""))
+        return bool(levels) and "1" not in levels
 
     def _indexed(self, section: str, base: str, layout: Struct, index: int) -> int:
         at = self.attributes.get(base, 0) + index * layout.size

@@ -1,0 +1,48 @@
+"""The samples that have debug information, and their tables of types."""
+
+import tarfile
+import tomllib
+from functools import cache
+
+from offscope.parsers.base import Context, Known
+from offscope.parsers.debug.read import read_types
+from offscope.parsers.debug.separate import DebugFiles
+from offscope.parsers.limits import Budget
+from offscope.parsers.reader import read_file
+from offscope.parsers.window import Window
+from tests.support.builders import SAMPLES
+
+PAIRS = tomllib.loads((SAMPLES / "types/pairs.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def members(archive):
+    """The files of `dialects` or `pairs`, by path."""
+    with tarfile.open(SAMPLES / f"types/{archive}.tar.xz") as tar:
+        return {
+            member.name.removeprefix("./"): tar.extractfile(member).read()
+            for member in tar
+            if member.isfile()
+        }
+
+
+def unpack(archive, prefix, folder):
+    """Writes the files whose paths start so, and returns `folder / prefix`."""
+    for name, content in members(archive).items():
+        if name.startswith(prefix):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+    return folder / prefix
+
+
+def file_of(content):
+    context = Context("module", True, Budget(), Known(), lambda _: None)
+    return read_file("module", Window(content), context)
+
+
+def table_of(content, debug_files=None, as_consumer=False, file=None):
+    found = DebugFiles(Budget())
+    for name, data in (debug_files or {}).items():
+        found.add(name, Window(data))
+    file = file or file_of(content)
+    return read_types(file, Window(content), Budget(), found.find, as_consumer)
