@@ -85,8 +85,7 @@ class Members:
         if not _RESERVED.search(reserved.name):
             return False
         is_array = isinstance(self._fitter.old.table.resolved(reserved.type), Array)
-        is_taken = any(self._overlap(reserved, field) for field in self._fresh)
-        return is_array or is_taken or "pad" not in reserved.name.lower()
+        return is_array or any(self._overlap(reserved, field) for field in self._fresh)
 
     def _kept(self, old: Field, new: Field) -> list[TypeDifference]:
         if self._is_given_up(old):

@@ -64,9 +64,10 @@ def find_exports(
         there = by_address.get(addresses.get(key, 0), [])
         if name in by_name and (versions[name] == 1 or by_name[name] in there):
             found[key] = by_name[name]
-        elif len(others := {symbol_name(dwarf.origins(entry)) for entry in there}) == 1:
-            if versions[name] > 1 or _may_be_alias(name, others.pop()):
-                found[key] = there[0]
+            continue
+        others = {symbol_name(dwarf.origins(entry)) for entry in there}
+        if len(others) == 1 and (versions[name] > 1 or _may_be_alias(name, others.pop())):
+            found[key] = there[0]
 
     # A function that is written in assembly, or chosen at run time, may still be declared.
     lacking = {name for key, name in names.items() if key not in found and versions[name] == 1}
