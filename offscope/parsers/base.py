@@ -1,12 +1,13 @@
-"""What parsers are given, and what they hand back. They never recurse: the loader does."""
+"""What parsers are given, and what they hand back. They never recurse: their callers do."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from struct import Struct
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from offscope.model import File, Gap, Image
+from offscope.model import Depth, File, Gap, Image
+from offscope.parsers.disk import Hashes
 from offscope.parsers.limits import Budget, Compression
 from offscope.parsers.window import Malformed, Window
 
@@ -17,16 +18,16 @@ F = TypeVar("F", bound=Callable[..., Any])
 Sibling = Callable[[str], Window | None]
 """Gives another file by its path relative to this one, or None if it is not part of the input."""
 
-_POINTER = Struct("<Q")
+_POINTER, _ALL_BITS = Struct("<Q"), (1 << 64) - 1
 _clearers: list[Callable[[], None]] = []
 
 
 def shared_values(function: F) -> F:
     """A cache for lists and dicts that go into the model, where thousands of rows hold the same.
 
-    It lasts for one load, so that whoever edits a build cannot change the next.
+    It lasts while one input is read, so that whoever edits a build cannot change the next.
     """
-    cached = lru_cache(maxsize=4096)(function)
+    cached = lru_cache(maxsize=1 << 16)(function)
     _clearers.append(cached.cache_clear)
     return cast(F, cached)
 
@@ -37,12 +38,14 @@ def forget_shared_values() -> None:
 
 
 class Known:
-    """What has been read already, by hash. Two builds of one library share much of it."""
+    """What has been read already, all to one depth. Two builds of one library share much of it."""
 
-    def __init__(self, store: "Store | None" = None) -> None:
-        self.store = store
-        self.members: dict[tuple[str, bool, str], File] = {}
-        self.payloads: dict[str, Code] = {}
+    def __init__(self, store: "Store | None" = None, depth: Depth = Depth.KERNELS) -> None:
+        self.store, self.depth = store, depth
+        self.members: dict[tuple[str, bool, str], File] = {}  # by name, `named` and digest
+        self.payloads: dict[str, Code] = {}  # by hash
+        self.stamps: dict[tuple[str, int], str] = {}  # of the first file of each name and size
+        self.hashes = Hashes()
 
 
 class Context(NamedTuple):
@@ -53,13 +56,18 @@ class Context(NamedTuple):
     sibling: Sibling
     in_archive: bool = False
 
+    @property
+    def depth(self) -> Depth:
+        return self.known.depth
+
 
 class Entry(NamedTuple):
     """One payload of a container, with what the container says of it.
 
-    The loader unpacks and hashes `data`, reads it, and fills in what `image` leaves blank. If
+    `Collector` unpacks and hashes `data`, reads it, and fills in what `image` leaves blank. If
     `image` names kernels, those are the kernels, and the payload only adds to their details. If the
-    payload is a container itself, its entries inherit from `image`.
+    payload is a container itself, its entries inherit from `image`. Where only headers are read,
+    `data` may be empty if `size` is given.
     """
 
     data: Window
@@ -97,6 +105,7 @@ class Memory:
         self.relocated = relocated  # pointer values by address, where the bytes do not hold them
         self.all_relocated = all_relocated  # no pointer lies elsewhere
         self._starts = [address for address, _ in self.ranges]
+        self._loaded: dict[int, Window] = {}
 
     def locate(self, address: int, what: str) -> tuple[Window, int]:
         """The range that holds `address`, and the offset in it."""
@@ -118,6 +127,22 @@ class Memory:
     def string(self, address: int, what: str) -> str:
         data, at = self.locate(address, what)
         return data.string(at, what)
+
+    @cached_property
+    def _relocated_places(self) -> list[int]:
+        return sorted(self.relocated)
+
+    def loaded(self, address: int, what: str) -> tuple[int, Window]:
+        """The range that holds `address` with its pointers relocated, and the address of its start."""
+        data, at = self.locate(address, what)
+        start = address - at
+        if self.relocated and start not in self._loaded:
+            content, last = bytearray(data.view()), start + data.size - _POINTER.size
+            places = self._relocated_places
+            for place in places[bisect_left(places, start) : bisect_right(places, last)]:
+                _POINTER.pack_into(content, place - start, self.relocated[place] & _ALL_BITS)
+            self._loaded[start] = Window(bytes(content))
+        return start, self._loaded.get(start, data)
 
     def pointer(self, address: int, what: str) -> int:
         value: int = self.relocated.get(address) or self.unpack(_POINTER, address, what)[0]

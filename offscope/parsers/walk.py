@@ -7,14 +7,15 @@ import re
 import stat
 import sys
 from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
 from offscope.model import File, Gap, Reason
-from offscope.names.paths import looks_binary
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Sibling
+from offscope.parsers.disk import opened
 from offscope.parsers.limits import DEPTH, ENTRIES, Budget
 from offscope.parsers.packages.base import (
     HardLink,
@@ -22,24 +23,29 @@ from offscope.parsers.packages.base import (
     Wanted,
     compression_of,
     is_zip_file,
-    private_copy,
     spool,
     unpacked,
+)
+from offscope.parsers.packages.recognition import (
+    PACKAGE_NAME,
+    holds_input,
+    no_package,
+    package_format,
 )
 from offscope.parsers.text.stand_ins import lfs_gap
 from offscope.parsers.window import Malformed, OverLimit, ReadError, Unreadable, Window
 
-_PACKAGE_NAME = re.compile(
-    r"\.(whl|zip|conda|deb|nupkg|tar|t[gx]z|tbz2?|tzst|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE
-)
-_COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 SKIPPED_FOLDERS = re.compile(r"\.(git|hg|svn|offscope-.*)")
+# Nine in ten files of an environment are these.
+_SOURCES = (".h", ".hpp", ".cuh", ".inl", ".py", ".pyi", ".pyc")
 _UNCOLLECTED = 1 << 20  # bytes
 FAULTS = (ReadError, OSError, MemoryError)
 """What the input or the machine can do wrong. Any other exception is a bug."""
 
 
 class Blob(NamedTuple):
+    """A file whose `data` can be read until the walk goes on."""
+
     path: str
     data: Window
     sibling: Sibling | None = None
@@ -77,13 +83,19 @@ def unread(path: str, error: BaseException, kind: str = "unknown") -> File:
 class Walk:
     """One pass over one input. With `only`, what cannot lead to that path is not opened.
 
-    Nor are the files in `but`, which are read elsewhere.
+    Nor are the files in `but`, which are read elsewhere. Without `opens_sources`, the headers and
+    Python files of a folder are only listed.
     """
 
     def __init__(
-        self, path: str, budget: Budget, only: str | None = None, but: Container[str] = ()
+        self,
+        path: str,
+        budget: Budget,
+        only: str | None = None,
+        but: Container[str] = (),
+        opens_sources: bool = True,
     ) -> None:
-        self._but = but
+        self._but, self._opens_sources = but, opens_sources
         self._path, self._budget, self._only = path, budget, only
         self.name = "<stdin>" if path == "-" else path_text(os.path.basename(os.path.abspath(path)))
         self.single = path == "-" or not os.path.isdir(path)
@@ -97,7 +109,7 @@ class Walk:
         for item in self._listed():
             yield item
             held += item.data.size if isinstance(item, Blob) else 0
-            # The collector is off during a load, and some parsers (pefile is one) leave cycles that
+            # The collector is off while inputs are read, and some parsers (pefile is one) leave cycles that
             # hold a file's bytes. Only the new objects are scanned, so each is scanned once.
             if held > _UNCOLLECTED:
                 gc.collect(0)
@@ -111,23 +123,24 @@ class Walk:
             if is_zip_file(self._path):
                 yield from self._zip_file()
                 return
-            data = self._open(self._path, named=True)
-            self.size = data.size
-            if package := _package_format(data):
-                self.single = False
-                yield from self._package(
-                    Blob(self.name, data, packed_size=data.size), "", package, 0
-                )
-                return
-            if compression_of(data):
-                data = spool(unpacked(data), self._budget, "the file")
-            sibling = partial(self._beside, os.path.dirname(self._path), None)
-            yield Blob(self.name, data, sibling, True, self.size)
+            with self._opened(self._path, named=True) as data:
+                yield from self._named_file(data)
         except FAULTS as error:
-            yield unread(self.name, error)
+            yield unread(self.name, error, "unknown" if self.single else "package")
+
+    def _named_file(self, data: Window) -> Iterator[Listed]:
+        self.size = data.size
+        if package := package_format(data):
+            self.single = False
+            yield from self._package(Blob(self.name, data, packed_size=data.size), "", package, 0)
+            return
+        if compression_of(data):
+            data = spool(unpacked(data), self._budget, "the file")
+        sibling = partial(self._beside, os.path.dirname(self._path), None)
+        yield Blob(self.name, data, sibling, named=True, packed_size=self.size)
 
     def _zip_file(self) -> Iterator[Listed]:
-        """It needs no private copy, since each member has a checksum."""
+        """It may change meanwhile, since each member has a checksum."""
         from offscope.parsers.packages.zip import members
 
         with open(self._path, "rb") as file:
@@ -135,28 +148,28 @@ class Walk:
             self._budget.admit(self.size)
             yield from self._members(self.name, "", partial(members, file), 0)
 
+    def _leads_to_wanted(self, path: str) -> bool:
+        return self._only is None or f"{self._only}/".startswith(f"{path}/")
+
     def _wanted(self, path: str) -> bool:
-        leads_there = self._only is None or f"{self._only}/".startswith(f"{path}/")
-        return leads_there and path not in self._but
+        return self._leads_to_wanted(path) and path not in self._but
 
     def _counted(self) -> None:
         self._count += 1
         if self._count > ENTRIES:
             raise OverLimit(f"more than {ENTRIES:,} files")
 
-    def _open(self, path: str, named: bool = False) -> Window:
-        if path == "-" and named:
-            return self._drained(sys.stdin.buffer.read)
-        mode = os.stat(path).st_mode
-        # A pipe given by name is `<(command)`; opening any other special file could block.
-        if not stat.S_ISREG(mode) and not (named and stat.S_ISFIFO(mode)):
-            raise OSError(0, "not a regular file")
-        with open(path, "rb") as file:
-            if stat.S_ISFIFO(mode):
-                return self._drained(file.read)
-            data = private_copy(file)
-        self._budget.admit(data.size)
-        return data
+    @contextmanager
+    def _opened(self, path: str, named: bool = False) -> Iterator[Window]:
+        if named and path == "-":
+            yield self._drained(sys.stdin.buffer.read)
+        elif named and stat.S_ISFIFO(os.stat(path).st_mode):  # This is `<(command)`.
+            with open(path, "rb") as pipe:
+                yield self._drained(pipe.read)
+        else:
+            with opened(path) as data:
+                self._budget.admit(data.size)
+                yield data
 
     def _drained(self, read: Callable[[int], bytes]) -> Window:
         def admitted(size: int) -> bytes:
@@ -171,7 +184,8 @@ class Walk:
             path = os.path.realpath(os.path.join(folder, name))
             if root and not _inside(path, root):
                 return None
-            data = self._open(path)
+            with self._opened(path) as whole:
+                data = whole.in_memory()
         except (OSError, ValueError):
             return None
         except Unreadable as error:
@@ -186,15 +200,18 @@ class Walk:
             for folder, subfolders, names in os.walk(root, onerror=errors.append, followlinks=True):
                 subfolders[:] = sorted(n for n in subfolders if not SKIPPED_FOLDERS.fullmatch(n))
                 real_folder, prefix = os.path.realpath(folder), _label(folder, root)
+                folder_names = set(subfolders)
                 for name in [*sorted(names), *subfolders]:
                     self._counted()
                     label = posixpath.normpath(posixpath.join(prefix, path_text(name)))
                     try:
                         place = os.path.join(real_folder, name)
-                        if link := self._link(label, place, root):
-                            subfolders[:] = [other for other in subfolders if other != name]
+                        link = self._link(label, place, root)
+                        if link:
                             yield link
-                        elif not os.path.isdir(place) and self._wanted(label):
+                        if name in folder_names and (link or not self._leads_to_wanted(label)):
+                            subfolders.remove(name)
+                        elif name not in folder_names and not link and self._wanted(label):
                             yield from self._on_disk(label, place, root)
                     except FAULTS as error:
                         yield unread(label, error)
@@ -220,23 +237,37 @@ class Walk:
         return Link(label, written or first, first) if first != label else None
 
     def _on_disk(self, label: str, place: str, root: str) -> Iterator[Listed]:
-        if os.path.isfile(place):
-            sibling = partial(self._beside, os.path.dirname(place), root)
-            data = self._open(place)
-            self.size += data.size
-            yield from self._member(Blob(label, data, sibling, packed_size=data.size), 0)
-        else:
+        if not os.path.isfile(place):
             note = "a pipe, socket or device, which was not opened"
             yield File(path=label, format="special", sha256="", notes=(note,))
+            return
+        if not self._opens_sources and label.endswith(_SOURCES) and os.access(place, os.R_OK):
+            size = os.path.getsize(place)
+            self.size += size
+            self._budget.admit(size)
+            yield File(path=label, format="other", size=size, packed_size=size, sha256="")
+            return
+        sibling, kind = partial(self._beside, os.path.dirname(place), root), "unknown"
+        try:
+            with self._opened(place) as data:
+                self.size += data.size
+                for item in self._member(Blob(label, data, sibling, packed_size=data.size), 0):
+                    if item.path != label:
+                        kind = (
+                            "package"  # Should it turn out to have changed, members may be missing.
+                        )
+                    yield item
+        except FAULTS as error:
+            yield unread(label, error, kind)
 
     def _member(self, blob: Blob, depth: int) -> Iterator[Listed]:
         path, data = blob.path, blob.data
-        if package := _package_format(data):
+        if package := package_format(data):
             yield from self._package(blob, f"{path}/", package, depth + 1)
         # A package vouches for its members, and some ship empty or broken archives on purpose.
-        elif _PACKAGE_NAME.search(path) and (blob.sibling or lfs_gap(data, "file")):
-            yield _no_package(path, data)
-        elif compression_of(data) and _holds_input(path, data):
+        elif PACKAGE_NAME.search(path) and (blob.sibling or lfs_gap(data, "file")):
+            yield no_package(path, data)
+        elif compression_of(data) and holds_input(path, data):
             yield blob._replace(data=spool(unpacked(data), self._budget, "the file"))
         else:
             yield blob
@@ -290,41 +321,6 @@ def _packed_link(prefix: str, name: str, link: str | HardLink, own: bool) -> Lin
     target = posixpath.normpath(posixpath.join(posixpath.dirname(name), link).lstrip("/"))
     leaves = link.startswith("/") or target.startswith("../")
     return Link(prefix + name, link, posixpath.normpath(prefix + target), own=own and leaves)
-
-
-def _unpacked_head(data: Window) -> Window:
-    try:
-        return Window(unpacked(data)(512))
-    except ReadError:
-        return Window(b"")
-
-
-def _package_format(data: Window) -> formats.Format | None:
-    if compression_of(data):
-        found = formats.binary_format(_unpacked_head(data))
-        return found if found and found.name == "tar" else None
-    found = formats.binary_format(data)
-    return found if found and found.role == "package" else None
-
-
-def _no_package(path: str, data: Window) -> File:
-    """For a file that is only named like a package. What it should hold is in doubt."""
-    why = f"it is named like a package, but is damaged or none (it starts with {data.peek(8)!r})"
-    gap = (
-        Gap("members", "malformed", why)
-        if data.size
-        else Gap("members", "empty", "the file is empty")
-    )
-    return File(path=path, format="package", gaps=(lfs_gap(data, "members") or gap,))
-
-
-def _holds_input(path: str, data: Window) -> bool:
-    """Whether a compressed member is worth unpacking. Any other is compared by its hash."""
-    inner = _COMPRESSED_NAME.sub("", path)
-    if inner != path and (looks_binary(inner) or inner.endswith(".log")):
-        return True
-    found = formats.binary_format(_unpacked_head(data))
-    return bool(found and found.role != "package")
 
 
 def _label(path: str, root: str) -> str:

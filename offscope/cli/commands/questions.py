@@ -3,9 +3,8 @@
 import os
 from argparse import Namespace
 
-from offscope.cli import console
+from offscope.cli import console, flags
 from offscope.cli.commands.common import (
-    both_on_screen,
     deliver,
     evaluate,
     gaps_of,
@@ -15,32 +14,38 @@ from offscope.cli.commands.common import (
     sources_of,
 )
 from offscope.cli.console import UsageError
+from offscope.cli.declaration import NO_GATE_STATUS, Flag, InputFlag, command
+from offscope.names.text import counted
+
+_LISTINGS = 3  # kernels that `code` lists without being asked for all
 
 
-def inspect(arguments: Namespace) -> int:
-    from offscope.answers.linking import LinkInputs, link_input_gaps
-
-    with reading(arguments) as reader:
-        build = reader.side(sources_of(arguments)[-1])
-        linked = [reader.read(path) for path in arguments.link_input or ()]
-    inputs = LinkInputs(file for each in linked for file in each.files)
-    unread = [f"{gap.file}: {gap.detail}" for each in linked for gap in link_input_gaps(each)]
-    if arguments.format:
-        from offscope.views.reports import json
-
-        console.emit(json.inspection(build, inputs))
-    else:
-        from offscope.views.reports import inspection
-
-        console.emit(inspection.render(build, console.style_for(bool(arguments.all)), inputs))
-    gaps = gaps_of(build)
-    report_gaps(unread if both_on_screen(arguments) else gaps + unread)
-    return 2 if gaps or unread else 0
-
-
+@command(
+    "runs",
+    "say which GPUs run a build, from which driver on",
+    flags=(
+        flags.ONE_BUILD,
+        flags.JSON,
+        flags.ALL,
+        Flag(
+            "--gpu",
+            action="append",
+            metavar="NAME",
+            help="a product, cloud instance or target: T4, g5.xlarge, sm_89; repeatable",
+        ),
+        Flag(
+            "--driver",
+            metavar="VERSION",
+            help="NVIDIA's driver (535), the CUDA that it reports (12.2), or ROCm (6.2)",
+        ),
+        Flag("--here", action="store_true", help="this machine's GPUs and driver"),
+        *flags.READING,
+    ),
+    status="Exit status: 1 if it fails on a GPU that was named, 2 if that cannot be told, else 0.",
+)
 def runs(arguments: Namespace) -> int:
+    from offscope.answers.answers import answers_of, gpu_libraries
     from offscope.answers.running import survey
-    from offscope.answers.running.libraries import libraries
     from offscope.platforms import here
     from offscope.platforms.gpus import gpu_names
     from offscope.platforms.gpus.launch import Verdict
@@ -57,25 +62,38 @@ def runs(arguments: Namespace) -> int:
         raise UsageError(str(error)) from None
     with reading(arguments) as reader:
         build = reader.read(arguments.new)
+    libraries = gpu_libraries(answers_of(build))
     if machines:
-        replies = list(survey.for_these_gpus(build, machines))
+        answers = list(survey.for_these_gpus(libraries, machines))
     else:
-        replies = [r for library in libraries(build) for r in survey.for_every_gpu(library, driver)]
+        answers = [a for library in libraries for a in survey.for_every_gpu(library, driver)]
     if arguments.format:
-        console.emit(report.as_json(build, replies))
+        console.emit(report.as_json(build, answers))
     else:
-        render = report.answers if machines else report.table
-        console.emit(render(build, replies, console.style_for(bool(arguments.all))))
+        render = report.plain_answers if machines else report.table
+        console.emit(render(build, answers, console.style_for(bool(arguments.all))))
     if report_gaps(gaps_of(build)):
         return 2
     if not machines:
         return 0
-    verdicts = {reply.verdict for reply in replies}
+    verdicts = {answer.verdict for answer in answers}
     if not verdicts or Verdict.UNKNOWN in verdicts:
         return 2
     return 1 if Verdict.FAILS in verdicts else 0
 
 
+@command(
+    "history",
+    "show several releases as columns, with what changed from each to the next",
+    flags=(
+        InputFlag("paths", nargs="+", help="builds or snapshots, oldest first"),
+        flags.JSON,
+        Flag("--format", choices=("text", "json", "markdown", "html"), help="default: text"),
+        flags.OUTPUT,
+        *flags.READING,
+    ),
+    status=NO_GATE_STATUS,
+)
 def history(arguments: Namespace) -> int:
     from offscope.answers.history import release_of
     from offscope.views.reports import history as report
@@ -94,25 +112,97 @@ def history(arguments: Namespace) -> int:
     return report_gaps(gaps)
 
 
+@command(
+    "code",
+    "list a kernel's code, or show how it differs between two builds",
+    flags=(
+        InputFlag("old"),
+        InputFlag("new", metavar="NEW", nargs="?"),
+        Flag("--all", action="store_true", help="every kernel that matches, and equal lines too"),
+        flags.kernel(required=True),
+        flags.TARGET,
+        *flags.READING,
+    ),
+    status=NO_GATE_STATUS,
+)
+def code(arguments: Namespace) -> int:
+    from offscope.kernels import kernel_view
+    from offscope.kernels.selection import Selection
+    from offscope.parsers.store import Store
+    from offscope.views.reports import code as report
+    from offscope.views.wording import code_words
+
+    if arguments.new is None:
+        arguments.old, arguments.new = None, arguments.old
+    selection, paired = Selection(arguments.kernel, arguments.target), bool(arguments.old)
+    # A kernel that was renamed is in an image that the selection does not take.
+    store = Store(Selection(None if paired else arguments.kernel, arguments.target).takes_image)
+    with reading(arguments, store) as reader:
+        builds = [reader.side(source) for source in sources_of(arguments)]
+    status = report_gaps([gap for build in builds for gap in gaps_of(build)])
+    rows = list(
+        kernel_view.chosen_rows(builds[0] if paired else None, builds[-1], selection, store)
+    )
+    if not rows and not status:
+        raise UsageError(selection.why_none(builds))
+    style = console.style_for(bool(arguments.all))
+    if paired and len(rows) > 1:
+        rows.sort(key=lambda item: not code_words.grade_of(item[1]))
+        telling = sum(bool(code_words.grade_of(row)) for _, row in rows)
+    else:
+        telling = len(rows)
+    shown = len(rows) if arguments.all else min(telling, _LISTINGS)
+    views = (kernel_view.view_of(file, row, store) for file, row in rows[:shown])
+    blocks = [report.listing(view, paired, style) for view in views]
+    if rest := rows[shown:]:
+        blocks.append(report.unlisted(rest, paired, style))
+    console.emit("\n".join(blocks))
+    return status
+
+
+@command(
+    "export-list",
+    "write the exports that consumers need, as a linker takes them",
+    flags=(
+        flags.ONE_BUILD,
+        InputFlag(
+            "--consumer",
+            action="extend",
+            nargs="+",
+            help="modules, objects or archives whose imports are to be exported",
+        ),
+        Flag("--keep", action="append", metavar="GLOB", help="export these too; repeatable"),
+        Flag(
+            "--format",
+            choices=("def", "version-script", "list"),
+            help="default: def for a DLL, version-script for ELF",
+        ),
+        flags.OUTPUT,
+        flags.LINK_INPUT,
+        *flags.READING,
+    ),
+    status=NO_GATE_STATUS,
+)
 def export_list(arguments: Namespace) -> int:
-    from offscope.diff.needs import NoExportList, needs_of
-    from offscope.names.groups import export_groups
-    from offscope.names.text import counted
+    from offscope.diff.export_list import NoExportList, needs_of
+    from offscope.model import Depth
     from offscope.views.reports import export_list as report
-    from offscope.views.wording import gap_text
+    from offscope.views.wording.groups import export_groups
+    from offscope.views.wording.verdict import gap_text
 
     if not (arguments.consumer or arguments.keep):
         raise UsageError("say what to export, with --consumer or --keep")
-    checked = evaluate(arguments, options_of(arguments)._replace(find_policy=False))
+    options = options_of(arguments)._replace(find_policy=False, depth=Depth.LINK_TABLES)
+    checked = evaluate(arguments, options)
     # A list that lacks a name would break a consumer, so a gap writes none.
     if gaps := [g for g in checked.gaps if g.part not in ("images", "kernels", "options")]:
         report_gaps([gap_text(gap, checked) for gap in gaps])
         raise UsageError("no list was written")
     try:
-        needs = needs_of(checked.analysis, arguments.keep or ())
+        needs = needs_of(checked, arguments.keep or ())
     except NoExportList as error:
         raise UsageError(str(error)) from None
-    if not needs.exports and not needs.doubts:
+    if not needs.exports and not needs.nameless:
         raise UsageError(f"the consumers need nothing of {needs.library.name}")
     by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1].lower())
     name = arguments.format or by_suffix or report.usual_format(needs.library)
@@ -123,18 +213,4 @@ def export_list(arguments: Namespace) -> int:
             f"the list leaves out {counted(len(needs.left_out), 'export')} that no consumer needs: "
             f"{export_groups(needs.left_out, 100)}. --keep GLOB adds any."
         )
-    return report_gaps(needs.doubts)
-
-
-def explain(arguments: Namespace) -> int:
-    from offscope.diff.policy_file import suggestion
-    from offscope.diff.rules import RULES
-    from offscope.views.reports import explain
-
-    name, style = arguments.rule, console.style_for()
-    if name is not None and name not in RULES:
-        raise UsageError(
-            f'there is no rule "{name}".{suggestion(name, RULES)} `offscope explain` lists them.'
-        )
-    console.emit(explain.explanation(name, style) if name else explain.listing(style))
-    return 0
+    return report_gaps(report.doubts(needs))

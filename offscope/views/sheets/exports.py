@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from offscope.answers import export_model
 from offscope.answers.roles import ExportRole
 from offscope.diff.report import Report
-from offscope.diff.tables.row import Aspect, Row
+from offscope.diff.tables.row import Aspect, Row, TableName
 from offscope.model import Export, Import
 from offscope.names.cxx import group, template
 from offscope.names.demangle import readable
@@ -17,7 +17,7 @@ from offscope.names.paths import short_file
 from offscope.names.text import counted
 from offscope.sides import Side
 from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
-from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span, bar
+from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span, Tab, bar
 
 _KINDS = {"function": "func", "absolute": "abs"}
 _ROLE_GROUPS = {
@@ -52,12 +52,20 @@ def symbol_label(item: Export | Import) -> tuple[str, str]:
 
 
 class Exports(PairSheet[Export]):
+    title = "Exports"
+    tab = Tab(2, "Exports")
+    table = TableName.EXPORTS
     noun = "export"
     part = "exports"
     empty = "Nothing here exports a symbol."
     groupings: tuple[str, ...] = ("role", "namespace", "template")
     folds_by = "role"
+    lists_exports = True
     sortings = ("name", "size", "change")
+
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return any(pair.old.exports or pair.new.exports for pair in report.pairs)
 
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(
@@ -66,21 +74,13 @@ class Exports(PairSheet[Export]):
         self._join_renames()
         self._unmark_shifts()
         files = [file for pair in self.pairs for file in (pair.old, pair.new)]
-        loadings = report.analysis.old_loading, report.analysis.loading
-        self._users = [loading.users if loading else {} for loading in loadings]
-        self._used = sum(bool(self.users(row)) for row in self.rows) if any(self._users) else 0
-        self._inputs = report.analysis.link_inputs
+        sides = (side for changes in report.installations for side in changes.sides)
+        has_users = any(side.loading.users for side in sides)
+        self._used = sum(bool(self.users(row)) for row in self.rows) if has_users else 0
+        self._inputs = report.given.link_inputs
         is_pe = [file.format in ("pe", "def") for file in files if file.exports]
-        wanted = (
-            (self.several, self.file_column() if self.several else Column("", 0)),
-            (self._inputs.files, Column("origin", 24, spare=True, shared=True)),
-            (self._used, Column("users", 5, right=True, shared=True)),
-            (True, Column("kind", 9 if not all(is_pe) else 7, spare=self.several)),
-            (any(is_pe), Column("ordinal", 7, right=True, spare=True, both=11)),
-            (not all(is_pe), Column("bytes", 7, right=True, spare=self.several, both=13)),
-        )
-        self._shown = [bool(on) for on, _ in wanted]
-        self.columns = tuple(column for on, column in wanted if on)
+        self._has_ordinals, self._has_sizes = any(is_pe), not all(is_pe)
+        self.columns = tuple(self._columns())
         if not self.alone and any(ruling.is_quiet for ruling in report.rulings):
             self.grouped = "role"  # so that the names which nobody relies on come last
         if self._used:
@@ -90,6 +90,19 @@ class Exports(PairSheet[Export]):
             self.groupings, self.folds_by = ("origin", *self.groupings), "origin"
         dlls = [pair.new for pair in self.pairs if pair.new.format == "pe" and pair.new.exports]
         self._fullest = max(((export_model.ordinals_used(f), f.name) for f in dlls), default=None)
+
+    def _columns(self) -> Iterator[Column]:
+        if self.several:
+            yield self.file_column()
+        if self._inputs.files:
+            yield Column("origin", 24, spare=True, shared=True)
+        if self._used:
+            yield Column("users", 5, right=True, shared=True)
+        yield Column("kind", 9 if self._has_sizes else 7, spare=self.several)
+        if self._has_ordinals:
+            yield Column("ordinal", 7, right=True, spare=True, both=11)
+        if self._has_sizes:
+            yield Column("bytes", 7, right=True, spare=self.several, both=13)
 
     def _join_renames(self) -> None:
         """A removed export and its likely successor share a row."""
@@ -121,23 +134,19 @@ class Exports(PairSheet[Export]):
         return symbol_label(item)
 
     def users(self, row: SheetRow[Export]) -> list[str]:
-        pair = self.pair(row)
-        sides = zip((row.old, row.new), (pair.old, pair.new), self._users, strict=True)
-        return sorted(
-            {
-                module.file.name
-                for export, file, users in sides
-                if export is not None
-                for module in users.get(file.path, {}).get(export.key, ())
-            }
-        )
+        pair, found = self.pair(row), set[str]()
+        for side, export, file in zip(Side, (row.old, row.new), (pair.old, pair.new), strict=True):
+            if export and (loading := self.loading(row, side)):
+                modules = loading.users.get(file.path, {}).get(export.key, ())
+                found.update(module.file.name for module in modules)
+        return sorted(found)
 
     def is_used(self, row: SheetRow[Export]) -> bool:
         return bool(self.users(row))
 
     def to_export(self, rows: list[SheetRow[Export]]) -> list[Export]:
         """The rows as a linker takes them. An ordinal is kept only where a consumer imports by it."""
-        modules = self.report.analysis.loading.layout.modules
+        modules = (m for c in self.report.installations for m in c.new.loading.layout.modules)
         numbers = {i.ordinal for m in modules for i in m.file.imports if i.name is None}
         # Of a renamed export, the consumers know the old name.
         items = (row.old if row.old and row.mark == "±" else row.item for row in rows)
@@ -146,15 +155,29 @@ class Exports(PairSheet[Export]):
 
     def cells(self, row: SheetRow[Export], item: Export) -> list[Span]:
         kind = "forward" if item.forwarder else _KINDS.get(item.kind or "", item.kind or "")
-        cells = [
-            (short_file(row.file), "dim"),
-            (str(self._inputs.origin(item) or ""), "dim"),
-            (str(len(self.users(row)) or "") if self._used else "", "info"),
-            (f"weak {kind}" if item.binding in ("weak", "unique") else kind, "dim"),
-            ("" if item.ordinal is None else str(item.ordinal), "dim"),
-            (f"{item.size:,}" if item.size else "", "dim" if item.kind == "function" else ""),
-        ]
-        return [cell for cell, on in zip(cells, self._shown, strict=True) if on]
+        cells = []
+        if self.several:
+            cells.append((short_file(row.file), "dim"))
+        if self._inputs.files:
+            cells.append((str(self._inputs.origin(item) or ""), "dim"))
+        if self._used:
+            cells.append((str(len(self.users(row)) or ""), "info"))
+        cells.append((f"weak {kind}" if item.binding in ("weak", "unique") else kind, "dim"))
+        if self._has_ordinals:
+            cells.append(("" if item.ordinal is None else str(item.ordinal), "dim"))
+        if self._has_sizes:
+            size = f"{item.size:,}" if item.size else ""
+            cells.append((size, "dim" if item.kind == "function" else ""))
+        return cells
+
+    def remarks(self, row: SheetRow[Export]) -> list[str]:
+        export = row.item
+        remarks = []
+        if export.binding not in (None, "global", "weak"):
+            remarks.append(export.binding)
+        if export.forwarder:
+            remarks.append(f"-> {export.forwarder}")
+        return remarks
 
     def banner(self) -> list[Line]:
         lines = super().banner()
@@ -172,7 +195,7 @@ class Exports(PairSheet[Export]):
                 ]
             )
         if self._used:
-            consumers = counted(len(self.report.analysis.consumers), "consumer")
+            consumers = counted(len(self.report.consumers), "consumer")
             count = f"{self._used:,} are imported by the {consumers}. "
             lines.append([(count, ""), ("U shows only those, and g groups by user.", "dim")])
         return lines
@@ -185,7 +208,7 @@ class Exports(PairSheet[Export]):
             return self._inputs.source_of(row.item)
         if by == "role":
             side = Side.OLD if row.new is None else Side.NEW
-            role = self.report.analysis.interface(self.pair(row), side).of(row.item)
+            role = self.changes_of(row).interface(self.pair(row), side).of(row.item)
             return _ROLE_GROUPS.get(role) or group(row.name)
         if by == "namespace":
             return group(row.name)
@@ -196,7 +219,7 @@ class Exports(PairSheet[Export]):
 
     @cached_property
     def _names(self) -> list[str]:
-        return [short_file(consumer.file) for consumer in self.report.analysis.consumers]
+        return [short_file(consumer.file) for consumer in self.report.consumers]
 
     def size(self, item: Export) -> int:
         return item.size or 0
@@ -213,7 +236,7 @@ class Exports(PairSheet[Export]):
         if not users:
             return None
         return Jump(
-            "Imports",
+            TableName.IMPORTS,
             f"importers of {row.text}",
             lambda r: r.item.name in names and posixpath.basename(r.file) in users,
         )

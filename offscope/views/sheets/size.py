@@ -1,11 +1,14 @@
 """What a package's bytes are spent on."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from offscope.answers import sizes
 from offscope.diff.report import Report
+from offscope.grouping import grouped
 from offscope.names.text import signed_size, size_text
+from offscope.views.sheets.files import FILES_TAB
 from offscope.views.sheets.pairs import compared
 from offscope.views.sheets.sheet import Column, Line, Scope, Sheet, SheetRow, Span, bar
 
@@ -20,6 +23,8 @@ class Spent(NamedTuple):
 
 
 class SizeSheet(Sheet[Spent]):
+    title = "Size"
+    tab = FILES_TAB
     noun = "part"
     columns = (
         Column("change", 10, right=True, shared=True),
@@ -30,15 +35,16 @@ class SizeSheet(Sheet[Spent]):
     name_room = 20
     opens_on_changes = False
 
+    @classmethod
+    def is_present(cls, report: Report) -> bool:
+        return bool(report.new.size) and not report.new.single
+
     def __init__(self, report: Report, scope: Scope) -> None:
-        old, new = report.analysis.old, report.analysis.new
-        after = dict(sizes.causes(list(sizes.breakdown(new).items())))
+        old, new = report.old, report.new
+        self._shares = report.growth.new.most_common()
         self.is_paired = bool(old and old.size and old.packed == new.packed)
-        before = {}
-        if old and self.is_paired:
-            before = dict(
-                sizes.causes(list(sizes.breakdown(old, report.analysis.new_paths).items()))
-            )
+        after = dict(sizes.by_use(report.growth.new))
+        before = dict(sizes.by_use(report.growth.old)) if self.is_paired else {}
         rows = []
         for use in after | before:
             was, now = (
@@ -67,6 +73,20 @@ class SizeSheet(Sheet[Spent]):
             (size_text(item.size), ""),
             (bar(item.size, self.largest, _BAR), "bar"),
         ]
+
+    @cached_property
+    def _shares_by_use(self) -> dict[str, list[tuple[sizes.Share, int]]]:
+        return grouped(self._shares, lambda item: item[0].name)
+
+    def remarks(self, row: SheetRow[Spent]) -> list[str]:
+        """The files that the bytes are in, with the largest share first."""
+        shares = self._shares_by_use.get(row.name, [])
+        if len(shares) != 1:
+            return [f"{size_text(size)} in {share.file}" for share, size in shares]
+        # A row that is named after its file lacks only the folder.
+        [(share, _)] = shares
+        place = share.file if share.use else share.file.removesuffix(row.name)
+        return [f"in {place}"] if place else []
 
     def size(self, item: Spent) -> int:
         return item.size

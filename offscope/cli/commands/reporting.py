@@ -1,0 +1,92 @@
+"""The commands that report on builds: `inspect`, and the gates `diff` and `check`."""
+
+from argparse import Namespace
+
+from offscope.cli import console, flags
+from offscope.cli.commands.common import (
+    both_on_screen,
+    deliver,
+    evaluate,
+    gaps_of,
+    options_of,
+    reading,
+    report_gaps,
+    reports_of,
+    sources_of,
+)
+from offscope.cli.declaration import InputFlag, command
+from offscope.request import Options
+from offscope.views.reports.formats import FORMATS, render
+
+_STATUS = {"passed": 0, "failed": 1, "incomplete": 2}
+
+
+@command(
+    "inspect",
+    "say what is in a build",
+    flags=(flags.ONE_BUILD, flags.JSON, flags.ALL, flags.LINK_INPUT, *flags.READING),
+)
+def inspect(arguments: Namespace) -> int:
+    from offscope.answers.linking import LinkInputs
+    from offscope.diff import engine
+    from offscope.diff.gaps import in_link_input
+
+    with reading(arguments) as reader:
+        build = reader.side(sources_of(arguments)[-1])
+        linked = [reader.read(path) for path in arguments.link_input or ()]
+    unread = [f"{gap.file}: {gap.detail}" for each in linked for gap in in_link_input(each)]
+    if arguments.format:
+        from offscope.views.reports import json
+
+        inputs = LinkInputs(file for each in linked for file in each.files)
+        console.emit(json.inspection(build, inputs))
+    else:
+        from offscope.views.reports import inspection
+
+        report = engine.aligned(None, build, link_inputs=linked)
+        console.emit(inspection.render(report, console.style_for(bool(arguments.all))))
+    gaps = gaps_of(build)
+    report_gaps(unread if both_on_screen(arguments) else gaps + unread)
+    return 2 if gaps or unread else 0
+
+
+@command(
+    "diff",
+    "compare two builds",
+    flags=(
+        InputFlag("old", metavar="OLD"),
+        InputFlag("new", metavar="NEW"),
+        *flags.REPORTS,
+        *flags.GATE,
+        *flags.LOGS,
+        *flags.READING,
+    ),
+)
+def diff(arguments: Namespace) -> int:
+    return _gate(arguments, options_of(arguments))
+
+
+@command(
+    "check",
+    "run the rules that need only one build",
+    flags=(flags.ONE_BUILD, *flags.REPORTS, *flags.GATE, *flags.READING),
+)
+def check(arguments: Namespace) -> int:
+    from offscope.model import Depth
+
+    # No rule for one build looks inside an image, but a report that shows the sheets does.
+    shows_sheets = any(FORMATS[name].shows_sheets for name, _ in reports_of(arguments))
+    depth = None if shows_sheets else Depth.DEVICE_HEADERS
+    return _gate(arguments, options_of(arguments)._replace(depth=depth))
+
+
+def _gate(arguments: Namespace, options: Options) -> int:
+    from offscope.views.wording.verdict import gap_texts
+
+    report = evaluate(arguments, options)
+    for name, path in reports_of(arguments):
+        style = console.style_for(bool(arguments.all), to_file=path != "-")
+        deliver(render(name, report, style), path)
+    if report.gaps and not both_on_screen(arguments):
+        report_gaps(gap_texts(report))
+    return _STATUS[report.outcome]

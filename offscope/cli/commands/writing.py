@@ -1,0 +1,131 @@
+"""The commands whose result is a file: a baseline, a policy or the device images."""
+
+import os
+from argparse import Namespace
+
+from offscope.cli import console, flags
+from offscope.cli.commands.common import (
+    deliver,
+    evaluate,
+    gaps_of,
+    options_of,
+    reading,
+    report_gaps,
+    sources_of,
+)
+from offscope.cli.console import UsageError
+from offscope.cli.declaration import Flag, InputFlag, OutputFlag, command
+from offscope.names.text import counted, path_text, printable
+
+
+@command(
+    "snapshot",
+    "write a baseline that stands for a build",
+    flags=(
+        flags.ONE_BUILD,
+        OutputFlag(required=True, help="gzipped if it ends in .gz"),
+        InputFlag("--log", dest="new_log", metavar="FILE", help="a build log to keep with it"),
+        *flags.READING,
+    ),
+)
+def snapshot(arguments: Namespace) -> int:
+    import gzip
+
+    from offscope.parsers.store import Store
+    from offscope.pipeline import with_bodies
+    from offscope.snapshot import dump
+
+    with reading(arguments, store := Store()) as reader:
+        build = with_bodies(reader.side(sources_of(arguments)[-1]), store)
+    status = report_gaps(gaps_of(build))
+    # A part that offscope cannot read is worth recording. A damaged input is no baseline.
+    tolerable = ("unsupported", "unrecognised", "external", "unknown")
+    gaps = [gap for file in (*build.files, *build.logs) for gap in file.gaps]
+    is_damaged = any(gap.reason not in tolerable for gap in gaps)
+    if is_damaged or not any(file.whole("file") for file in build.files):
+        raise UsageError(f"{arguments.output} was not written")
+    content = dump(build)
+    is_packed = arguments.output.endswith(".gz")
+    deliver(gzip.compress(content, 6, mtime=0) if is_packed else content, arguments.output)
+    return status
+
+
+@command(
+    "accept",
+    "add policy entries for the findings that fail the gate",
+    flags=(
+        InputFlag("old", metavar="OLD", nargs="?"),
+        InputFlag("new", metavar="NEW"),
+        *flags.GATE,
+        *flags.LOGS,
+        Flag("--reason", required=True, help="why these changes are fine"),
+        *flags.READING,
+    ),
+)
+def accept(arguments: Namespace) -> int:
+    from offscope.diff import policy_file
+    from offscope.views.wording.verdict import gap_texts
+
+    if not arguments.reason.strip():
+        raise UsageError("--reason is empty")
+    options = options_of(arguments)
+    if options.policy and not os.path.exists(options.policy):
+        options = options._replace(policy=None, find_policy=False)  # It is about to be made.
+    report = evaluate(arguments, options)
+    path = arguments.policy or report.policy.path or policy_file.DEFAULT
+    if report_gaps(gap_texts(report)):
+        raise UsageError(f"the comparison is incomplete, so {path} was not changed")
+    reason, several_files = path_text(arguments.reason), not report.new.single
+    entries = [
+        policy_file.entry_for(ruling.rule.id, hit, reason, several_files)
+        for ruling in report.failing
+        if not ruling.rule.about_policy
+        for hit in ruling.hits
+    ]
+    try:
+        added = policy_file.add_entries(path, entries)
+    except policy_file.PolicyError as error:
+        raise UsageError(str(error)) from None
+    if added:
+        console.emit(f"Added {counted(added, 'entry')} to {printable(path)}.\n")
+    else:
+        console.emit("Nothing to accept.\n")
+    return 0
+
+
+@command(
+    "extract",
+    "write the device images, unpacked, as files",
+    flags=(
+        flags.ONE_BUILD,
+        flags.kernel(required=False),
+        flags.TARGET,
+        OutputFlag(metavar="DIR", required=True),
+        Flag("--force", action="store_true", help="overwrite files that are there"),
+        *flags.READING,
+    ),
+)
+def extract(arguments: Namespace) -> int:
+    from offscope.kernels import extraction
+    from offscope.kernels.selection import Selection
+    from offscope.names.demangle import readable_kernel
+    from offscope.parsers.store import Store
+    from offscope.views.wording.groups import kernel_groups
+
+    selection = Selection(arguments.kernel, arguments.target)
+    with reading(arguments, store := Store(selection.takes_image)) as reader:
+        build = reader.read(arguments.new)
+    written = extraction.extract(build, store, selection, arguments.output, arguments.force)
+    if not written and (images := [image for file in build.files for image in file.images]):
+        if not any(map(selection.takes_image, images)):
+            raise UsageError(selection.why_none([build]))
+        raise UsageError(f"{arguments.new} lists images, but does not hold their bytes")
+    lines = []
+    for name, source, image in written:
+        kernels = kernel_groups((readable_kernel(kernel.name) for kernel in image.kernels), 60)
+        lines.append("\t".join(map(printable, (name, source, image.location, kernels))) + "\n")
+    console.emit("".join(lines))
+    status = report_gaps(gaps_of(build))
+    if not written and not status:
+        console.complain(f"{arguments.new} holds no device images")
+    return status
