@@ -23,7 +23,9 @@ def load(path: str | os.PathLike[str]) -> Build:
     """
     from offscope.pipeline import Reader
 
-    return Reader().read(os.fspath(path))
+    reader = Reader()
+    reader.read_types([os.fspath(path)])
+    return reader.read(os.fspath(path))
 
 
 def compare(old: Build | str | os.PathLike[str], new: Build | str | os.PathLike[str]) -> Comparison:

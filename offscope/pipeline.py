@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from offscope.model import Build, Depth, File, Gap, Image
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
 from offscope.parsers.code.kernels import DECODABLE
+from offscope.parsers.debug.wanted import wanted_types
 from offscope.parsers.inputs import InputReader, comparable, reopened
 from offscope.parsers.large import LargeFile, large_files
 from offscope.parsers.limits import Budget
@@ -55,7 +56,7 @@ class Reader:
         self._max_size, self._progress = options.max_size, progress
         self._builds = {} if builds is None else builds
         self._known = Known(store, min(options.depth or Depth.KERNELS, Depth.KERNELS))
-        self._hash_all = hash_all
+        self._hash_all, self._debug = hash_all, options.debug
         for path, build in list(self._builds.items()):
             if build.depth < self._known.depth:
                 del self._builds[path]
@@ -119,6 +120,16 @@ class Reader:
             apart = [self.workers.read(f, partial(self._tell_now_and_then, f.label)) for f in large]
             self._builds[path] = self._begun.pop(path).finish(apart, self._hash_all)
         return self._builds[path]
+
+    def read_types(self, paths: Sequence[str], consumers: Sequence[str] = ()) -> None:
+        """Gives these inputs their types. A shallow read takes only what modules share."""
+        builds = {path: self.read(path) for path in (*paths, *consumers)}
+        interfaces = self._known.depth >= Depth.KERNELS
+        given = set(consumers) - set(paths)
+        if wanted := wanted_types(builds, given, bool(self._debug), interfaces):
+            from offscope.parsers.debug.inputs import TypeReader
+
+            self._builds |= TypeReader(self._max_size, self.tell).read(builds, wanted, self._debug)
 
     def side(self, source: Source | Build) -> Build:
         if isinstance(source, Build):
@@ -187,6 +198,7 @@ def run(
     # Builds that are kept will be compared again, with files that do not exist yet.
     with Reader(options, progress, builds, store, hash_all=builds is not None) as reader:
         reader.expect((*sources, *options.consumers, *options.link_inputs))
+        reader.read_types([s.path for s in sides if isinstance(s, Source)], options.consumers)
         old = reader.side(request.old) if request.old else None
         new = reader.side(request.new)
         if old:

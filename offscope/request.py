@@ -28,6 +28,7 @@ class Options(NamedTuple):
     # How far to read a build that is checked alone; None for all that reports and sheets can show.
     # A comparison, or a policy that requires GPUs or targets, reads everything whatever this says.
     depth: "Depth | None" = None
+    debug: tuple[str, ...] = ()  # separate debug files, or folders or packages of them
 
 
 class Request(NamedTuple):

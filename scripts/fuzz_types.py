@@ -18,6 +18,7 @@ with atheris.instrument_imports(
     include=["offscope.parsers.debug", "offscope.answers.types", "offscope.diff.types"]
 ):
     from offscope.answers.types.exposure import Exposure
+    from offscope.answers.types.layout import Layouts
     from offscope.diff.types.compare import compare_types
     from offscope.diff.types.consumers import Consumer
     from offscope.diff.types.harm import harm_with
@@ -53,7 +54,7 @@ def one(content):
         keys = [export.key for export in sample.file.exports]
         for old, new in ((sound, table), (table, sound)):
             changes = compare_types(old, new, {(key, key): Exposure.OPEN for key in keys})
-            consumer = Consumer(old, new, {key: key for key in keys})
+            consumer = Consumer(old, Layouts(new), {key: key for key in keys})
             for change in changes.signatures + changes.types:
                 harm_with(change, [consumer])
 

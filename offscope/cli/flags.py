@@ -36,6 +36,11 @@ LINK_INPUT = InputFlag(
     action="append",
     help="objects and archives that the new library was linked from; repeatable",
 )
+DEBUG = InputFlag(
+    "--debug",
+    action="append",
+    help="separate debug files, or folders or packages of them; repeatable",
+)
 
 REPORTS = (
     JSON,
@@ -67,6 +72,7 @@ GATE = (
         help="modules that must still load, or objects that must link; repeatable",
     ),
     LINK_INPUT,
+    DEBUG,
 )
 LOGS = (
     InputFlag("--old-log", metavar="FILE", help="the old side's build log"),

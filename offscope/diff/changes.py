@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from offscope.diff.gpus import GpuChange, LibraryChange
     from offscope.diff.tables.device import DeviceTable
     from offscope.diff.tables.options import LinkTable
+    from offscope.diff.types.installation import InstallationTypes
 
 
 class Given(NamedTuple):
@@ -87,6 +88,15 @@ class Changes:
     def loading(self) -> LoadingChanges:
         old_paths = {path: pair.old.path for path, pair in self.by_path.items()}
         return LoadingChanges(self.old, self.new, old_paths)
+
+    @cached_property
+    def types(self) -> InstallationTypes | None:
+        """None where no file of the new build has any."""
+        if not any(pair.new.types and pair.new.types.types for pair in self.pairs):
+            return None
+        from offscope.diff.types.installation import InstallationTypes
+
+        return InstallationTypes(self)
 
     @cached_property
     def libraries(self) -> list[LibraryChange]:

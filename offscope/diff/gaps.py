@@ -42,6 +42,8 @@ def remarks(installations: Sequence[Changes], skipped: Skipped) -> Iterator[Rema
             old, new = pair.old, pair.new
             if old.images and new.images and bool(old.facts.type) != bool(new.facts.type):
                 yield Remark(Topic.NO_HOST_CODE, pair.path)
+            if any(a.types and b.has_dwarf and not b.types for a, b in ((old, new), (new, old))):
+                yield Remark(Topic.TYPES_SKIPPED)
         if Recorded.CODE in skipped.facts and any(t.shared for _, t in changes.device_tables()):
             yield Remark(Topic.CODE_SKIPPED)
         if changes.old and bool(changes.logs.old) != bool(changes.logs.new):
@@ -52,7 +54,7 @@ def in_consumer(build: Build) -> Iterator[Unread]:
     for file in build.files:
         label = build.path if build.single else file.path
         for gap in file.gaps:
-            if gap.part in ("file", "members", "sections", "imports"):
+            if gap.part in ("file", "members", "sections", "imports", "types"):
                 yield Unread("consumer", label, gap.part, gap.reason, gap.detail)
     if not any(f.is_module or is_unlinked(f) or not f.whole("imports") for f in build.files):
         why = "it holds no library, program or object whose imports could be checked"

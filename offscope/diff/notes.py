@@ -22,6 +22,7 @@ class Topic(Enum):
     ONLY_HASHED = auto()
     MEMBERS_SKIPPED = auto()
     CODE_SKIPPED = auto()
+    TYPES_SKIPPED = auto()
     CONDITIONS_SKIPPED = auto()
     SIZE_SKIPPED = auto()
 

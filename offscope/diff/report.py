@@ -17,6 +17,7 @@ from offscope.diff.sizes import Growth
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row
 from offscope.diff.tallies import ExportTally, KernelTally
+from offscope.diff.types.tally import TypeTally
 from offscope.diff.unchecked import Unchecked, unchecked
 from offscope.model import Build, Recorded
 
@@ -115,6 +116,10 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @cached_property
     def kernels(self) -> KernelTally:
         return KernelTally(self.pairs, Recorded.CODE not in self.given.lacking)
+
+    @cached_property
+    def types(self) -> TypeTally:
+        return TypeTally(self.installations)
 
     @cached_property
     def growth(self) -> Growth:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from offscope.diff.result import Blind
 from offscope.model import Build, Depth
+from offscope.model.types import Absence
 from offscope.names.paths import is_compiled, is_device_file
 from offscope.platforms.gpus.side_files import gpu_of
 
@@ -24,6 +25,21 @@ class Unchecked(Struct, frozen=True):
     count: int = 0
 
 
+class UntypedExports(Unchecked, frozen=True):
+    """`count` is that of the exports whose types were not compared."""
+
+    compared: int = 0
+    reasons: tuple[tuple[Absence, int], ...] = ()  # the commonest first
+
+
+class UndefinedClasses(Unchecked, frozen=True):
+    """The debug information only declares them."""
+
+
+class UntypedConsumers(Unchecked, frozen=True):
+    """Their library has types, but they have none."""
+
+
 class UnreadCode(NamedTuple):
     file: str
     kind: str = ""  # an image format or a language; empty if the whole file is such code
@@ -35,7 +51,7 @@ def unchecked(report: Report) -> Iterator[Unchecked]:
     if unseen:
         yield Unchecked("libraries", tuple(sorted(unseen)), len(unseen))
     if any(file.facts.type for file in files):
-        yield Unchecked("types")
+        yield from _types(report)
         yield Unchecked("host code")
     if report.new.depth < Depth.KERNELS:
         yield Unchecked("kernels")
@@ -43,6 +59,17 @@ def unchecked(report: Report) -> Iterator[Unchecked]:
         yield Unchecked("kernel code", count=count)
     if paths := tuple(dict.fromkeys(code.file for code in unread_code(report.new))):
         yield Unchecked("device code", paths, len(paths))
+
+
+def _types(report: Report) -> Iterator[Unchecked]:
+    tally = report.types
+    if tally.lacking or not (tally.compared or tally.modules):
+        reasons = tuple(sorted(tally.lacking.items(), key=lambda item: (-item[1], item[0])))
+        yield UntypedExports("types", (), tally.lacking.total(), tally.compared, reasons)
+    if names := tuple(sorted(tally.undefined)):
+        yield UndefinedClasses("types", names, len(names))
+    if paths := tuple(sorted(tally.untyped_consumers)):
+        yield UntypedConsumers("types", paths, len(paths))
 
 
 def unread_code(build: Build) -> list[UnreadCode]:

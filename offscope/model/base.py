@@ -8,7 +8,16 @@ Value: TypeAlias = Any
 """JSON data: a string, number or boolean, or a list (never a tuple) or dict of them."""
 
 Part = Literal[
-    "file", "members", "sections", "exports", "imports", "images", "kernels", "options", "compilers"
+    "file",
+    "members",
+    "sections",
+    "exports",
+    "imports",
+    "images",
+    "kernels",
+    "options",
+    "compilers",
+    "types",
 ]
 Reason = Literal[
     "missing",

@@ -8,6 +8,7 @@ from offscope.model.base import Gap, Part, Record
 from offscope.model.device import Image, Kpack
 from offscope.model.host import ArchiveMember, Export, Facts, Import, Section
 from offscope.model.toolchain import Compiler, OptionSet
+from offscope.model.types import TypeTable
 
 # A gap in any of these leaves the part on the left in doubt too.
 _RESTS_ON: dict[Part, tuple[Part, ...]] = {
@@ -61,6 +62,7 @@ class File(Record, frozen=True, kw_only=True):
     unread_code: dict[str, str] = {}  # by language, a hash of the kernel sources and shaders in it
     option_sets: tuple[OptionSet, ...] = ()
     compilers: tuple[Compiler, ...] = ()
+    types: TypeTable | None = None  # None if it has no debug information, or that was not read
     notes: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
 
@@ -81,6 +83,10 @@ class File(Record, frozen=True, kw_only=True):
     def is_module(self) -> bool:
         """Whether a loader loads it."""
         return self.facts.type in ("shared library", "executable")
+
+    @property
+    def has_dwarf(self) -> bool:
+        return any(section.name in (".debug_info", ".zdebug_info") for section in self.sections)
 
     @property
     def is_listing(self) -> bool:

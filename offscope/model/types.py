@@ -30,7 +30,8 @@ Absence = Literal[
     "split",  # -gsplit-dwarf
     "lines only",  # -g1 or -gline-tables-only
     "undescribed",  # other symbols are described: this is assembly, or was built without -g
-    "static library",
+    "not linked",  # an archive, an import library or a list of names
+    "piped",  # a pipe cannot be read a second time
     "damaged",
     "not recorded",  # by the release that wrote a snapshot
 ]

@@ -71,6 +71,9 @@ def parse(path: str, raw: bytes) -> Build:
         )
     if not document.files or (document.single and len(document.files) > 1):
         return failed("malformed", "the snapshot is damaged: its list of files is not what it says")
+    for file in document.files:
+        if file.types and (fault := file.types.fault()):
+            return failed("malformed", f"the snapshot is damaged: in {file.path}, {fault}")
     return Build(
         path=path,
         files=document.files,

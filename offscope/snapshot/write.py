@@ -173,6 +173,8 @@ def _write(
             or (key in ("defined", "undefined") and len(value) > 8)
         )
     }
+    if isinstance(row.get("types"), dict):
+        tables["types"] = row["types"]
     # What every rebuild changes has a short line to itself.
     moving = {key: row[key] for key in _MOVING if key in row and depth > 1}
     head = _line(
@@ -185,6 +187,10 @@ def _write(
         return
     lines.append(indent + head[:-1] + b",")
     for number, (key, rows) in enumerate(tables.items(), 1):
+        if key == "types":
+            _write_types(row["types"], indent + b" ", lines)
+            lines[-1] += b"}" + comma
+            continue
         lines.append(b'%s "%s": [' % (indent, key.encode()))
         for index, item in enumerate(rows, 1):
             more = b"," if index < len(rows) else b""
@@ -193,3 +199,18 @@ def _write(
             else:
                 lines.append(indent + b"  " + _line(item) + more)
         lines.append(indent + (b" ]," if number < len(tables) else b" ]}" + comma))
+
+
+def _write_types(table: dict[str, Any], indent: bytes, lines: list[bytes]) -> None:
+    """Each type and each export's entry has a line, without spaces, since there are thousands."""
+    fields = []
+    for key, value in table.items():
+        if isinstance(value, dict):
+            rows = (b"%s:%s" % (to_json(name), to_json(item)) for name, item in value.items())
+            text = b"{\n%s}" % b",\n".join(rows)
+        elif isinstance(value, tuple | list):
+            text = b"[\n%s]" % b",\n".join(map(to_json, value))
+        else:
+            text = to_json(value)
+        fields.append(b'"%s": %s' % (key.encode(), text))
+    lines.append(b'%s"types": {%s}' % (indent, (b",\n " + indent).join(fields)))

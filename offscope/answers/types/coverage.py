@@ -1,39 +1,36 @@
-"""For how many exports there are types, and why not for the rest."""
+"""Which modules have types to compare, and why the others have none."""
 
-from collections import Counter
-from collections.abc import Iterable
-
-from offscope.model.base import Record
-from offscope.model.types import Absence, TypeTable, is_compiler_made
+from offscope.answers.promises import is_extension
+from offscope.model import Build, File
+from offscope.model.types import Absence, TypeTable
 
 
-class Coverage(Record, frozen=True):
-    """Vtables, thunks and other symbols that a compiler makes are not counted."""
-
-    typed: int = 0
-    lacking: dict[Absence, int] = {}
-
-    @property
-    def total(self) -> int:
-        return self.typed + sum(self.lacking.values())
-
-    def __add__(self, other: "Coverage") -> "Coverage":
-        lacking = Counter(self.lacking) + Counter(other.lacking)
-        return Coverage(self.typed + other.typed, dict(lacking.most_common()))
+def has_interface(file: File, build: Build) -> bool:
+    """Whether others call what it exports. A program or a Python extension only uses libraries."""
+    if build.single:
+        return bool(file.facts.type)
+    return file.facts.type == "shared library" and not is_extension(file)
 
 
-def absence(table: TypeTable, key: str) -> Absence | None:
-    """Why an export has no type, if it has none."""
+def types_of(file: File) -> TypeTable:
+    """Its table, or an empty one that says why it has none, as far as its headers tell."""
+    return file.types or TypeTable(absent=_absence(file))
+
+
+def _absence(file: File) -> Absence:
+    if file.facts.type not in ("shared library", "executable", "object"):
+        return "not linked"
+    if not file.whole("sections") or not file.whole("exports"):
+        return "damaged"
+    if file.has_dwarf:
+        return "not recorded" if file.format != "coff" else "not linked"
+    if any(section.name == ".gnu_debuglink" for section in file.sections):
+        return "separate"
+    return "pdb" if file.facts.linker == "Microsoft" else "stripped"
+
+
+def why_untyped(table: TypeTable, key: str) -> Absence | None:
+    """None for an export that has a type."""
     if key in table.exports:
         return None
     return table.absent or table.untyped.get(key, "undescribed")
-
-
-def coverage(old: TypeTable, new: TypeTable, pairs: Iterable[tuple[str, str]]) -> Coverage:
-    """Of the exports that two builds share, by their keys. One build stands on both sides."""
-    reasons = Counter(
-        absence(new, new_key) or absence(old, old_key)
-        for old_key, new_key in pairs
-        if not is_compiler_made(new_key)
-    )
-    return Coverage(reasons[None], {why: n for why, n in reasons.most_common() if why})

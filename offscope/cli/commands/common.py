@@ -36,6 +36,7 @@ def options_of(arguments: Namespace) -> Options:
         max_size=arguments.max_size,
         link_inputs=tuple(arguments.link_input or ()),
         jobs=arguments.jobs,
+        debug=tuple(arguments.debug or ()),
     )
 
 

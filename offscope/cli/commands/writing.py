@@ -25,6 +25,7 @@ from offscope.names.text import counted, path_text, printable
         flags.ONE_BUILD,
         OutputFlag(required=True, help="gzipped if it ends in .gz"),
         InputFlag("--log", dest="new_log", metavar="FILE", help="a build log to keep with it"),
+        flags.DEBUG,
         *flags.READING,
     ),
 )
@@ -36,6 +37,7 @@ def snapshot(arguments: Namespace) -> int:
     from offscope.snapshot import dump
 
     with reading(arguments, store := Store()) as reader:
+        reader.read_types([arguments.new])
         build = with_bodies(reader.side(sources_of(arguments)[-1]), store)
     status = report_gaps(gaps_of(build))
     # A part that offscope cannot read is worth recording. A damaged input is no baseline.

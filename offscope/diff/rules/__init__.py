@@ -19,6 +19,7 @@ from offscope.diff.rules import (
     size,
     target_removals,
     targets,
+    types,
 )
 
 # Findings of equal severity are reported in this order.
@@ -30,6 +31,7 @@ _SUBJECTS = (
     identity,
     requirements,
     export_removals,
+    types,
     exports,
     export_health,
     kernels,

@@ -145,14 +145,10 @@ class SignatureChange(Record, frozen=True, kw_only=True):
     new: str
     differences: tuple[TypeDifference, ...]
     exposure: Exposure
+    is_variable: bool
 
-    @property
-    def root(self) -> Root:
-        """A changed typedef is one edit, whichever parameter it is the type of."""
-        first = self.differences[0]
-        if first.kind in (Kind.PARAMETER, Kind.RESULT, Kind.REINTERPRETED):
-            return Root(TypeDifference(Kind.RETYPED, "", first.old, first.new))
-        return Root(first, self.export)
+
+Change = SignatureChange | TypeChange
 
 
 class TypeChanges(Record, frozen=True):
@@ -160,3 +156,7 @@ class TypeChanges(Record, frozen=True):
     types: tuple[TypeChange, ...] = ()
     pairs: dict[TypeId, TypeId] = {}  # every composite and enum that was compared, old to new
     unchecked: tuple[str, ...] = ()  # types that one side defines, and the other only declares
+
+    @property
+    def all(self) -> list[Change]:
+        return [*self.signatures, *self.types]

@@ -19,8 +19,8 @@ _CONSTRUCTOR = re.compile(r"_ZN.*C[12][EI]")
 class Consumer:
     """`bound` has, by the key of each import that the library serves, the key of its export."""
 
-    def __init__(self, own: TypeTable, library: TypeTable, bound: Mapping[str, str]) -> None:
-        self._own, self._library = Layouts(own), Layouts(library)
+    def __init__(self, own: TypeTable, library: Layouts, bound: Mapping[str, str]) -> None:
+        self._own, self._library = Layouts(own), library
         self._uses, self._bound = own.uses or Uses(), bound
 
     @cached_property

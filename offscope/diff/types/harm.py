@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from offscope.answers.types.exposure import Exposure
-from offscope.diff.types.changes import Kind, SignatureChange, TypeChange
+from offscope.diff.types.changes import Change, Kind, SignatureChange, TypeChange
 from offscope.diff.types.consumers import Consumer
 
-Change = SignatureChange | TypeChange
 
 
 class Harm(IntEnum):

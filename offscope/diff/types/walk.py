@@ -19,7 +19,7 @@ from offscope.diff.types.enums import enumerator_rows
 from offscope.diff.types.fitting import Fitter, Pair
 from offscope.diff.types.members import Members
 from offscope.diff.types.virtuals import Virtuals, virtual_bases
-from offscope.model.types import DEEPEST, Array, Composite, Enum, TypeId
+from offscope.model.types import DEEPEST, Array, Composite, Enum, Function, TypeId
 
 _EDITS = (Kind.ADDED, Kind.REMOVED, Kind.RETYPED, Kind.LONGER)
 _VTABLE_EDITS = (Kind.VIRTUAL_ADDED, Kind.PURE_VIRTUAL_ADDED, Kind.VIRTUAL_REMOVED, Kind.SLOT_MOVED)
@@ -69,6 +69,7 @@ class Walk:
             new=new_text,
             differences=tuple(differences),
             exposure=exposure,
+            is_variable=not isinstance(self._old.table.resolved(old), Function),
         )
 
     def run(self) -> None:
@@ -134,7 +135,7 @@ class Walk:
             assert isinstance(after, Composite | Enum)
             exposure, path, use, holding = standing(old, new)
             members = compared.members
-            name = before.name or _name_by_path(path)
+            name = before.name or name_by_path(path)
             change = TypeChange(
                 name=name,
                 keyword=before.keyword if isinstance(before, Composite) else "enum",
@@ -204,7 +205,7 @@ def _moved_parameters(old: tuple[str, ...], new: tuple[str, ...]) -> list[TypeDi
     ]
 
 
-def _name_by_path(path: Path | None) -> str:
+def name_by_path(path: Path | None) -> str:
     """`holder.member`, for a type that has no name."""
     if not path:
         return UNNAMED

@@ -1,1 +1,1 @@
-"""Types from DWARF. `read.py` is the way in; nothing here is imported for a stripped file."""
+"""Types from DWARF. `inputs.py` is the way in, and `wanted.py` says whether to take it."""

@@ -52,7 +52,9 @@ class Binary(ABC):
     def section(self, name: str) -> Window:
         """`.debug_NAME`, unpacked. It is empty if the file has none."""
         if name not in self._sections:
-            self._sections[name] = self._unpacked(name)
+            data = self._unpacked(name)
+            # Of the line tables, only the headers are looked at.
+            self._sections[name] = data if name == "line" else data.in_memory()
         return self._sections[name]
 
     def _unpacked(self, name: str) -> Window:
@@ -80,6 +82,11 @@ class Binary(ABC):
         if (section := self.stored(".debug_sup")) and not section.read(2, 1, what)[0]:
             return Link(section.string(3, what), self._supplement_id(section))
         return None
+
+    @property
+    def is_supplement(self) -> bool:
+        """Whether it is a file of dwz, which describes no module of its own."""
+        return False
 
     def identity(self) -> str | None:
         """The `build_id` of a link that leads to this file."""

@@ -94,6 +94,10 @@ class ElfBinary(Binary):
             return None
         return next((found.data.peek(64).hex() for found in self._elf.notes(note)), None)
 
+    @property
+    def is_supplement(self) -> bool:
+        return self._elf.type == ef.ET_REL and not self._elf.section(".text")
+
     def addresses(self) -> dict[str, int]:
         elf = self._elf
         # On big-endian POWER a function's symbol is the address of a descriptor.

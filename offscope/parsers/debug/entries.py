@@ -48,7 +48,7 @@ class Dwarf:
             self._supplement = Sections(supplement, info.size + types.size)
             shared = supplement.section("info")
             parts.append((self._supplement, shared, self._supplement.start, False))
-        self.data = b"".join(part[1].view() for part in parts)
+        self.data = b"".join(part[1].copy() for part in parts if part[1].size)
         self.units = [unit for part in parts for unit in units_in(*part)]
         self._starts = [unit.start for unit in self.units]
         self._signatures = dict(unit.signature for unit in self.units if unit.signature)

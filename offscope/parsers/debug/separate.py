@@ -2,11 +2,13 @@
 
 import posixpath
 import zlib
+from collections.abc import Container
 from contextlib import suppress
 
 from offscope.parsers.debug.binary import Binary, Link
 from offscope.parsers.limits import Budget
-from offscope.parsers.window import ReadError, Window
+from offscope.parsers.packages.base import spool
+from offscope.parsers.window import ReadError, Stream, Window
 
 
 def open_binaries(data: Window, budget: Budget) -> list[Binary]:
@@ -39,28 +41,41 @@ class DebugFiles:
         self._budget = budget
         self._by_id: dict[str, Window] = {}
         self._by_name: dict[str, list[Window]] = {}
+        self.count = 0  # of the files with debug information that were offered
+        self.were_used = False
 
-    def add(self, path: str, data: Window) -> bool:
-        """Whether it is a file with debug information. Any other is passed over."""
+    def add(self, path: str, data: Window, build_ids: Container[str | None] | None = None) -> None:
+        """Keeps a copy, unless it is no debug file, or its build id shows that it is not wanted."""
         with suppress(ReadError):
             found = [
                 binary
                 for binary in open_binaries(data, self._budget)
                 if binary.has_dwarf or binary.stored(".debug_str")
             ]
-            for binary in found:
-                if identity := binary.identity():
-                    self._by_id[identity] = binary.data
-                self._by_name.setdefault(posixpath.basename(path), []).append(binary.data)
-            return bool(found)
-        return False
+            self.count += bool(found)
+            if any(_may_be_wanted(binary, build_ids) for binary in found):
+                for binary in found:
+                    copy = spool(Stream(binary.data).read, self._budget, "a debug file")
+                    if identity := binary.identity():
+                        self._by_id[identity] = copy
+                    self._by_name.setdefault(posixpath.basename(path), []).append(copy)
 
     def find(self, link: Link) -> Binary | None:
         found = self._by_id.get(link.build_id or "")
         if not found and link.checksum is not None:
             named = self._by_name.get(posixpath.basename(link.name), [])
             found = next((data for data in named if _checksum(data) == link.checksum), None)
-        return open_binaries(found, self._budget)[0] if found else None
+        if not found:
+            return None
+        self.were_used = True
+        return open_binaries(found, self._budget)[0]
+
+
+def _may_be_wanted(binary: Binary, build_ids: Container[str | None] | None) -> bool:
+    """`build_ids` has None for a module of which only its debug link can tell."""
+    if build_ids is None or None in build_ids:
+        return True
+    return binary.is_supplement or binary.build_id in build_ids
 
 
 def _checksum(data: Window) -> int:

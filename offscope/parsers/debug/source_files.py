@@ -57,7 +57,7 @@ class _Header:
         length = Struct(order + offset)
         self._data: Window = section.window(
             at + length.size, section.unpack(length, at, _WHAT)[0], _WHAT
-        )
+        ).in_memory()
         self._at = 5 if self._version >= 4 else 4
         opcodes = self._fixed("B")
         self._at += max(opcodes - 1, 0)

@@ -54,6 +54,9 @@ def read(data: Window, context: Context) -> Host:
         raw.append(RawSection(name, content, True, bool(flags & coff.EXECUTE)))
         if content:
             ranges.append((section.get_VirtualAddress_adj(), content))
+    if not gaps and any(s.name == ".debug_info" for s in raw) and not raw[0].data:
+        why = "a separate debug file: the export table is in the library that it describes"
+        return Host(File(path="", format="debug-file", gaps=(Gap("file", "external", why),)))
     code = [
         range(s.VirtualAddress, s.VirtualAddress + max(s.Misc_VirtualSize, s.SizeOfRawData))
         for s in pe.sections

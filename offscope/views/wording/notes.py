@@ -67,6 +67,8 @@ def _remark(note: Remark) -> str:
             return (
                 f"The kernels' code was not compared: the snapshot has no digests of it. {_RETAKE}"
             )
+        case Topic.TYPES_SKIPPED:
+            return f"Types were not compared: the snapshot was written without them. {_RETAKE}"
         case Topic.CONDITIONS_SKIPPED:
             return "The snapshot is from before load conditions were recorded, so those were not compared."
         case Topic.SIZE_SKIPPED:

@@ -4,13 +4,26 @@ import posixpath
 from collections.abc import Sequence
 
 from offscope.diff.report import Report
-from offscope.diff.unchecked import Unchecked, unread_code
+from offscope.diff.unchecked import Unchecked, UndefinedClasses, UntypedExports, unread_code
 from offscope.model import Build, Depth
+from offscope.model.types import Absence
 from offscope.names.paths import short_file
 from offscope.names.text import counted, listed
 from offscope.platforms.knowledge.libraries import Origin, origin_of
 
 _KINDS = {"lto-ir": "LTO-IR", "spirv-shader": "Vulkan shaders", "opaque": "images of other kinds"}
+_ABSENCES: dict[Absence, str] = {
+    "stripped": "no debug information",
+    "separate": "the debug file was not found; see --debug",
+    "pdb": "PDB files are not read",
+    "split": "split DWARF is not read",
+    "lines only": "built with -g1 or line tables only",
+    "undescribed": "not in the debug information",
+    "not linked": "only those of linked files are read",
+    "piped": "read from a pipe",
+    "damaged": "the file is damaged",
+    "not recorded": "the snapshot has none",
+}
 _RUNTIMES = {Origin.MSVC: "the Visual C++ runtime", Origin.MINGW: "MinGW's runtime"}
 
 
@@ -20,7 +33,8 @@ def sentence(item: Unchecked) -> str:
             needed = f"{counted(item.count, 'needed library')} {'is' if item.count == 1 else 'are'}"
             return f"{needed} not among the inputs, so what is imported from there was not checked."
         case "types":
-            return "Types and struct layouts were not compared."
+            text = types(item)
+            return f"{text[0].upper()}{text[1:]}."
         case "host code":
             return "The instructions of host code were not looked at."
         case "kernels":
@@ -29,6 +43,23 @@ def sentence(item: Unchecked) -> str:
             return f"The code of {counted(item.count, 'kernel')} was not compared."
         case "device code":
             return f"Device code in {counted(item.count, 'file')} is known only by its hash."
+
+
+def types(item: Unchecked) -> str:
+    """A clause, for the summary too."""
+    if isinstance(item, UndefinedClasses):
+        names = listed(item.names, 1)
+        return f"not compared, as the debug information only declares {'it' if item.count == 1 else 'them'}: {names}"
+    if not isinstance(item, UntypedExports):
+        names = listed([posixpath.basename(path) for path in item.names], 1)
+        return f"{names} {'has' if item.count == 1 else 'have'} no types to compare"
+    reasons = [_ABSENCES[why] for why, _ in item.reasons]
+    if len(reasons) > 1:
+        reasons = [f"{count:,}: {_ABSENCES[why]}" for why, count in item.reasons]
+    why = f" ({'; '.join(reasons)})" if reasons else ""
+    if not item.compared:
+        return f"types were not compared{why}"
+    return f"types were compared for {item.compared:,}, and not for {item.count:,}{why}"
 
 
 def libraries(names: Sequence[str], width: int) -> str:
@@ -66,7 +97,8 @@ def closing_lines(report: Report) -> list[str]:
             f"Device code that is compared only by its hash: {listed(unread(report.new))}."
         )
     if "host code" in parts:
-        text = "Not checked: host code, types and struct layouts."
+        has_types = report.types.compared or report.types.modules
+        text = f"Not checked: host code{'' if has_types else ', types and struct layouts'}."
         lines.append(f"Device code: none.   {text}" if _has_no_device_code(report) else text)
     return lines
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from offscope.diff.report import Report
 from offscope.diff.tallies import Move
+from offscope.diff.unchecked import UntypedExports
 from offscope.model import File
 from offscope.names.text import counted
+from offscope.views.wording import unchecked
 from offscope.views.wording.groups import export_groups
 from offscope.views.wording.summary.room import Room
 
@@ -23,17 +25,30 @@ def exports(report: Report, room: Room) -> Iterator[str]:
     if not (tally.old or tally.new):
         return
     if not report.old:
-        yield f"{tally.new:,}"
+        yield from room.packed([f"{tally.new:,}", *_types(report)])
         return
     first, *rest = list(_changes(report)) or [""]
     totals = room.change(tally.old, tally.new)
-    if any(item.part == "types" for item in report.unchecked):
-        rest.append("types were not compared")
+    rest += _types(report)
     yield from room.packed([f"{totals}: {first}" if first else totals, *rest])
     if len(tally.lost) > 1:
         names = sorted(set().union(*tally.lost.values()))
         head = f"{counted(len(names), 'name')} left {len(tally.lost)} public libraries: "
         yield head + export_groups(names, room.width - len(head))
+
+
+def _types(report: Report) -> Iterator[str]:
+    """A check of one build compares only the types of modules that use each other."""
+    tally = report.types
+    limits = [item for item in report.unchecked if item.part == "types"]
+    if tally.compared and not tally.lacking:
+        yield f"types were compared for {counted(tally.compared, 'export')}"
+    for item in limits:
+        if report.old or not isinstance(item, UntypedExports):
+            yield unchecked.types(item)
+    if count := len(tally.agreeing):
+        agree = "agrees with its library" if count == 1 else "agree with their libraries"
+        yield f"{counted(count, 'module')} {agree} on types"
 
 
 def _changes(report: Report) -> Iterator[str]:

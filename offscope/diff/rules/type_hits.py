@@ -1,0 +1,172 @@
+"""The causes and hits of the rules on types."""
+
+from collections.abc import Iterator
+
+from offscope.answers.types.exposure import Exposure
+from offscope.diff.result import Severity
+from offscope.diff.rule import Cause, Detail, Hit, Rank
+from offscope.diff.types.changes import Change, Root, SignatureChange, TypeChange
+from offscope.diff.types.harm import Harm, harm
+from offscope.diff.types.installation import InstallationTypes, Verdict, subject
+from offscope.diff.types.table import LibraryTypes
+from offscope.grouping import grouped
+from offscope.model import Value
+from offscope.names.display import display
+
+_SEVERITIES: dict[Harm, Severity] = {
+    Harm.NONE: "info",
+    Harm.POSSIBLE: "warning",
+    Harm.BREAKS: "breaking",
+}
+
+
+class _ByHarm(Cause, frozen=True):
+    harm: Harm
+
+    @property
+    def severity(self) -> Severity:
+        return _SEVERITIES[self.harm]
+
+
+class SignatureChanged(_ByHarm, frozen=True):
+    is_variable: bool
+    is_private: bool  # the export is no part of an interface
+    unseen: bool  # consumers were given, and it hurts none
+
+    @property
+    def rank(self) -> Rank:
+        return Rank.ASIDE if self.is_private else Rank.USUAL
+
+
+class LayoutChanged(_ByHarm, frozen=True):
+    """`harm` is the worst that the edit does through any of the types that it moved."""
+
+    root: Root
+    keyword: str  # what those types are; empty if they are of several kinds
+    only_handles: bool
+    unseen: bool
+
+
+class ChangedHarmlessly(Cause, frozen=True):
+    hidden: bool  # users do not see the types, whatever happened to them
+    severity = "info"
+
+    @property
+    def rank(self) -> Rank:
+        return Rank.ASIDE if self.hidden else Rank.ROUTINE
+
+
+class BuiltWithOtherTypes(_ByHarm, frozen=True):
+    library: str
+    modules: tuple[str, ...]  # that disagree with it on the same things
+    explained: bool  # each of those is a change in the library, which has a finding of its own
+    rank = Rank.LEADING
+
+
+class Changed(Detail, frozen=True):
+    change: Change
+    consumers: tuple[str, ...] = ()  # those that it hurts
+    old_modules: tuple[str, ...] = ()
+
+
+def _sides(change: Change) -> tuple[Value, Value]:
+    """For the JSON: two declarations, or two layouts of the parts that differ."""
+    if isinstance(change, SignatureChange):
+        return change.old, change.new
+    old: dict[str, Value] = {"size": change.old_size}
+    new: dict[str, Value] = {"size": change.new_size}
+    for row in change.rows:
+        for side, cell in ((old, row.old), (new, row.new)):
+            if not cell or not row.differences:
+                continue
+            fields: dict[str, Value] = {"name": cell.name}
+            if row.part == "enumerator":
+                fields["value"] = cell.position
+            elif row.part == "virtual":
+                fields |= {"type": cell.type, "slot": cell.position}
+            else:
+                offset, bit = divmod(cell.position or 0, 8)
+                fields |= {"type": cell.type, "offset": offset} | ({"bit": bit} if bit else {})
+            side.setdefault(f"{row.part}s", []).append(fields)
+    return old, new
+
+
+def _hit(cause: Cause, path: str, detail: Changed, library: LibraryTypes | None = None) -> Hit:
+    change = detail.change
+    name = subject(change)
+    old, new = _sides(change)
+    return Hit(
+        cause,
+        path,
+        name,
+        old,
+        new,
+        display=None if isinstance(change, TypeChange) else display(name, name.partition("@")[0]),
+        rows=(library.changed_rows[id(change)],) if library else (),
+        detail=detail,
+    )
+
+
+def _verdict_hit(cause: Cause, library: LibraryTypes, verdict: Verdict) -> Hit:
+    detail = Changed(verdict.change, verdict.consumers or (), verdict.old_modules)
+    return _hit(cause, library.pair.path, detail, library)
+
+
+def _is_unseen(verdict: Verdict) -> bool:
+    """Whether it is the consumers that lowered its severity."""
+    return verdict.consumers == () and verdict.harm < harm(verdict.change)
+
+
+def signatures(types: InstallationTypes) -> Iterator[Hit]:
+    for path, verdicts in types.verdicts.items():
+        for verdict in verdicts:
+            if isinstance(change := verdict.change, SignatureChange):
+                cause = SignatureChanged(
+                    harm=verdict.harm,
+                    is_variable=change.is_variable,
+                    is_private=change.exposure is Exposure.PRIVATE and not verdict.harm,
+                    unseen=_is_unseen(verdict),
+                )
+                yield _verdict_hit(cause, types.libraries[path], verdict)
+
+
+def layouts(types: InstallationTypes) -> Iterator[Hit]:
+    found = [
+        (types.libraries[path], verdict, verdict.change)
+        for path, verdicts in types.verdicts.items()
+        for verdict in verdicts
+        if isinstance(verdict.change, TypeChange)
+    ]
+    for root, group in grouped(found, lambda item: item[2].root).items():
+        worst = max(verdict.harm for _, verdict, _ in group)
+        deciding = [verdict for _, verdict, _ in group if verdict.harm is worst]
+        keywords = {change.keyword for _, _, change in group}
+        shared = LayoutChanged(
+            harm=worst,
+            root=root,
+            keyword=keywords.pop() if len(keywords) == 1 else "",
+            only_handles=all(v.change.exposure is Exposure.HANDLE for v in deciding)
+            and worst is Harm.POSSIBLE,
+            unseen=all(map(_is_unseen, deciding)),
+        )
+        for library, verdict, change in group:
+            hidden = change.exposure is Exposure.PRIVATE or _is_unseen(verdict)
+            is_apart = not verdict.harm and (hidden or not worst)
+            cause = ChangedHarmlessly(hidden) if is_apart else shared
+            yield _verdict_hit(cause, library, verdict)
+
+
+def mismatches(types: InstallationTypes) -> Iterator[Hit]:
+    found = [(link, changes) for link in types.links if (changes := types.mismatches(link))]
+    alike = grouped(found, lambda item: (item[0].library.path, *map(subject, item[1])))
+    for (path, *subjects), group in alike.items():
+        in_library = {subject(verdict.change) for verdict in types.verdicts.get(path, ())}
+        cause = BuiltWithOtherTypes(
+            harm=max(harm(change) for _, changes in group for change in changes),
+            library=group[0][0].library.name,
+            modules=tuple(dict.fromkeys(link.module.file.name for link, _ in group)),
+            explained=in_library >= set(subjects),
+        )
+        for link, changes in group:
+            for change in changes:
+                yield _hit(cause, link.module.file.path, Changed(change))

@@ -1,0 +1,143 @@
+"""A change of types as a C programmer would say it."""
+
+from collections.abc import Iterator
+
+from offscope.answers.types.exposure import Exposure, Path
+from offscope.diff.types.changes import Kind, Root, Shift, TypeChange, TypeDifference
+from offscope.diff.types.harm import harm_of
+from offscope.names.cxx import shortened
+from offscope.names.demangle import readable
+from offscope.names.text import counted
+
+EXPOSURES = {Exposure.OPEN: "open", Exposure.HANDLE: "handle", Exposure.PRIVATE: "private"}
+
+_SIZES = (Kind.GREW, Kind.SHRANK, Kind.ENUM_RESIZED)
+_MOVES = (Kind.MOVED, Kind.BASE_MOVED)
+_SEVERAL = {
+    Kind.VALUE: ("enumerator", "changed value"),
+    Kind.SLOT_MOVED: ("virtual function", "changed slot"),
+    Kind.ENUMERATOR_ADDED: ("enumerator", "added"),
+    Kind.ENUMERATOR_REMOVED: ("enumerator", "removed"),
+    Kind.ADDED: ("member", "added"),
+    Kind.REMOVED: ("member", "removed"),
+}
+_RETYPINGS = (Kind.RETYPED, Kind.LONGER, Kind.VIRTUAL_RETYPED, Kind.REINTERPRETED)
+_LONGEST_ROOT = 40
+_MOST_ALIKE = 3
+# `{subject}`, `{old}` and `{new}` are a difference's fields.
+_TEXTS = {
+    Kind.RESULT: "result {old} -> {new}",
+    Kind.RESULT_ADDED: "now returns {new}",
+    Kind.PARAMETER: "parameter {subject}: {old} -> {new}",
+    Kind.PARAMETERS_ADDED: "{old} -> {new} parameters",
+    Kind.PARAMETERS_REMOVED: "{old} -> {new} parameters",
+    Kind.PARAMETER_MOVED: "{subject} was parameter {old} and is now {new}",
+    Kind.PARAMETER_SWAPPED: "{subject} was parameter {old} and is now {new}",
+    Kind.CONVENTION: "calling convention {old} -> {new}",
+    Kind.VARIABLE: "{old} -> {new}",
+    Kind.VARIABLE_LONGER: "{old} -> {new}",
+    Kind.GREW: "{old:,} -> {new:,} bytes",
+    Kind.SHRANK: "{old:,} -> {new:,} bytes",
+    Kind.ENUM_RESIZED: "{old:,} -> {new:,} bytes",
+    Kind.ALIGNMENT: "now aligned to {new} bytes",
+    Kind.REGISTERS: "passed in other registers: {old} -> {new}",
+    Kind.RETYPED: "{subject}: {old} -> {new}",
+    Kind.LONGER: "{subject}: {old} -> {new}",
+    Kind.REMOVED: "{subject} removed",
+    Kind.RENAMED: "{old} renamed to {new}",
+    Kind.ADDED: "{subject} added",
+    Kind.PADDING_USED: "{subject} added in what was padding",
+    Kind.TAIL_PADDING_USED: "{subject} added in the padding that derived classes use",
+    Kind.RESERVE_USED: "{subject} added in reserved room",
+    Kind.SLOT_MOVED: "{subject}() moved from slot {old} to {new}",
+    Kind.VIRTUAL_RETYPED: "virtual {subject}: {old} -> {new}",
+    Kind.VIRTUAL_REMOVED: "virtual {subject}() removed",
+    Kind.VIRTUAL_RENAMED: "virtual {old}() renamed to {new}()",
+    Kind.VIRTUAL_ADDED: "virtual {subject}() added",
+    Kind.PURE_VIRTUAL_ADDED: "pure virtual {subject}() added",
+    Kind.VALUE: "{subject} {old} -> {new}",
+    Kind.SENTINEL: "{subject} {old} -> {new}",
+    Kind.ENUMERATOR_REMOVED: "{subject} removed",
+    Kind.ENUMERATOR_RENAMED: "{old} renamed to {new}",
+    Kind.ENUMERATOR_ADDED: "{subject} added",
+}
+
+
+def amount(bits: int) -> str:
+    """An offset or a distance: `8` for so many bytes, or `3 bits`."""
+    return counted(bits, "bit") if bits % 8 else f"{bits // 8:,}"
+
+
+def difference(found: TypeDifference) -> str:
+    kind, subject, old, new = found.kind, found.subject, found.old, found.new
+    if kind in _MOVES:
+        what = f"base {subject}" if kind is Kind.BASE_MOVED else subject
+        return f"{what} moved from offset {amount(int(old or 0))} to {amount(int(new or 0))}"
+    if kind is Kind.VARIADIC:
+        return "now variadic" if new else "no longer variadic"
+    if kind is Kind.BY_REFERENCE:
+        if new:
+            return "now passed through a pointer, as it has a destructor or copy constructor"
+        return "no longer passed through a pointer, as it has no destructor or copy constructor"
+    if kind is Kind.VIRTUAL_BASES:
+        return f"virtual bases {old or 'none'} -> {new or 'none'}"
+    if kind is Kind.REINTERPRETED:
+        place = f"parameter {subject}" if subject.isdigit() else subject
+        return ": ".join(filter(None, (place, f"{old} -> {new}")))
+    return _TEXTS[kind].format(subject=subject, old=old, new=new)
+
+
+def root(found: Root) -> str:
+    """The edit, for a finding's message."""
+    text = difference(found.difference)
+    if len(text) > _LONGEST_ROOT and found.difference.kind in _RETYPINGS:
+        return f"{found.difference.subject} has another type"
+    return f"{text} after {found.after}" if found.after else text
+
+
+def _shift(shift: Shift) -> str:
+    if shift.all_after and shift.after:
+        who = f"everything after {shift.after}"
+    elif shift.all_after:
+        who = "every member"
+    else:
+        who = f"{shift.first} and {counted(shift.count - 1, 'later member')}"
+    if shift.least < 0 < shift.most:
+        return f"{who} moved"
+    low, high = sorted((abs(shift.least), abs(shift.most)))
+    distance = amount(low) if low == high else f"{amount(low)} or more"
+    return f"{who} moved {'back ' if shift.most < 0 else ''}by {distance}"
+
+
+def clauses(change: TypeChange) -> Iterator[str]:
+    """Its size, what moved, and then the other differences, the most harmful first."""
+    yield from (difference(found) for found in change.differences if found.kind in _SIZES)
+    rest = [found for found in change.differences if found.kind not in _SIZES]
+    moved = [found for found in rest if found.kind is Kind.MOVED]
+    if change.shift and len(moved) > 1:
+        yield _shift(change.shift)
+        rest = [found for found in rest if found.kind not in _MOVES]
+    rest.sort(key=lambda found: -harm_of(found.kind, change))
+    for kind in dict.fromkeys(found.kind for found in rest):
+        alike = [found for found in rest if found.kind is kind]
+        if len(alike) > _MOST_ALIKE and kind in _SEVERAL:
+            noun, verb = _SEVERAL[kind]
+            yield f"{difference(alike[0])}, and {counted(len(alike) - 1, f'more {noun}')} {verb}"
+        else:
+            yield from map(difference, alike)
+
+
+def path(found: Path, width: int) -> str:
+    """`clFinish(parameter 1) -> context -> devices`."""
+    first, *rest = found.steps
+    name = shortened(readable(found.export.partition("@")[0]), width)
+    places = {"parameter": f"parameter {first.number} of ", "result": "the result of "}
+    parts = [places.get(first.kind, "") + name]
+    for step in rest:
+        if step.kind == "virtual":
+            parts.append(f"{step.name}()")
+        elif step.kind != "member":
+            parts.append(f"{step.kind} {shortened(step.type, width)}")
+        elif step.name:
+            parts.append(step.name)
+    return " -> ".join(parts)
