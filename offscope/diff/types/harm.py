@@ -8,7 +8,6 @@ from offscope.diff.types.changes import Change, Kind, SignatureChange, TypeChang
 from offscope.diff.types.consumers import Consumer
 
 
-
 class Harm(IntEnum):
     NONE = 0
     POSSIBLE = 1

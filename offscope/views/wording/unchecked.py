@@ -48,18 +48,17 @@ def sentence(item: Unchecked) -> str:
 def types(item: Unchecked) -> str:
     """A clause, for the summary too."""
     if isinstance(item, UndefinedClasses):
-        names = listed(item.names, 1)
-        return f"not compared, as the debug information only declares {'it' if item.count == 1 else 'them'}: {names}"
+        return f"the debug information lacks the layout of {listed(item.names, 1)}"
     if not isinstance(item, UntypedExports):
-        names = listed([posixpath.basename(path) for path in item.names], 1)
-        return f"{names} {'has' if item.count == 1 else 'have'} no types to compare"
+        return f"no types to compare in {listed([posixpath.basename(p) for p in item.names], 1)}"
     reasons = [_ABSENCES[why] for why, _ in item.reasons]
     if len(reasons) > 1:
         reasons = [f"{count:,}: {_ABSENCES[why]}" for why, count in item.reasons]
     why = f" ({'; '.join(reasons)})" if reasons else ""
     if not item.compared:
         return f"types were not compared{why}"
-    return f"types were compared for {item.compared:,}, and not for {item.count:,}{why}"
+    compared = counted(item.compared, "export")
+    return f"types were compared for {compared}, and not for {item.count:,}{why}"
 
 
 def libraries(names: Sequence[str], width: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from offscope.diff.rule import Cause, Detail, Hit
-from offscope.diff.rules.type_hits import (
+from offscope.diff.rules.types import (
     BuiltWithOtherTypes,
     Changed,
     ChangedHarmlessly,
