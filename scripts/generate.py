@@ -37,7 +37,7 @@ def schema(kind: type, title: str) -> dict:
 def inspect_schema() -> dict:
     """The model, and what `inspect --json` adds for the reader."""
     found = schema(Document, SCHEMA)
-    rows = {name: row["properties"] for name, row in found["$defs"].items()}
+    rows = {name: row.get("properties") for name, row in found["$defs"].items()}
     del (
         rows["File"]["digest"],
         rows["File"]["members"],

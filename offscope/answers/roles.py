@@ -102,7 +102,7 @@ class Interface:
         self._inputs = inputs
         self.file, self.role = file, file_role(file, loading, declared)
         # A glob that names the file does not speak of its exports too.
-        self.public_names, self.private_names = (
+        self._public, self._private = (
             [glob for glob in globs if not _named_by((glob,), file)]
             for globs in (declared.public, declared.private)
         )
@@ -113,9 +113,9 @@ class Interface:
 
     def of(self, export: Export) -> ExportRole:
         name = export.bare
-        if self.public_names and any(matches_name(name, glob) for glob in self.public_names):
+        if self._public and any(matches_name(name, glob) for glob in self._public):
             return ExportRole.INTERFACE
-        if self.private_names and any(matches_name(name, glob) for glob in self.private_names):
+        if self._private and any(matches_name(name, glob) for glob in self._private):
             return ExportRole.INCIDENTAL
         if is_generated(export) or _is_compiler_made(name):
             return ExportRole.COMPILER_MADE

@@ -68,7 +68,7 @@ class InstallationTypes:
         """By the path of each pair that has types on both sides."""
         changes = self._changes
         return {
-            pair.path: LibraryTypes(pair, changes.interface(pair, Side.OLD))
+            pair.path: LibraryTypes(pair, changes.interface(pair, Side.OLD), changes.given.declared)
             for pair in changes.pairs
             if pair.hosts and types_of(pair.old).types and types_of(pair.new).types
         }

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from offscope.answers.roles import ExportRole, Interface
+from offscope.answers.roles import Declared, ExportRole, Interface
 from offscope.answers.types.coverage import types_of
 from offscope.answers.types.exposure import Exposure, Exposures, Path
 from offscope.answers.types.layout import Layouts
@@ -41,8 +41,8 @@ class SignatureRow(Kept[str], eq=False, gc=False, kw_only=True):
 class LibraryTypes:
     """`interface` is that of the old library, whose users are the ones who can be hurt."""
 
-    def __init__(self, pair: Pair, interface: Interface) -> None:
-        self.pair, self._interface = pair, interface
+    def __init__(self, pair: Pair, interface: Interface, declared: Declared) -> None:
+        self.pair, self._interface, self._declared = pair, interface, declared
         self.old, self.new = types_of(pair.old), types_of(pair.new)
 
     @cached_property
@@ -61,9 +61,9 @@ class LibraryTypes:
         return dict(self._exports.keys())
 
     def _stated(self, name: str) -> Exposure | None:
-        if any(matches(name, glob) for glob in self._interface.public_names):
+        if any(matches(name, glob) for glob in self._declared.public):
             return Exposure.OPEN
-        if any(matches(name, glob) for glob in self._interface.private_names):
+        if any(matches(name, glob) for glob in self._declared.private):
             return Exposure.PRIVATE
         return None
 
@@ -74,7 +74,7 @@ class LibraryTypes:
     @cached_property
     def _compared(self) -> TypeChanges:
         # `*` opens all that the exports reach, but does not make every internal struct an interface.
-        globs = [glob for glob in self._interface.public_names if glob != "*"]
+        globs = [glob for glob in self._declared.public if glob != "*"]
         names = Layouts(self.old).by_name if globs else {}
         named = [name for name in names if any(matches(name, glob) for glob in globs)]
         return compare_types(self.old, self.new, self._exports, self._stated, named)
