@@ -87,7 +87,7 @@ class Function(_Row, frozen=True, tag="function"):
         return bool(self.parameters) or not self.variadic
 
 
-class Member(_Row, frozen=True):
+class DataMember(_Row, frozen=True):
     name: str  # empty for an anonymous struct or union
     type: TypeId
     offset: int  # in bits
@@ -114,7 +114,7 @@ class Composite(_Row, frozen=True, tag="composite"):
     name: str
     size: int | None = None  # None if the module only declares it
     file: str = ""  # without its folder
-    members: tuple[Member, ...] = ()
+    members: tuple[DataMember, ...] = ()
     system: bool = False  # it comes from the headers of the system or the compiler
     opaque: bool = False  # some C unit only declares it
     alignment: int = 0  # only if the source asks for one, for it or a member

@@ -35,7 +35,7 @@ Override = Callable[[str], Exposure | None]
 """What a policy says of a type's name, if anything."""
 
 
-class Step(Record, frozen=True):
+class PathStep(Record, frozen=True):
     """How one type leads to the next."""
 
     kind: Literal["variable", "result", "parameter", "member", "base", "virtual", "argument"]
@@ -46,7 +46,7 @@ class Step(Record, frozen=True):
 
 class Path(Record, frozen=True):
     export: str
-    steps: tuple[Step, ...]
+    steps: tuple[PathStep, ...]
 
 
 class Use(Record, frozen=True):
@@ -80,7 +80,7 @@ class Exposures:
         self._roots = {key: root for key, root in roots.items() if key in self._table.exports}
         self._ends_of: dict[TypeId, tuple[_End, ...]] = {}
         self.reached: dict[TypeId, Exposure] = {}
-        self._came_from: dict[TypeId, tuple[TypeId | str, Step]] = {}
+        self._came_from: dict[TypeId, tuple[TypeId | str, PathStep]] = {}
         self._search()
 
     def _search(self) -> None:
@@ -147,7 +147,7 @@ class Exposures:
         composite = self._layouts.composite(outer[0]) if outer else None
         return composite.file if composite else ""
 
-    def _edges(self, source: TypeId | str) -> Iterator[tuple[Step, _End]]:
+    def _edges(self, source: TypeId | str) -> Iterator[tuple[PathStep, _End]]:
         if isinstance(source, str):
             yield from self._export_edges(source)
         elif composite := self._layouts.composite(source):
@@ -155,24 +155,30 @@ class Exposures:
                 # Its members are the compiler's business, but a container holds the library's types.
                 for argument in composite.arguments:
                     for end in self._ends(argument):
-                        yield Step("argument"), end._replace(pointed=True)
+                        yield PathStep("argument"), end._replace(pointed=True)
                 return
             for base in composite.bases:
-                yield from ((Step("base"), end) for end in self._ends(base.type))
+                yield from ((PathStep("base"), end) for end in self._ends(base.type))
             for member in composite.members:
-                yield from ((Step("member", member.name), end) for end in self._ends(member.type))
+                yield from (
+                    (PathStep("member", member.name), end) for end in self._ends(member.type)
+                )
             for virtual in composite.virtuals:
-                yield from ((Step("virtual", virtual.name), e) for e in self._ends(virtual.type))
+                yield from (
+                    (PathStep("virtual", virtual.name), e) for e in self._ends(virtual.type)
+                )
 
-    def _export_edges(self, key: str) -> Iterator[tuple[Step, _End]]:
+    def _export_edges(self, key: str) -> Iterator[tuple[PathStep, _End]]:
         index = self._table.exports[key]
         found = self._table.resolved(index)
         if not isinstance(found, Function):
-            yield from ((Step("variable"), end) for end in self._passed(index))
+            yield from ((PathStep("variable"), end) for end in self._passed(index))
             return
-        yield from ((Step("result"), end) for end in self._passed(found.result))
+        yield from ((PathStep("result"), end) for end in self._passed(found.result))
         for number, parameter in enumerate(found.parameters, 1):
-            yield from ((Step("parameter", number=number), end) for end in self._passed(parameter))
+            yield from (
+                (PathStep("parameter", number=number), end) for end in self._passed(parameter)
+            )
 
     def _passed(self, index: TypeId) -> list[_End]:
         return [end if end.pointed else end._replace(copied=True) for end in self._ends(index)]
@@ -201,12 +207,12 @@ class Exposures:
     def path(self, index: TypeId) -> Path | None:
         if index not in self._came_from:
             return None
-        steps: list[Step] = []
+        steps: list[PathStep] = []
         source: TypeId | str = index
         while not isinstance(source, str):
             name = self._layouts.name(source)
             source, step = self._came_from[source]
-            steps.append(Step(step.kind, step.name, step.number, name))
+            steps.append(PathStep(step.kind, step.name, step.number, name))
         return Path(source, tuple(reversed(steps)))
 
     def use(self, index: TypeId) -> Use:
@@ -231,7 +237,7 @@ class Exposures:
                     ways.setdefault(end.type, set()).add(self._way(source, step, end))
         return ways
 
-    def _way(self, source: TypeId | str, step: Step, end: _End) -> str:
+    def _way(self, source: TypeId | str, step: PathStep, end: _End) -> str:
         if end.copied:
             return "copied"
         if not end.pointed:

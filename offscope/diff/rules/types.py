@@ -6,9 +6,9 @@ from offscope.answers.types.exposure import Exposure
 from offscope.diff.changes import Changes
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
-from offscope.diff.types.changes import Change, Root, SignatureChange, TypeChange
+from offscope.diff.types.changes import AnyChange, Root, SignatureChange, TypeChange
 from offscope.diff.types.harm import Harm, harm
-from offscope.diff.types.installation import Verdict, subject
+from offscope.diff.types.installation import JudgedChange, subject
 from offscope.diff.types.table import LibraryTypes
 from offscope.grouping import grouped
 from offscope.model import Value
@@ -65,12 +65,12 @@ class BuiltWithOtherTypes(_ByHarm, frozen=True):
 
 
 class Changed(Detail, frozen=True):
-    change: Change
+    change: AnyChange
     consumers: tuple[str, ...] = ()  # those that it hurts
     old_modules: tuple[str, ...] = ()
 
 
-def _sides(change: Change) -> tuple[Value, Value]:
+def _sides(change: AnyChange) -> tuple[Value, Value]:
     """For the JSON: two declarations, or two layouts of the parts that differ."""
     if isinstance(change, SignatureChange):
         return change.old, change.new
@@ -108,12 +108,12 @@ def _hit(cause: Cause, path: str, detail: Changed, library: LibraryTypes | None 
     )
 
 
-def _verdict_hit(cause: Cause, library: LibraryTypes, verdict: Verdict) -> Hit:
+def _verdict_hit(cause: Cause, library: LibraryTypes, verdict: JudgedChange) -> Hit:
     detail = Changed(verdict.change, verdict.consumers or (), verdict.old_modules)
     return _hit(cause, library.pair.path, detail, library)
 
 
-def _is_unseen(verdict: Verdict) -> bool:
+def _is_unseen(verdict: JudgedChange) -> bool:
     """Whether it is the consumers that lowered its severity."""
     return verdict.consumers == () and verdict.harm < harm(verdict.change)
 

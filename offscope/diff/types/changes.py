@@ -148,7 +148,7 @@ class SignatureChange(Record, frozen=True, kw_only=True):
     is_variable: bool
 
 
-Change = SignatureChange | TypeChange
+AnyChange = SignatureChange | TypeChange
 
 
 class TypeChanges(Record, frozen=True):
@@ -158,5 +158,5 @@ class TypeChanges(Record, frozen=True):
     unchecked: tuple[str, ...] = ()  # types that one side defines, and the other only declares
 
     @property
-    def all(self) -> list[Change]:
+    def all(self) -> list[AnyChange]:
         return [*self.signatures, *self.types]

@@ -6,7 +6,7 @@ from functools import cache
 from offscope.answers.types.exposure import Exposure, Exposures, Override, Use
 from offscope.answers.types.layout import Layouts
 from offscope.diff.types.changes import LayoutRow, TypeChanges
-from offscope.diff.types.walk import Standing, Walk
+from offscope.diff.types.lockstep import Lockstep, Reachability
 from offscope.model.types import Composite, Enum, TypeId, TypeTable
 
 
@@ -22,37 +22,37 @@ def compare_types(
     The types in `named` are compared even if no export leads to them.
     """
     before, after = Layouts(old), Layouts(new)
-    walk = Walk(before, after)
+    lockstep = Lockstep(before, after)
     signatures = [
-        walk.symbol(keys, old.exports[keys[0]], new.exports[keys[1]], exposure)
+        lockstep.symbol(keys, old.exports[keys[0]], new.exports[keys[1]], exposure)
         for keys, exposure in exports.items()
         if keys[0] in old.exports and keys[1] in new.exports
     ]
-    walk.run()
-    reached = {pair[0] for pair in walk.compared}
+    lockstep.run()
+    reached = {pair[0] for pair in lockstep.compared}
     named = set(named)
     for name, indexes in before.by_name.items():
         # An enum that is passed as an `int` appears in no signature.
         is_wanted = name in named or isinstance(old.types[indexes[0]], Enum)
         if is_wanted and (pair := namesakes(before, after, name)) and pair[0] not in reached:
-            walk.fitter.pair(*pair)
-    walk.run()
+            lockstep.fitter.pair(*pair)
+    lockstep.run()
 
     @cache
     def exposures() -> Exposures:
         return Exposures(before, {keys[0]: root for keys, root in exports.items()}, override)
 
-    def standing(index: TypeId, _: TypeId) -> Standing:
+    def reachability(index: TypeId, _: TypeId) -> Reachability:
         found = exposures()
         if index in found.reached:
-            return Standing(found.reached[index], found.path(index), found.use(index))
-        return Standing(override(before.name(index)) or Exposure.PRIVATE, None, Use())
+            return Reachability(found.reached[index], found.path(index), found.use(index))
+        return Reachability(override(before.name(index)) or Exposure.PRIVATE, None, Use())
 
     return TypeChanges(
         signatures=tuple(filter(None, signatures)),
-        types=tuple(walk.changes(standing)),
-        pairs=dict(reversed(walk.compared.keys())),
-        unchecked=tuple(sorted(walk.fitter.unchecked - {""})),
+        types=tuple(lockstep.changes(reachability)),
+        pairs=dict(reversed(lockstep.compared.keys())),
+        unchecked=tuple(sorted(lockstep.fitter.unchecked - {""})),
     )
 
 
@@ -74,4 +74,4 @@ def _place(table: TypeTable, index: TypeId) -> tuple[type, str]:
 
 def layout_rows(old: TypeTable, new: TypeTable, pair: tuple[TypeId, TypeId]) -> list[LayoutRow]:
     """For one of `TypeChanges.pairs` that did not change, and so has no rows of its own."""
-    return Walk(Layouts(old), Layouts(new)).rows(*pair)
+    return Lockstep(Layouts(old), Layouts(new)).rows(*pair)

@@ -10,7 +10,7 @@ from offscope.answers.types.exposure import Exposure, Exposures
 from offscope.answers.types.layout import Layouts
 from offscope.diff.types.changes import Holding, Kind, SignatureChange, TypeChange, TypeChanges
 from offscope.diff.types.compare import namesakes
-from offscope.diff.types.walk import Standing, Walk
+from offscope.diff.types.lockstep import Lockstep, Reachability
 from offscope.model.types import Composite, Enum, Function, TypeId, TypeTable, Uses, is_source_file
 
 _CONSTRUCTOR = re.compile(r"_ZN.*C[12][EI]")
@@ -38,9 +38,9 @@ class Consumer:
     def mismatches(self) -> TypeChanges:
         """The consumer is the old side, and the library the new."""
         own, library = self._own, self._library
-        walk = Walk(own, library)
+        lockstep = Lockstep(own, library)
         signatures = [
-            walk.symbol((key, export), declared, library.table.exports[export], Exposure.OPEN)
+            lockstep.symbol((key, export), declared, library.table.exports[export], Exposure.OPEN)
             for key, declared in self._uses.imports.items()
             if (export := self._bound.get(key, "")) in library.table.exports
         ]
@@ -48,25 +48,25 @@ class Consumer:
         pairs = [pair for name in shared if (pair := self._shared(name))]
         for old, new in pairs:
             if new in self._from_imports.reached or old in self._from_exports.reached:
-                walk.fitter.pair(old, new)
-        walk.run()
-        passed = set(walk.compared)
+                lockstep.fitter.pair(old, new)
+        lockstep.run()
+        passed = set(lockstep.compared)
         # The rest may travel as `void *` or `int`, or may never meet.
         for pair in pairs:
-            walk.fitter.pair(*pair)
-        walk.run()
+            lockstep.fitter.pair(*pair)
+        lockstep.run()
 
-        def standing(old: TypeId, new: TypeId) -> Standing:
+        def reachability(old: TypeId, new: TypeId) -> Reachability:
             exposure = Exposure.OPEN if (old, new) in passed else Exposure.HANDLE
             path = self._from_imports.path(new) or self._from_exports.path(old)
-            return Standing(
+            return Reachability(
                 exposure, path, self._whole_library.use(new), self._holding(own.name(old))
             )
 
         return TypeChanges(
             signatures=tuple(filter(None, signatures)),
-            types=tuple(walk.changes(standing)),
-            pairs=dict(reversed(walk.compared.keys())),
+            types=tuple(lockstep.changes(reachability)),
+            pairs=dict(reversed(lockstep.compared.keys())),
             unchecked=tuple(sorted(self._left_out)),
         )
 

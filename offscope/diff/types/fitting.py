@@ -26,7 +26,7 @@ Pair = tuple[TypeId, TypeId]
 _INLINE_NAMESPACE = re.compile(r"(?<=::)(__\w+|_V\d+)::")
 
 
-class Fit(IntEnum):
+class Agreement(IntEnum):
     SAME = 0
     REINTERPRETED = 1  # the same bytes, as with another signedness
     LONGER = 2  # an array with more of the same elements
@@ -46,7 +46,7 @@ class Fitter:
         self.passed: set[Pair] = set()  # composites that a function takes or returns by value
         self.unchecked: set[str] = set()
         self._seen: set[Pair] = set()
-        self._fits: dict[tuple[TypeId, TypeId, bool], Fit] = {}
+        self._fits: dict[tuple[TypeId, TypeId, bool], Agreement] = {}
         self._depth = 0
 
     def pair(self, old: TypeId, new: TypeId) -> None:
@@ -63,62 +63,62 @@ class Fitter:
             self.new.table, new, typedefs=False
         )
 
-    def fit(self, old: TypeId, new: TypeId, pointed: bool = False) -> Fit:
+    def fit(self, old: TypeId, new: TypeId, pointed: bool = False) -> Agreement:
         key = self.old.table.resolve(old), self.new.table.resolve(new), pointed
         if key not in self._fits:
             # Only through template arguments can a damaged table lead in a circle, or this deep.
-            self._fits[key] = Fit.SAME
+            self._fits[key] = Agreement.SAME
             if self._depth <= DEEPEST:
                 self._depth += 1
                 self._fits[key] = self._fit(*key)
                 self._depth -= 1
         return self._fits[key]
 
-    def _fit(self, old: TypeId, new: TypeId, pointed: bool) -> Fit:
+    def _fit(self, old: TypeId, new: TypeId, pointed: bool) -> Agreement:
         before, after = self.old.table.types[old], self.new.table.types[new]
         match before, after:
             case (Unknown(), _) | (_, Unknown()) | (Void(), Void()):
-                return Fit.SAME
+                return Agreement.SAME
             case (Void(), _) | (_, Void()):
-                return Fit.SAME if pointed else Fit.DIFFERENT
+                return Agreement.SAME if pointed else Agreement.DIFFERENT
             case Pointer(), Pointer():
                 fit = self.fit(before.target, after.target, pointed=True)
-                return Fit.DIFFERENT if fit is Fit.LONGER else fit
+                return Agreement.DIFFERENT if fit is Agreement.LONGER else fit
             case Array(), Array():
                 return self._arrays(before, after)
             case Function(), Function():
                 kinds = {found.kind for found in self.signature(before, after)}
                 if kinds - {Kind.REINTERPRETED}:
-                    return Fit.DIFFERENT
-                return Fit.REINTERPRETED if kinds else Fit.SAME
+                    return Agreement.DIFFERENT
+                return Agreement.REINTERPRETED if kinds else Agreement.SAME
             case (Function(), _) | (_, Function()):
-                return Fit.DIFFERENT
+                return Agreement.DIFFERENT
             case (Composite(), Composite()) | (Enum(), Enum()):
                 return self._named(old, new, pointed)
             case Scalar(), Scalar() if before.size == after.size:
                 # Whether a plain char is signed depends on the processor, and rarely matters.
                 is_char = "char" in (before.name, after.name)
                 if before.encoding == after.encoding or is_char:
-                    return Fit.SAME
+                    return Agreement.SAME
         return self._by_bytes(old, new)
 
-    def _arrays(self, before: Array, after: Array) -> Fit:
+    def _arrays(self, before: Array, after: Array) -> Agreement:
         fit = self.fit(before.element, after.element)
-        if fit >= Fit.LONGER or 0 < after.length < before.length:
-            return Fit.DIFFERENT
-        return Fit.LONGER if 0 < before.length < after.length else fit
+        if fit >= Agreement.LONGER or 0 < after.length < before.length:
+            return Agreement.DIFFERENT
+        return Agreement.LONGER if 0 < before.length < after.length else fit
 
-    def _by_bytes(self, old: TypeId, new: TypeId) -> Fit:
+    def _by_bytes(self, old: TypeId, new: TypeId) -> Agreement:
         """For types of different kinds, such as an integer that is now wrapped in a struct."""
         sizes = self.old.table.size_of(old), self.new.table.size_of(new)
         if None in sizes:
-            return Fit.SAME
+            return Agreement.SAME
         before, after = self.old.leaves(old), self.new.leaves(new)
         if sizes[0] != sizes[1] or before is None or after is None:
-            return Fit.DIFFERENT
-        return Fit.REINTERPRETED if before <= after else Fit.DIFFERENT
+            return Agreement.DIFFERENT
+        return Agreement.REINTERPRETED if before <= after else Agreement.DIFFERENT
 
-    def _named(self, old: TypeId, new: TypeId, pointed: bool) -> Fit:
+    def _named(self, old: TypeId, new: TypeId, pointed: bool) -> Agreement:
         before, after = self.old.table.types[old], self.new.table.types[new]
         assert isinstance(before, Composite | Enum)
         assert isinstance(after, Composite | Enum)
@@ -126,7 +126,7 @@ class Fitter:
             if pointed and is_source_file(before.file):
                 pass  # What no user can see may become anything; its exposure says so.
             elif self._are_other_templates(before, after):
-                return Fit.DIFFERENT
+                return Agreement.DIFFERENT
             elif before.name in self.new.by_name or after.name in self.old.by_name:
                 return self._by_bytes(old, new)  # It is another type, and not a renamed one.
         if before.size is not None and after.size is not None:
@@ -136,7 +136,7 @@ class Fitter:
             is_system = before.system or after.system or before.name.startswith(("std::", "_"))
             if not is_system:
                 self.unchecked.add(before.name)
-        return Fit.SAME
+        return Agreement.SAME
 
     def _are_other_templates(self, before: Composite | Enum, after: Composite | Enum) -> bool:
         """Compilers spell one instance differently, so its arguments are compared as types."""
@@ -147,7 +147,7 @@ class Fitter:
             is_standard = all(name.startswith("std::") for name in templates)
             return is_standard and before.system and after.system
         arguments = zip(before.arguments, after.arguments, strict=False)
-        return any(self.fit(old, new, pointed=True) >= Fit.LONGER for old, new in arguments)
+        return any(self.fit(old, new, pointed=True) >= Agreement.LONGER for old, new in arguments)
 
     def signature(self, before: Function, after: Function) -> list[TypeDifference]:
         found: list[TypeDifference] = []
@@ -187,11 +187,13 @@ class Fitter:
         pair = self.old.table.resolve(old), self.new.table.resolve(new)
         if pair in self._seen:
             self.passed.add(pair)
-        elif fit is Fit.REINTERPRETED and _route(self.old, pair[0]) != _route(self.new, pair[1]):
-            fit = Fit.DIFFERENT
-        if fit is Fit.SAME:
+        elif fit is Agreement.REINTERPRETED and _route(self.old, pair[0]) != _route(
+            self.new, pair[1]
+        ):
+            fit = Agreement.DIFFERENT
+        if fit is Agreement.SAME:
             return []
-        kind = Kind.REINTERPRETED if fit is Fit.REINTERPRETED else kind
+        kind = Kind.REINTERPRETED if fit is Agreement.REINTERPRETED else kind
         return [TypeDifference(kind, subject, *self.spelled(old, new))]
 
     def symbol(self, old: TypeId, new: TypeId) -> list[TypeDifference]:
@@ -200,9 +202,9 @@ class Fitter:
         if isinstance(before, Function) and isinstance(after, Function):
             return self.signature(before, after)
         kinds = {
-            Fit.REINTERPRETED: Kind.REINTERPRETED,
-            Fit.LONGER: Kind.VARIABLE_LONGER,
-            Fit.DIFFERENT: Kind.VARIABLE,
+            Agreement.REINTERPRETED: Kind.REINTERPRETED,
+            Agreement.LONGER: Kind.VARIABLE_LONGER,
+            Agreement.DIFFERENT: Kind.VARIABLE,
         }
         kind = kinds.get(self.fit(old, new))
         return [TypeDifference(kind, "", *self.spelled(old, new))] if kind else []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from offscope.answers.types.exposure import Exposure
-from offscope.diff.types.changes import Change, Kind, SignatureChange, TypeChange
+from offscope.diff.types.changes import AnyChange, Kind, SignatureChange, TypeChange
 from offscope.diff.types.consumers import Consumer
 
 
@@ -47,12 +47,12 @@ _POSSIBLE = {
 }
 
 
-def harm(change: Change) -> Harm:
+def harm(change: AnyChange) -> Harm:
     worst = max(harm_of(found.kind, change) for found in change.differences)
     return min(worst, _MOST[change.exposure])
 
 
-def harm_of(kind: Kind, change: Change) -> Harm:
+def harm_of(kind: Kind, change: AnyChange) -> Harm:
     """What one difference of a change does to someone who sees the type."""
     if isinstance(change, TypeChange):
         derives = bool(change.holding and change.holding.derives)
@@ -83,14 +83,14 @@ def _harm_of_growth(change: TypeChange) -> Harm:
     return Harm.POSSIBLE if use.handed_out or use.only_inside else Harm.BREAKS
 
 
-def view(change: Change, consumer: Consumer) -> Change | None:
+def view(change: AnyChange, consumer: Consumer) -> AnyChange | None:
     """A change between two builds of a library as one of its consumers meets it, if it does."""
     if isinstance(change, SignatureChange):
         return consumer.view_of_signature(change)
     return consumer.view_of_type(change)
 
 
-def harm_with(change: Change, consumers: Sequence[Consumer]) -> Harm:
+def harm_with(change: AnyChange, consumers: Sequence[Consumer]) -> Harm:
     """Where the user names consumers, they decide."""
     if not consumers:
         return harm(change)

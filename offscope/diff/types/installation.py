@@ -10,7 +10,7 @@ from offscope.answers.answers import Answers
 from offscope.answers.types.coverage import types_of
 from offscope.answers.types.exposure import Exposure
 from offscope.answers.types.layout import Layouts
-from offscope.diff.types.changes import Change, SignatureChange, TypeChange
+from offscope.diff.types.changes import AnyChange, SignatureChange, TypeChange
 from offscope.diff.types.consumers import Consumer
 from offscope.diff.types.harm import Harm, harm, harm_with, view
 from offscope.diff.types.table import LibraryTypes
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from offscope.diff.changes import Changes
 
 
-class Link:
+class UsedLibrary:
     """A module, and a library with types that it uses."""
 
     def __init__(
@@ -34,7 +34,7 @@ class Link:
         self.consumer = Consumer(own, layouts, bound)
 
     @cached_property
-    def differences(self) -> list[Change]:
+    def differences(self) -> list[AnyChange]:
         """Those that can do harm. Without an import, only a plug-in's entry points tie the two."""
         if not self.has_types:
             return []
@@ -45,10 +45,10 @@ class Link:
         ]
 
 
-class Verdict(NamedTuple):
+class JudgedChange(NamedTuple):
     """A change in a library, and whom it hurts."""
 
-    change: Change
+    change: AnyChange
     harm: Harm
     consumers: tuple[str, ...] | None  # the given ones that see it; None if none was given
     old_modules: tuple[str, ...]  # of the old build, that see it
@@ -74,10 +74,10 @@ class InstallationTypes:
         }
 
     @cached_property
-    def links(self) -> list[Link]:
+    def links(self) -> list[UsedLibrary]:
         return list(self._links_in(self._changes.new))
 
-    def _links_in(self, side: Answers) -> Iterator[Link]:
+    def _links_in(self, side: Answers) -> Iterator[UsedLibrary]:
         modules = side.loading.layout.modules
         libraries = [each for each in modules if not each.given and types_of(each.file).types]
         for module in modules:
@@ -93,16 +93,16 @@ class InstallationTypes:
                 ):
                     bound.setdefault(binding.provider, {})[item.key] = binding.export.key
             for library, keys in bound.items():
-                yield Link(module, library.file, self._layouts_of(library.file), keys)
+                yield UsedLibrary(module, library.file, self._layouts_of(library.file), keys)
 
     @cached_property
-    def _old_links(self) -> list[Link]:
+    def _old_links(self) -> list[UsedLibrary]:
         """Of the old build's own modules."""
         if not self._changes.old:
             return []
         return [link for link in self._links_in(self._changes.old) if not link.module.given]
 
-    def mismatches(self, link: Link) -> list[Change]:
+    def mismatches(self, link: UsedLibrary) -> list[AnyChange]:
         """Those that the old build did not have already. A given consumer has no such excuse."""
         if link.module.given or not link.differences:
             return link.differences
@@ -117,11 +117,11 @@ class InstallationTypes:
         return [each for each in link.differences if (subject(each), harm(each)) not in known]
 
     @cached_property
-    def verdicts(self) -> dict[str, list[Verdict]]:
+    def verdicts(self) -> dict[str, list[JudgedChange]]:
         """By the path of each library."""
         return {path: list(self._judged(library)) for path, library in self.libraries.items()}
 
-    def _judged(self, library: LibraryTypes) -> Iterator[Verdict]:
+    def _judged(self, library: LibraryTypes) -> Iterator[JudgedChange]:
         if not (changes := library.changes.all):
             return
         path = library.pair.path
@@ -131,28 +131,28 @@ class InstallationTypes:
             given = []
         old_modules = list(self._old_modules(library))
         for change in changes:
-            yield Verdict(
+            yield JudgedChange(
                 change=change,
                 harm=harm_with(change, [link.consumer for link in given]),
                 consumers=_hurt(change, given) if given else None,
                 old_modules=_hurt(change, old_modules),
             )
 
-    def _old_modules(self, library: LibraryTypes) -> Iterator[Link]:
+    def _old_modules(self, library: LibraryTypes) -> Iterator[UsedLibrary]:
         """The old build's modules, as if they were to use the new library."""
         new, keys = library.pair.new, library.new_keys
         for link in self._old_links:
             if link.library.path == library.pair.old.path:
                 bound = {key: keys[export] for key, export in link.bound.items() if export in keys}
-                yield Link(link.module, new, self._layouts_of(new), bound)
+                yield UsedLibrary(link.module, new, self._layouts_of(new), bound)
 
 
-def _hurt(change: Change, links: list[Link]) -> tuple[str, ...]:
+def _hurt(change: AnyChange, links: list[UsedLibrary]) -> tuple[str, ...]:
     """That a module without debug information sees a struct is only a guess, so it is not named."""
     sure = (link for link in links if link.has_types or isinstance(change, SignatureChange))
     views = ((link, view(change, link.consumer)) for link in sure)
     return tuple(sorted({link.module.file.name for link, seen in views if seen and harm(seen)}))
 
 
-def subject(change: Change) -> str:
+def subject(change: AnyChange) -> str:
     return change.name if isinstance(change, TypeChange) else change.export

@@ -7,7 +7,7 @@ from offscope.answers.types.spelling import spell
 from offscope.diff.matching import match
 from offscope.diff.types.alignment import align
 from offscope.diff.types.changes import Cell, Kind, LayoutRow, Shift, TypeDifference
-from offscope.diff.types.fitting import Fit, Fitter
+from offscope.diff.types.fitting import Agreement, Fitter
 from offscope.model.types import Array, Composite, Scalar, TypeId
 
 # `pad_h` is a convolution's parameter, so padding counts only as a whole name.
@@ -92,8 +92,10 @@ class Members:
             return []
         found = []
         fit = self._fitter.fit(old.type, new.type)
-        if fit is not Fit.SAME or old.width != new.width:
-            kind = {Fit.REINTERPRETED: Kind.REINTERPRETED, Fit.LONGER: Kind.LONGER}.get(fit)
+        if fit is not Agreement.SAME or old.width != new.width:
+            kind = {Agreement.REINTERPRETED: Kind.REINTERPRETED, Agreement.LONGER: Kind.LONGER}.get(
+                fit
+            )
             if old.width and old.width == new.width:
                 kind = Kind.REINTERPRETED  # The type of a bit field does not change its bits.
             elif old.width != new.width:
@@ -116,7 +118,7 @@ class Members:
             )
             has_same_size = self._fitter.old.bits(old) == self._fitter.new.bits(field)
             if is_in_place and is_alike and has_same_size and len(there) == 1:
-                return [field] if self._fitter.fit(old.type, field.type) < Fit.LONGER else []
+                return [field] if self._fitter.fit(old.type, field.type) < Agreement.LONGER else []
         leaves: set[Leaf] = set()
         for field in there:
             leaves |= self._fitter.new.leaves_of(field) or set()

@@ -11,7 +11,7 @@ from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, Difference, Kept
 from offscope.diff.types.changes import LayoutRow, SignatureChange, TypeChange, TypeChanges
 from offscope.diff.types.compare import compare_types, layout_rows
-from offscope.diff.types.walk import name_by_path
+from offscope.diff.types.lockstep import name_by_path
 from offscope.model.types import Composite, Enum, TypeId
 from offscope.names.globs import matches
 

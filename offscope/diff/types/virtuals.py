@@ -7,7 +7,7 @@ from offscope.answers.types.spelling import spell
 from offscope.diff.matching import match
 from offscope.diff.types.alignment import align
 from offscope.diff.types.changes import Cell, Kind, LayoutRow, TypeDifference
-from offscope.diff.types.fitting import Fit, Fitter
+from offscope.diff.types.fitting import Agreement, Fitter
 from offscope.model.types import VOID, Composite, Function, Virtual
 
 
@@ -75,7 +75,7 @@ class Virtuals:
         found = []
         if old.slot != new.slot and None not in (old.slot, new.slot):
             found.append(TypeDifference(Kind.SLOT_MOVED, old.name, old.slot, new.slot))
-        if self._fitter.fit(old.type, new.type) is Fit.DIFFERENT:
+        if self._fitter.fit(old.type, new.type) is Agreement.DIFFERENT:
             texts = self._fitter.spelled(old.type, new.type)
             found.append(TypeDifference(Kind.VIRTUAL_RETYPED, old.name, *texts))
         if old.name != new.name and not old.name.startswith("~") and "<" not in old.name:
@@ -111,7 +111,7 @@ def virtual_bases(fitter: Fitter, before: Composite, after: Composite) -> list[T
     new = [base.type for base in after.bases if base.offset is None]
     if len(old) == len(new):
         fits = [fitter.fit(*pair) for pair in zip(old, new, strict=True)]
-        if all(fit is Fit.SAME for fit in fits):
+        if all(fit is Agreement.SAME for fit in fits):
             return []
     names = ", ".join(map(fitter.old.name, old)), ", ".join(map(fitter.new.name, new))
     return [TypeDifference(Kind.VIRTUAL_BASES, "", *names)]

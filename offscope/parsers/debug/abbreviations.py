@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from offscope.parsers.window import Malformed, OverLimit, Unsupported
 
 
-class Meaning(Enum):
+class FormClass(Enum):
     """What a form's raw value stands for."""
 
     NUMBER = auto()
@@ -33,56 +33,56 @@ class Meaning(Enum):
 ULEB, SLEB, TEXT, BLOCK, BLOCK_1, BLOCK_2, BLOCK_4, THREE_BYTES = range(1, 9)
 _FLAG_PRESENT, _IMPLICIT_CONST, _REF_ADDR = 0x19, 0x21, 0x10
 
-_WIDTHS: dict[Meaning, dict[int, str | int]] = {
-    Meaning.NUMBER: {0x0B: "B", 0x05: "H", 0x06: "I", 0x07: "Q", 0x0C: "B", 0x17: "offset"}
+_WIDTHS: dict[FormClass, dict[int, str | int]] = {
+    FormClass.NUMBER: {0x0B: "B", 0x05: "H", 0x06: "I", 0x07: "Q", 0x0C: "B", 0x17: "offset"}
     | {0x0F: ULEB, 0x0D: SLEB},
-    Meaning.BLOCK: {0x09: BLOCK, 0x18: BLOCK, 0x0A: BLOCK_1, 0x03: BLOCK_2, 0x04: BLOCK_4},
-    Meaning.ADDRESS: {0x01: "address"},
-    Meaning.ADDRESS_INDEX: {0x1B: ULEB, 0x29: "B", 0x2A: "H", 0x2B: THREE_BYTES, 0x2C: "I"},
-    Meaning.TEXT: {0x08: TEXT},
-    Meaning.STRING: {0x0E: "offset"},
-    Meaning.LINE_STRING: {0x1F: "offset"},
-    Meaning.STRING_INDEX: {0x1A: ULEB, 0x25: "B", 0x26: "H", 0x27: THREE_BYTES, 0x28: "I"},
-    Meaning.SUPPLEMENT_STRING: {0x1D: "offset", 0x1F21: "offset"},
-    Meaning.UNIT_REFERENCE: {0x11: "B", 0x12: "H", 0x13: "I", 0x14: "Q", 0x15: ULEB},
-    Meaning.FILE_REFERENCE: {_REF_ADDR: "offset"},
-    Meaning.SUPPLEMENT_REFERENCE: {0x1C: "I", 0x24: "Q", 0x1F20: "offset"},
-    Meaning.SIGNATURE: {0x20: "Q"},
-    Meaning.LIST_INDEX: {0x23: ULEB},
-    Meaning.UNUSED: {0x1E: "16s", 0x22: ULEB, 0x1F01: ULEB, 0x1F02: ULEB},
+    FormClass.BLOCK: {0x09: BLOCK, 0x18: BLOCK, 0x0A: BLOCK_1, 0x03: BLOCK_2, 0x04: BLOCK_4},
+    FormClass.ADDRESS: {0x01: "address"},
+    FormClass.ADDRESS_INDEX: {0x1B: ULEB, 0x29: "B", 0x2A: "H", 0x2B: THREE_BYTES, 0x2C: "I"},
+    FormClass.TEXT: {0x08: TEXT},
+    FormClass.STRING: {0x0E: "offset"},
+    FormClass.LINE_STRING: {0x1F: "offset"},
+    FormClass.STRING_INDEX: {0x1A: ULEB, 0x25: "B", 0x26: "H", 0x27: THREE_BYTES, 0x28: "I"},
+    FormClass.SUPPLEMENT_STRING: {0x1D: "offset", 0x1F21: "offset"},
+    FormClass.UNIT_REFERENCE: {0x11: "B", 0x12: "H", 0x13: "I", 0x14: "Q", 0x15: ULEB},
+    FormClass.FILE_REFERENCE: {_REF_ADDR: "offset"},
+    FormClass.SUPPLEMENT_REFERENCE: {0x1C: "I", 0x24: "Q", 0x1F20: "offset"},
+    FormClass.SIGNATURE: {0x20: "Q"},
+    FormClass.LIST_INDEX: {0x23: ULEB},
+    FormClass.UNUSED: {0x1E: "16s", 0x22: ULEB, 0x1F01: ULEB, 0x1F02: ULEB},
 }
 _FORMS = {
     form: (meaning, width) for meaning, forms in _WIDTHS.items() for form, width in forms.items()
 }
 
-_NUMBER = {Meaning.NUMBER}
-_EXPRESSION = {Meaning.NUMBER, Meaning.BLOCK}
+_NUMBER = {FormClass.NUMBER}
+_EXPRESSION = {FormClass.NUMBER, FormClass.BLOCK}
 _STRING = {
-    Meaning.TEXT,
-    Meaning.STRING,
-    Meaning.LINE_STRING,
-    Meaning.STRING_INDEX,
-    Meaning.SUPPLEMENT_STRING,
+    FormClass.TEXT,
+    FormClass.STRING,
+    FormClass.LINE_STRING,
+    FormClass.STRING_INDEX,
+    FormClass.SUPPLEMENT_STRING,
 }
 _REFERENCE = {
-    Meaning.UNIT_REFERENCE,
-    Meaning.FILE_REFERENCE,
-    Meaning.SUPPLEMENT_REFERENCE,
-    Meaning.SIGNATURE,
+    FormClass.UNIT_REFERENCE,
+    FormClass.FILE_REFERENCE,
+    FormClass.SUPPLEMENT_REFERENCE,
+    FormClass.SIGNATURE,
 }
-_AS_READ = {Meaning.NUMBER, Meaning.BLOCK, Meaning.ADDRESS, Meaning.TEXT}
+_AS_READ = {FormClass.NUMBER, FormClass.BLOCK, FormClass.ADDRESS, FormClass.TEXT}
 
 # The attributes that are read, by their `DW_AT` names. One in a form that is not listed for it is
 # skipped, so that a value always has the Python type that its reader expects.
-_ATTRIBUTES: dict[int, tuple[str, set[Meaning]]] = {
-    0x01: ("sibling", {Meaning.UNIT_REFERENCE}),
-    0x02: ("location", {Meaning.BLOCK}),
+_ATTRIBUTES: dict[int, tuple[str, set[FormClass]]] = {
+    0x01: ("sibling", {FormClass.UNIT_REFERENCE}),
+    0x02: ("location", {FormClass.BLOCK}),
     0x03: ("name", _STRING),
     0x0B: ("byte_size", _NUMBER),
     0x0C: ("bit_offset", _NUMBER),
     0x0D: ("bit_size", _NUMBER),
     0x10: ("stmt_list", _NUMBER),
-    0x11: ("low_pc", {Meaning.ADDRESS, Meaning.ADDRESS_INDEX}),
+    0x11: ("low_pc", {FormClass.ADDRESS, FormClass.ADDRESS_INDEX}),
     0x13: ("language", _NUMBER),
     0x1B: ("comp_dir", _STRING),
     0x1C: ("const_value", _NUMBER),
@@ -104,7 +104,7 @@ _ATTRIBUTES: dict[int, tuple[str, set[Meaning]]] = {
     0x49: ("type", _REFERENCE),
     0x4C: ("virtuality", _NUMBER),
     0x4D: ("vtable_elem_location", _EXPRESSION),
-    0x55: ("ranges", {Meaning.NUMBER, Meaning.LIST_INDEX}),
+    0x55: ("ranges", {FormClass.NUMBER, FormClass.LIST_INDEX}),
     0x69: ("signature", _REFERENCE),
     0x6B: ("data_bit_offset", _NUMBER),
     0x6E: ("linkage_name", _STRING),
@@ -135,7 +135,7 @@ class Dialect(NamedTuple):
     offset: str  # letters of `struct`
     address: str
 
-    def form(self, form: int) -> tuple[Meaning, str | int]:
+    def form(self, form: int) -> tuple[FormClass, str | int]:
         if form not in _FORMS:
             raise Unsupported(f"DWARF form {form:#x} is not one that offscope knows")
         meaning, width = _FORMS[form]
@@ -144,7 +144,7 @@ class Dialect(NamedTuple):
         return meaning, self.offset if width == "offset" else width
 
 
-class Run(NamedTuple):
+class AttributeRun(NamedTuple):
     """Attributes of fixed width, and then at most one whose width varies."""
 
     unpack: Callable[[bytes, int], tuple[Any, ...]]
@@ -175,9 +175,9 @@ class Abbreviation:
         self.tag, at = leb128(raw, 0)
         self.has_children = raw[at]
         self.constants: dict[str, Any] = {}  # values that the abbreviation itself holds
-        self.indirect: list[tuple[str, Meaning]] = []  # values that stand for something elsewhere
+        self.indirect: list[tuple[str, FormClass]] = []  # values that stand for something elsewhere
         self.names: set[str] = set()
-        self.runs: list[Run] = []
+        self.runs: list[AttributeRun] = []
         self.sibling: Callable[[bytes, int], tuple[int, ...]] | None = None
         self._compile(raw, at + 1, dialect)
         varies = any(run.last_width for run in self.runs)
@@ -195,7 +195,7 @@ class Abbreviation:
                 value = 1
                 if form == _IMPLICIT_CONST:
                     value, at = leb128(raw, at, signed=True)
-                if name := self._wanted(attribute, Meaning.NUMBER):
+                if name := self._wanted(attribute, FormClass.NUMBER):
                     self.constants[name] = value
                 continue
             meaning, width = dialect.form(form)
@@ -216,7 +216,7 @@ class Abbreviation:
         if layout != dialect.order:
             self._add_run(layout, names, 0, None)
 
-    def _wanted(self, attribute: int, meaning: Meaning) -> str | None:
+    def _wanted(self, attribute: int, meaning: FormClass) -> str | None:
         name, meanings = _ATTRIBUTES.get(attribute, ("", set()))
         if meaning not in meanings or name in self.names:
             return None
@@ -225,7 +225,7 @@ class Abbreviation:
 
     def _add_run(self, layout: str, names: list[str], width: int, name: str | None) -> None:
         fixed = Struct(layout)
-        self.runs.append(Run(fixed.unpack_from, fixed.size, tuple(names), width, name))
+        self.runs.append(AttributeRun(fixed.unpack_from, fixed.size, tuple(names), width, name))
 
 
 class Abbreviations:

@@ -10,7 +10,7 @@ from offscope.parsers.window import Window
 _GNU_COMPRESSED = Struct(">4xQ")
 
 
-class Link(NamedTuple):
+class DebugLink(NamedTuple):
     """How one file names another that holds debug information."""
 
     name: str = ""
@@ -65,22 +65,22 @@ class Binary(ABC):
             return self._budget.inflate("zlib", stream, size, what).data
         return self.stored(f".debug_{name}") or Window(b"")
 
-    def debug_link(self) -> Link:
+    def debug_link(self) -> DebugLink:
         """What identifies its separate debug file."""
         if not (section := self.stored(".gnu_debuglink")):
-            return Link(build_id=self.build_id)
+            return DebugLink(build_id=self.build_id)
         what = "the debug link"
         (checksum,) = section.unpack(Struct(self.order + "I"), section.size - 4, what)
-        return Link(section.string(0, what), self.build_id, checksum)
+        return DebugLink(section.string(0, what), self.build_id, checksum)
 
-    def supplement_link(self) -> Link | None:
+    def supplement_link(self) -> DebugLink | None:
         """The file into which dwz moved what several debug files share."""
         what = "the link to a supplementary debug file"
         if section := self.stored(".gnu_debugaltlink"):
             build_id = section.peek(64, section.find(b"\0") + 1)
-            return Link(section.string(0, what), build_id.hex())
+            return DebugLink(section.string(0, what), build_id.hex())
         if (section := self.stored(".debug_sup")) and not section.read(2, 1, what)[0]:
-            return Link(section.string(3, what), self._supplement_id(section))
+            return DebugLink(section.string(3, what), self._supplement_id(section))
         return None
 
     @property

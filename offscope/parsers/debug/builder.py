@@ -24,7 +24,7 @@ from offscope.model.types import (
     is_source_file,
 )
 from offscope.parsers.debug import tags
-from offscope.parsers.debug.entries import NOWHERE, Dwarf, Entry, inherited
+from offscope.parsers.debug.entries import NOWHERE, Die, Dwarf, inherited
 from offscope.parsers.debug.index import Index
 from offscope.parsers.debug.source_files import SourceFile, SourceFiles
 from offscope.parsers.window import OverLimit
@@ -63,7 +63,7 @@ class Builder:
     def __init__(self, dwarf: Dwarf, index: Index, pointer_size: int) -> None:
         self.dwarf, self.index = dwarf, index
         self.types: list[Type] = [Void()]
-        self.pending: deque[tuple[TypeId, Entry, str]] = deque()
+        self.pending: deque[tuple[TypeId, Die, str]] = deque()
         self._pointer_size = pointer_size
         self._files = SourceFiles()
         self._by_offset: dict[int, TypeId] = {}
@@ -91,19 +91,19 @@ class Builder:
             self._depth -= 1
         return self._by_offset[at]
 
-    def type_of(self, entry: Entry) -> TypeId:
+    def type_of(self, entry: Die) -> TypeId:
         """That of a variable, member or parameter, or the one that a type is made from."""
         if "origin" in entry.attributes:
             return self.type_at(inherited(self.dwarf.origins(entry), "type"))
         return self.type_at(entry.attributes.get("type"))
 
-    def file_of(self, entry: Entry) -> SourceFile:
+    def file_of(self, entry: Die) -> SourceFile:
         for each in self.dwarf.origins(entry):
             if "decl_file" in each.attributes:
                 return self._files.of(each)
         return SourceFile()
 
-    def _decode(self, entry: Entry) -> TypeId:
+    def _decode(self, entry: Die) -> TypeId:
         tag = entry.tag
         if tag in tags.DEFINABLE:
             return self._definable(entry)
@@ -121,7 +121,7 @@ class Builder:
             return self.function([entry])
         return self.intern(self._scalar(entry))
 
-    def _scalar(self, entry: Entry) -> Scalar | Unknown:
+    def _scalar(self, entry: Die) -> Scalar | Unknown:
         name = entry.attributes.get("name", "")
         if entry.tag == tags.POINTER_TO_MEMBER:
             is_method = isinstance(self.types[self.type_of(entry)], Function)
@@ -138,7 +138,7 @@ class Builder:
             encoding = "quad"
         return Scalar(name, entry.attributes.get("byte_size", 0), encoding)
 
-    def _typedef(self, entry: Entry) -> TypeId:
+    def _typedef(self, entry: Die) -> TypeId:
         target = self.type_of(entry)
         named = self.types[target]
         while isinstance(named, Pointer | Const):
@@ -147,7 +147,7 @@ class Builder:
         file = self.file_of(entry).name if names_composite else ""
         return self.intern(Typedef(entry.attributes.get("name", ""), target, file))
 
-    def _array(self, entry: Entry) -> TypeId:
+    def _array(self, entry: Die) -> TypeId:
         lengths = [
             found.attributes.get("count", found.attributes.get("upper_bound", -1) + 1)
             for found in self.dwarf.children(entry, (tags.SUBRANGE,))
@@ -157,7 +157,7 @@ class Builder:
             array = self.intern(Array(array, length if 0 < length <= _LONGEST_ARRAY else 0))
         return array
 
-    def function(self, chain: list[Entry]) -> TypeId:
+    def function(self, chain: list[Die]) -> TypeId:
         """`chain` is a function's entry with its origins."""
         parameters: list[TypeId] = []
         variadic = False
@@ -169,14 +169,14 @@ class Builder:
         result = self.type_at(inherited(chain, "type"))
         return self.intern(Function(result, tuple(parameters), _convention(chain), variadic))
 
-    def parameter_names(self, chain: list[Entry]) -> tuple[str, ...]:
+    def parameter_names(self, chain: list[Die]) -> tuple[str, ...]:
         return tuple(
             inherited(self.dwarf.origins(parameter), "name") or ""
             for parameter in self._parameters(chain)
             if parameter.tag == tags.PARAMETER
         )
 
-    def _parameters(self, chain: list[Entry]) -> Iterator[Entry]:
+    def _parameters(self, chain: list[Die]) -> Iterator[Die]:
         # An optimised copy may have lost parameters, and GCC's declarations have hidden ones.
         defined = [entry for entry in chain if "declaration" not in entry.attributes]
         function = defined[-1] if defined and defined[-1].has_children else chain[-1]
@@ -191,7 +191,7 @@ class Builder:
         found = self.types[index]
         return found.target if isinstance(found, Const) else index
 
-    def _definable(self, entry: Entry) -> TypeId:
+    def _definable(self, entry: Die) -> TypeId:
         attributes = entry.attributes
         if "signature" in attributes:
             return self.type_at(attributes["signature"])
@@ -222,7 +222,7 @@ class Builder:
         return found[0] if found else None
 
 
-def _convention(chain: list[Entry]) -> str | None:
+def _convention(chain: list[Die]) -> str | None:
     number = inherited(chain, "calling_convention") or 0
     if number >= _FIRST_VENDOR_CONVENTION:
         return _CONVENTIONS.get(number, f"{number:#x}")

@@ -8,8 +8,8 @@ from offscope.model.types import (
     Base,
     Composite,
     Const,
+    DataMember,
     Enum,
-    Member,
     Pointer,
     Typedef,
     TypeId,
@@ -18,7 +18,7 @@ from offscope.model.types import (
 from offscope.parsers.debug import tags
 from offscope.parsers.debug.abbreviations import leb128
 from offscope.parsers.debug.builder import KEYWORDS, Builder
-from offscope.parsers.debug.entries import NOWHERE, Entry, inherited
+from offscope.parsers.debug.entries import NOWHERE, Die, inherited
 
 _PARTS = (tags.MEMBER, tags.INHERITANCE, tags.SUBPROGRAM, tags.TEMPLATE_TYPE)
 _OP_CONSTU, _OP_PLUS_UCONST, _OP_LITERALS = 0x10, 0x23, range(0x30, 0x50)
@@ -46,7 +46,7 @@ class Definitions:
     `has_body` tells whether the module has code for a method that its class declares.
     """
 
-    def __init__(self, builder: Builder, has_body: Callable[[Entry], bool]) -> None:
+    def __init__(self, builder: Builder, has_body: Callable[[Die], bool]) -> None:
         self._builder, self._dwarf, self._has_body = builder, builder.dwarf, has_body
 
     def finish(self) -> None:
@@ -58,7 +58,7 @@ class Definitions:
             else:
                 builder.types[index] = self._composite(entry, name, index)
 
-    def _enum(self, entry: Entry, name: str) -> Enum:
+    def _enum(self, entry: Die, name: str) -> Enum:
         values = tuple(
             (child.attributes.get("name", ""), child.attributes["const_value"])
             for child in self._dwarf.children(entry, (tags.ENUMERATOR,))
@@ -67,9 +67,9 @@ class Definitions:
         file = self._builder.file_of(entry)
         return Enum(name, entry.attributes["byte_size"], file.name, values, file.system)
 
-    def _composite(self, entry: Entry, name: str, index: TypeId) -> Composite:
+    def _composite(self, entry: Die, name: str, index: TypeId) -> Composite:
         builder = self._builder
-        parts: dict[int, list[Entry]] = {tag: [] for tag in _PARTS}
+        parts: dict[int, list[Die]] = {tag: [] for tag in _PARTS}
         for child in self._dwarf.children(entry, _PARTS):
             parts[child.tag].append(child)
         fields = [part for part in parts[tags.MEMBER] if "declaration" not in part.attributes]
@@ -86,7 +86,7 @@ class Definitions:
         ]
         access = _PRIVATE if entry.tag == tags.CLASS and entry.unit.dialect.version > 2 else _PUBLIC
 
-        def is_public(part: Entry) -> bool:
+        def is_public(part: Die) -> bool:
             return bool(part.attributes.get("accessibility", access) == _PUBLIC)
 
         constructors = [
@@ -119,7 +119,7 @@ class Definitions:
             constructible=any(map(is_public, constructors)),
         )
 
-    def _alignment(self, entry: Entry) -> int:
+    def _alignment(self, entry: Die) -> int:
         """GCC repeats on a member what its typedef asks for, and clang does not."""
         for _ in range(_MOST_TYPEDEFS):
             if "alignment" in entry.attributes or entry.attributes.get("type", NOWHERE) == NOWHERE:
@@ -129,12 +129,12 @@ class Definitions:
                 return 0
         return int(entry.attributes.get("alignment", 0))
 
-    def _member(self, entry: Entry) -> Member:
+    def _member(self, entry: Die) -> DataMember:
         attributes = entry.attributes
         name, width = attributes.get("name", ""), attributes.get("bit_size", 0)
         offset = 8 * (_constant(attributes.get("data_member_location", 0)) or 0)
         if name.startswith(("_vptr.", "_vptr$")):  # GCC and clang name and type it differently.
-            return Member(VTABLE_POINTER, self._builder.intern(Pointer(VOID)), offset)
+            return DataMember(VTABLE_POINTER, self._builder.intern(Pointer(VOID)), offset)
         if "data_bit_offset" in attributes:
             offset = attributes["data_bit_offset"]
         elif "bit_offset" in attributes:
@@ -144,15 +144,15 @@ class Definitions:
                 offset += from_top
             else:
                 offset += 8 * attributes.get("byte_size", 0) - from_top - width
-        return Member(name, self._builder.type_of(entry), offset, width)
+        return DataMember(name, self._builder.type_of(entry), offset, width)
 
-    def _base(self, entry: Entry) -> Base:
+    def _base(self, entry: Die) -> Base:
         offset = _constant(entry.attributes.get("data_member_location", 0))
         if offset is None or entry.attributes.get("virtuality"):
             return Base(self._builder.type_of(entry), None)
         return Base(self._builder.type_of(entry), 8 * offset)
 
-    def _virtual(self, entry: Entry) -> Virtual:
+    def _virtual(self, entry: Die) -> Virtual:
         attributes = entry.attributes
         name = attributes.get("name", "")
         if name.startswith("~"):
@@ -169,7 +169,7 @@ class Definitions:
             pure=pure,
         )
 
-    def _copies_itself(self, special: list[Entry], index: TypeId) -> bool:
+    def _copies_itself(self, special: list[Die], index: TypeId) -> bool:
         """Whether a class has a destructor or a copy or move constructor that is not trivial."""
         deleted = []
         for method in special:
@@ -184,7 +184,7 @@ class Definitions:
         # A class that cannot be copied or moved at all is not passed in registers either.
         return bool(deleted) and all(deleted)
 
-    def _takes_own_class(self, constructor: Entry, index: TypeId) -> bool:
+    def _takes_own_class(self, constructor: Die, index: TypeId) -> bool:
         parameters = list(self._dwarf.children(constructor, (tags.PARAMETER,)))
         given = [found for found in parameters if not found.attributes.get("artificial")]
         if len(given) != 1 or (at := given[0].attributes.get("type", -1)) < 0:

@@ -9,9 +9,9 @@ import msgspec
 
 from offscope.names.text import decode
 from offscope.parsers.debug import abbreviations as forms
-from offscope.parsers.debug.abbreviations import Abbreviation, Meaning, leb128
+from offscope.parsers.debug.abbreviations import Abbreviation, FormClass, leb128
 from offscope.parsers.debug.binary import Binary
-from offscope.parsers.debug.units import Sections, Unit, units_in
+from offscope.parsers.debug.units import DwarfFile, Unit, units_in
 from offscope.parsers.window import Malformed, OverLimit, ReadError, Truncated
 
 NOWHERE = -1
@@ -24,8 +24,8 @@ _LENGTH_BYTES = {forms.BLOCK_1: 1, forms.BLOCK_2: 2, forms.BLOCK_4: 4}
 _OUTSIDE = (IndexError, ValueError, OverflowError, struct.error)
 
 
-class Entry(msgspec.Struct, gc=False):
-    """References are offsets that `Dwarf.entry` takes, and strings are decoded."""
+class Die(msgspec.Struct, gc=False):
+    """A debugging information entry. Its references are offsets, and its strings are decoded."""
 
     offset: int
     unit: Unit
@@ -41,11 +41,11 @@ class Dwarf:
     def __init__(self, binary: Binary, supplement: Binary | None) -> None:
         info, types = binary.section("info"), binary.section("types")
         self.byte_order: Literal["little", "big"] = "little" if binary.order == "<" else "big"
-        own = Sections(binary, 0)
+        own = DwarfFile(binary, 0)
         parts = [(own, info, 0, False), (own, types, info.size, True)]
-        self._supplement: Sections | None = None
+        self._supplement: DwarfFile | None = None
         if supplement:
-            self._supplement = Sections(supplement, info.size + types.size)
+            self._supplement = DwarfFile(supplement, info.size + types.size)
             shared = supplement.section("info")
             parts.append((self._supplement, shared, self._supplement.start, False))
         self.data = b"".join(part[1].copy() for part in parts if part[1].size)
@@ -61,37 +61,37 @@ class Dwarf:
                 unit.attributes = root.attributes
                 unit.first_child = root.end if root.has_children else unit.end
 
-    def entry(self, at: int, unit: Unit | None = None) -> Entry:
+    def entry(self, at: int, unit: Unit | None = None) -> Die:
         if unit is None:
             unit = self.units[bisect_right(self._starts, at) - 1]
         if not unit.root <= at < unit.end:
             raise Malformed(f"a DWARF entry refers to {at:#x}, which is in no unit")
         abbreviation, values, end = self._raw(at, unit)
         for name, meaning in abbreviation.indirect:
-            if meaning is Meaning.UNIT_REFERENCE:
+            if meaning is FormClass.UNIT_REFERENCE:
                 values[name] += unit.start
-            elif meaning is Meaning.STRING:
+            elif meaning is FormClass.STRING:
                 values[name] = unit.sections.string(values[name])
             else:
                 values[name] = self._look_up(values[name], meaning, unit)
-        return Entry(at, unit, abbreviation.tag, abbreviation.has_children, values, end)
+        return Die(at, unit, abbreviation.tag, abbreviation.has_children, values, end)
 
-    def _look_up(self, value: int, meaning: Meaning, unit: Unit) -> int | str:
-        if meaning is Meaning.STRING_INDEX:
+    def _look_up(self, value: int, meaning: FormClass, unit: Unit) -> int | str:
+        if meaning is FormClass.STRING_INDEX:
             return unit.indexed_string(value)
-        if meaning is Meaning.FILE_REFERENCE:
+        if meaning is FormClass.FILE_REFERENCE:
             return unit.sections.start + value
-        if meaning is Meaning.ADDRESS_INDEX:
+        if meaning is FormClass.ADDRESS_INDEX:
             return unit.indexed_address(value)
-        if meaning is Meaning.LINE_STRING:
+        if meaning is FormClass.LINE_STRING:
             return unit.sections.line_string(value)
-        if meaning is Meaning.SIGNATURE:
+        if meaning is FormClass.SIGNATURE:
             return self._signatures.get(value, NOWHERE)
-        if meaning is Meaning.LIST_INDEX:
+        if meaning is FormClass.LIST_INDEX:
             return unit.indexed_ranges(value)
         if not self._supplement:
             raise Malformed("a DWARF entry refers to a supplementary file, but none is named")
-        if meaning is Meaning.SUPPLEMENT_STRING:
+        if meaning is FormClass.SUPPLEMENT_STRING:
             return self._supplement.string(value)
         return self._supplement.start + value
 
@@ -192,11 +192,11 @@ class Dwarf:
         if self._room < 0:
             raise OverLimit("DWARF entries overlap far more than a compiler would make them")
 
-    def after(self, entry: Entry) -> int:
+    def after(self, entry: Die) -> int:
         """Where an entry's children end."""
         return self.skip(entry.offset, entry.unit) if entry.has_children else entry.end
 
-    def children(self, parent: Entry, tags: Container[int]) -> Iterator[Entry]:
+    def children(self, parent: Die, tags: Container[int]) -> Iterator[Die]:
         if not parent.has_children:
             return
         at, unit = parent.end, parent.unit
@@ -209,7 +209,7 @@ class Dwarf:
                 at = self.skip(at, unit)
         self._spend(at - parent.end)
 
-    def origins(self, entry: Entry) -> list[Entry]:
+    def origins(self, entry: Die) -> list[Die]:
         """An entry, then the abstract instance and the declaration that it completes."""
         chain = [entry]
         while (origin := chain[-1].attributes.get("origin", NOWHERE)) != NOWHERE:
@@ -219,7 +219,7 @@ class Dwarf:
         return chain
 
 
-def inherited(chain: list[Entry], name: str) -> Any:
+def inherited(chain: list[Die], name: str) -> Any:
     """An attribute from the first of the entries that has it, or None."""
     for entry in chain:
         if name in entry.attributes:

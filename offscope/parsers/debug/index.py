@@ -8,7 +8,7 @@ from itertools import chain, islice
 from offscope.model.types import DEEPEST
 from offscope.parsers.debug import tags
 from offscope.parsers.debug.abbreviations import Abbreviation
-from offscope.parsers.debug.entries import Dwarf, Entry, inherited
+from offscope.parsers.debug.entries import Die, Dwarf, inherited
 from offscope.parsers.debug.units import Unit
 from offscope.parsers.window import OverLimit
 
@@ -92,7 +92,7 @@ class Index:
         index = bisect_right(self._outer_starts, at - 1) - 1
         return self._outer_starts[index] if index >= 0 and at < self._outer_ends[index] else None
 
-    def name_of(self, entry: Entry, depth: int = 0) -> str:
+    def name_of(self, entry: Die, depth: int = 0) -> str:
         """A type's qualified name, which is its typedef's if it has no tag. It may have neither."""
         if depth > DEEPEST:
             raise OverLimit(f"classes lie more than {DEEPEST} deep in each other")

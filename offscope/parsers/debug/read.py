@@ -6,10 +6,10 @@ from functools import cached_property
 from offscope.model import File
 from offscope.model.types import Absence, TypeId, TypeTable, Uses, is_compiler_made, is_source_file
 from offscope.parsers.debug import tags
-from offscope.parsers.debug.binary import Binary, Link
+from offscope.parsers.debug.binary import Binary, DebugLink
 from offscope.parsers.debug.builder import Builder
 from offscope.parsers.debug.definitions import Definitions
-from offscope.parsers.debug.entries import NOWHERE, Dwarf, Entry, inherited
+from offscope.parsers.debug.entries import NOWHERE, Die, Dwarf, inherited
 from offscope.parsers.debug.index import Index
 from offscope.parsers.debug.separate import open_binaries
 from offscope.parsers.debug.symbols import find_exports, find_uses
@@ -23,7 +23,7 @@ def read_types(
     file: File,
     data: Window,
     budget: Budget,
-    find: Callable[[Link], Binary | None] = lambda link: None,
+    find: Callable[[DebugLink], Binary | None] = lambda link: None,
     as_consumer: bool = False,
 ) -> TypeTable:
     """Raises `ReadError`. `find` gives the separate debug file that a link leads to.
@@ -95,7 +95,7 @@ class _Reading:
             raise Malformed(fault)
         return table
 
-    def _parameter_names(self, entries: dict[str, Entry]) -> dict[str, tuple[str, ...]]:
+    def _parameter_names(self, entries: dict[str, Die]) -> dict[str, tuple[str, ...]]:
         """They tell which of several parameters of one type went. In C++ the symbol does."""
         names = {
             key: self._builder.parameter_names(self._dwarf.origins(entry))
@@ -104,7 +104,7 @@ class _Reading:
         }
         return {key: found for key, found in names.items() if any(found)}
 
-    def _type_of_symbol(self, entry: Entry) -> TypeId | None:
+    def _type_of_symbol(self, entry: Die) -> TypeId | None:
         chain = self._dwarf.origins(entry)
         if entry.tag == tags.VARIABLE:
             at = inherited(chain, "type")
@@ -149,7 +149,7 @@ class _Reading:
             at = entry.attributes.get("type", NOWHERE)
         return None
 
-    def _has_body(self, method: Entry) -> bool:
+    def _has_body(self, method: Die) -> bool:
         """GCC does not mark a pure virtual function, but nothing defines or imports one."""
         symbol = method.attributes.get("linkage_name", "")
         if not symbol or not self._symbol_names or symbol.encode() in self._symbol_names:

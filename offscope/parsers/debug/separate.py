@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Container
 from contextlib import suppress
 
-from offscope.parsers.debug.binary import Binary, Link
+from offscope.parsers.debug.binary import Binary, DebugLink
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages.base import spool
 from offscope.parsers.window import ReadError, Stream, Window
@@ -60,7 +60,7 @@ class DebugFiles:
                         self._by_id[identity] = copy
                     self._by_name.setdefault(posixpath.basename(path), []).append(copy)
 
-    def find(self, link: Link) -> Binary | None:
+    def find(self, link: DebugLink) -> Binary | None:
         found = self._by_id.get(link.build_id or "")
         if not found and link.checksum is not None:
             named = self._by_name.get(posixpath.basename(link.name), [])

@@ -6,9 +6,9 @@ from struct import Struct
 from typing import NamedTuple
 
 from offscope.parsers.debug import abbreviations as forms
-from offscope.parsers.debug.abbreviations import Meaning, leb128
-from offscope.parsers.debug.entries import Entry
-from offscope.parsers.debug.units import Sections, Unit, initial_length
+from offscope.parsers.debug.abbreviations import FormClass, leb128
+from offscope.parsers.debug.entries import Die
+from offscope.parsers.debug.units import DwarfFile, Unit, initial_length
 from offscope.parsers.window import Malformed, Unsupported, Window
 
 _WHAT = "a line table's header"
@@ -26,10 +26,10 @@ class SourceFile(NamedTuple):
 
 class SourceFiles:
     def __init__(self) -> None:
-        self._paths: dict[tuple[Sections, int], list[str]] = {}
+        self._paths: dict[tuple[DwarfFile, int], list[str]] = {}
         self._files: dict[str, SourceFile] = {}
 
-    def of(self, entry: Entry) -> SourceFile:
+    def of(self, entry: Die) -> SourceFile:
         """Where an entry was declared."""
         unit, index = entry.unit, entry.attributes.get("decl_file", -1)
         if index < 0 or "stmt_list" not in unit.attributes:
@@ -94,15 +94,15 @@ class _Header:
             rows.append((path, folder))
         return rows
 
-    def _value(self, meaning: Meaning, width: str | int) -> str | int:
+    def _value(self, meaning: FormClass, width: str | int) -> str | int:
         if width == forms.TEXT:
             return self._text()
         if isinstance(width, int) and width != forms.ULEB:
             raise Unsupported("a line table describes its files in a form that is not known")
         value = self._fixed(width) if isinstance(width, str) else self._number()
-        if meaning is Meaning.LINE_STRING:
+        if meaning is FormClass.LINE_STRING:
             return self._unit.sections.line_string(value)
-        if meaning is Meaning.STRING:
+        if meaning is FormClass.STRING:
             return self._unit.sections.string(value)
         return value
 

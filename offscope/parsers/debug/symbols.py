@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator, Mapping
 
 from offscope.parsers.debug import tags
 from offscope.parsers.debug.abbreviations import leb128
-from offscope.parsers.debug.entries import Dwarf, Entry, inherited
+from offscope.parsers.debug.entries import Die, Dwarf, inherited
 from offscope.parsers.debug.index import Index
 
 _VARIANT = re.compile(r"(?<=[CD])[0-5](?=[EIB])|(?<=CI)[12]")
 _OP_ADDR, _OP_ADDRX = 0x03, 0xA1
 
 
-def symbol_name(chain: list[Entry]) -> str:
+def symbol_name(chain: list[Die]) -> str:
     """The name under which other modules can bind to a function or variable; else empty."""
     name = inherited(chain, "linkage_name")
     if name is None and inherited(chain, "external"):
@@ -21,7 +21,7 @@ def symbol_name(chain: list[Entry]) -> str:
     return name or ""
 
 
-def _address(entry: Entry) -> int | None:
+def _address(entry: Die) -> int | None:
     attributes, unit = entry.attributes, entry.unit
     if "low_pc" in attributes:
         return int(attributes["low_pc"])
@@ -37,15 +37,15 @@ def _address(entry: Entry) -> int | None:
 
 def find_exports(
     dwarf: Dwarf, index: Index, names: Mapping[str, str], addresses: Mapping[str, int]
-) -> dict[str, Entry]:
+) -> dict[str, Die]:
     """`names` has each export's name by its key.
 
     The name decides, because a function that was folded shares its address with a stranger. The
     address serves for aliases, and for a name that has several versions.
     """
     wanted, exported_at = set(names.values()), set(addresses.values())
-    by_name: dict[str, Entry] = {}
-    by_address: dict[int, list[Entry]] = {}
+    by_name: dict[str, Die] = {}
+    by_address: dict[int, list[Die]] = {}
     for entry in map(dwarf.entry, index.placed):
         if address := _address(entry):
             if address in exported_at:
@@ -83,7 +83,7 @@ def _may_be_alias(name: str, other: str) -> bool:
     return not name.startswith("_Z") or _VARIANT.sub("", name) == _VARIANT.sub("", other)
 
 
-def _named(dwarf: Dwarf, offsets: list[int], names: Collection[str]) -> Iterator[tuple[str, Entry]]:
+def _named(dwarf: Dwarf, offsets: list[int], names: Collection[str]) -> Iterator[tuple[str, Die]]:
     if not names:
         return
     for entry in map(dwarf.entry, offsets):
@@ -91,17 +91,17 @@ def _named(dwarf: Dwarf, offsets: list[int], names: Collection[str]) -> Iterator
             yield name, entry
 
 
-def _is_builtin(entry: Entry) -> bool:
+def _is_builtin(entry: Die) -> bool:
     """GCC declares the likes of `memcpy` without their types."""
     return bool(entry.attributes.get("name", "").startswith("__builtin_"))
 
 
-def find_uses(dwarf: Dwarf, imports: Collection[str]) -> tuple[dict[str, Entry], list[int]]:
+def find_uses(dwarf: Dwarf, imports: Collection[str]) -> tuple[dict[str, Die], list[int]]:
     """The declarations of imports by name, and the types of all variables.
 
     Both may lie inside functions and classes, so this passes over every entry.
     """
-    declared: dict[str, Entry] = {}
+    declared: dict[str, Die] = {}
     variable_types: dict[int, None] = {}
     for unit in dwarf.units:
         at = unit.first_child

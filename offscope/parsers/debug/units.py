@@ -19,7 +19,7 @@ _BASE_ADDRESSX, _STARTX_ENDX, _STARTX_LENGTH, _OFFSET_PAIR = 1, 2, 3, 4
 _BASE_ADDRESS, _START_END, _START_LENGTH = 5, 6, 7
 
 
-class Sections:
+class DwarfFile:
     """The DWARF of one file: a module's own, or the supplement into which dwz moved a share.
 
     Its entries begin at `start` in the reader's one range of offsets.
@@ -50,7 +50,7 @@ def initial_length(data: Window, at: int, order: str, what: str) -> tuple[int, s
 class Unit:
     """A compilation, partial or type unit. Offsets are in the reader's one range."""
 
-    def __init__(self, sections: Sections, data: Window, at: int, base: int, types: bool) -> None:
+    def __init__(self, sections: DwarfFile, data: Window, at: int, base: int, types: bool) -> None:
         what, order = "a DWARF unit", sections.binary.order
         self.sections, self.start = sections, base + at
         length, offset, at = initial_length(data, at, order, what)
@@ -146,7 +146,7 @@ class Unit:
         return base + leb128(head, 1)[0] if head[0] == _OFFSET_PAIR else None
 
 
-def units_in(sections: Sections, data: Window, base: int, types: bool) -> Iterator[Unit]:
+def units_in(sections: DwarfFile, data: Window, base: int, types: bool) -> Iterator[Unit]:
     """`types` is for `.debug_types`, where DWARF 4 keeps its type units."""
     at = 0
     while data.skip_zeros(at) < data.size:

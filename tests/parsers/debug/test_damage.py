@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from offscope.model.types import DEEPEST, Composite, Member, Pointer, TypeTable, Void
+from offscope.model.types import DEEPEST, Composite, DataMember, Pointer, TypeTable, Void
 from offscope.parsers.window import ReadError
 from tests.support.types import file_of, members, table_of
 
@@ -64,7 +64,7 @@ def test_cycles_and_strays(entries, cause):
 def test_a_table_that_is_too_deep_or_leads_nowhere_has_a_fault():
     assert "deep" in TypeTable(types=(Void(), *map(Pointer, range(DEEPEST + 1)))).fault()
     assert TypeTable(types=(Void(), *map(Pointer, range(DEEPEST - 1)))).fault() is None
-    assert TypeTable(types=(Composite("struct", "s", 4, members=(Member("m", 7, 0),)),)).fault()
+    assert TypeTable(types=(Composite("struct", "s", 4, members=(DataMember("m", 7, 0),)),)).fault()
     assert TypeTable(types=(Void(),), exports={"f": 1}).fault()
 
 

@@ -54,10 +54,10 @@ def _hurt(consumers: Sequence[str], old_modules: Sequence[str]) -> str:
 
 
 def detail(found: Detail) -> str:
-    assert isinstance(found, Changed)
-    return clauses(
-        _what(found), _route(found, UNLIMITED), _hurt(found.consumers, found.old_modules)
-    )
+    match found:
+        case Changed(_, consumers, old_modules):
+            return clauses(_what(found), _route(found, UNLIMITED), _hurt(consumers, old_modules))
+    raise AssertionError(found)
 
 
 def _about(hit: Hit, width: int) -> str:

@@ -1,4 +1,4 @@
-"""Two graphs of types walked in step, each pair of composites or enums once."""
+"""Two graphs of types followed in step, each pair of composites or enums once."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _EDITS = (Kind.ADDED, Kind.REMOVED, Kind.RETYPED, Kind.LONGER)
 _VTABLE_EDITS = (Kind.VIRTUAL_ADDED, Kind.PURE_VIRTUAL_ADDED, Kind.VIRTUAL_REMOVED, Kind.SLOT_MOVED)
 
 
-class Standing(NamedTuple):
+class Reachability(NamedTuple):
     """How a changed type stands to those who use it."""
 
     exposure: Exposure
@@ -44,7 +44,7 @@ class _Compared(NamedTuple):
         return self.whole + [found for row in self.rows for found in row.differences]
 
 
-class Walk:
+class Lockstep:
     """Give it symbols and pairs, `run` it, and ask for its `changes`."""
 
     def __init__(self, old: Layouts, new: Layouts) -> None:
@@ -124,7 +124,7 @@ class Walk:
             if before and after and len(before) == len(after) and before != after:
                 yield TypeDifference(Kind.REGISTERS, "", ", ".join(before), ", ".join(after))
 
-    def changes(self, standing: Callable[[TypeId, TypeId], Standing]) -> list[TypeChange]:
+    def changes(self, reachability: Callable[[TypeId, TypeId], Reachability]) -> list[TypeChange]:
         found = []
         for (old, new), compared in self.compared.items():
             passing = list(self._passing(old, new))
@@ -133,7 +133,7 @@ class Walk:
             before, after = self._old.table.types[old], self._new.table.types[new]
             assert isinstance(before, Composite | Enum)
             assert isinstance(after, Composite | Enum)
-            exposure, path, use, holding = standing(old, new)
+            exposure, path, use, holding = reachability(old, new)
             members = compared.members
             name = before.name or name_by_path(path)
             change = TypeChange(
