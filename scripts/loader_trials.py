@@ -11,16 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.trials import LABELS
 from tests.trials.packages import trial
-
-LABELS = {
-    (True, None): "ran, and nothing was said",
-    (False, "breaking"): "failed, and was called breaking",
-    (False, "warning"): "failed, and drew only a warning",
-    (True, "warning"): "ran, and drew a warning",
-    (False, None): "MISSED",
-    (True, "breaking"): "FALSE ALARM",
-}
 
 platform = importlib.import_module(f"tests.trials.{sys.argv[1]}")
 if platform.MISSING:

@@ -23,6 +23,7 @@ class Topic(Enum):
     MEMBERS_SKIPPED = auto()
     CODE_SKIPPED = auto()
     PARAMETERS_SKIPPED = auto()
+    TYPES_SKIPPED = auto()
     CONDITIONS_SKIPPED = auto()
     SIZE_SKIPPED = auto()
 

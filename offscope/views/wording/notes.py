@@ -69,6 +69,8 @@ def _remark(note: Remark) -> str:
             )
         case Topic.PARAMETERS_SKIPPED:
             return f"The kernels' parameters were not compared: the snapshot lacks them. {_RETAKE}"
+        case Topic.TYPES_SKIPPED:
+            return f"Types were not compared: the snapshot was written without them. {_RETAKE}"
         case Topic.CONDITIONS_SKIPPED:
             return "The snapshot is from before load conditions were recorded, so those were not compared."
         case Topic.SIZE_SKIPPED:
