@@ -50,7 +50,8 @@ class Kernel(Record, frozen=True):
 AS_DATA = "data"  # the container of an image that has none
 
 
-class Image(Record, frozen=True, kw_only=True):
+# Give its fields by keyword. It lacks `kw_only` because that nearly doubles the time of unpickling.
+class Image(Record, frozen=True):
     """One piece of device code. Its container is only where it was found."""
 
     location: str = ""

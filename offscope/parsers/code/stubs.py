@@ -1,12 +1,12 @@
 """Whether a kernel's body was compiled out. Each format says what its instructions do."""
 
 from collections.abc import Iterable
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from offscope.model import Stub
 
 
-class Step(Enum):
+class Step(IntEnum):
     """Moves and arithmetic are no steps, since they have no effect by themselves."""
 
     WORK = auto()  # a store, a loop, a call, or anything else that a stub would not do
