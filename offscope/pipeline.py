@@ -197,7 +197,7 @@ def run(
             if store and isinstance(given, Build) and _needs_bytes(given, store):
                 Reader(store=store).read(given.path)
         reader.tell("comparing")
-        return analyse(old, new, consumers, policy, store.walk if store else no_decoder, inputs)
+        return analyse(old, new, consumers, policy, store.decode if store else no_decoder, inputs)
 
 
 def _images(build: Build) -> Iterator[Image]:
@@ -214,7 +214,7 @@ def _needs_bytes(build: Build, store: Store) -> bool:
 def with_bodies(build: Build, store: Store) -> Build:
     """For a snapshot, which cannot tell what it will be compared with."""
     wanted = [(i, kernel.name) for i in _images(build) for kernel in i.kernels if not kernel.body]
-    bodies = iter(store.walk(wanted))
+    bodies = iter(store.decode(wanted))
 
     def decoded(image: Image) -> Image:
         pairs = ((kernel, kernel.body or next(bodies)) for kernel in image.kernels)

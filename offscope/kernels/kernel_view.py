@@ -28,7 +28,7 @@ def chosen_rows(
     old: Build | None, new: Build, selection: Selection, store: Store
 ) -> Iterator[tuple[str, Row[Placed]]]:
     """Each with the path of its file."""
-    for pair in engine.aligned(old, new, decode=store.walk).pairs:
+    for pair in engine.aligned(old, new, decode=store.decode).pairs:
         if any(map(selection.takes_image, (*pair.old.images, *pair.new.images))):
             for row in pair.device.kernels:
                 places = filter(None, (row.old, row.new))
@@ -48,7 +48,7 @@ def view_of(file: str, row: Row[Placed], store: Store) -> KernelView:
         return listing(place.image, data, place.kernel.name)
 
     places = [place for place in (row.old, row.new) if place]
-    found = (body_of(place, store.walk) for place in places)
+    found = (body_of(place, store.decode) for place in places)
     bodies = [body if isinstance(body, Body) else None for body in found]
     try:
         # nvdisasm takes half a second to start.

@@ -132,7 +132,7 @@ class Store:
     def data(self, image: Image) -> Window | None:
         return self.packed(image).unpacked() if image in self else None
 
-    def walk(self, wanted: Sequence[tuple[Image, str]]) -> list[Body | str]:
+    def decode(self, wanted: Sequence[tuple[Image, str]]) -> list[Body | str]:
         """The body of each of these kernels, or why it has none."""
         if self.delegate:
             for key, found in self.delegate(self._jobs(wanted)):

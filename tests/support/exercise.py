@@ -36,7 +36,7 @@ def exercise_build(build, store, other):
                 aligned(lines, lines)
     analyse(None, build)
     analyse(None, other, [build], link_inputs=[build])
-    report = analyse(other, build, decode=store.walk)
+    report = analyse(other, build, decode=store.decode)
     for name in ("text", "json", "markdown", "html"):
         formats.render(name, report, Style())
     return report
