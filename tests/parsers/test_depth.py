@@ -15,6 +15,7 @@ from offscope.parsers.inputs import reopened
 from offscope.parsers.limits import Budget
 from offscope.parsers.window import Unreadable, Window
 from offscope.request import Options, Request, Source
+from offscope.views.comparison import comparison
 from tests.support import samples
 from tests.support.builders import SAMPLES, dll, tar_of, zip_of
 
@@ -25,7 +26,7 @@ HEADER_FIELDS = "location container unit model target devices compression stored
 
 
 def checked(path, options):
-    return pipeline.run(Request(None, Source(str(path)), options)).comparison()
+    return comparison(pipeline.run(Request(None, Source(str(path)), options)))
 
 
 def read(path, options=EVERYTHING, **arguments):
