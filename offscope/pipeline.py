@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from offscope import snapshot
+from offscope import folders, snapshot
 from offscope.model import Build, Depth, File, Gap, Image
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
@@ -133,7 +133,9 @@ class Reader:
 
 
 def _size_on_disk(path: str) -> int:
-    inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    inside = (
+        os.path.join(folder, name) for folder, _, names in folders.walk(path) for name in names
+    )
     total = 0
     for each in inside if os.path.isdir(path) else [os.path.realpath(path)]:
         with suppress(OSError):  # The read will say what is wrong with it.

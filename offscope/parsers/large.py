@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import xxhash
 
+from offscope import folders
 from offscope.model import Depth
 from offscope.names.text import path_text
 from offscope.parsers.disk import Hashes, digest_of, opened
@@ -104,7 +105,7 @@ def _head(path: str) -> bytes:
 
 
 def _in_folder(root: str) -> Iterator[LargeFile]:
-    for folder, subfolders, names in os.walk(root):
+    for folder, subfolders, names in folders.walk(root):
         subfolders[:] = [name for name in subfolders if not SKIPPED_FOLDERS.fullmatch(name)]
         for path in (os.path.join(folder, name) for name in names):
             status = os.lstat(path)

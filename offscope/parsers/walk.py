@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
+from offscope import folders
 from offscope.model import File, Gap, Reason
 from offscope.names.text import path_text
 from offscope.parsers import formats
@@ -197,9 +198,14 @@ class Walk:
     def _directory(self, root: str) -> Iterator[Listed]:
         errors: list[OSError] = []
         try:
-            for folder, subfolders, names in os.walk(root, onerror=errors.append, followlinks=True):
+            for folder, subfolders, names in folders.walk(
+                root, onerror=errors.append, followlinks=True
+            ):
                 subfolders[:] = sorted(n for n in subfolders if not SKIPPED_FOLDERS.fullmatch(n))
-                real_folder, prefix = os.path.realpath(folder), _label(folder, root)
+                # Resolving is slow in a deep tree. Only a link that led outside, or a junction, needs it.
+                may_be_linked = self._outside or sys.platform == "win32"
+                real_folder = os.path.realpath(folder) if may_be_linked else folder
+                prefix = _label(folder, root)
                 folder_names = set(subfolders)
                 for name in [*sorted(names), *subfolders]:
                     self._counted()

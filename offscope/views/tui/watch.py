@@ -4,13 +4,17 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from offscope import folders
+
 SECONDS = 1.0  # between two looks
 
 Stamp = tuple[str, int, int, int]
 
 
 def _stamps(path: str) -> Iterator[Stamp]:
-    inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    inside = (
+        os.path.join(folder, name) for folder, _, names in folders.walk(path) for name in names
+    )
     for each in inside if os.path.isdir(path) else [path]:
         with suppress(OSError):  # A linker deletes its output before it writes it.
             status = os.stat(each)
