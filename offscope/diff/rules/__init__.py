@@ -42,6 +42,7 @@ _SUBJECTS: dict[str, Callable[[Changes], bool]] = {
     "identity": _always,
     "requirements": _always,
     "export_removals": _always,
+    "types": lambda changes: changes.types is not None,
     "exports": _always,
     "export_health": _always,
     "kernels": _with_device_code,
