@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from offscope import snapshot
+from offscope import folders, snapshot
 from offscope.model import Build, Depth, File, Gap, Image
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
@@ -144,7 +144,9 @@ class Reader:
 
 
 def _size_on_disk(path: str) -> int:
-    inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    inside = (
+        os.path.join(folder, name) for folder, _, names in folders.walk(path) for name in names
+    )
     total = 0
     for each in inside if os.path.isdir(path) else [os.path.realpath(path)]:
         with suppress(OSError):  # The read will say what is wrong with it.
@@ -209,7 +211,7 @@ def run(
             if store and isinstance(given, Build) and _needs_bytes(given, store):
                 Reader(store=store).read(given.path)
         reader.tell("comparing")
-        return analyse(old, new, consumers, policy, store.walk if store else no_decoder, inputs)
+        return analyse(old, new, consumers, policy, store.decode if store else no_decoder, inputs)
 
 
 def _images(build: Build) -> Iterator[Image]:
@@ -226,7 +228,7 @@ def _needs_bytes(build: Build, store: Store) -> bool:
 def with_bodies(build: Build, store: Store) -> Build:
     """For a snapshot, which cannot tell what it will be compared with."""
     wanted = [(i, kernel.name) for i in _images(build) for kernel in i.kernels if not kernel.body]
-    bodies = iter(store.walk(wanted))
+    bodies = iter(store.decode(wanted))
 
     def decoded(image: Image) -> Image:
         pairs = ((kernel, kernel.body or next(bodies)) for kernel in image.kernels)
