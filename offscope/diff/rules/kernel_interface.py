@@ -23,7 +23,7 @@ _HARMLESS = (Limit.HARMLESS_BOUND, Limit.HARMLESS_CLUSTER)
 _OF_THE_LARGEST_BLOCK = (Limit.BOUND, Limit.REGISTERS, Limit.HARMLESS_BOUND)
 
 
-class SignatureChanged(Cause, frozen=True):
+class ParametersChanged(Cause, frozen=True):
     launcher: Launcher = Launcher.ANYONE
     rank = Rank.LEADING
 
@@ -80,7 +80,7 @@ def _with_other(fact: str, hit: Hit) -> list[Kept[Placed]]:
     "`private` in the policy.",
 )
 def signature(changes: Changes) -> Iterator[Hit]:
-    hits = per_kernel(changes, Aspect.SIGNATURE, lambda found: SignatureChanged())
+    hits = per_kernel(changes, Aspect.SIGNATURE, lambda found: ParametersChanged())
     for path, in_file in grouped(hits, lambda hit: hit.file).items():
         launchers = Launchers(changes.interface(changes.by_path[path], Side.OLD))
         for of_kernel in grouped(in_file, lambda hit: hit.subject).values():
@@ -89,7 +89,7 @@ def signature(changes: Changes) -> Iterator[Hit]:
                 found = (launchers.of(row.old.kernel.name, row.old.image) for row in rows)
                 yield replace(
                     hit,
-                    cause=SignatureChanged(min(found, key=lambda launcher: launcher.value)),
+                    cause=ParametersChanged(min(found, key=lambda launcher: launcher.value)),
                     detail=AtParameters(tuple(changed_places(rows[0].old, rows[0].new))),
                     formerly=tuple(_former("image.property", _with_other("parameter bytes", hit))),
                 )

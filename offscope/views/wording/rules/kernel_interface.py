@@ -7,7 +7,7 @@ from offscope.diff.rule import Cause, Detail, Hit
 from offscope.diff.rules.kernel_interface import (
     AtParameters,
     LaunchLimited,
-    SignatureChanged,
+    ParametersChanged,
     WithRegisters,
 )
 from offscope.diff.tables.device_interface import Limit
@@ -81,7 +81,7 @@ _SIZES = KERNELS._replace(fold=folds.few(_sizes, _with_the_smallest), about=_siz
 
 def phrase(cause: Cause) -> Phrase:
     match cause:
-        case SignatureChanged(launcher):
+        case ParametersChanged(launcher):
             return Phrase(_SIGNATURES, "kernel", _LAUNCHERS[launcher])
         case LaunchLimited(limit):
             return Phrase(_SIZES, "kernel", _LIMITS[limit])
