@@ -6,7 +6,7 @@ from typing import Literal
 
 from offscope.model.base import Gap, Part, Record
 from offscope.model.device import Image, Kpack
-from offscope.model.host import ArchiveMember, Export, Facts, Import, Section
+from offscope.model.host import ArchiveMember, Export, Facts, Import, Section, Vtable
 from offscope.model.toolchain import Compiler, OptionSet
 from offscope.model.types import TypeTable
 
@@ -54,6 +54,7 @@ class File(Record, frozen=True, kw_only=True):
     sections: tuple[Section, ...] = ()
     exports: tuple[Export, ...] = ()
     ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL
+    vtables: tuple[Vtable, ...] | None = ()  # None while reading them is put off
     export_requests: tuple[str, ...] = ()  # from `.drectve`
     members: tuple[ArchiveMember, ...] = ()  # for following a link; they are never published
     other_members: dict[str, str] = {}  # hashes of an archive's members that are not code

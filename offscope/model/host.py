@@ -54,6 +54,11 @@ class Import(Record, frozen=True):
         return f"{self.name}@{self.version}" if self.version else self.name
 
 
+class Vtable(Record, frozen=True):
+    name: str
+    slots: dict[str, int]  # of the exported functions that its class defines or overrides
+
+
 class Section(Record, frozen=True):
     name: str
     size: int

@@ -87,7 +87,9 @@ def _document(build: Build, files: list[File]) -> dict[str, Any]:
 
 
 def describe(build: Build) -> dict[str, Any]:
-    document = _document(build, [replace(_sorted(file), option_sets=()) for file in build.files])
+    # Whether vtables have been read depends on where a file lies, so they are left out.
+    files = [replace(_sorted(file), option_sets=(), vtables=()) for file in build.files]
+    document = _document(build, files)
     for file, source in zip(document["files"], build.files, strict=True):
         file["option_sets"] = source.option_sets  # as they are: a copy of a large log's is large
         file.update({key: empty for key, empty in _FILE_FIELDS.items() if key not in file})

@@ -250,8 +250,9 @@ def _lost_machines(pair: Pair, row: Kept[Export], found: Difference) -> ExportAl
     "export.changed",
     "warning",
     "An export kept its name but changed",
-    "Breaking: code became data or data code, a variable shrank or is copied by a consumer, or a "
-    "chosen ordinal moved. A warning: a variable grew, or a forwarder changed. Else information, as "
+    "Breaking: code became data or data code, a variable shrank or is copied by a consumer, a "
+    "chosen ordinal moved, or a virtual function has another slot in its vtable. "
+    "A warning: a variable grew, or a forwarder changed. Else information, as "
     "for a symbol that moved into a library which this one loads.",
     "Restore it, or make sure that no consumer depends on the old size, kind or ordinal.",
 )
@@ -259,11 +260,20 @@ def changed(changes: Changes) -> Iterator[Hit]:
     modules = changes.new.loading.layout.modules
     copies = {item.name for module in modules for item in module.file.imports if item.copy_size}
     for pair, table in changes.export_tables():
+        explained: set[Row[Export]] = set()
+        if pair.old.vtables and pair.new.vtables and table.changed:
+            from offscope.diff.rules.export_slots import moved_slots
+
+            for hit in moved_slots(changes, pair, table):
+                explained.update(hit.rows)
+                yield hit
         for row in table.changed:
             for found in row.differences:
                 if found.aspect is Aspect.VERSION and found.old:
                     continue  # There can be tens of thousands, and another rule counts them.
                 is_copied = row.old.name in copies
+                if found.aspect is Aspect.SIZE and row in explained and not is_copied:
+                    continue
                 cause = _alteration(pair, table, row, found, is_copied)
                 if not cause or is_generated(row.old):
                     continue

@@ -38,6 +38,10 @@ class ExportTable:
         if fresh and any(map(_lasting_name, gone)):
             rehashed, gone, fresh = match(gone, fresh, _lasting_name)
             self.kept += _compared(rehashed) if self.alike else [Kept(a, b) for a, b in rehashed]
+        if old.vtables and new.vtables and old.vtables != new.vtables:
+            from offscope.diff.tables.vtables import with_moved_slots
+
+            self.kept = with_moved_slots(self.kept, old, new)
         self.changed = [row for row in self.kept if row.differences]
         self._gone: list[Row[Export]] = [Row(export, None) for export in gone]
         self._fresh: list[Row[Export]] = [Row(None, export) for export in fresh]

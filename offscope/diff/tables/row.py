@@ -37,6 +37,7 @@ class Aspect(Enum):
     BINDING = auto()
     VISIBILITY = auto()
     MACHINES = auto()
+    SLOTS = auto()  # of a vtable
     # Kernels and images
     SIGNATURE = auto()
     LAUNCH = auto()  # the blocks and clusters that a kernel takes

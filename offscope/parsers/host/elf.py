@@ -7,9 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from offscope.model import Export, Facts, File, FileType, Gap, Import, Section
+from offscope.model import Depth, Export, Facts, File, FileType, Gap, Import, Section, Vtable
 from offscope.names.text import decode
 from offscope.parsers.base import Context, Host, Memory, RawSection
+from offscope.parsers.file_bytes import FileBytes
 from offscope.parsers.host import elf_dynamic as dt
 from offscope.parsers.host import elf_file as ef
 from offscope.parsers.host.elf_dynamic import Dynamic
@@ -81,6 +82,11 @@ def read(data: Window, context: Context) -> Host:
             fields["needed_versions"] = _bare_versions(dynamic, fields["imports"])
         except ReadError as error:
             gaps += [error.gap("exports"), error.gap("imports")]
+        if facts["type"] == "shared library" and context.depth >= Depth.KERNELS and not gaps:
+            try:
+                fields["vtables"] = _vtables(dynamic)
+            except ReadError as error:
+                gaps.append(error.gap("types", "its vtables"))
     else:
         raise Unsupported(f"an ELF file of type {elf.type:#x}, not a library, program or object")
 
@@ -93,6 +99,18 @@ def read(data: Window, context: Context) -> Host:
         **fields,
     )
     return Host(file, raw, memory if elf.bits == 64 and elf.little else None)
+
+
+def _vtables(dynamic: Dynamic) -> tuple[Vtable, ...] | None:
+    """A file on disk can be opened again if a comparison needs them. A package's member cannot."""
+    buffer = dynamic.elf.data.buffer
+    if isinstance(buffer, FileBytes) and buffer.stamp:
+        return None
+    if not any(name.startswith("_ZTV") for name in dynamic.symbols.names):
+        return ()
+    from offscope.parsers.host import elf_vtables
+
+    return elf_vtables.read(dynamic)
 
 
 def _machine(elf: ElfFile) -> str:

@@ -160,6 +160,16 @@ class Dynamic:
         copy = _COPY.get(self.elf.machine)
         return {symbol for _, kind, symbol in self._relocations() if kind == copy}
 
+    def pointers_in(self, pages: set[int]) -> dict[int, tuple[int, int | None]]:
+        """The symbol and the addend of each relocation in these pages of 4 KiB, by its address."""
+        shift = 32 if self.elf.bits == 64 else 8
+        found: dict[int, tuple[int, int | None]] = {}
+        for start, size, fields in ((RELA, RELASZ, "PPP"), (REL, RELSZ, "PP")):
+            for row in self._table(start, size, fields):
+                if row[0] >> 12 in pages:
+                    found[row[0]] = row[1] >> shift, row[2] if start == RELA else None
+        return found
+
     def relocated_memory(self) -> Memory:
         """lld leaves pointers zero in the file; their values are the relocations' addends."""
         relative = _RELATIVE.get(self.elf.machine)
