@@ -19,6 +19,7 @@ from offscope.parsers.code.kernels import DECODABLE
 from offscope.parsers.debug.wanted import wanted_types
 from offscope.parsers.inputs import InputReader, comparable, reopened
 from offscope.parsers.large import LargeFile, large_files
+from offscope.parsers.late_vtables import with_all_vtables, with_vtables_to_compare
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages.base import spool
 from offscope.parsers.store import Store
@@ -118,7 +119,8 @@ class Reader:
                     self._begin(other)
             large = self._large.get(path, [])
             apart = [self.workers.read(f, partial(self._tell_now_and_then, f.label)) for f in large]
-            self._builds[path] = self._begun.pop(path).finish(apart, self._hash_all)
+            build = self._begun.pop(path).finish(apart, self._hash_all)
+            self._builds[path] = with_all_vtables(build) if self._hash_all else build
         return self._builds[path]
 
     def read_types(self, paths: Sequence[str], consumers: Sequence[str] = ()) -> None:
@@ -140,7 +142,8 @@ class Reader:
         return replace(build, logs=_logs_in(self.read(source.log))) if source.log else build
 
     def comparable(self, old: Build, new: Build) -> tuple[Build, Build]:
-        return comparable(old, new, self._known.hashes)
+        old, new = comparable(old, new, self._known.hashes)
+        return with_vtables_to_compare(old, new), with_vtables_to_compare(new, old)
 
 
 def _size_on_disk(path: str) -> int:

@@ -40,6 +40,7 @@ def inspect_schema() -> dict:
     rows = {name: row.get("properties") for name, row in found["$defs"].items()}
     del (
         rows["File"]["digest"],
+        rows["File"]["unread_vtables"],
         rows["File"]["members"],
         rows["Kernel"]["fingerprint"],
         found["$defs"]["ArchiveMember"],

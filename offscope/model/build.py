@@ -54,7 +54,8 @@ class File(Record, frozen=True, kw_only=True):
     sections: tuple[Section, ...] = ()
     exports: tuple[Export, ...] = ()
     ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL
-    vtables: tuple[Vtable, ...] | None = ()  # None while reading them is put off
+    vtables: tuple[Vtable, ...] = ()
+    unread_vtables: str | None = None  # the stamp of the file that has them; it is never published
     export_requests: tuple[str, ...] = ()  # from `.drectve`
     members: tuple[ArchiveMember, ...] = ()  # for following a link; they are never published
     other_members: dict[str, str] = {}  # hashes of an archive's members that are not code

@@ -45,6 +45,18 @@ def opened(path: str) -> Iterator[Window]:
     yield Window(content)
 
 
+@contextmanager
+def opened_again(stamp: str) -> Iterator[Window]:
+    """The file that a stamp names. Raises `Unreadable` if that is no longer as it was."""
+    try:
+        with opened(_path_in(stamp)) as data:
+            if digest_of(data) != stamp:
+                raise Unreadable(CHANGED)
+            yield data
+    except OSError:
+        raise Unreadable(CHANGED) from None
+
+
 def _check_unchanged(descriptor: int, before: os.stat_result) -> None:
     now = os.fstat(descriptor)
     if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
@@ -94,9 +106,7 @@ class Hashes:
         if not is_stamp(digest):
             return digest
         if digest not in self._by_stamp:
-            with opened(_path_in(digest)) as data:
-                if digest_of(data) != digest:
-                    raise Unreadable(CHANGED)
+            with opened_again(digest) as data:
                 self._by_stamp[digest] = hash_of(data)
         return self._by_stamp[digest]
 

@@ -1,24 +1,23 @@
-"""Reads the vtables of large files on disk, which is put off until something needs them."""
+"""Reads the vtables of files on disk, which is put off until something needs them."""
 
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from offscope.model import Build, File
-from offscope.parsers.inputs import reopened
-from offscope.parsers.walk import FAULTS, unread
-from offscope.parsers.window import Unreadable
+from offscope.model import Build, File, Vtable
+from offscope.parsers.disk import opened_again
+from offscope.parsers.window import ReadError
 
 
 def with_all_vtables(build: Build) -> Build:
-    """For a snapshot, which cannot tell what it will be compared with."""
+    """For a build that is kept, and cannot tell what it will be compared with."""
     return _completed(build, lambda file: True)
 
 
 def with_vtables_to_compare(build: Build, other: Build) -> Build:
     """Only for files that changed, and whose symbol versions the other side may have too."""
     digests = {file.digest for file in other.files}
-    others = [set(file.facts.versions) for file in other.files if file.vtables != ()]
+    others = [set(f.facts.versions) for f in other.files if f.vtables or f.unread_vtables]
 
     def is_wanted(file: File) -> bool:
         own = set(file.facts.versions)
@@ -28,29 +27,24 @@ def with_vtables_to_compare(build: Build, other: Build) -> Build:
 
 
 def _completed(build: Build, is_wanted: Callable[[File], bool]) -> Build:
-    files = (
-        _read(build.path, file)
-        if file.vtables is None and file.digest and is_wanted(file)
-        else file
-        for file in build.files
-    )
+    files = (_with_vtables(f) if f.unread_vtables and is_wanted(f) else f for f in build.files)
     return replace(build, files=tuple(files))
 
 
-def _read(path: str, file: File) -> File:
-    if not any(export.bare.startswith("_ZTV") for export in file.exports):
-        return replace(file, vtables=())
-    from offscope.parsers.file_bytes import CHANGED
+def _with_vtables(file: File) -> File:
+    stamp, file = file.unread_vtables, replace(file, unread_vtables=None)
+    if not stamp or not any(export.bare.startswith("_ZTV") for export in file.exports):
+        return file
+    try:
+        return replace(file, vtables=_read(stamp))
+    except ReadError as error:
+        return replace(file, gaps=(*file.gaps, error.gap("types", "its vtables")))
+
+
+def _read(stamp: str) -> tuple[Vtable, ...]:
     from offscope.parsers.host import elf_vtables
     from offscope.parsers.host.elf_dynamic import Dynamic
     from offscope.parsers.host.elf_file import ElfFile
 
-    try:
-        with reopened(path, file) as data:
-            if data is None:
-                raise Unreadable(CHANGED)
-            return replace(file, vtables=elf_vtables.read(Dynamic(ElfFile(data))))
-    except FAULTS as error:
-        [gap] = unread(file.path, error).gaps
-        gap = replace(gap, part="types", detail=f"its vtables: {gap.detail}")
-        return replace(file, vtables=(), gaps=(*file.gaps, gap))
+    with opened_again(stamp) as data:
+        return elf_vtables.read(Dynamic(ElfFile(data)))

@@ -66,6 +66,7 @@ def _sorted(file: File) -> File:
         # A default is left out only if it is that very object, which a worker's copy is not.
         facts=replace(file.facts),
         members=(),
+        unread_vtables=None,
         digest=None,  # It would make every rebuild change its snapshot.
     )
 

@@ -26,7 +26,7 @@ class SlotsMoved(Cause, frozen=True):
 def moved_slots(changes: Changes, pair: Pair, table: ExportTable) -> Iterator[Hit]:
     interface = changes.interface(pair, Side.OLD)
     exports = {export.name: export for export in table.old}
-    slots = {vtable.name: vtable.slots for vtable in pair.old.vtables or ()}
+    slots = {vtable.name: vtable.slots for vtable in pair.old.vtables}
     # Debug information tells more, such as whether users can see the class, so it has the word.
     described = _described(pair.old) & _described(pair.new)
     for row, found in differing(table.changed, Aspect.SLOTS):

@@ -75,6 +75,7 @@ class Pair:
             links=old.links,
             digest=old.digest,
             members=old.members,
+            unread_vtables=old.unread_vtables,
             copy_of=old.copy_of,
             packed_size=old.packed_size,
         )

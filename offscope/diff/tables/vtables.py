@@ -6,9 +6,9 @@ from offscope.model import Export, File
 
 def with_moved_slots(rows: list[Kept[Export]], old: File, new: File) -> list[Kept[Export]]:
     """The same rows, where that of each such vtable has the old and the new slots as a difference."""
-    after = {vtable.name: vtable.slots for vtable in new.vtables or ()}
+    after = {vtable.name: vtable.slots for vtable in new.vtables}
     moves = {}
-    for vtable in old.vtables or ():
+    for vtable in old.vtables:
         slots = after.get(vtable.name, {})
         if was := {name: at for name, at in vtable.slots.items() if slots.get(name, at) != at}:
             moves[vtable.name] = Difference(Aspect.SLOTS, was, {name: slots[name] for name in was})

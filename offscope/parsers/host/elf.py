@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from offscope.model import Depth, Export, Facts, File, FileType, Gap, Import, Section, Vtable
+from offscope.model import Depth, Export, Facts, File, FileType, Gap, Import, Section
 from offscope.names.text import decode
 from offscope.parsers.base import Context, Host, Memory, RawSection
 from offscope.parsers.file_bytes import FileBytes
@@ -84,7 +84,7 @@ def read(data: Window, context: Context) -> Host:
             gaps += [error.gap("exports"), error.gap("imports")]
         if facts["type"] == "shared library" and context.depth >= Depth.KERNELS and not gaps:
             try:
-                fields["vtables"] = _vtables(dynamic)
+                fields |= _vtables(dynamic)
             except ReadError as error:
                 gaps.append(error.gap("types", "its vtables"))
     else:
@@ -101,16 +101,16 @@ def read(data: Window, context: Context) -> Host:
     return Host(file, raw, memory if elf.bits == 64 and elf.little else None)
 
 
-def _vtables(dynamic: Dynamic) -> tuple[Vtable, ...] | None:
+def _vtables(dynamic: Dynamic) -> dict[str, Any]:
     """A file on disk can be opened again if a comparison needs them. A package's member cannot."""
     buffer = dynamic.elf.data.buffer
     if isinstance(buffer, FileBytes) and buffer.stamp:
-        return None
+        return {"unread_vtables": buffer.stamp}
     if not any(name.startswith("_ZTV") for name in dynamic.symbols.names):
-        return ()
+        return {}
     from offscope.parsers.host import elf_vtables
 
-    return elf_vtables.read(dynamic)
+    return {"vtables": elf_vtables.read(dynamic)}
 
 
 def _machine(elf: ElfFile) -> str:
