@@ -159,6 +159,15 @@ def corpus(bench: Bench) -> None:
     )
 
 
+def types(bench: Bench) -> None:
+    pocl = [CORPUS / f"pocl-debug/{version}-gcc/libpocl.so" for version in ("7.0", "7.1")]
+    if not pocl[0].exists() or not shutil.which("abidiff"):
+        print("| types | skipped: it needs abidiff, and tests/corpus/pocl_debug.sh | |")
+        return
+    work = "libpocl 7.0 -> 7.1 with debug information, beside abidiff"
+    bench.beside(work, ["diff", "--json", *pocl], ["abidiff", *pocl], 0.2)
+
+
 def torch(bench: Bench) -> None:
     wheels = [CORPUS / f"torch-{version}-linux.whl" for version in ("2.7.0", "2.7.1")]
     if not wheels[0].exists():
@@ -358,7 +367,9 @@ def others(bench: Bench) -> None:
 
 
 def main() -> int:
-    groups = {group.__name__: group for group in (corpus, torch, check, scaling, tui, others)}
+    groups = {
+        group.__name__: group for group in (corpus, types, torch, check, scaling, tui, others)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -33,6 +33,7 @@ Absence = Literal[
     "not linked",  # an archive, an import library or a list of names
     "piped",  # a pipe cannot be read a second time
     "damaged",
+    "other platform",  # it is compared with a file for another machine or system
     "not recorded",  # by the release that wrote a snapshot
 ]
 

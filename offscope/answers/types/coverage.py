@@ -12,6 +12,11 @@ def has_interface(file: File, build: Build) -> bool:
     return file.facts.type == "shared library" and not is_extension(file)
 
 
+def on_one_platform(old: File, new: File) -> bool:
+    """Between machines or systems nearly every layout differs, and no program uses both."""
+    return old.format == new.format and bool(set(old.machines) & set(new.machines))
+
+
 def types_of(file: File) -> TypeTable:
     """Its table, or an empty one that says why it has none, as far as its headers tell."""
     return file.types or TypeTable(absent=_absence(file))

@@ -46,6 +46,9 @@ class LayoutChanged(_ByHarm, frozen=True):
     keyword: str  # what those types are; empty if they are of several kinds
     only_handles: bool
     unseen: bool
+    name: str  # of the type, if it is only one
+    consumers: tuple[str, ...]  # that the edit hurts
+    old_modules: tuple[str, ...]
 
 
 class ChangedHarmlessly(Cause, frozen=True):
@@ -116,6 +119,24 @@ def _verdict_hit(cause: Cause, library: LibraryTypes, verdict: JudgedChange) -> 
 def _is_unseen(verdict: JudgedChange) -> bool:
     """Whether it is the consumers that lowered its severity."""
     return verdict.consumers == () and verdict.harm < harm(verdict.change)
+
+
+def _one_edit(root: Root, verdicts: list[JudgedChange]) -> LayoutChanged:
+    worst = max(verdict.harm for verdict in verdicts)
+    deciding = [verdict for verdict in verdicts if verdict.harm is worst]
+    changes = [verdict.change for verdict in verdicts if isinstance(verdict.change, TypeChange)]
+    keywords, names = {change.keyword for change in changes}, {change.name for change in changes}
+    handles = [verdict.change.exposure is Exposure.HANDLE for verdict in deciding]
+    return LayoutChanged(
+        harm=worst,
+        root=root,
+        keyword=keywords.pop() if len(keywords) == 1 else "",
+        only_handles=worst is Harm.POSSIBLE and all(handles),
+        unseen=all(map(_is_unseen, deciding)),
+        name=names.pop() if len(names) == 1 else "",
+        consumers=tuple(sorted({name for each in verdicts for name in each.consumers or ()})),
+        old_modules=tuple(sorted({name for each in verdicts for name in each.old_modules})),
+    )
 
 
 @rule(
@@ -193,18 +214,13 @@ def layouts(changes: Changes) -> Iterator[Hit]:
     ]
     for root, group in grouped(found, lambda item: item[2].root).items():
         worst = max(verdict.harm for _, verdict, _ in group)
-        deciding = [verdict for _, verdict, _ in group if verdict.harm is worst]
-        keywords = {change.keyword for _, _, change in group}
-        shared = LayoutChanged(
-            harm=worst,
-            root=root,
-            keyword=keywords.pop() if len(keywords) == 1 else "",
-            only_handles=all(v.change.exposure is Exposure.HANDLE for v in deciding)
-            and worst is Harm.POSSIBLE,
-            unseen=all(map(_is_unseen, deciding)),
-        )
+        together = []
         for library, verdict, change in group:
             hidden = change.exposure is Exposure.PRIVATE or _is_unseen(verdict)
-            is_apart = not verdict.harm and (hidden or not worst)
-            cause = ChangedHarmlessly(hidden) if is_apart else shared
-            yield _verdict_hit(cause, library, verdict)
+            if verdict.harm or (worst and not hidden):
+                together.append((library, verdict))
+            else:
+                yield _verdict_hit(ChangedHarmlessly(hidden), library, verdict)
+        if together:
+            cause = _one_edit(root, [verdict for _, verdict in together])
+            yield from (_verdict_hit(cause, library, verdict) for library, verdict in together)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from offscope.answers.answers import Answers
-from offscope.answers.types.coverage import types_of
+from offscope.answers.types.coverage import on_one_platform, types_of
 from offscope.answers.types.exposure import Exposure
 from offscope.answers.types.layout import Layouts
 from offscope.diff.types.changes import AnyChange, SignatureChange, TypeChange
@@ -70,7 +70,9 @@ class InstallationTypes:
         return {
             pair.path: LibraryTypes(pair, changes.interface(pair, Side.OLD), changes.given.declared)
             for pair in changes.pairs
-            if pair.hosts and types_of(pair.old).types and types_of(pair.new).types
+            if types_of(pair.old).types
+            and types_of(pair.new).types
+            and on_one_platform(pair.old, pair.new)
         }
 
     @cached_property

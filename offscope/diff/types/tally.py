@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from offscope.answers.types.coverage import has_interface, types_of, why_untyped
+from offscope.answers.types.coverage import has_interface, on_one_platform, types_of, why_untyped
 from offscope.diff.changes import Changes
 from offscope.diff.tables.files import Pair
 from offscope.model.types import Absence, is_compiler_made
@@ -39,7 +39,10 @@ class TypeTally:
 
     def _count(self, pair: Pair) -> None:
         old, new = types_of(pair.old), types_of(pair.new)
-        if not old.exports and not new.exports and (why := new.absent or old.absent):
+        why = new.absent or old.absent
+        if not why and not on_one_platform(pair.old, pair.new):
+            why = "other platform"
+        if why:
             shared = pair.exports[0].kept if pair.changed else pair.new.exports
             self.lacking += Counter({why: len(shared)})
             return

@@ -92,7 +92,11 @@ def root(found: Root) -> str:
     text = difference(found.difference)
     if len(text) > _LONGEST_ROOT and found.difference.kind in _RETYPINGS:
         return f"{found.difference.subject} has another type"
-    return f"{text} after {found.after}" if found.after else text
+    return (
+        f"{text} after {found.after}"
+        if found.after and found.difference.kind is Kind.ADDED
+        else text
+    )
 
 
 def _shift(shift: Shift) -> str:

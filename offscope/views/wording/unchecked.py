@@ -21,6 +21,7 @@ _ABSENCES: dict[Absence, str] = {
     "undescribed": "not in the debug information",
     "not linked": "only those of linked files are read",
     "piped": "read from a pipe",
+    "other platform": "the two are for different platforms",
     "damaged": "the file is damaged",
     "not recorded": "the snapshot has none",
 }

@@ -52,7 +52,7 @@ def severities(result):
 def test_a_moved_member_is_said_once_with_its_path(run, diff, pair):
     old, new, _ = pair("member-inserted")
     text = run("diff", old, new).out
-    assert "1 struct changed: extra added after a" in text
+    assert "struct box changed: extra added after a" in text
     assert "box: 12 -> 16 bytes; everything after a moved by 4; extra added" in text
     assert "reached through parameter 1 of get" in text
     assert "types were compared for 1 export" in text
@@ -145,6 +145,7 @@ def test_accept_takes_a_type_by_its_name(run, pair):
     [
         ("stripped.so", "Types were not compared (no debug information)."),
         ("g1.so", "Types were not compared (built with -g1 or line tables only)."),
+        ("32-bit.so", "Types were not compared (the two are for different platforms)."),
         ("split.so", "Types were not compared (split DWARF is not read)."),
         (
             "link/libshapes.so",

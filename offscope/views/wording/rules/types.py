@@ -12,11 +12,13 @@ from offscope.diff.rules.types import (
 )
 from offscope.diff.types.changes import SignatureChange, TypeChange
 from offscope.diff.types.harm import Harm, harm
+from offscope.names.cxx import shortened
 from offscope.names.text import listed
 from offscope.views.wording import folds, type_changes
 from offscope.views.wording.lines import short_name
 from offscope.views.wording.look import UNLIMITED, Look, Phrase, clauses
 
+_LONGEST_NAME = 48
 _FOR_HANDLES = (
     "These types seem to be handles, which users hold only by pointer. If drivers or plug-ins "
     "see inside them, give those with --consumer, or name the types under `public` in the policy file."
@@ -74,14 +76,14 @@ def _weight(hit: Hit) -> tuple[int, int, str]:
 
 
 def _fold(hits: Sequence[Hit], width: int) -> list[str]:
-    """The change that tells most and the way to it, the others by name, and who sees them."""
+    """The change that tells most and the way to it, and then the others."""
     first, *rest = sorted({hit.subject: hit for hit in reversed(hits)}.values(), key=_weight)
     lines = [_short_line(first, width), _route(_detail(first), width // 2)]
     if len(rest) == 1:
         lines.append(_short_line(rest[0], width))
     elif rest:
         lines.append(f"also {folds.names(rest, width - 5)[0]}")
-    return [line for line in (*lines, _all_hurt(hits)) if line]
+    return [line for line in lines if line]
 
 
 def _signatures(hits: Sequence[Hit], width: int) -> list[str]:
@@ -116,6 +118,21 @@ _SIGNATURES = TYPES._replace(fold=_signatures, line_each=False)
 _HARMLESS = TYPES._replace(fold=_harmless, line_each=False)
 
 
+def _layout_phrase(cause: LayoutChanged) -> Phrase:
+    hurt = _hurt(cause.consumers, cause.old_modules)
+    look = TYPES._replace(fold=lambda hits, width: [*_fold(hits, width), *filter(None, [hurt])])
+    after = f"changed: {type_changes.root(cause.root)}"
+    remedy = None
+    if cause.unseen:
+        after = f"that no consumer sees {after}"
+    elif cause.only_handles:
+        after, remedy = f"behind a handle {after}", _FOR_HANDLES
+    if cause.name:
+        name = shortened(cause.name, _LONGEST_NAME)
+        return Phrase(look, before=f"{cause.keyword} {name} {after}".strip(), remedy=remedy)
+    return Phrase(look, cause.keyword or "type", after, remedy=remedy)
+
+
 def phrase(cause: Cause) -> Phrase:
     match cause:
         case SignatureChanged(level, is_variable, is_private, unseen):
@@ -128,14 +145,8 @@ def phrase(cause: Cause) -> Phrase:
             elif level is Harm.NONE:
                 after += " that old callers still fit"
             return Phrase(_SIGNATURES if level else _HARMLESS, noun, after)
-        case LayoutChanged(_, root, keyword, only_handles, unseen):
-            after = f"changed: {type_changes.root(root)}"
-            if unseen:
-                after = f"that no consumer sees {after}"
-            elif only_handles:
-                after = f"behind a handle {after}"
-            remedy = _FOR_HANDLES if only_handles and not unseen else None
-            return Phrase(TYPES, keyword or "type", after, remedy=remedy)
+        case LayoutChanged():
+            return _layout_phrase(cause)
         case ChangedHarmlessly(hidden):
             after = "changed out of the users' sight" if hidden else "changed compatibly"
             return Phrase(_HARMLESS, "type", after)
