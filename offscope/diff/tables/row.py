@@ -22,6 +22,7 @@ class TableName(Enum):
     KERNELS = auto()
     TARGETS = auto()
     OPTIONS = auto()
+    TYPES = auto()
 
 
 class Aspect(Enum):

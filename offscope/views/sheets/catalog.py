@@ -16,6 +16,7 @@ from offscope.views.sheets import (
     matrices,
     options,
     size,
+    types,
 )
 from offscope.views.sheets.sheet import Jump, Scope, Sheet, SheetRow, SheetType
 
@@ -34,6 +35,7 @@ SHEETS: tuple[SheetType, ...] = (
     files.FactSheet,
     files.Sections,
     size.SizeSheet,
+    types.Types,
 )
 
 
@@ -59,6 +61,9 @@ class Sheets:
         return self._made[kind, scope]
 
     def follow(self, jump: Jump) -> tuple[Sheet[Any], list[SheetRow[Any]]]:
+        if jump.make:
+            made = jump.make()
+            return made, made.rows
         if jump.ruling and not jump.keep:
             changes = findings.FindingRows(jump.ruling)
             return changes, changes.rows

@@ -74,6 +74,12 @@ class Exports(PairSheet[Export]):
         self._join_renames()
         self._unmark_shifts()
         files = [file for pair in self.pairs for file in (pair.old, pair.new)]
+        self._types = None
+        if any(file.types and file.types.exports for file in files):
+            from offscope.views.sheets.export_types import ExportTypes
+
+            self._types = ExportTypes(report)
+            self.rows = self._types.marked(self.rows)
         sides = (side for changes in report.installations for side in changes.sides)
         has_users = any(side.loading.users for side in sides)
         self._used = sum(bool(self.users(row)) for row in self.rows) if has_users else 0
@@ -225,16 +231,25 @@ class Exports(PairSheet[Export]):
         return item.size or 0
 
     def about(self, row: SheetRow[Export]) -> Iterator[Line]:
+        if self._types:
+            yield from self._types.lines(row)
         if users := self.users(row):
             yield [("Needed by ", "info"), (", ".join(users), "")]
         if origin := self._inputs.origin(row.item):
             yield [("From ", "dim"), (str(origin), "")]
         yield compared("", *row.each(_described))
 
+    def declaration(self, row: SheetRow[Export]) -> str:
+        old, new = self._types.prototypes(row) if self._types else (None, None)
+        return new or old or ""
+
+    def jump_to_types(self, row: SheetRow[Export]) -> Jump | None:
+        return self._types.jump(row) if self._types else None
+
     def jump(self, row: SheetRow[Export]) -> Jump | None:
         names, users = {item.name for item in row.items}, set(self.users(row))
         if not users:
-            return None
+            return self.jump_to_types(row)
         return Jump(
             TableName.IMPORTS,
             f"importers of {row.text}",

@@ -8,6 +8,7 @@ from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.row import TableName
 from offscope.views.sheets.gpus import GpuSheet
+from offscope.views.sheets.layout import jump_to_mismatch
 from offscope.views.sheets.sheet import (
     Column,
     Jump,
@@ -20,6 +21,7 @@ from offscope.views.sheets.sheet import (
     Tab,
 )
 from offscope.views.sheets.size import SizeSheet
+from offscope.views.sheets.types import jump_to_only_layout
 from offscope.views.wording import findings, verdict
 from offscope.views.wording.files import short_names
 from offscope.views.wording.notes import notes
@@ -160,7 +162,9 @@ class Findings(Sheet[Headline]):
             return Jump(TableName.EXPORTS, "names that nobody relies on", _holding(quiet))
         if row.item.question:
             return Jump(_QUESTIONS[row.item.question][0], "")
-        return jump_to(row.item.ruling, self._report) if row.item.ruling else None
+        if not (ruling := row.item.ruling):
+            return None
+        return jump_to_only_layout(ruling, self._report) or jump_to(ruling, self._report)
 
 
 def _holding(hits: Sequence[Hit]) -> Callable[[SheetRow[Any]], bool]:
@@ -199,6 +203,9 @@ class FindingRows(Sheet[Hit]):
 
     def hits(self, row: SheetRow[Hit]) -> list[tuple[Ruling, Hit]]:
         return [(self._ruling, row.item)]
+
+    def jump(self, row: SheetRow[Hit]) -> Jump | None:
+        return jump_to_mismatch(row.item)
 
 
 def _mark(hit: Hit) -> str:

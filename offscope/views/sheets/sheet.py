@@ -99,6 +99,8 @@ class Jump(NamedTuple):
     keep: Callable[[SheetRow[Any]], bool] | None = None
     ruling: Ruling | None = None  # whose rows these are
     scope: Scope = Scope()
+    make: Callable[[], Sheet[Any]] | None = None  # for a sheet that is made for this one jump
+    enter: str = ""  # for the footer, if not the `enter` of the sheet that it starts from
 
 
 class Payload(NamedTuple):
@@ -124,6 +126,7 @@ class Sheet(Generic[T]):
     empty = "There is nothing here."
     columns: tuple[Column, ...] = ()
     two_sided = True  # else its cells already tell of both sides
+    sides: tuple[str, str] | None = None  # their names, if they are not the old and the new build
     groupings: tuple[str, ...] = ()
     grouped: str | None = None  # the grouping that it always opens with
     folds_by: str | None = None  # the one that it opens with if its rows do not fit
@@ -213,6 +216,13 @@ class Sheet(Generic[T]):
 
     def jump(self, row: SheetRow[T]) -> Jump | None:
         return None
+
+    def jump_to_types(self, row: SheetRow[T]) -> Jump | None:
+        return None
+
+    def declaration(self, row: SheetRow[T]) -> str:
+        """In C, for a report that has no pane of details."""
+        return ""
 
     def kernels(self, row: SheetRow[T]) -> list[tuple[str, Row[Placed]]]:
         """The kernels that a row stands for, each with the path of its file."""

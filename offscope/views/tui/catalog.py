@@ -25,7 +25,7 @@ class Catalog:
     def follow(self, jump: Jump, room: int) -> Listing:
         """The rows that Enter leads to, in whichever file they are."""
         kind = sheet_type(jump.to)
-        if not (jump.keep or jump.ruling):
+        if not (jump.keep or jump.ruling or jump.make):
             listing = self.listing(kind, jump.scope, room)
             listing.label = jump.label
             return listing

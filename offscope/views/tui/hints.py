@@ -1,6 +1,6 @@
 """What the footer offers, by where the focus is. The most useful keys come first."""
 
-from offscope.views.sheets.sheet import SheetType
+from offscope.views.sheets.sheet import Jump, SheetType
 from offscope.views.tui import keys
 from offscope.views.tui.listing import Group, Listing
 from offscope.views.tui.widgets.lines import KeyHint
@@ -38,15 +38,16 @@ def for_table(table: Table, narrowed: bool, next_view: SheetType | None) -> list
     findings = sheet.lists_findings
     changes = table.paired and not findings
     # What Enter opens from this row needs no second key.
-    jumps = bool(row and sheet.jump(row))
-    opened = None if jumps else sheet.opens
-    enter = _enter_label(listing, jumps)
+    jump = sheet.jump(row) if row else None
+    opened = None if jump else sheet.opens
+    enter = _enter_label(listing, jump)
     wanted = (
         (enter, _hint("Enter", enter)),
         (narrowed or listing.query.text, _hint("Esc", "Back")),
         (True, _hint("/", "Filter")),
         (next_view, _hint("m", next_view.title if next_view else "")),
         (row and opened != "code" and sheet.kernels(row), _hint("v", "Code")),
+        (row and enter != "Types" and sheet.jump_to_types(row), _hint("L", "Types")),
         (changes, _hint("c", "All" if listing.changes_only else "Changes")),
         (sheet.groupings, _hint("g", "Group")),
         ("user" in sheet.groupings, _hint("U", "All" if listing.used_only else "Used")),
@@ -66,9 +67,11 @@ def for_table(table: Table, narrowed: bool, next_view: SheetType | None) -> list
     return [_HELP, *(hint for applies, hint in wanted if applies), _QUIT]
 
 
-def _enter_label(listing: Listing, jumps: bool) -> str:
+def _enter_label(listing: Listing, jump: Jump | None) -> str:
     if isinstance(listing.current, Group):
         return "Fold"
     if listing.current is None:
         return ""
-    return listing.sheet.enter if jumps else listing.sheet.opens.capitalize()
+    if jump:
+        return jump.enter or listing.sheet.enter
+    return listing.sheet.opens.capitalize()

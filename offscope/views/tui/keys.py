@@ -150,6 +150,13 @@ SHORTCUTS = {
             lambda main: main.inspector.show_code(),
         ),
         Shortcut(
+            "L",
+            "L",
+            "Types",
+            "Those behind an export, and their layouts",
+            lambda main: main.inspector.show_types(),
+        ),
+        Shortcut(
             "x",
             "x",
             "Bytes",

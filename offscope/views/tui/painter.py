@@ -57,6 +57,7 @@ class Painter:
         self.listing, self.sheet = listing, listing.sheet
         self.width, self.demangle = width, demangle
         self.levels = self.sheet.lists_findings
+        paired = paired or bool(self.sheet.sides)
         marked = paired or self.sheet.marks_one_build
         self.lead = 3 if marked or listing.grouping else 1  # columns before the name
         if self.levels:
@@ -122,7 +123,7 @@ class Painter:
             spans = [(left, "heading")]
             if not self.twice:
                 return spans
-            for side in Side:
+            for side in self.sheet.sides or Side:
                 text = (
                     _cell(f" {side}", _room_for(self.twice)) if above else titles(self.twice, False)
                 )

@@ -7,6 +7,7 @@ const findings = [...document.querySelectorAll("details:not(.library)")].map((el
   ...data[index],
   element,
   matching: data[index].rows,
+  anchors: new Map(Object.entries(data[index].links).map(([n, anchor]) => [data[index].rows[n], anchor])),
   heading: [...element.querySelectorAll("summary > span, summary > strong")]
     .map((part) => part.textContent).join(" ").toLowerCase(),
 }));
@@ -31,6 +32,11 @@ function show(finding) {
     for (const row of finding.matching.slice(body.rows.length, body.rows.length + PAGE)) {
       const line = add(body, "tr");
       for (const cell of row.slice(0, -1)) add(line, "td", cell).className = cell.length > 40 ? "long" : "";
+      const anchor = finding.anchors.get(row);
+      if (anchor) {
+        line.cells[1].textContent = "";
+        add(line.cells[1], "a", row[1]).href = `#${anchor}`;
+      }
       line.title = row.at(-1);
       line.firstChild.className = ROLES[row[0]] ?? "";
     }
@@ -59,6 +65,10 @@ function applyFilter() {
 }
 
 for (const finding of findings) finding.element.addEventListener("toggle", () => show(finding));
+// A link leads to a type's layout, which is folded until then.
+document.addEventListener("click", (event) => {
+  if (event.target.hash) document.getElementById(event.target.hash.slice(1)).open = true;
+});
 filter?.addEventListener("input", applyFilter);
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && filter && document.activeElement !== filter) {

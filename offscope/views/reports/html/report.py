@@ -10,6 +10,7 @@ from offscope.model import Value
 from offscope.names.cxx import shortened
 from offscope.names.text import printable, signed_size, size_text
 from offscope.sides import Side
+from offscope.views.reports.html.layouts import TypeSection
 from offscope.views.reports.html.page import page, table, tag, text
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.findings import jump_to
@@ -32,13 +33,17 @@ def render(report: Report) -> str:
         _summary(report),
         *_findings(report),
     ]
+    types = TypeSection(sheets)
+    parts += types.markup()
     if GpuSheet in sheets.present:
         parts += _gpus(GpuSheet(report, Scope()), bool(report.old))
     if SizeSheet in sheets.present:
         parts += _size(SizeSheet(report, Scope()))
     remarks = (tag("p", line) for line in (*notes(report), *verdict.limits(report)))
     parts += ["<footer>", *remarks, "</footer>"]
-    return page(title, "\n".join(parts), [_rows(ruling, sheets) for ruling in report.rulings])
+    return page(
+        title, "\n".join(parts), [_rows(ruling, sheets, types) for ruling in report.rulings]
+    )
 
 
 def _summary(report: Report) -> str:
@@ -81,13 +86,15 @@ def _cells(sheet: Sheet[Any], row: SheetRow[Any]) -> list[str]:
     ]
 
 
-def _rows(ruling: Ruling, sheets: Sheets) -> Value:
+def _rows(ruling: Ruling, sheets: Sheets, types: TypeSection) -> Value:
     """The rows of the finding's sheet, with what the finding says of each."""
     sheet, rows = sheets.follow(jump_to(ruling, sheets.report))
     said: dict[object, Hit] = {source: hit for hit in ruling.hits for source in hit.rows}
     titles = ["", sheet.noun, *(column.title for column in sheet.columns), "file", "detail"]
     needs_place = not sheets.report.single and "file" not in titles[2:-2]
-    lines, whole = [], []
+    titles.append("declaration")
+    lines: list[list[str]] = []
+    whole, links = [], {}
     for row in rows:
         hit = next((said[source] for source in row.sources if source in said), None)
         names = dict.fromkeys(sheet.label(item)[1][:_LONGEST_NAME] for item in row.items)
@@ -97,11 +104,15 @@ def _rows(ruling: Ruling, sheets: Sheets) -> Value:
         short = " → ".join(shortened(name, _WIDTH) for name in names)
         whole.append("" if short == " → ".join(names) else printable(" → ".join(names)))
         cells = [row.mark, short, *_cells(sheet, row), place, detail[:_LONGEST_NAME]]
+        cells.append(sheet.declaration(row)[:_LONGEST_NAME])
+        own = row.item if isinstance(row.item, Hit) else hit
+        if own and (anchor := types.anchor(own)):
+            links[len(lines)] = anchor
         lines.append(list(map(printable, cells)))
     used = [n for n in range(len(titles)) if any(line[n].strip() for line in lines) or n < 2]
     # The last of a row is its name in full, if that was shortened.
     kept = [[*(line[n] for n in used), name] for line, name in zip(lines, whole, strict=True)]
-    return {"titles": [titles[n] for n in used], "rows": kept}
+    return {"titles": [titles[n] for n in used], "rows": kept, "links": links}
 
 
 def _gpus(sheet: GpuSheet, paired: bool) -> Iterator[str]:

@@ -44,6 +44,13 @@ class Inspector:
                 Page("Details", self._table.listing.sheet.details(self._table.row))
             )
 
+    def show_types(self) -> None:
+        listing, row = self._table.listing, self._table.row
+        if jump := listing.sheet.jump_to_types(row) if listing and row else None:
+            self._browser.follow(jump)
+        else:
+            self._status.tell("Choose an export whose debug information names a struct or an enum.")
+
     def copy_name(self, readable: bool) -> None:
         if row := self._table.row:
             self._screen.app.copy_to_clipboard(printable(row.text if readable else row.name))

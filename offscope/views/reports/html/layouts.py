@@ -1,0 +1,126 @@
+"""The section on types: each that changed, with its old and its new layout side by side."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from offscope.diff.rule import Hit
+from offscope.diff.types.table import TypeRow
+from offscope.names.cxx import shortened
+from offscope.sides import Side
+from offscope.views.reports.html.page import tag, text
+from offscope.views.sheets.catalog import Sheets
+from offscope.views.sheets.layout import HOLE, LayoutSheet, mismatch_layout, mismatched_type
+from offscope.views.sheets.sheet import MARK_ROLES, Scope, SheetRow
+from offscope.views.sheets.types import Types
+from offscope.views.wording import findings, type_changes
+
+_MOST = 500  # A page with more takes long to open.
+_LONGEST_NAME = 110
+
+
+class TypeSection:
+    """The entries are in the order of the findings, which puts the worst first."""
+
+    def __init__(self, sheets: Sheets) -> None:
+        self._report, sheet = sheets.report, sheets.get(Types, Scope())
+        assert isinstance(sheet, Types)
+        self._sheet = sheet
+        self._rows = {each: row for row in sheet.rows if row.mark != " " for each in row.sources}
+        hits = [hit for ruling in self._report.rulings for hit in ruling.hits]
+        self._hits: dict[object, Hit] = {}
+        for hit in hits:
+            if key := self._key(hit):
+                self._hits.setdefault(key, hit)
+        self._anchors = {key: f"type-{n}" for n, key in enumerate(list(self._hits)[:_MOST])}
+
+    def _key(self, hit: Hit) -> object:
+        """Modules that were built alike disagree alike, and share an entry."""
+        if hit.rows and hit.rows[0] in self._rows:
+            return self._rows[hit.rows[0]].sources[0]
+        change = mismatched_type(hit)
+        return change and (change.name, change.rows)
+
+    def anchor(self, hit: Hit) -> str:
+        return self._anchors.get(self._key(hit), "")
+
+    def markup(self) -> Iterator[str]:
+        if not self._hits:
+            return
+        yield "<h2>Types</h2>"
+        for key, anchor in self._anchors.items():
+            hit = self._hits[key]
+            if change := mismatched_type(hit):
+                sheet = mismatch_layout(change)
+                name = f"{change.keyword} {change.name}"
+                place = f"as {self._file_name(hit.file)} and its library have it"
+                yield _entry(anchor, name, place, sheet.summary, _table(sheet, name))
+            else:
+                yield self._of_a_row(anchor, self._rows[hit.rows[0]])
+        if left := len(self._hits) - len(self._anchors):
+            yield tag("p", f"{left:,} more are listed only in their findings.", "dim")
+
+    def _file_name(self, path: str) -> str:
+        return findings.file_names(self._report).get(path, path)
+
+    def _of_a_row(self, anchor: str, row: SheetRow[Any]) -> str:
+        source, name = row.sources[0], f"{row.item.kind} {row.text}"
+        place = "" if self._report.single else f"in {self._file_name(row.file)}"
+        if not isinstance(source, TypeRow):
+            body = tag("pre", f"old {source.old}") + tag("pre", f"new {source.new}")
+            return _entry(anchor, name, place, "", body + self._links_behind(row))
+        sheet = self._sheet.libraries.layout(row.file, source)
+        way = source.path and f"Reached through {type_changes.path(source.path, _LONGEST_NAME)}"
+        body = tag("p", way or "No export leads to it.", "dim") + _table(sheet, name)
+        return _entry(anchor, name, place, sheet.summary, body)
+
+    def _links_behind(self, export: SheetRow[Any]) -> str:
+        jump = self._sheet.jump(export)
+        if not jump or not jump.keep:
+            return ""
+        links = [
+            f'<a href="#{self._anchors[source]}">{text(shortened(row.text, _LONGEST_NAME))}</a>'
+            for source, row in self._rows.items()
+            if source in self._anchors and jump.keep(row)
+        ]
+        return f"<p>Changed types that it leads to: {', '.join(links)}</p>" if links else ""
+
+
+def _entry(anchor: str, name: str, place: str, summary: str, body: str) -> str:
+    head = f"{tag('strong', shortened(name, _LONGEST_NAME))} {tag('span', place, 'dim')}"
+    return (
+        f'<details class="library" id="{anchor}">'
+        f"<summary>{head}{tag('code', summary) if summary else ''}</summary>{body}</details>"
+    )
+
+
+def _table(sheet: LayoutSheet, label: str) -> str:
+    count = len(sheet.columns)
+    sides = "".join(
+        f'<th colspan="{count}" class="edge">{text(side)}</th>' for side in sheet.sides or Side
+    )
+    titles = "".join(tag("th", c.title, _role(sheet, at)) for at, c in enumerate(sheet.columns))
+    body = "".join(f"<tr>{_cells(sheet, row)}</tr>" for row in sheet.rows)
+    return (
+        f'<div class="wide layout" tabindex="0" role="region" aria-label="{text(label)}"><table>'
+        f'<thead><tr><td colspan="2"></td>{sides}</tr>'
+        f"<tr><td></td>{tag('th', sheet.noun)}{titles}{titles}</tr></thead>"
+        f"<tbody>{body}</tbody></table></div>"
+    )
+
+
+def _role(sheet: LayoutSheet, column: int, more: str = "") -> str:
+    roles = ("" if column else "edge", "figure" if sheet.columns[column].right else "", more)
+    return " ".join(filter(None, roles))
+
+
+def _cells(sheet: LayoutSheet, row: SheetRow[Any]) -> str:
+    role = "dim" if row.item.part == HOLE else MARK_ROLES[row.mark]
+    names = " → ".join(dict.fromkeys(sheet.label(item)[1] for item in row.items))
+    cells = [tag("td", row.mark, role), tag("th", names, "" if row.mark == "~" else role)]
+    blank = [("", "")] * len(sheet.columns)
+    old, new = (side or blank for side in row.each(lambda item: sheet.cells(row, item)))
+    for own, other in ((old, new), (new, old)):
+        for at, (value, _) in enumerate(own):
+            is_as_before = row.mark == "~" and value == other[at][0]
+            cells.append(tag("td", value, _role(sheet, at, "" if is_as_before else role)))
+    return "".join(cells)
