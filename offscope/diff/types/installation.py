@@ -10,6 +10,7 @@ from offscope.answers.answers import Answers
 from offscope.answers.types.coverage import on_one_platform, types_of
 from offscope.answers.types.exposure import Exposure
 from offscope.answers.types.layout import Layouts
+from offscope.diff.tables.files import Pair
 from offscope.diff.types.changes import AnyChange, SignatureChange, TypeChange
 from offscope.diff.types.consumers import Consumer
 from offscope.diff.types.harm import Harm, harm, harm_with, view
@@ -73,6 +74,18 @@ class InstallationTypes:
             if types_of(pair.old).types
             and types_of(pair.new).types
             and on_one_platform(pair.old, pair.new)
+        }
+
+    @cached_property
+    def lone_libraries(self) -> dict[str, LibraryTypes]:
+        """Those of which only the new build has types. Each stands on both sides of its rows."""
+        changes = self._changes
+        return {
+            pair.path: LibraryTypes(
+                Pair(pair.new, pair.new), changes.interface(pair, Side.NEW), changes.given.declared
+            )
+            for pair in changes.pairs
+            if types_of(pair.new).exports and pair.path not in self.libraries
         }
 
     @cached_property

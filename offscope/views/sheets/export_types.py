@@ -6,8 +6,9 @@ from offscope.answers.types.spelling import prototype
 from offscope.diff.report import Report
 from offscope.diff.types.table import SignatureRow
 from offscope.model import Export, File
+from offscope.views.sheets.pairs import declarations
 from offscope.views.sheets.sheet import Jump, Line, SheetRow
-from offscope.views.sheets.types import Libraries, declarations
+from offscope.views.sheets.types import Libraries
 
 
 def _prototype(file: File, export: Export | None) -> str | None:

@@ -8,7 +8,7 @@ from offscope.diff.rule import Hit
 from offscope.diff.rules.types import BuiltWithOtherTypes, Changed
 from offscope.diff.types.changes import Cell, LayoutRow, TypeChange, TypeDifference
 from offscope.names.text import counted
-from offscope.views.sheets.pairs import compared
+from offscope.views.sheets.pairs import declarations
 from offscope.views.sheets.sheet import Column, Jump, Line, Sheet, SheetRow, Span, Tab
 from offscope.views.wording import type_changes
 from offscope.views.wording.look import clauses
@@ -117,10 +117,8 @@ class LayoutSheet(Sheet[Piece]):
         return [[(self.summary, "")]]
 
     def details(self, row: SheetRow[Piece]) -> Iterator[Line]:
-        said = clauses(*map(type_changes.difference, row.item.differences))
-        yield [(row.name, "bold"), (f"   {said}", "changed")]
-        if row.item.cell.type:
-            yield compared("type", *row.each(lambda piece: piece.cell.type))
+        yield [(clauses(*map(type_changes.difference, row.item.differences)) or row.name, "bold")]
+        yield from declarations(*row.each(lambda piece: piece.cell.type))
 
 
 def summary_of(change: TypeChange) -> str:

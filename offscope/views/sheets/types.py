@@ -14,7 +14,7 @@ from offscope.names.demangle import readable
 from offscope.names.paths import short_file
 from offscope.names.text import counted, listed
 from offscope.views.sheets.layout import TYPES_TAB, LayoutSheet, jump_to_mismatch, summary_of
-from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
+from offscope.views.sheets.pairs import PairSheet, compared, declarations, pairs_in
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span
 from offscope.views.wording import type_changes
 
@@ -205,12 +205,3 @@ def jump_to_only_layout(ruling: Ruling, report: Report) -> Jump | None:
     if hit.rows and isinstance(hit.rows[0], TypeRow):
         return Libraries(report).jump_to_layout(hit.file, hit.rows[0])
     return jump_to_mismatch(hit)
-
-
-def declarations(old: str | None, new: str | None) -> Iterator[Line]:
-    """One above the other, so that the parameter which differs is easy to find."""
-    if old and new and old != new:
-        yield [("old ", "dim"), (old, "")]
-        yield [("new ", "dim"), (new, "changed")]
-    elif text := new or old:
-        yield [(text, "")]

@@ -9,6 +9,7 @@ import pytest
 
 import offscope
 from tests.support.builders import dll, zip_of
+from tests.support.types import unpack
 
 DEMO = [Path(offscope.__file__).parent / "demo" / name for name in ("tinycl-1.0", "tinycl-2.0")]
 HOSTILE = [
@@ -43,6 +44,23 @@ def test_it_has_every_findings_rows_and_asks_for_nothing(run, diff):
     assert len(data) == len(diff(*DEMO).findings())
     assert all(finding["rows"] for finding in data)
     assert not re.search(r"https?:|\b(src|href)=|url\(|@import", page)
+
+
+def report_on_types(run, folder, name):
+    here = unpack("pairs", f"{name}/", folder)
+    return run("diff", here / "old/libcase.so", here / "new/libcase.so", "--format", "html").out
+
+
+def test_a_layout_has_both_sides_and_its_holes(run, tmp_path):
+    page = report_on_types(run, tmp_path, "one-macro-moves-three-structs")
+    table = re.search(r'aria-label="struct b">.*?<tbody>(.*?)</tbody>', page)[1]
+    rows = [re.findall(r"<t[dh][^>]*>([^<]*)", row) for row in table.split("</tr>")[:-1]]
+    assert rows == [
+        [" ", "dispatch", "0", "8", "void *", "0", "8", "void *"],
+        ["+", "data", "", "", "", "8", "8", "void *"],
+        ["~", "c", "8", "1", "char", "16", "1", "char"],
+        [" ", "(hole)", "9", "7", "(unused)", "17", "7", "(unused)"],
+    ]
 
 
 @pytest.fixture
@@ -118,3 +136,12 @@ def test_many_rows_come_a_page_at_a_time(run, write, open_page):
     assert page.locator(".rows tbody tr").count() == 400
     page.fill("#filter", "f19999")
     assert page.inner_text("#matches") == "1 row matches"
+
+
+@pytest.mark.browser
+def test_a_findings_row_opens_its_layout(run, write, tmp_path, open_page):
+    page = open_page(write("report.html", report_on_types(run, tmp_path, "member-inserted")))
+    page.click("summary")
+    assert not page.is_visible(".layout")
+    page.click(".rows a")
+    assert "extra" in page.inner_text(".layout")
