@@ -17,7 +17,7 @@ RULES_HEAD = """# Rules
 
 <!-- Written by scripts/generate.py from the declarations in offscope/diff/rules. -->
 
-Ids are stable. A [policy](ci.md#policy) can change any severity, and some rules raise or lower
+Ids are stable. A [policy](policy.md) can change any severity, and some rules raise or lower
 their own by what happened. `offscope check` runs those marked with a star.
 """
 

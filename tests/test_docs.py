@@ -47,7 +47,7 @@ def test_python_example():
 
 @pytest.mark.usefixtures("_in_a_clone")
 def test_policy_example(diff, write):
-    write("offscope.toml", blocks("docs/ci.md", "toml")[0])
+    write("offscope.toml", blocks("docs/policy.md", "toml")[0])
     assert diff(*["offscope/demo/tinycl-1.0"] * 2).rules == {"policy.required", "policy.stale"}
 
 

@@ -105,14 +105,29 @@ class File(Record, frozen=True, kw_only=True):
         return not (self.gaps and self.gaps_in(part))
 
 
+class Requirement(Record, frozen=True):
+    """One thing that a package asks of another, in the notation of its own kind of package."""
+
+    name: str  # a wheel's is normalised, as in nvidia-cublas-cu12
+    specifier: str = ""  # the versions that will do, or a URL after an @
+    marker: str = ""  # the whole condition under which it applies
+    extra: str = ""  # it applies only to those who ask for this extra
+    with_extras: tuple[str, ...] = ()  # the other package's, as in cuda-toolkit[cublas]
+    alternatives: tuple[str, ...] = ()  # the names of Debian packages that will do as well
+
+
 class Package(Record, frozen=True):
-    """What a package says of itself."""
+    """What a package says of itself. It has no `name` if its metadata is damaged or unrecorded."""
 
     root: str  # the start of its files' paths: empty, or a folder with its slash
     kind: Literal["wheel", "conda", "deb"]
     tags: tuple[str, ...] = ()  # a wheel's, such as cp311-abi3-manylinux_2_28_x86_64
-    requires: tuple[str, ...] = ()  # the names of other packages
+    requires: tuple[str, ...] = ()  # the names of the packages that it needs without any extra
     glibc: str | None = None  # the lowest that a conda or Debian package asks for
+    name: str = ""  # a wheel's is normalised
+    version: str = ""
+    requires_python: str = ""  # a wheel's; the others have Python among their requirements
+    requirements: tuple[Requirement, ...] = ()
 
     @property
     def platform_tags(self) -> list[str]:

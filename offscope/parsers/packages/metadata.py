@@ -6,18 +6,22 @@ from collections import Counter
 from email.parser import HeaderParser
 
 import msgspec
-from msgspec.structs import replace
+from packaging import requirements as pep508
+from packaging.utils import canonicalize_name
 
-from offscope.model import Package
+from offscope.model import Package, Requirement
 from offscope.names.text import file_text
 from offscope.parsers.window import Window
 
 _WHEEL_NAME = re.compile(r"[^-]+-[^-]+(?:-\d[^-]*)?-([a-z]{2}\d[\w.]*)-([\w.]+)-([\w.]+)\.whl")
-_NAME = re.compile(r"\s*([\w.+-]+)")
+_NAME = re.compile(r"\s*([\w.+-]+)(.*)", re.DOTALL)
+_EXTRA = re.compile(r"""\bextra *== *["']([^"']+)["']|["']([^"']+)["'] *== *extra\b""")
 _LARGEST = 1 << 20
 
 
 class _CondaIndex(msgspec.Struct):
+    name: str = ""
+    version: str = ""
     depends: list[str] = []
 
 
@@ -38,12 +42,12 @@ def packages_of(texts: dict[str, Window], input_name: str) -> tuple[Package, ...
             found.append(_debian(root, text))
     # In an installed environment many wheels share a root, and a file's tags cannot be told.
     roots = Counter(package.root for package in found)
-    alone = {p.root: p if roots[p.root] == 1 else replace(p, tags=(), requires=()) for p in found}
+    alone = {p.root: p if roots[p.root] == 1 else Package(p.root, p.kind) for p in found}
     return tuple(package for _, package in sorted(alone.items()))
 
 
-def _names(requirements: list[str]) -> tuple[str, ...]:
-    return tuple(sorted({found[1] for found in map(_NAME.match, requirements) if found}))
+def _needed(requirements: list[Requirement]) -> tuple[str, ...]:
+    return tuple(sorted({found.name for found in requirements if not found.extra}))
 
 
 def _wheel(root: str, file_name: str, wheel: str, metadata: str) -> Package:
@@ -63,21 +67,95 @@ def _wheel(root: str, file_name: str, wheel: str, metadata: str) -> Package:
         for b in abis
         for c in platforms
     }
-    requires = HeaderParser().parsestr(metadata).get_all("Requires-Dist", [])
-    return Package(root, "wheel", tuple(sorted(tags)), _names(requires))
+    fields = HeaderParser().parsestr(metadata)
+    lines = fields.get_all("Requires-Dist", [])
+    requirements = [found for line in lines for found in _wheel_requirements(_folded(line))]
+    return Package(
+        root=root,
+        kind="wheel",
+        tags=tuple(sorted(tags)),
+        requires=_needed(requirements),
+        name=canonicalize_name(_folded(fields.get("Name", ""))),
+        version=_folded(fields.get("Version", "")),
+        requires_python=_folded(fields.get("Requires-Python", "")),
+        requirements=tuple(requirements),
+    )
 
 
-def _conda(root: str, index: str) -> list[Package]:
+def _folded(value: object) -> str:
+    return " ".join(str(value).split())
+
+
+def _wheel_requirements(line: str) -> list[Requirement]:
+    """One for each extra that the line names. A line that predates PEP 508 is kept as written."""
     try:
-        depends = msgspec.json.decode(index, type=_CondaIndex).depends
+        parsed = pep508.Requirement(line)
+    except (pep508.InvalidRequirement, RecursionError):
+        wanted, _, marker = line.partition(";")
+        found = _NAME.match(wanted)
+        if not found:
+            return []
+        name, specifier, with_extras = found[1], found[2].strip(" ()"), set()
+    else:
+        name, marker, with_extras = parsed.name, str(parsed.marker or ""), parsed.extras
+        specifier = f"@ {parsed.url}" if parsed.url else str(parsed.specifier)
+    extras = sorted({canonicalize_name(left or right) for left, right in _EXTRA.findall(marker)})
+    return [
+        Requirement(
+            name=canonicalize_name(name),
+            specifier=specifier,
+            marker=marker.strip(),
+            extra=extra,
+            with_extras=tuple(sorted(map(canonicalize_name, with_extras))),
+        )
+        for extra in extras or [""]
+    ]
+
+
+def _conda(root: str, text: str) -> list[Package]:
+    try:
+        index = msgspec.json.decode(text, type=_CondaIndex)
     except (msgspec.DecodeError, RecursionError):
         return []
-    glibc = re.search(r"__glibc >=([\d.]+)", " ".join(depends))
-    return [Package(root, "conda", (), _names(depends), glibc and glibc[1])]
+    matches = filter(None, map(_NAME.match, index.depends))
+    requirements = [Requirement(found[1], _folded(found[2])) for found in matches]
+    glibc = re.search(r"__glibc >=([\d.]+)", " ".join(index.depends))
+    package = Package(
+        root=root,
+        kind="conda",
+        requires=_needed(requirements),
+        glibc=glibc and glibc[1],
+        name=index.name,
+        version=index.version,
+        requirements=tuple(requirements),
+    )
+    return [package]
 
 
 def _debian(root: str, control: str) -> Package:
     fields = HeaderParser().parsestr(control)
-    depends = ",".join(fields.get(name, "") for name in ("Pre-Depends", "Depends"))
+    depends = ",".join(_folded(fields.get(name, "")) for name in ("Pre-Depends", "Depends"))
+    requirements = [found for entry in depends.split(",") for found in _debian_requirements(entry)]
     glibc = re.search(r"libc6 \(>= ([\d.]+)", depends)
-    return Package(root, "deb", (), _names(re.split(r"[,|]", depends)), glibc and glibc[1])
+    return Package(
+        root=root,
+        kind="deb",
+        requires=_needed(requirements),
+        glibc=glibc and glibc[1],
+        name=_folded(fields.get("Package", "")),
+        version=_folded(fields.get("Version", "")),
+        requirements=tuple(requirements),
+    )
+
+
+def _debian_requirements(entry: str) -> list[Requirement]:
+    """One for each of the choices in an entry such as `a (>= 1) | b:any`."""
+    choices = [found for found in map(_NAME.match, entry.split("|")) if found]
+    return [
+        Requirement(
+            name=choice[1],
+            specifier=choice[2].partition("(")[2].partition(")")[0].strip(),
+            alternatives=tuple(other[1] for other in choices if other is not choice),
+        )
+        for choice in choices
+    ]
