@@ -17,11 +17,13 @@ from offscope.answers.linking import LinkInputs
 from offscope.answers.loading.outcome import Loading
 from offscope.answers.promises import INIT_PREFIXES, is_extension
 from offscope.model import Export, File
+from offscope.names.contents import is_header
 from offscope.names.cxx import namespace, outline, parts
 from offscope.names.demangle import readable
 from offscope.names.globs import matches_file, matches_name
 from offscope.names.paths import is_vendored, python_tag
 from offscope.names.stable import stable
+from offscope.platforms.loaders.layout import Module
 
 _COMPILER_MADE = re.compile(
     r"_GLOBAL__N_|_INTERNAL_?[0-9a-f]{8}|\?A0x[0-9a-f]{8}"  # private to one source file
@@ -84,9 +86,25 @@ def file_role(file: File, loading: Loading, declared: Declared) -> FileRole:
     named = (
         file.facts.soname or file.facts.dll_name or posixpath.basename(file.path).startswith("lib")
     )
-    if module in loading.linked or (named and not python_tag(file.name)):
+    if module in loading.linked:
+        return FileRole.PUBLIC
+    if named and not python_tag(file.name) and not _cannot_be_linked(module, loading):
         return FileRole.PUBLIC
     return FileRole.PLUGIN
+
+
+def _cannot_be_linked(module: Module, loading: Loading) -> bool:
+    """A program would ask for its SONAME, which its wheel has no file for. Nor is there a header."""
+    file, package = module.file, module.package
+    soname = file.facts.soname
+    if not (package and module.in_wheel and file.format == "elf" and soname) or soname == file.name:
+        return False
+    build = loading.layout.build
+    paths = (path for other in build.files for path in (other.path, *other.links))
+    own = (path for path in paths if path.startswith(package.root))
+    return build.whole and not any(
+        is_header(path) or posixpath.basename(path) == soname for path in own
+    )
 
 
 def _named_by(globs: tuple[str, ...], file: File) -> bool:

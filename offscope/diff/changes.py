@@ -21,6 +21,7 @@ from offscope.model import File, Recorded
 from offscope.sides import Both, Side
 
 if TYPE_CHECKING:
+    from offscope.diff.contents import ContentChanges
     from offscope.diff.gpus import GpuChange, LibraryChange
     from offscope.diff.tables.device import DeviceTable
     from offscope.diff.tables.options import LinkTable
@@ -87,6 +88,15 @@ class Changes:
     def loading(self) -> LoadingChanges:
         old_paths = {path: pair.old.path for path, pair in self.by_path.items()}
         return LoadingChanges(self.old, self.new, old_paths)
+
+    @cached_property
+    def contents(self) -> ContentChanges | None:
+        """None unless both sides are packages."""
+        if not (self.old and self.old.build.packages and self.new.build.packages):
+            return None
+        from offscope.diff.contents import ContentChanges
+
+        return ContentChanges(self.old, self.new, self.pairs)
 
     @cached_property
     def libraries(self) -> list[LibraryChange]:

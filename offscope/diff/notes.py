@@ -24,6 +24,7 @@ class Topic(Enum):
     CODE_SKIPPED = auto()
     CONDITIONS_SKIPPED = auto()
     SIZE_SKIPPED = auto()
+    METADATA_SKIPPED = auto()  # the side that lacks it
 
 
 class Remark(Struct, frozen=True):

@@ -16,5 +16,10 @@ class Version(tuple[int, ...]):
         version.text = text
         return version
 
+    @property
+    def series(self) -> tuple[int, ...]:
+        """The major and the minor number, which a patch release keeps."""
+        return (*self, 0)[:2]
+
     def __str__(self) -> str:
         return self.text

@@ -20,6 +20,7 @@ from offscope.model import (
     File,
     Recorded,
 )
+from offscope.names.contents import is_header
 from offscope.names.paths import (
     installed_folder,
     is_compiled,
@@ -83,6 +84,16 @@ class InternalLibraryRemoved(Cause, frozen=True):
         return "warning" if self.has_device_code else "info"
 
 
+class ExtensionReplaced(Cause, frozen=True):
+    """Python finds another module under its name."""
+
+    has_device_code: bool
+
+    @property
+    def severity(self) -> Severity:
+        return "warning" if self.has_device_code else "info"
+
+
 class SideFileRemoved(Cause, frozen=True):
     target: str
     stopped: tuple[Gpu, ...]  # the GPUs on which its library now fails
@@ -114,6 +125,10 @@ class HashChanged(Cause, frozen=True):
     @property
     def rank(self) -> Rank:
         return Rank.USUAL if self.is_device_code else Rank.ASIDE
+
+
+class HeaderChanged(Cause, frozen=True):
+    rank = Rank.ROUTINE
 
 
 class FileMoved(Cause, frozen=True):
@@ -166,7 +181,8 @@ def _lists_everything(build: Build) -> bool:
     "A file is gone",
     "Whatever links to or loads a library by this name will not find it. For a file that holds "
     "neither a library nor device code, this is only information. It is a warning for a file that a "
-    "ROCm library opens for one GPU, such as its index, and for a Metal library.",
+    "ROCm library opens for one GPU, such as its index, and for a Metal library. A Python "
+    "extension whose name now leads to another module, such as a .py file, is information too.",
     "Ship it again, or accept the removal in the policy file.",
 )
 def removed(changes: Changes) -> Iterator[Hit]:
@@ -182,6 +198,8 @@ def removed(changes: Changes) -> Iterator[Hit]:
         if pair.both and old.links and not build.single:
             is_internal = changes.interface(pair, Side.OLD).role.is_internal
             yield from _lost_links(pair, now, unopenable, is_internal)
+        elif _is_lost_source(changes, pair):
+            continue
         elif not pair.new.path and old.whole("file") and not old.is_listing:
             siblings = [] if old.name in unopenable else survivors.get(_library_name(old), [])
             cause = _removal(changes, pair, siblings)
@@ -191,6 +209,11 @@ def removed(changes: Changes) -> Iterator[Hit]:
             elif old.images and (gpus := _stopped_gpus(changes, pair)):
                 detail = GpusLost(gpus)
             yield Hit(cause, old.path, old.path, old=old.format, detail=detail)
+
+
+def _is_lost_source(changes: Changes, pair: Pair) -> bool:
+    """Whether `package.contents` tells of it."""
+    return bool(changes.contents and pair in changes.contents.lost)
 
 
 def _removal(changes: Changes, pair: Pair, siblings: list[File]) -> Cause:
@@ -209,6 +232,9 @@ def _removal(changes: Changes, pair: Pair, siblings: list[File]) -> Cause:
         if tables[0] in tables[1:]:
             return FileRemoved(Content.LIKELY_SECOND_NAME)
     role = changes.interface(pair, Side.OLD).role
+    contents = changes.contents
+    if role is FileRole.EXTENSION and contents and contents.can_still_be_imported(file):
+        return ExtensionReplaced(bool(file.images))
     if role.is_internal and not _stopped_gpus(changes, pair):
         return InternalLibraryRemoved(role, bool(file.images))
     return FileRemoved(content)
@@ -301,7 +327,7 @@ def _has_moved(pair: Pair) -> bool:
     "A file that is not a binary changed, or a binary moved",
     "Files that are not binaries are compared by their hash alone. A binary in another folder may "
     "no longer be found. It is a warning where a GPU's side file moved and its library is the same.",
-    "Use a text diff to see how.",
+    "The TUI and the HTML report show how a header or a kernel's source changed.",
 )
 def changed(changes: Changes) -> Iterator[Hit]:
     # A file that was given by name has no folder to compare.
@@ -310,9 +336,9 @@ def changed(changes: Changes) -> Iterator[Hit]:
         old, new = pair.old, pair.new
         cause: Cause
         if old.opaque and new.opaque and old.sha256 != new.sha256:
-            cause = HashChanged(is_device_file(new.name))
+            cause = HeaderChanged() if is_header(new.path) else HashChanged(is_device_file(new.name))
             yield Hit(cause, pair.path, pair.path, old.sha256, new.sha256)
-        elif in_folders and _has_moved(pair):
+        elif in_folders and _has_moved(pair) and not _is_lost_source(changes, pair):
             cause = FileMoved(is_binary=not new.opaque)
             if side_files.gpu_of(old) and _left_its_library(pair, changes):
                 cause = SideFileMoved()

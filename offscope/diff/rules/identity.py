@@ -48,6 +48,14 @@ class IdentityChanged(Cause, frozen=True):
         return _SEVERITIES[self.consequence]
 
 
+class OldSonameKept(Cause, frozen=True):
+    """The loader opens a file of the name that a consumer asks for, whatever its SONAME is."""
+
+    old: str
+    new: str | None
+    severity = "warning"
+
+
 class InternalNameChanged(Cause, frozen=True):
     """A vendored library is found only from inside the build, and an extension by its file name."""
 
@@ -115,6 +123,12 @@ def _renaming(was: str | None, now: str | None) -> Consequence:
     return Consequence.MAY_FAIL if same_end else Consequence.FAILS
 
 
+def _answers_to_old_soname(pair: Pair, single: bool) -> bool:
+    """A file that was given by name may be called anything."""
+    names = map(posixpath.basename, (pair.new.path, *pair.new.links))
+    return not single and pair.old.facts.soname in names
+
+
 def _for_its_users(change: IdentityChanged, role: FileRole, in_wheel: bool) -> Cause:
     if change.fact in _OWN_NAMES and role is not FileRole.PUBLIC:
         return InternalNameChanged(role)
@@ -131,7 +145,8 @@ def _for_its_users(change: IdentityChanged, role: FileRole, in_wheel: bool) -> C
     "breaking",
     "The SONAME, DLL name, install name, machine, type or format changed",
     "Consumers ask for a library by this name and for this machine, so every one of them breaks "
-    "whatever the exports are. A new file name is a warning where nothing else names the library.",
+    "whatever the exports are. A new file name is a warning where nothing else names the library, "
+    "and so is a new SONAME, or none, where a file or link of the old name is still there.",
     "Rebuild the consumers. If the change was not meant, restore the old name.",
 )
 def identity(changes: Changes) -> Iterator[Hit]:
@@ -143,4 +158,7 @@ def identity(changes: Changes) -> Iterator[Hit]:
             found.append(IdentityChanged("file name", *names, Consequence.MAY_FAIL))
         for change in found:
             cause = _for_its_users(change, changes.interface(pair, Side.OLD).role, in_wheel)
+            is_break = cause.severity == "breaking" and change.fact == "SONAME"
+            if is_break and change.old and _answers_to_old_soname(pair, changes.new.build.single):
+                cause = OldSonameKept(change.old, change.new)
             yield Hit(cause, pair.path, change.fact, change.old, change.new)

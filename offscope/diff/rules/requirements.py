@@ -8,6 +8,7 @@ from offscope.answers.answers import Answers
 from offscope.answers.loading import clues
 from offscope.answers.promises import Breach, Promise
 from offscope.diff.changes import Changes
+from offscope.diff.left_out import is_newly_missing
 from offscope.diff.notes import Note, Remark, Topic
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
@@ -125,7 +126,8 @@ def promise(changes: Changes) -> Iterator[Hit]:
         if has_tags or breach.promise is Promise.INIT:
             # A library is left out in the same way under any tag.
             promised = "" if breach.promise is Promise.LEFT_OUT else breach.promised
-            cause = PromiseBroken(breach.promise, promised, breach.certain)
+            is_certain = breach.certain or is_newly_missing(changes, breach)
+            cause = PromiseBroken(breach.promise, promised, is_certain)
             path = breach.module.file.path
             yield Hit(cause, path, breach.subject, old=breach.promised, detail=Breached(breach))
 

@@ -69,6 +69,11 @@ def _remark(note: Remark) -> str:
             )
         case Topic.CONDITIONS_SKIPPED:
             return "The snapshot is from before load conditions were recorded, so those were not compared."
+        case Topic.METADATA_SKIPPED:
+            return (
+                f"Declared dependencies were not compared: the {names[0]} package's metadata has no "
+                "name, or the snapshot is from before they were recorded."
+            )
         case Topic.SIZE_SKIPPED:
             return "A snapshot has no sizes, so packed-size was not checked."
 

@@ -4,11 +4,13 @@ from offscope.diff.rule import Cause, Detail
 from offscope.diff.rules.files import (
     Content,
     EmbeddedCodeChanged,
+    ExtensionReplaced,
     FileAdded,
     FileMoved,
     FileRemoved,
     GpusLost,
     HashChanged,
+    HeaderChanged,
     InternalLibraryRemoved,
     LinkRedirected,
     MemberChanged,
@@ -48,6 +50,11 @@ def phrase(cause: Cause) -> Phrase:
             return _presence(content, "added")
         case InternalLibraryRemoved(role):
             return Phrase(_PRESENCE, FILE_ROLES[role], "removed")
+        case ExtensionReplaced(has_device_code):
+            after = "replaced by another Python module of the same name"
+            if has_device_code:
+                after += ", and its device code with it"
+            return Phrase(_PRESENCE, "extension", after)
         case SideFileRemoved(target, stopped) if stopped:
             after = f"for {target} removed, without which its library fails on {named(stopped, 3)}"
             return Phrase(_PRESENCE, "file", after)
@@ -55,6 +62,8 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(_PRESENCE, "file", f"for {target} removed, which its library may need")
         case LinkRedirected():
             return Phrase(_PRESENCE, "link", "now leading to another file")
+        case HeaderChanged():
+            return Phrase(_FILES, "header", "changed")
         case HashChanged(is_device_code=True):
             return Phrase(_FILES, "file", "of unread device code changed")
         case HashChanged():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from offscope.diff.rule import Cause, Hit
-from offscope.diff.rules.identity import IdentityChanged, InternalNameChanged
+from offscope.diff.rules.identity import IdentityChanged, InternalNameChanged, OldSonameKept
 from offscope.names.paths import without_tags
 from offscope.views.wording import folds, lines
 from offscope.views.wording.groups import fitted
@@ -21,6 +21,13 @@ def phrase(cause: Cause) -> Phrase:
         case IdentityChanged(fact, old, new):
             look = Look(folds.only_detail, lines.usual)
             return Phrase(look, before=f"{fact} {old or 'none'} -> {new or 'none'}")
+        case OldSonameKept(old, new):
+            return Phrase(
+                Look(folds.only_detail, lines.usual),
+                before=f"SONAME {old} -> {new or 'none'}, but old programs still find a file of that name",
+                remedy="Programs that are linked from now on ask for another name. If that was not "
+                "meant, restore the SONAME.",
+            )
         case InternalNameChanged(role):
             look = Look(_old_and_new, lines.usual, names_files=True)
             return Phrase(look, before=f"a {FILE_ROLES[role]} has another name")

@@ -1,0 +1,107 @@
+"""A package's requirements and its plain files."""
+
+from collections.abc import Sequence
+
+from offscope.diff.rule import Cause, Detail, Hit
+from offscope.diff.rules.package import (
+    MovedTo,
+    NewKindOfFile,
+    PythonsChanged,
+    RequirementChanged,
+    Shift,
+    SourceGone,
+)
+from offscope.names.contents import Source
+from offscope.names.text import counted
+from offscope.views.wording import folds, lines
+from offscope.views.wording.groups import fitted
+from offscope.views.wording.look import Look, Phrase
+
+_SHIFTS = {
+    Shift.ADDED: ("declared dependency", "added"),
+    Shift.NARROWED: ("declared dependency", "now asking for more, or for another version"),
+    Shift.PIN_FOLLOWS: ("pinned dependency", "moved along with the release"),
+    Shift.WIDENED: ("declared dependency", "now asking for less"),
+    Shift.DROPPED: ("declared dependency", "dropped"),
+    Shift.IN_EXTRA: ("optional dependency", "added, dropped or changed"),
+    Shift.EXTRA_DROPPED: ("extra", "no longer bringing any dependency"),
+}
+_SOURCES = {
+    Source.HEADER: ("header", "Ship it again, or leave one that includes its successor."),
+    Source.KERNEL: ("kernel source", "Ship it again, unless nothing compiles it at run time."),
+    Source.PYTHON: ("public Python module", "Ship it again, or leave one that imports its successor."),
+}
+
+
+def _in_full(hit: Hit, width: int) -> str:
+    if hit.subject.startswith("["):
+        return f"{hit.subject}, which brought {hit.old}"
+    text = " -> ".join(filter(None, (hit.old, hit.new)))
+    if not hit.scope:
+        return text
+    sign = {(True, False): "-", (False, True): "+"}.get((bool(hit.old), bool(hit.new)), "")
+    return f"[{hit.scope}] {sign}{text}"
+
+
+def _briefly(hit: Hit) -> str:
+    """The name is said once, and a marker that both sides have is left out."""
+    (old, _, old_marker), (new, _, new_marker) = (
+        (text or "").partition("; ") for text in (hit.old, hit.new)
+    )
+    if hit.scope or hit.subject.startswith("[") or (old and new and old_marker != new_marker):
+        return _in_full(hit, 0)
+    if not (old and new):
+        return old or new
+    was, now = (text.removeprefix(hit.subject).strip() or "any version" for text in (old, new))
+    return f"{hit.subject} {was} -> {now}"
+
+
+def _requirements(hits: Sequence[Hit], width: int) -> list[str]:
+    return [fitted([_briefly(hit) for hit in hits], width)]
+
+
+def _kind(hit: Hit, width: int) -> str:
+    return f"{counted(hit.new, 'file')} ending in {hit.subject}"
+
+
+def _kinds(hits: Sequence[Hit], width: int) -> list[str]:
+    return [fitted([_kind(hit, width) for hit in hits], width)]
+
+
+def _pythons(cause: PythonsChanged) -> str:
+    text = f"Requires-Python went from {cause.old or 'any'} to {cause.new or 'any'}"
+    dropped = cause.dropped
+    # Without a lower or an upper bound, the versions that went cannot be listed.
+    if not (cause.old and dropped) or len(dropped) > 8:
+        return text
+    if len(dropped) <= 2:
+        return f"{text}, which leaves out {' and '.join(dropped)}"
+    return f"{text}, which leaves out {', '.join(dropped[:-1])} and {dropped[-1]}"
+
+
+def phrase(cause: Cause) -> Phrase:
+    match cause:
+        case PythonsChanged():
+            look = Look(folds.only_detail, lines.usual, names_files=True)
+            return Phrase(look, before=_pythons(cause))
+        case RequirementChanged(shift):
+            look = Look(_requirements, lines.usual, line=_in_full, names_files=True)
+            return Phrase(look, *_SHIFTS[shift])
+        case SourceGone(source):
+            noun, remedy = _SOURCES[source]
+            look = Look(folds.file_names, lines.usual, names_files=True)
+            return Phrase(look, noun, "gone", remedy=remedy)
+        case NewKindOfFile():
+            return Phrase(
+                Look(_kinds, lines.usual, line=_kind, names_files=True),
+                before="many files of a kind that the package did not have before",
+                remedy="Check that they were meant to ship, and are not left over from the build.",
+            )
+    raise AssertionError(cause)
+
+
+def detail(found: Detail) -> str:
+    match found:
+        case MovedTo(path):
+            return f"a file of this name is now at {path}"
+    raise AssertionError(found)
