@@ -73,6 +73,10 @@ def analyse(
             judge.take(rule, _in_every_installation(rule.check, installations))
     if policy.require or policy.accept:
         _hold_to_the_policy(judge, report, consumers)
+    if policy.breaking_needs:
+        from offscope.diff.release import within_the_version
+
+        judge.rulings = list(within_the_version(judge.rulings, report))
     order = {
         rule_id: at for at, rule_id in enumerate(dict.fromkeys(r.rule.id for r in judge.rulings))
     }

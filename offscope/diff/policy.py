@@ -1,26 +1,46 @@
 """A project's policy: its gate, severities, requirements and accepted changes."""
 
-from typing import TYPE_CHECKING, Annotated
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
 from offscope.diff.result import Gate, Severity
 from offscope.grouping import grouped
-from offscope.names.globs import Globs, matches, matches_file
-from offscope.names.paths import has_repair_hash, without_tags
+from offscope.names.globs import Globs, matches
+from offscope.names.paths import has_repair_hash, without_tags, without_version
 from offscope.names.stable import stable, without_symbol_version
 from offscope.names.text import path_text
 
 if TYPE_CHECKING:
     from offscope.diff.rule import Hit
 
+Patterns: TypeAlias = str | Annotated[tuple[str, ...], Meta(min_length=1)]
+"""A glob, or several of which one must match."""
 
-class Accept(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+_PACKAGE_FOLDER = re.compile(r"^.*?\.(?:whl|conda|tar\.bz2|deb|rpm)/")
+
+
+class Accept(
+    Struct,
+    frozen=True,
+    forbid_unknown_fields=True,
+    omit_defaults=True,
+    kw_only=True,
+    cache_hash=True,
+):
     rule: str
-    subject: str = "*"
-    file: str = "*"
+    package: Patterns = "*"
+    subject: Patterns = "*"
+    file: Patterns = "*"
     scope: str = "*"
     reason: str
+
+    def is_for_package(self, file_name: str) -> bool:
+        return any(matches(file_name, pattern) for pattern in patterns_of(self.package))
 
 
 class Require(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -37,6 +57,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """The keys of a policy file."""
 
     fail_on: Gate = "breaking"
+    breaking_needs: Literal["minor", "major"] | None = None
     severity: dict[str, Severity] = {}
     public: tuple[str, ...] = ()
     private: tuple[str, ...] = ()
@@ -53,35 +74,80 @@ class Policy(Settings, frozen=True):
         return self.path and path_text(self.path)
 
 
+def patterns_of(value: Patterns) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value
+
+
+def inner_path(path: str) -> str:
+    """Within its package and without tags, so that it is the same in every wheel of a set."""
+    return without_tags(_PACKAGE_FOLDER.sub("", path))
+
+
 def lasting_subject(hit: "Hit") -> str:
     """The subject without what the next build will change by itself."""
     is_path = hit.subject == hit.file or has_repair_hash(hit.subject)
-    return without_tags(hit.subject) if is_path else stable(hit.subject)
+    if is_path or _PACKAGE_FOLDER.match(hit.subject):
+        return inner_path(hit.subject)
+    return stable(hit.subject)
+
+
+class _Index:
+    """The places of a rule's entries, by the patterns that one of their keys holds."""
+
+    def __init__(self, values: Iterable[Patterns]) -> None:
+        self.places: dict[str, set[int]] = defaultdict(set)
+        for place, value in enumerate(values):
+            for pattern in patterns_of(value):
+                self.places[pattern].add(place)
+        self._globs = Globs(self.places)
+
+    def matching(self, names: Iterable[str]) -> set[str]:
+        return set().union(*map(self._globs.matching, names))
+
+
+class _RuleEntries:
+    """A policy may have an entry for each of thousands of names or files, so both are indexed."""
+
+    def __init__(self, entries: list[Accept]) -> None:
+        self._entries = entries
+        self._subjects = _Index(entry.subject for entry in entries)
+        self._files = _Index(entry.file for entry in entries)
+        self._file_patterns: dict[str, set[str]] = {}
+
+    def accepting(self, hit: "Hit") -> list[Accept]:
+        if hit.file not in self._file_patterns:
+            paths = hit.file, posixpath.basename(hit.file), inner_path(hit.file)
+            names = {*paths, *map(without_version, paths)}
+            self._file_patterns[hit.file] = self._files.matching(names)
+        names = {hit.subject, hit.name}
+        names |= {without_symbol_version(name) for name in names} | {lasting_subject(hit)}
+        if hit.subject == hit.file:
+            names.add(without_tags(hit.subject))  # Earlier releases of `accept` wrote this form.
+        # The entry that names it outright gives the reason, rather than a glob.
+        ranked = sorted(self._subjects.matching(names), key=lambda p: ("*" in p, -len(p), p))
+        places: list[int] = []
+        for pattern in ranked:
+            by_subject = self._subjects.places[pattern]
+            by_file = (self._files.places[each] for each in self._file_patterns[hit.file])
+            places += sorted({place for own in by_file for place in own & by_subject})
+        found = (self._entries[place] for place in places)
+        return [
+            entry
+            for entry in found
+            if _in_scope(hit.scopes, entry.scope) and entry.is_for_package(hit.package)
+        ]
 
 
 class Acceptor:
     """Finds the entries that accept a change."""
 
     def __init__(self, entries: tuple[Accept, ...]) -> None:
-        self._entries = grouped(entries, lambda entry: (entry.rule, entry.subject))
         by_rule = grouped(entries, lambda entry: entry.rule).items()
-        self._globs = {rule: Globs(entry.subject for entry in own) for rule, own in by_rule}
+        self._by_rule = {rule: _RuleEntries(own) for rule, own in by_rule}
 
     def entries_for(self, rule_id: str, hit: "Hit") -> list[Accept]:
-        if rule_id not in self._globs:
-            return []
-        names = {hit.subject, hit.name}
-        names |= {without_symbol_version(name) for name in names} | {lasting_subject(hit)}
-        patterns = set().union(*map(self._globs[rule_id].matching, names))
-        # The entry that names it outright gives the reason, rather than a glob.
-        ranked = sorted(patterns, key=lambda pattern: ("*" in pattern, -len(pattern), pattern))
-        found = [entry for pattern in ranked for entry in self._entries[rule_id, pattern]]
-        return [
-            entry
-            for entry in found
-            if (entry.file == "*" or matches_file(hit.file, entry.file))
-            and _in_scope(hit.scopes, entry.scope)
-        ]
+        rule_ids = (each for each in (rule_id, hit.cause.former_rule) if each in self._by_rule)
+        return [entry for each in rule_ids for entry in self._by_rule[each].accepting(hit)]
 
 
 def _in_scope(scopes: tuple[str, ...], pattern: str) -> bool:

@@ -1,25 +1,21 @@
-"""Policy files: finding one, reading it strictly, and adding entries to it."""
+"""Policy files: finding one, and reading it strictly."""
 
-import glob
 import os
-import posixpath
 import re
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
-from offscope.atomic import write_whole
-from offscope.diff.policy import Accept, Policy, Require, Settings, lasting_subject
+from offscope.diff.policy import Accept, Policy, Require, Settings
 from offscope.diff.result import GATES, SEVERITIES
-from offscope.diff.rule import Hit
 from offscope.diff.rules import RULES
-from offscope.names.paths import without_version
-from offscope.names.text import file_text, toml_string
+from offscope.names.text import file_text
 from offscope.platforms.gpus.gpu_names import UnknownNameError, machines_for
 
 DEFAULT = "offscope.toml"
 _PROJECT = "pyproject.toml"
+_VALUES = {"fail-on": GATES, "breaking-needs": ("minor", "major")}
 _EXAMPLES = {
     "glibc": 'a version in quotes, such as "2.28",',
     "driver": 'a version in quotes, such as "570",',
@@ -37,11 +33,11 @@ def find_policy(path: str | None) -> Policy:
         path = next((name for name in (DEFAULT, _PROJECT) if os.path.exists(name)), None)
         if path is None or (
             path == _PROJECT
-            and not re.search(r"\btool\b[^=]*offscope|^\[tool\]", _read(path), re.M)
+            and not re.search(r"\btool\b[^=]*offscope|^\[tool\]", read_text(path), re.M)
         ):
             return Policy()
-        return _parse(path, _read(path), required=path != _PROJECT)
-    return _parse(path, _read(path))
+        return parse(path, read_text(path), required=path != _PROJECT)
+    return parse(path, read_text(path))
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -51,7 +47,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f' Did you mean "{close[0]}"?' if close else ""
 
 
-def _read(path: str) -> str:
+def read_text(path: str) -> str:
     try:
         with open(path, "rb") as file:
             return file_text(file.read(), "strict")
@@ -62,11 +58,11 @@ def _read(path: str) -> str:
         raise PolicyError(f"{path}:{line}: not UTF-8. Save the file as UTF-8.") from None
 
 
-def _in_project(path: str, document: Any) -> bool:
+def in_project(path: str, document: Any) -> bool:
     return os.path.basename(path) == _PROJECT or "tool" in document
 
 
-def _parse(path: str, text: str, required: bool = True) -> Policy:
+def parse(path: str, text: str, required: bool = True) -> Policy:
     import tomllib
 
     def fail(problem: str, word: str = "") -> PolicyError:
@@ -78,7 +74,7 @@ def _parse(path: str, text: str, required: bool = True) -> Policy:
         table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise fail(f"not valid TOML: {error}") from None
-    if _in_project(path, table):
+    if in_project(path, table):
         tools = table.get("tool")
         if not isinstance(tools, dict) or "offscope" not in tools:
             if required:
@@ -129,7 +125,7 @@ def _explained(error: str) -> tuple[str, str]:
         hint = suggestion(found[1], keys) or f" The keys are {', '.join(keys)}."
         return f'unknown key "{found[1]}"{where}.{hint}', found[1]
     if found := re.search(r"enum value '(.*)'", problem):
-        values = GATES if place == "fail-on" else SEVERITIES
+        values = _VALUES.get(place, SEVERITIES)
         hint = suggestion(found[1], values) or f" The values are {', '.join(values)}."
         return f'unknown value "{found[1]}"{where}.{hint}', found[1]
     if found := re.search(r"required field `(.*)`", problem):
@@ -137,48 +133,9 @@ def _explained(error: str) -> tuple[str, str]:
     for key, example in _EXAMPLES.items():
         if place.endswith(key):
             return f"expected {example}{where}", key
+    problem = problem.replace("`str | array`", "text or a list").replace("`str | null`", "text")
+    problem = problem.replace("`array` of length >= 1", "a list that is not empty")
     problem = (
         problem.replace("`object`", "a table").replace("`array`", "a list").replace("`str`", "text")
     )
     return f"{problem.lower()}{where}", place.rpartition(" ")[2] if "entry" not in place else ""
-
-
-def entry_for(rule: str, hit: Hit, reason: str, by_file: bool) -> Accept:
-    """An entry for this change alone, which outlives the file's version number."""
-    name = without_version(posixpath.basename(hit.file))
-    return Accept(
-        rule=rule,
-        subject=glob.escape(lasting_subject(hit)),
-        file=glob.escape(name) if by_file else "*",
-        scope=glob.escape(", ".join(hit.scopes)) or "*",
-        reason=reason,
-    )
-
-
-def add_entries(path: str, entries: Iterable[Accept]) -> int:
-    """Append those that are not there yet. Comments and layout stay as they are."""
-    import tomlkit
-
-    text = _read(path) if os.path.exists(path) else ""
-    present = set(_parse(path, text, required=False).accept)
-    fresh = [entry for entry in dict.fromkeys(entries) if entry not in present]
-    if not fresh:
-        return 0
-    rows = [
-        {key: tomlkit.value(toml_string(value)) for key, value in row.items()}
-        for row in msgspec.to_builtins(fresh)
-    ]
-    document: Any = tomlkit.parse(text)
-    project = _in_project(path, document)
-    existing = (document.get("tool", {}).get("offscope", {}) if project else document).get("accept")
-    if isinstance(existing, tomlkit.items.Array):
-        existing.extend(rows)
-        text = tomlkit.dumps(document)
-    else:
-        header = "[[tool.offscope.accept]]" if project else "[[accept]]"
-        added = "".join(f"\n{header}\n{tomlkit.dumps(row)}" for row in rows)
-        added = added[1:] if not text else added if text.endswith("\n") else f"\n{added}"
-        text += added.replace("\n", "\r\n") if "\r\n" in text else added
-    _parse(path, text)
-    write_whole(path, text.encode())
-    return len(fresh)

@@ -49,6 +49,11 @@ class Cause(Struct, frozen=True):
         return Rank.USUAL
 
     @property
+    def former_rule(self) -> str:
+        """One that told of such changes in an earlier release, and whose entries still accept them."""
+        return ""
+
+    @property
     def is_advisory(self) -> bool:
         """Whether it is too weak to stop a release, whatever the gate."""
         return False
@@ -74,6 +79,7 @@ class Hit(Struct, frozen=True, gc=False):
     hint: Hint | None = None
     count: int | None = None  # how many names or images it stands for
     total: int = 0  # of which `count` is a part
+    package: str = ""  # the file name of its package; the engine fills it in
 
     @property
     def name(self) -> str:

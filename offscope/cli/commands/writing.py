@@ -58,37 +58,45 @@ def snapshot(arguments: Namespace) -> int:
         InputFlag("new", metavar="NEW"),
         *flags.GATE,
         *flags.LOGS,
-        Flag("--reason", required=True, help="why these changes are fine"),
+        Flag("--reason", help="why these changes are fine; without it, nothing is added"),
+        Flag("--prune", action="store_true", help="remove the entries that match nothing"),
         *flags.READING,
     ),
 )
 def accept(arguments: Namespace) -> int:
     from offscope.diff import policy_file
+    from offscope.diff.accepting.editing import rewrite
+    from offscope.diff.accepting.entries import entries_for
+    from offscope.diff.rules.policy import stale_in
     from offscope.views.wording.verdict import gap_texts
 
-    if not arguments.reason.strip():
+    if arguments.reason is None and not arguments.prune:
+        raise UsageError("give --reason TEXT to add entries, or --prune to remove stale ones")
+    if arguments.reason is not None and not arguments.reason.strip():
         raise UsageError("--reason is empty")
     options = options_of(arguments)
-    if options.policy and not os.path.exists(options.policy):
+    if arguments.reason and options.policy and not os.path.exists(options.policy):
         options = options._replace(policy=None, find_policy=False)  # It is about to be made.
     report = evaluate(arguments, options)
     path = arguments.policy or report.policy.path or policy_file.DEFAULT
     if report_gaps(gap_texts(report)):
         raise UsageError(f"the comparison is incomplete, so {path} was not changed")
-    reason, several_files = path_text(arguments.reason), not report.new.single
-    entries = [
-        policy_file.entry_for(ruling.rule.id, hit, reason, several_files)
-        for ruling in report.failing
-        if not ruling.rule.about_policy
-        for hit in ruling.hits
-    ]
+    failing = [ruling for ruling in report.failing if not ruling.rule.about_policy]
+    fresh = []
+    if arguments.reason:
+        chosen = [(ruling, hit) for ruling in failing for hit in ruling.hits]
+        fresh = entries_for(chosen, report, path_text(arguments.reason))
     try:
-        added = policy_file.add_entries(path, entries)
+        added, removed = rewrite(path, fresh, stale_in(report.rulings) if arguments.prune else ())
     except policy_file.PolicyError as error:
         raise UsageError(str(error)) from None
+    if removed:
+        console.emit(f"Removed {counted(removed, 'stale entry')} from {printable(path)}.\n")
+    elif arguments.prune:
+        console.emit("Nothing to prune.\n")
     if added:
         console.emit(f"Added {counted(added, 'entry')} to {printable(path)}.\n")
-    else:
+    elif arguments.reason:
         console.emit("Nothing to accept.\n")
     return 0
 

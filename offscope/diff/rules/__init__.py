@@ -39,6 +39,7 @@ _SUBJECTS: dict[str, Callable[[Changes], bool]] = {
         lambda file: file.images or any(section.name == ".tgtsym" for section in file.sections)
     ),
     "files": _always,
+    "package": lambda changes: bool(changes.old and changes.new.build.packages),
     "identity": _always,
     "requirements": _always,
     "export_removals": _always,

@@ -336,7 +336,9 @@ def changed(changes: Changes) -> Iterator[Hit]:
         old, new = pair.old, pair.new
         cause: Cause
         if old.opaque and new.opaque and old.sha256 != new.sha256:
-            cause = HeaderChanged() if is_header(new.path) else HashChanged(is_device_file(new.name))
+            cause = (
+                HeaderChanged() if is_header(new.path) else HashChanged(is_device_file(new.name))
+            )
             yield Hit(cause, pair.path, pair.path, old.sha256, new.sha256)
         elif in_folders and _has_moved(pair) and not _is_lost_source(changes, pair):
             cause = FileMoved(is_binary=not new.opaque)

@@ -8,6 +8,7 @@ from offscope.diff.changes import Changes
 from offscope.diff.notes import Note, Remark, Topic
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
+from offscope.diff.rules import files
 from offscope.grouping import grouped
 from offscope.model import Package, Requirement
 from offscope.names.contents import Source
@@ -58,6 +59,7 @@ class RequirementChanged(Cause, frozen=True):
 
 class SourceGone(Cause, frozen=True):
     source: Source
+    former_rule = files.removed.id
 
 
 class NewKindOfFile(Cause, frozen=True):

@@ -1,13 +1,14 @@
 """What the policy itself asks for. It is about the whole build, so the engine calls these itself."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 
 from offscope.answers.answers import Answers, gpu_libraries
 from offscope.answers.running.survey import GpuAnswer, for_these_gpus
 from offscope.diff.notes import Note, Remark, Topic
-from offscope.diff.policy import Accept, Require
+from offscope.diff.policy import Accept, Require, patterns_of
 from offscope.diff.result import Severity
-from offscope.diff.rule import Cause, Detail, Hit, Rule
+from offscope.diff.rule import Cause, Detail, Hit, Rule, Ruling
 from offscope.model import Build, File
 from offscope.names.demangle import readable
 from offscope.names.globs import Globs, matches, matches_file
@@ -34,7 +35,7 @@ STALE = Rule(
     "warning",
     "A policy entry matched nothing",
     "The change that it accepted is no longer there, and the entry could hide a later one.",
-    "Delete the entry.",
+    "Delete the entry, or run `offscope accept --prune`.",
     alone=True,
     about_policy=True,
 )
@@ -74,7 +75,7 @@ class RunsAnswer(Detail, frozen=True):
 
 
 class AcceptedFor(Detail, frozen=True):
-    reason: str
+    entry: Accept
 
 
 def _exported(file: File, patterns: Sequence[str]) -> set[str]:
@@ -178,17 +179,35 @@ def unmet_requirements(
             yield from _above_glibc(answers, entry.glibc, entry.file or "*")
 
 
+def _is_one_package(build: Build) -> bool:
+    return build.packed and any(not package.root for package in build.packages)
+
+
+def _subject_of(entry: Accept) -> str:
+    """An entry for whole packages is known by those."""
+    return ", ".join(patterns_of(entry.package if entry.subject == "*" else entry.subject))
+
+
+def stale_in(rulings: Sequence[Ruling]) -> set[Accept]:
+    """The entries that a report calls stale, unless the policy accepts that too."""
+    hits = (hit for ruling in rulings if ruling.accepted is None for hit in ruling.hits)
+    return {hit.detail.entry for hit in hits if isinstance(hit.detail, AcceptedFor)}
+
+
 def stale_entries(unused: list[Accept], path: str, builds: Sequence[Build]) -> Iterator[Hit]:
     if any(file.gaps for build in builds for file in (*build.files, *build.logs)):
         return  # An entry may be for something that could not be read.
+    # One package may be a job's share of a release, and another job may need the entry.
+    lone = [posixpath.basename(build.path) for build in builds if _is_one_package(build)]
     for entry in dict.fromkeys(unused):
-        if entry.rule != STALE.id:
+        is_for_another = bool(lone) and not any(map(entry.is_for_package, lone))
+        if entry.rule != STALE.id and not is_for_another:
             yield Hit(
                 EntryUnused(),
                 path,
-                entry.subject,
+                _subject_of(entry),
                 old=entry.rule,
                 scope=entry.rule,
-                detail=AcceptedFor(entry.reason),
+                detail=AcceptedFor(entry),
                 count=1,  # Several entries may have one subject.
             )

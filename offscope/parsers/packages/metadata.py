@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from email.parser import HeaderParser
+from itertools import islice, product
 
 import msgspec
 from packaging import requirements as pep508
@@ -17,6 +18,8 @@ _WHEEL_NAME = re.compile(r"[^-]+-[^-]+(?:-\d[^-]*)?-([a-z]{2}\d[\w.]*)-([\w.]+)-
 _NAME = re.compile(r"\s*([\w.+-]+)(.*)", re.DOTALL)
 _EXTRA = re.compile(r"""\bextra *== *["']([^"']+)["']|["']([^"']+)["'] *== *extra\b""")
 _LARGEST = 1 << 20
+_LONGEST_TAG = 1000
+_MOST_TAGS = 1000  # A short line of dotted tags can stand for billions.
 
 
 class _CondaIndex(msgspec.Struct):
@@ -58,15 +61,10 @@ def _wheel(root: str, file_name: str, wheel: str, metadata: str) -> Package:
     triples = [
         [part.split(".") for part in tag.strip().split("-")]
         for tag in stated
-        if tag.count("-") == 2
+        if tag.count("-") == 2 and len(tag) <= _LONGEST_TAG
     ]
-    tags = {
-        f"{a}-{b}-{c}"
-        for pythons, abis, platforms in triples
-        for a in pythons
-        for b in abis
-        for c in platforms
-    }
+    every = ("-".join(parts) for triple in triples for parts in product(*triple))
+    tags = set(islice(every, _MOST_TAGS))
     fields = HeaderParser().parsestr(metadata)
     lines = fields.get_all("Requires-Dist", [])
     requirements = [found for line in lines for found in _wheel_requirements(_folded(line))]

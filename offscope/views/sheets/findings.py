@@ -27,13 +27,14 @@ from offscope.views.wording.summary import Question, Room, summary
 
 _FEW, _CHANGES = 3, 40  # changes in the details
 # For each line of the summary: the sheet that has its rows, and what it answers.
-_QUESTIONS: dict[Question, tuple[SheetType | TableName, str]] = {
+_QUESTIONS: dict[Question, tuple[SheetType | TableName | None, str]] = {
     Question.GPUS: (GpuSheet, "Which GPUs run it?"),
     Question.LOADING: (TableName.IMPORTS, "Will it load?"),
     Question.EXPORTS: (TableName.EXPORTS, "What happened to its interface?"),
     Question.KERNELS: (TableName.KERNELS, "What happened to its kernels?"),
     Question.LOGS: (TableName.OPTIONS, "What do the logs hold?"),
     Question.SIZE: (SizeSheet, "What is its size spent on?"),
+    Question.VERSION: (None, "Do these changes need more than a patch release?"),
     Question.HIDDEN: (TableName.EXPORTS, "What changed that nobody relies on?"),
 }
 
@@ -158,8 +159,8 @@ class Findings(Sheet[Headline]):
         if row.item.question is Question.HIDDEN:
             quiet = [h for ruling in self._report.rulings if ruling.is_quiet for h in ruling.hits]
             return Jump(TableName.EXPORTS, "names that nobody relies on", _holding(quiet))
-        if row.item.question:
-            return Jump(_QUESTIONS[row.item.question][0], "")
+        if row.item.question and (sheet := _QUESTIONS[row.item.question][0]):
+            return Jump(sheet, "")
         return jump_to(row.item.ruling, self._report) if row.item.ruling else None
 
 

@@ -112,6 +112,8 @@ class FileWriter:
 
     async def accept(self) -> None:
         from offscope.diff import policy_file
+        from offscope.diff.accepting.editing import rewrite
+        from offscope.diff.accepting.entries import entries_for
         from offscope.views.tui.screens.dialogs import Prompt
 
         listing, row = self._table.listing, self._table.row
@@ -127,13 +129,9 @@ class FileWriter:
         path = report.policy.path or policy_file.DEFAULT
         question = f"Why is this fine? {counted(len(found), 'change')} will be accepted in {path}."
         if reason := await self._screen.app.push_screen_wait(Prompt("Accept", question)):
-            entries = [
-                policy_file.entry_for(ruling.rule.id, hit, reason, not report.new.single)
-                for ruling, hit in found
-            ]
             try:
-                added = await self._status.working(
-                    "Writing", partial(policy_file.add_entries, path, entries)
+                added, _ = await self._status.working(
+                    "Writing", lambda: rewrite(path, entries_for(found, report, reason))
                 )
             except (OSError, policy_file.PolicyError) as error:
                 self._status.tell(f"{path} was not changed: {error}", trouble=True)

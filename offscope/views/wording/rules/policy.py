@@ -58,6 +58,6 @@ def detail(found: Detail) -> str:
             return clauses(missing, why(answer))
         case RunsAnswer(answer):
             return why(answer)
-        case AcceptedFor(reason):
-            return reason
+        case AcceptedFor(entry):
+            return entry.reason
     raise AssertionError(found)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 
 from offscope.diff.report import Report
-from offscope.views.wording.summary import device, exports, loading, others
+from offscope.views.wording.summary import device, exports, loading, others, version
 from offscope.views.wording.summary.room import Room
 
 __all__ = ["LABEL", "Question", "Room", "labelled", "summary"]
@@ -20,6 +20,7 @@ class Question(StrEnum):
     KERNELS = "Kernels"
     LOGS = "Logs"
     SIZE = "Size"
+    VERSION = "Version"
     HIDDEN = "Hidden"
 
 
@@ -30,6 +31,7 @@ _ANSWERS: dict[Question, Callable[[Report, Room], Iterable[str]]] = {
     Question.KERNELS: device.kernels,
     Question.LOGS: others.logs,
     Question.SIZE: others.size,
+    Question.VERSION: version.version,
     Question.HIDDEN: exports.hidden,
 }
 
