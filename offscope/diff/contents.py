@@ -8,8 +8,14 @@ from functools import cached_property
 from offscope.answers.answers import Answers
 from offscope.diff.tables.files import Pair
 from offscope.model import File
-from offscope.names.contents import Source, is_header, is_public_module, python_module
-from offscope.names.paths import is_compiled, is_device_file, without_version
+from offscope.names.contents import (
+    Source,
+    is_header,
+    is_kernel_source,
+    is_public_module,
+    python_module,
+)
+from offscope.names.paths import without_version
 
 
 class _Contents:
@@ -77,7 +83,7 @@ class ContentChanges:
         if is_header(path):
             return None if _include_name(file.path) in self._new.include_names else Source.HEADER
         # Only the package itself opens a kernel's source, so that may move.
-        if is_device_file(file.name) and not is_compiled(file.name):
+        if is_kernel_source(path):
             return None if pair.both else Source.KERNEL
         module = self._old.module_of(file)
         if module and is_public_module(module) and module not in self._new.modules:

@@ -4,6 +4,8 @@ import posixpath
 import re
 from enum import Enum, auto
 
+from offscope.names.paths import is_compiled, is_device_file
+
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tcc", ".pxd")
 _IMPORT_ROOT = re.compile(r"(?:^|/)(?:(?:site|dist)-packages|[^/]+\.data/(?:pure|plat)lib)/")
 _MODULE = re.compile(r"(\w+)(?:\.pyc?|(?:\.[\w-]+)?\.(?:so|pyd))")
@@ -23,6 +25,15 @@ def is_header(path: str) -> bool:
     """The headers of C++'s own style have no suffix."""
     suffix = posixpath.splitext(path)[1]
     return suffix.lower() in _HEADERS or (not suffix and "/include/" in f"/{path}")
+
+
+def is_kernel_source(path: str) -> bool:
+    return is_device_file(path) and not is_compiled(path)
+
+
+def is_source(path: str) -> bool:
+    """Whether a reviewer would want to see its changed lines."""
+    return is_header(path) or is_kernel_source(path)
 
 
 def python_module(path: str, in_wheel: bool) -> str | None:

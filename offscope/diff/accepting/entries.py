@@ -59,6 +59,7 @@ class _Author:
         self._report, self._reason = report, reason
         self._pairs = grouped(report.by_path.values(), lambda pair: inner_path(pair.path))
         self._namesakes = grouped(self._pairs, lambda p: without_version(posixpath.basename(p)))
+        self._known_symbols: dict[frozenset[str], dict[str, str]] = {}
         self._packages = {
             found[1]
             for build in report.builds
@@ -172,8 +173,11 @@ class _Author:
 
     def _symbols(self, paths: Iterable[str]) -> dict[str, str]:
         """The exports, version nodes and kernels of these files, each with its readable name."""
-        found = {}
-        for pair in self._pairs_at(paths):
+        key = frozenset(paths)
+        if key in self._known_symbols:
+            return self._known_symbols[key]
+        found = self._known_symbols[key] = {}
+        for pair in self._pairs_at(key):
             found |= {node: node for node in pair.old.facts.versions}
             for file in (pair.old, pair.new):
                 found |= {stable(export.key): readable(export.bare) for export in file.exports}

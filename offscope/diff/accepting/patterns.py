@@ -104,7 +104,8 @@ def package_globs(chosen: Collection[str], others: Collection[str]) -> list[str]
         for pattern in candidates
         if not any(matches(name, pattern) for name in others)
     }
-    left, found = set(chosen), []
+    left = set(chosen)
+    found: list[str] = []
     while True:
         # Of two that cover as much, the longer is the narrower.
         best = max(covered, key=lambda each: (len(covered[each] & left), len(each)), default=None)

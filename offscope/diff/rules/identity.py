@@ -125,7 +125,7 @@ def _renaming(was: str | None, now: str | None) -> Consequence:
 
 def _answers_to_old_soname(pair: Pair, single: bool) -> bool:
     """A file that was given by name may be called anything."""
-    names = map(posixpath.basename, (pair.new.path, *pair.new.links))
+    names = {posixpath.basename(path) for path in (pair.new.path, *pair.new.links)}
     return not single and pair.old.facts.soname in names
 
 

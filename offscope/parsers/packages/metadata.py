@@ -97,7 +97,9 @@ def _wheel_requirements(line: str) -> list[Requirement]:
     else:
         name, marker, with_extras = parsed.name, str(parsed.marker or ""), parsed.extras
         specifier = f"@ {parsed.url}" if parsed.url else str(parsed.specifier)
-    extras = sorted({canonicalize_name(left or right) for left, right in _EXTRA.findall(marker)})
+    extras: list[str] = sorted(
+        {canonicalize_name(left or right) for left, right in _EXTRA.findall(marker)}
+    )
     return [
         Requirement(
             name=canonicalize_name(name),

@@ -186,6 +186,8 @@ class FindingRows(Sheet[Hit]):
     def __init__(self, ruling: Ruling) -> None:
         self._ruling = ruling
         self._names = short_names(hit.file for hit in ruling.hits)
+        if findings.look(ruling).opens_as_text:
+            self.opens = "diff"
         super().__init__([SheetRow(_mark(h), *self.label(h), h.file, None, h) for h in ruling.hits])
 
     def label(self, item: Hit) -> tuple[str, str]:

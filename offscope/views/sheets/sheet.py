@@ -134,7 +134,7 @@ class Sheet(Generic[T]):
     wraps = False  # its rows depend on the width, through `for_width` and `below`
     sortings: tuple[str, ...] = ("name", "change")
     enter = ""  # where Enter leads from a row that has a jump, for the footer
-    opens: Literal["details", "bytes", "code"] = "details"  # on Enter, from any other row
+    opens: Literal["details", "bytes", "code", "diff"] = "details"  # on Enter, from any other row
     lists_findings = False  # its rows have levels and topics in place of marks
     marks_one_build = False  # its rows have marks even where nothing is compared
     lists_exports = False  # its rows can be narrowed to those in use, and written for a linker

@@ -11,6 +11,7 @@ from offscope.names.cxx import shortened
 from offscope.names.text import printable, signed_size, size_text
 from offscope.sides import Side
 from offscope.views.reports.html.page import page, table, tag, text
+from offscope.views.reports.html.sources import sources
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.findings import jump_to
 from offscope.views.sheets.gpus import GpuSheet
@@ -31,6 +32,7 @@ def render(report: Report) -> str:
         f"<header>{tag('h1', title)}{tag('p', verdict.outcome(report), f'verdict {report.outcome}')}</header>",
         _summary(report),
         *_findings(report),
+        *sources(report),
     ]
     if GpuSheet in sheets.present:
         parts += _gpus(GpuSheet(report, Scope()), bool(report.old))

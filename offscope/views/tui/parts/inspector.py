@@ -44,6 +44,21 @@ class Inspector:
                 Page("Details", self._table.listing.sheet.details(self._table.row))
             )
 
+    async def show_source_diff(self) -> None:
+        from offscope.source_diffs import is_changed_source, source_diffs
+        from offscope.views.tui.screens.dialogs import Page
+        from offscope.views.wording.sources import diff_lines
+
+        catalog, row = self._browser.catalog, self._table.row
+        pair = catalog.report.by_path.get(row.file) if catalog and row else None
+        if not (catalog and pair and is_changed_source(pair)):
+            self.show_details()
+            return
+        [found] = await self._status.working(
+            "Reading", partial(source_diffs, catalog.report, [pair])
+        )
+        self._screen.app.push_screen(Page(pair.path, [[line] for line in diff_lines(found)]))
+
     def copy_name(self, readable: bool) -> None:
         if row := self._table.row:
             self._screen.app.copy_to_clipboard(printable(row.text if readable else row.name))

@@ -146,6 +146,8 @@ class MainScreen(Screen[None]):
             self.ask(self.inspector.show_bytes())
         elif listing.sheet.opens == "code":
             self.inspector.show_code()
+        elif listing.sheet.opens == "diff":
+            self.ask(self.inspector.show_source_diff())
         else:
             self.inspector.show_details()
 

@@ -25,6 +25,7 @@ from offscope.views.wording.rules.exports import FILE_ROLES
 
 _PRESENCE = Look(folds.file_names, lines.usual, names_files=True)
 _FILES = _PRESENCE._replace(about=lines.without_values)
+_SOURCES = _FILES._replace(opens_as_text=True)
 _NOUNS = {
     Content.LIBRARY: "library",
     Content.DEVICE_CODE: "device code file",
@@ -63,9 +64,9 @@ def phrase(cause: Cause) -> Phrase:
         case LinkRedirected():
             return Phrase(_PRESENCE, "link", "now leading to another file")
         case HeaderChanged():
-            return Phrase(_FILES, "header", "changed")
+            return Phrase(_SOURCES, "header", "changed")
         case HashChanged(is_device_code=True):
-            return Phrase(_FILES, "file", "of unread device code changed")
+            return Phrase(_SOURCES, "file", "of unread device code changed")
         case HashChanged():
             return Phrase(_FILES, "other file", "changed")
         case FileMoved(is_binary):
