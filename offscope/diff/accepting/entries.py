@@ -18,11 +18,13 @@ from offscope.diff.accepting.patterns import Name
 from offscope.diff.policy import Accept, Patterns, inner_path, lasting_subject
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
+from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.files import Pair
 from offscope.grouping import grouped
+from offscope.model import Export
 from offscope.names.demangle import readable, readable_kernel
 from offscope.names.paths import without_version
-from offscope.names.stable import stable
+from offscope.names.stable import stable, without_symbol_version
 
 _DOTTED = re.compile(r"\d+(?:\.\d+)+")
 _PACKAGE = re.compile(r"([^/]+\.(?:whl|conda|tar\.bz2|deb|rpm))(?:/|$)")
@@ -36,7 +38,7 @@ class _Place(NamedTuple):
 
 
 def entries_for(chosen: Sequence[tuple[Ruling, Hit]], report: Report, reason: str) -> list[Accept]:
-    author = _Author(report, reason)
+    author = _Author(report, reason, [hit for _, hit in chosen])
     by_ruling = grouped(chosen, lambda item: item[0]).items()
     return [
         entry
@@ -49,13 +51,19 @@ def _is_whole_package(hit: Hit) -> bool:
     return bool(hit.package) and hit.package in (hit.old, hit.new)
 
 
+def _is_symbol(hit: Hit) -> bool:
+    """Whether it is about an export, a version node or a kernel."""
+    return bool(hit.rows) and isinstance(hit.rows[0].item, Export | Placed)
+
+
 def _one_or_more(found: Iterable[str]) -> Patterns:
     distinct = sorted(set(found)) or ["*"]
     return distinct[0] if len(distinct) == 1 else tuple(distinct)
 
 
 class _Author:
-    def __init__(self, report: Report, reason: str) -> None:
+    def __init__(self, report: Report, reason: str, chosen: list[Hit]) -> None:
+        self._chosen = set(map(id, chosen))  # A hit may hold lists, so it has no hash.
         self._report, self._reason = report, reason
         self._pairs = grouped(report.by_path.values(), lambda pair: inner_path(pair.path))
         self._namesakes = grouped(self._pairs, lambda p: without_version(posixpath.basename(p)))
@@ -154,42 +162,45 @@ class _Author:
         return (pair for path in paths for pair in self._pairs.get(path, ()))
 
     def _subjects(self, rule_id: str, place: _Place, hits: list[Hit]) -> list[str]:
-        names = {lasting_subject(hit): hit for hit in hits}
-        paths = {inner_path(hit.file) for hit in hits}
-        others = set(self._also_found.get((rule_id, place.file), ())) - names.keys()
+        names = {lasting_subject(hit): hit.name for hit in hits}
+        paths = frozenset(inner_path(hit.file) for hit in hits)
+        others = dict(self._not_chosen.get((rule_id, place.file), {}))
         if all(hit.subject == hit.file for hit in hits):
-            known = {path: path for path in self._pairs}
-        elif all(hit.rows for hit in hits):
-            known = self._symbols(paths)
+            names = {path: path for path in names}
+            others |= {path: path for path in self._pairs}
+        elif all(_is_symbol(hit) for hit in hits):
+            others |= self._symbols_left(paths)
         else:
-            # Libraries, options and the like are few, and each is a decision of its own.
+            # Targets, libraries and options are few, and each is a decision of its own.
             return list(map(glob.escape, names))
-        others |= known.keys() - names.keys()
-        readable_others = {known.get(name, name) for name in others}
-        symbols = [Name(raw, known[raw]) for raw in names if raw in known]
-        globs, rest = patterns.by_prefix(symbols, others | readable_others)
-        singles = patterns.without_releases([n.raw for n in rest], self._versions(paths), others)
-        return [*globs, *singles, *map(glob.escape, names.keys() - known)]
+        others = {raw: text for raw, text in others.items() if raw not in names}
+        unversioned = set(map(without_symbol_version, others))
+        globs, rest = patterns.by_prefix(
+            names=(Name(raw, without_symbol_version(text)) for raw, text in names.items()),
+            others={*others, *others.values()},
+        )
+        # A symbol's version is needed only where another version of it is not meant.
+        plain = {name.raw: without_symbol_version(name.raw) for name in rest}
+        singles = [raw if short in unversioned else short for raw, short in plain.items()]
+        return [*globs, *patterns.without_releases(singles, self._versions(paths), others)]
 
-    def _symbols(self, paths: Iterable[str]) -> dict[str, str]:
-        """The exports, version nodes and kernels of these files, each with its readable name."""
-        key = frozenset(paths)
-        if key in self._known_symbols:
-            return self._known_symbols[key]
-        found = self._known_symbols[key] = {}
-        for pair in self._pairs_at(key):
-            found |= {node: node for node in pair.old.facts.versions}
-            for file in (pair.old, pair.new):
-                found |= {stable(export.key): readable(export.bare) for export in file.exports}
-                kernels = {kernel.name for image in file.images for kernel in image.kernels}
+    def _symbols_left(self, paths: frozenset[str]) -> dict[str, str]:
+        """The new files' exports and kernels, and the old ones' version nodes, with readable names."""
+        if paths not in self._known_symbols:
+            found = self._known_symbols[paths] = {}
+            for pair in self._pairs_at(paths):
+                kernels = {kernel.name for image in pair.new.images for kernel in image.kernels}
                 found |= {stable(name): readable_kernel(name) for name in kernels}
-        return found
+                found |= {stable(export.key): readable(export.bare) for export in pair.new.exports}
+                found |= {node: node for node in pair.old.facts.versions}
+        return self._known_symbols[paths]
 
     @cached_property
-    def _also_found(self) -> dict[tuple[str, str], set[str]]:
-        """By rule and file, the subjects of all the report's changes."""
-        found = defaultdict(set)
+    def _not_chosen(self) -> dict[tuple[str, str], dict[str, str]]:
+        """By rule and file, the subjects of the report's other changes, with readable names."""
+        found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         for ruling in self._report.rulings:
             for hit in ruling.hits:
-                found[ruling.rule.id, self._place(hit).file].add(lasting_subject(hit))
+                if id(hit) not in self._chosen:
+                    found[ruling.rule.id, self._place(hit).file][lasting_subject(hit)] = hit.name
         return found

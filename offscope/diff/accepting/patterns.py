@@ -11,7 +11,7 @@ from typing import NamedTuple
 from offscope.names.globs import Globs, matches
 
 _FEWEST = 4  # names that are worth a glob
-_WORD_END = re.compile(r"(?<=::)|(?<=[^_][_/<])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_WORD_END = re.compile(r"(?<=::)|(?<=[^_][-_/<])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _LONGEST_PREFIX = 120
 _FLOOR = re.compile(r"(manylinux|musllinux|macosx|ios|android)(?:1|201\d|(?:_\d+){1,2})_")
 _CONDA_BUILD = re.compile(r"h[0-9a-f]{7,}_\d+(?=\.)")
@@ -46,6 +46,7 @@ def by_prefix(names: Iterable[Name], others: Iterable[str]) -> tuple[list[str], 
             continue
         # The narrowest glob leaves the least for a later release to hide in.
         shared = commonprefix([name.readable for name in family])
+        shared = "".join(shared.partition("<")[:2])  # Half a template's arguments read badly.
         narrowest = max([prefix, *_prefixes(shared)], key=len)
         globs.append(f"{glob.escape(narrowest)}*")
     return globs, rest
