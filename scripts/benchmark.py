@@ -235,6 +235,14 @@ def scaling(bench: Bench) -> None:
         bench.write(f"{count}.toml", "".join(map(entry.format, range(count))).encode())
         return builders.dll("f", *(f"a_f{n:06}_x" for n in range(count * (1 - side))))
 
+    def an_entry_for_each_file(count: int, side: int) -> bytes:
+        entry = (
+            '[[accept]]\nrule = "export.removed"\nsubject = "g"\nfile = "lib{}x.so"\nreason = "r"\n'
+        )
+        bench.write(f"{count}.toml", "".join(map(entry.format, range(count))).encode())
+        names = ("f", "g")[: 2 - side]
+        return records.saved([records.so(*names, path=f"lib{n}x.so") for n in range(count)])
+
     def required_names(count: int, side: int) -> bytes:
         names = [f"f{n:06}" for n in range(10 * count)]
         bench.write(
@@ -244,7 +252,7 @@ def scaling(bench: Bench) -> None:
 
     def command(make, count: int) -> list[object]:
         paths = [bench.write(f"{count}-{side}", make(count, side)) for side in (0, 1)]
-        has_policy = make in (globs_in_a_policy, required_names)
+        has_policy = make in (globs_in_a_policy, an_entry_for_each_file, required_names)
         return [
             *OFFSCOPE,
             "diff",
@@ -258,6 +266,7 @@ def scaling(bench: Bench) -> None:
         (libraries_that_share_their_symbols, 100),
         (renamed_compilers, 1000),
         (globs_in_a_policy, 1000),
+        (an_entry_for_each_file, 300),
         (required_names, 600),
         (exports, 6500),
         (images, 3000),

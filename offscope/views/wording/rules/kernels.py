@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from offscope.diff.rule import Cause, Detail, Hit
 from offscope.diff.rules.kernels import (
+    InstanceReplaced,
     KernelAdded,
     KernelAlsoBuilt,
     KernelLost,
@@ -56,6 +57,8 @@ def phrase(cause: Cause) -> Phrase:
     match cause:
         case KernelRemoved():
             return Phrase(KERNELS, "kernel", "removed")
+        case InstanceReplaced():
+            return Phrase(KERNELS, "template kernel", "replaced by other instances")
         case KernelLost(loss, targets, gpus):
             after = _LOSSES[loss].format(targets=", ".join(targets), gpus=named(gpus, 3))
             return Phrase(KERNELS, "kernel", after)

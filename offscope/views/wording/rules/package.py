@@ -20,7 +20,7 @@ from offscope.views.wording.look import Look, Phrase
 _SHIFTS = {
     Shift.ADDED: ("declared dependency", "added"),
     Shift.NARROWED: ("declared dependency", "now asking for more, or for another version"),
-    Shift.PIN_FOLLOWS: ("pinned dependency", "moved along with the release"),
+    Shift.PIN_FOLLOWS: ("pinned dependency", "moved by a patch, or along with the release"),
     Shift.WIDENED: ("declared dependency", "now asking for less"),
     Shift.DROPPED: ("declared dependency", "dropped"),
     Shift.IN_EXTRA: ("optional dependency", "added, dropped or changed"),
