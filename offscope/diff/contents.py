@@ -9,7 +9,7 @@ from offscope.answers.answers import Answers
 from offscope.diff.tables.files import Pair
 from offscope.model import File
 from offscope.names.contents import (
-    Source,
+    SourceKind,
     is_header,
     is_kernel_source,
     is_public_module,
@@ -70,24 +70,26 @@ class ContentChanges:
         self._old, self._new = _Contents(old), _Contents(new)
         self._knows_old = old.build.whole
         # What each file was that its users no longer find under its name.
-        self.lost: dict[Pair, Source] = {}
+        self.lost: dict[Pair, SourceKind] = {}
         if new.build.whole:
             self.lost = {pair: source for pair in pairs if (source := self._loss(pair))}
 
-    def _loss(self, pair: Pair) -> Source | None:
+    def _loss(self, pair: Pair) -> SourceKind | None:
         file = pair.old
         if not file.opaque or not (path := self._old.inner_path(file)):
             return None
         if pair.both and self._new.inner_path(pair.new) == path:
             return None
         if is_header(path):
-            return None if _include_name(file.path) in self._new.include_names else Source.HEADER
+            return (
+                None if _include_name(file.path) in self._new.include_names else SourceKind.HEADER
+            )
         # Only the package itself opens a kernel's source, so that may move.
         if is_kernel_source(path):
-            return None if pair.both else Source.KERNEL
+            return None if pair.both else SourceKind.KERNEL
         module = self._old.module_of(file)
         if module and is_public_module(module) and module not in self._new.modules:
-            return Source.PYTHON
+            return SourceKind.PYTHON
         return None
 
     def can_still_be_imported(self, old_file: File) -> bool:

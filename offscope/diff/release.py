@@ -29,7 +29,7 @@ class Rise(IntEnum):
     MAJOR = 4
 
 
-class Step(NamedTuple):
+class VersionStep(NamedTuple):
     """From one version of a project to the next."""
 
     old: str
@@ -37,18 +37,18 @@ class Step(NamedTuple):
     rise: Rise
 
 
-def _step(old: str, new: str) -> Step | None:
+def _step(old: str, new: str) -> VersionStep | None:
     before, after = _NUMBERS.match(old), _NUMBERS.match(new)
     if not (before and after):
         return None
     was, now = Version(before[1]), Version(after[1])
     if now < was:
-        return Step(old, new, Rise.FELL)
+        return VersionStep(old, new, Rise.FELL)
     if now[0] > was[0]:
-        return Step(old, new, Rise.MAJOR)
+        return VersionStep(old, new, Rise.MAJOR)
     if now.series > was.series:
-        return Step(old, new, Rise.MINOR)
-    return Step(old, new, Rise.NONE if old == new else Rise.PATCH)
+        return VersionStep(old, new, Rise.MINOR)
+    return VersionStep(old, new, Rise.NONE if old == new else Rise.PATCH)
 
 
 def _versions(build: Build) -> dict[str, str]:
@@ -58,12 +58,12 @@ def _versions(build: Build) -> dict[str, str]:
     return {name: versions.pop() for name, versions in found.items() if len(versions) == 1}
 
 
-class Release:
+class ReleaseVersions:
     """The versions that the packages of both sides state."""
 
     def __init__(self, report: Report) -> None:
         self._packages = [package for build in report.builds for package in build.packages]
-        self.steps: dict[str, Step] = {}  # by project
+        self.steps: dict[str, VersionStep] = {}  # by project
         # Packages that share a folder are installed, and are no release.
         roots = {package.root for package in report.new.packages}
         if report.old and len(roots) == len(report.new.packages):
@@ -94,7 +94,7 @@ def is_break(ruling: Ruling) -> bool:
 
 def within_the_version(rulings: Iterable[Ruling], report: Report) -> Iterator[Ruling]:
     """Accepts the breaks for which the version rose as far as the policy asks."""
-    needed, release = report.policy.breaking_needs or "major", Release(report)
+    needed, release = report.policy.breaking_needs or "major", ReleaseVersions(report)
     for ruling in rulings:
         if is_break(ruling) and ruling.accepted is None:
             rise = release.rise_for(ruling)

@@ -15,7 +15,7 @@ _NOT_FOR_USERS = re.compile(
 )
 
 
-class Source(Enum):
+class SourceKind(Enum):
     HEADER = auto()
     KERNEL = auto()
     PYTHON = auto()

@@ -2,7 +2,18 @@
 
 from tests.support.device_records import sm90
 from tests.support.host_records import INLINE_COPY, LLVM_NAME, MANY_NAMES, MANYLINUX, VENDORED, uses
-from tests.support.records import coff, function, gpu, image, pe, program, so, variable, wheel
+from tests.support.records import (
+    coff,
+    function,
+    gpu,
+    image,
+    other,
+    pe,
+    program,
+    so,
+    variable,
+    wheel,
+)
 from tests.support.verdicts import briefly, rows, verify
 
 VENDORED_WITH_HASH = "k.libs/libz-0a1b2c3d.so.1"
@@ -115,8 +126,8 @@ ROLES = {
     ),
     "a function that only takes one": (pe("F", "_Z1g1AIiE"), pe("F"), "export.removed breaking"),
     "a name that follows the release": (
-        wheel(MANYLINUX, so(soname="libk.so.1.2.3")),
-        wheel(MANYLINUX, so(soname="libk.so.1.2.4")),
+        wheel(MANYLINUX, so(soname="libk.so.1.2.3"), other("k.h")),
+        wheel(MANYLINUX, so(soname="libk.so.1.2.4"), other("k.h")),
         "file.identity warning",
     ),
     "a wheel that asks for more": (

@@ -11,7 +11,7 @@ from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
 from offscope.diff.rules import files
 from offscope.grouping import grouped
 from offscope.model import Package, Requirement
-from offscope.names.contents import Source
+from offscope.names.contents import SourceKind
 from offscope.names.versions import Version
 
 _MANY = 10  # files of one kind
@@ -33,7 +33,7 @@ class PythonsChanged(Cause, frozen=True):
         return None if self.asks_more else "info"
 
 
-class Shift(Enum):
+class Revision(Enum):
     """What became of a dependency."""
 
     ADDED = auto()
@@ -46,19 +46,23 @@ class Shift(Enum):
 
 
 class RequirementChanged(Cause, frozen=True):
-    shift: Shift
+    revision: Revision
 
     @property
     def severity(self) -> Severity | None:
-        return None if self.shift in (Shift.ADDED, Shift.NARROWED, Shift.EXTRA_DROPPED) else "info"
+        return (
+            None
+            if self.revision in (Revision.ADDED, Revision.NARROWED, Revision.EXTRA_DROPPED)
+            else "info"
+        )
 
     @property
     def rank(self) -> Rank:
-        return Rank.ASIDE if self.shift is Shift.IN_EXTRA else Rank.ROUTINE
+        return Rank.ASIDE if self.revision is Revision.IN_EXTRA else Rank.ROUTINE
 
 
 class SourceGone(Cause, frozen=True):
-    source: Source
+    source: SourceKind
     former_rule = files.removed.id
 
 
@@ -127,14 +131,14 @@ def _dependencies(old: Package, new: Package) -> Iterator[Hit]:
     lost = {extra for extra in lost if not _FOR_DEVELOPERS.search(extra)}
     for extra in sorted(lost):
         names = ", ".join(name for own, name in before if own == extra)
-        yield Hit(RequirementChanged(Shift.EXTRA_DROPPED), _place(new), f"[{extra}]", old=names)
+        yield Hit(RequirementChanged(Revision.EXTRA_DROPPED), _place(new), f"[{extra}]", old=names)
     for extra, name in sorted(before.keys() | after.keys()):
         was, now = before.get((extra, name), []), after.get((extra, name), [])
         if was == now or extra in lost or (name in _C_LIBRARIES and old.glibc and new.glibc):
             continue
-        if shift := _shift(old, new, was, now):
+        if revision := _revision(old, new, was, now):
             yield Hit(
-                cause=RequirementChanged(Shift.IN_EXTRA if extra else shift),
+                cause=RequirementChanged(Revision.IN_EXTRA if extra else revision),
                 file=_place(new),
                 subject=name,
                 old=_as_written(was),
@@ -143,20 +147,20 @@ def _dependencies(old: Package, new: Package) -> Iterator[Hit]:
             )
 
 
-def _shift(
+def _revision(
     old: Package, new: Package, was: Sequence[Requirement], now: Sequence[Requirement]
-) -> Shift | None:
+) -> Revision | None:
     from offscope.diff.metadata import Demand, dependency_change
 
     if not now:
-        return Shift.DROPPED
+        return Revision.DROPPED
     if not was:
         is_further_choice = all(set(each.alternatives) & set(old.requires) for each in now)
-        return Shift.WIDENED if is_further_choice else Shift.ADDED
+        return Revision.WIDENED if is_further_choice else Revision.ADDED
     demand = dependency_change(old, new, was, now)
     if demand is Demand.MORE:
-        return Shift.PIN_FOLLOWS if _pin_follows(old, new, was, now) else Shift.NARROWED
-    return Shift.WIDENED if demand is Demand.LESS else None
+        return Revision.PIN_FOLLOWS if _pin_follows(old, new, was, now) else Revision.NARROWED
+    return Revision.WIDENED if demand is Demand.LESS else None
 
 
 def _pin_follows(

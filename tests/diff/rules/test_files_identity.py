@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from offscope.model import File
 from tests.support.host_records import MANYLINUX, VENDORED_UNVERSIONED, mach_o
-from tests.support.records import coff, pe, program, so, wheel
+from tests.support.records import coff, other, pe, program, so, wheel
 from tests.support.verdicts import briefly, cut, rows, verify
 
 IDENTITY = {
@@ -110,13 +110,13 @@ NAMES = {
         "file.identity breaking machine",
     ),
     "a wheel's SONAME": (
-        wheel(MANYLINUX, so(soname="libk.so.1")),
-        wheel(MANYLINUX, so(soname="libk.so.2")),
+        wheel(MANYLINUX, so(soname="libk.so.1"), other("k.h")),
+        wheel(MANYLINUX, so(soname="libk.so.2"), other("k.h")),
         "file.identity breaking SONAME",
     ),
     "with a new major release": (
-        wheel(MANYLINUX, so(soname="libk.so.1.2.3")),
-        wheel(MANYLINUX, so(soname="libk.so.2.0.0")),
+        wheel(MANYLINUX, so(soname="libk.so.1.2.3"), other("k.h")),
+        wheel(MANYLINUX, so(soname="libk.so.2.0.0"), other("k.h")),
         "file.identity breaking SONAME",
     ),
     "a patch release outside a wheel": (

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from offscope.model import Requirement
 from tests.support.records import function, gpu, image, other, package, so, wheel
-from tests.support.verdicts import CUT_LISTING, accept, comparison, plainly, rows, verify
+from tests.support.verdicts import CUT_LISTING, accept, comparison, rows, verify
 
 TAG = "cp312-cp312-manylinux_2_17_x86_64"
 INIT = other("k/__init__.py")
@@ -34,23 +34,20 @@ def in_extra(extra, name="numpy"):
 
 
 def pythons(old, new, expected):
-    return holding(requires_python=old), holding(requires_python=new), expected
+    sides = holding(requires_python=old), holding(requires_python=new)
+    return *sides, expected and f"package.metadata {expected} Requires-Python"
 
 
 def numpys(old, new, expected, kind="wheel"):
     sides = (needing(numpy(specifier), kind=kind) for specifier in (old, new))
-    return *sides, expected and f"{expected} numpy"
-
-
-def weighed(finding, change):
-    return plainly(finding, change).partition(" ")[2]
+    return *sides, expected and f"package.metadata {expected} numpy"
 
 
 METADATA = {
-    "Pythons left out": pythons(">=3.9", ">=3.13", "warning Requires-Python"),
-    "a first bound": pythons("", ">=3.9", "warning Requires-Python"),
-    "a patch left out": pythons(">=3.9", ">=3.9,!=3.14.1", "warning Requires-Python"),
-    "Pythons gained": pythons(">=3.9,<3.13", ">=3.9", "info Requires-Python"),
+    "Pythons left out": pythons(">=3.9", ">=3.13", "warning"),
+    "a first bound": pythons("", ">=3.9", "warning"),
+    "a patch left out": pythons(">=3.9", ">=3.9,!=3.14.1", "warning"),
+    "Pythons gained": pythons(">=3.9,<3.13", ">=3.9", "info"),
     "the same Pythons": pythons("~=3.9", ">=3.9, <4", ""),
     "narrowed": numpys(">=1", ">=2", "warning"),
     "capped": numpys("", "<2", "warning"),
@@ -64,19 +61,23 @@ METADATA = {
     "a sibling's pin": (
         needing(numpy("= 1.0-1"), kind="deb", version="1.0-1"),
         needing(numpy("= 2.0-1"), kind="deb", version="2.0-1"),
-        "info numpy",
+        "package.metadata info numpy",
     ),
     "a further choice": (
         needing(numpy(), kind="deb"),
         needing(numpy(alternatives=("b",)), Requirement("b", alternatives=("numpy",)), kind="deb"),
-        "info numpy; info b",
+        "package.metadata info numpy; package.metadata info b",
     ),
-    "added": (needing(), needing(numpy()), "warning numpy"),
-    "dropped": (needing(numpy()), needing(), "info numpy"),
-    "added to an extra": (needing(), needing(in_extra("gpu")), "info numpy"),
-    "no longer optional": (needing(in_extra("gpu")), needing(numpy()), "warning numpy; info numpy"),
-    "an extra is gone": (needing(in_extra("gpu")), needing(), "warning [gpu]"),
-    "one for developers": (needing(in_extra("tests")), needing(), "info numpy"),
+    "added": (needing(), needing(numpy()), "package.metadata warning numpy"),
+    "dropped": (needing(numpy()), needing(), "package.metadata info numpy"),
+    "added to an extra": (needing(), needing(in_extra("gpu")), "package.metadata info numpy"),
+    "no longer optional": (
+        needing(in_extra("gpu")),
+        needing(numpy()),
+        "package.metadata warning numpy; package.metadata info numpy",
+    ),
+    "an extra is gone": (needing(in_extra("gpu")), needing(), "package.metadata warning [gpu]"),
+    "one for developers": (needing(in_extra("tests")), needing(), "package.metadata info numpy"),
     "a marker in other words": (
         needing(numpy(marker='platform_system == "Linux"')),
         needing(numpy(marker='sys_platform == "linux"')),
@@ -85,16 +86,20 @@ METADATA = {
     "on more systems": (
         needing(numpy(marker='os_name == "nt"')),
         needing(numpy()),
-        "warning numpy",
+        "package.metadata warning numpy",
     ),
-    "on fewer systems": (needing(numpy()), needing(numpy(marker='os_name == "nt"')), "info numpy"),
+    "on fewer systems": (
+        needing(numpy()),
+        needing(numpy(marker='os_name == "nt"')),
+        "package.metadata info numpy",
+    ),
     "an older snapshot": (package("wheel", INIT), needing(numpy()), ""),
 }
 
 
 @rows(METADATA)
 def test_metadata(row):
-    verify(row, "package.", words=weighed)
+    verify(row, "package.")
 
 
 def test_metadata_that_was_not_recorded_is_said_to_be_left_out():

@@ -8,28 +8,28 @@ from offscope.diff.rules.package import (
     NewKindOfFile,
     PythonsChanged,
     RequirementChanged,
-    Shift,
+    Revision,
     SourceGone,
 )
-from offscope.names.contents import Source
+from offscope.names.contents import SourceKind
 from offscope.names.text import counted
 from offscope.views.wording import folds, lines
 from offscope.views.wording.groups import fitted
 from offscope.views.wording.look import Look, Phrase
 
-_SHIFTS = {
-    Shift.ADDED: ("declared dependency", "added"),
-    Shift.NARROWED: ("declared dependency", "now asking for more, or for another version"),
-    Shift.PIN_FOLLOWS: ("pinned dependency", "moved by a patch, or along with the release"),
-    Shift.WIDENED: ("declared dependency", "now asking for less"),
-    Shift.DROPPED: ("declared dependency", "dropped"),
-    Shift.IN_EXTRA: ("optional dependency", "added, dropped or changed"),
-    Shift.EXTRA_DROPPED: ("extra", "no longer bringing any dependency"),
+_REVISIONS = {
+    Revision.ADDED: ("declared dependency", "added"),
+    Revision.NARROWED: ("declared dependency", "now asking for more, or for another version"),
+    Revision.PIN_FOLLOWS: ("pinned dependency", "moved by a patch, or along with the release"),
+    Revision.WIDENED: ("declared dependency", "now asking for less"),
+    Revision.DROPPED: ("declared dependency", "dropped"),
+    Revision.IN_EXTRA: ("optional dependency", "added, dropped or changed"),
+    Revision.EXTRA_DROPPED: ("extra", "no longer bringing any dependency"),
 }
 _SOURCES = {
-    Source.HEADER: ("header", "Ship it again, or leave one that includes its successor."),
-    Source.KERNEL: ("kernel source", "Ship it again, unless nothing compiles it at run time."),
-    Source.PYTHON: (
+    SourceKind.HEADER: ("header", "Ship it again, or leave one that includes its successor."),
+    SourceKind.KERNEL: ("kernel source", "Ship it again, unless nothing compiles it at run time."),
+    SourceKind.PYTHON: (
         "public Python module",
         "Ship it again, or leave one that imports its successor.",
     ),
@@ -87,9 +87,9 @@ def phrase(cause: Cause) -> Phrase:
         case PythonsChanged():
             look = Look(folds.only_detail, lines.usual, names_files=True)
             return Phrase(look, before=_pythons(cause))
-        case RequirementChanged(shift):
+        case RequirementChanged(revision):
             look = Look(_requirements, lines.usual, line=_in_full, names_files=True)
-            return Phrase(look, *_SHIFTS[shift])
+            return Phrase(look, *_REVISIONS[revision])
         case SourceGone(source):
             noun, remedy = _SOURCES[source]
             look = Look(folds.file_names, lines.usual, names_files=True)
