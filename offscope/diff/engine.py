@@ -74,7 +74,7 @@ def analyse(
     if policy.require or policy.accept:
         _hold_to_the_policy(judge, report, consumers)
     if policy.breaking_needs:
-        from offscope.diff.release import within_the_version
+        from offscope.diff.versioning import within_the_version
 
         judge.rulings = list(within_the_version(judge.rulings, report))
     order = {

@@ -13,7 +13,7 @@ def version(report: Report, room: Room) -> Iterator[str]:
     needed = report.policy.breaking_needs
     if not report.old or not (needed or report.new.packages):
         return
-    from offscope.diff.release import ReleaseVersions, is_break
+    from offscope.diff.versioning import ReleaseVersions, is_break
 
     steps = set(ReleaseVersions(report).steps.values())
     has_break = any(map(is_break, report.rulings))
