@@ -1,0 +1,111 @@
+"""A set of packages in words: how each fared, and which of them a finding touches."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from offscope.diff.release import PackageOutcome
+from offscope.diff.report import Report
+from offscope.diff.rule import Hit
+from offscope.grouping import grouped
+from offscope.names.text import counted
+from offscope.platforms.packages import package_name
+from offscope.views.wording import packages
+
+
+@lru_cache(maxsize=2)
+def _paths(report: Report) -> dict[str, str]:
+    """By file name, the packages of the new release."""
+    return {posixpath.basename(pair.new): pair.new for pair in report.packages if pair.new}
+
+
+def touched(hits: Iterable[Hit], report: Report, most: int = 2) -> str:
+    """The packages that some changes are in. It is empty where there is nothing to tell apart."""
+    among = _paths(report)
+    paths = {among[hit.package] for hit in hits if hit.package in among}
+    if not paths or len(report.packages) < 2:
+        return ""
+    return packages.described(paths, list(among.values()), most)
+
+
+def state(outcome: PackageOutcome, report: Report) -> str:
+    """Such as `new, 1 breaking` or `no breaking change or warning`."""
+    if not outcome.new:
+        return "removed, as the policy accepts" if outcome.summary.accepted else "missing"
+    summary, words = outcome.summary, []
+    if report.old and not outcome.old:
+        words.append("new")
+    if outcome.has_gaps:
+        words.append("not read whole")
+    if summary.breaking:
+        words.append(f"{summary.breaking} breaking")
+    if summary.warning:
+        words.append(counted(summary.warning, "warning"))
+    if summary.accepted:
+        words.append(f"{summary.accepted} accepted")
+    if not (outcome.has_gaps or summary.breaking or summary.warning or summary.accepted):
+        words.append("nothing breaking and no warning")
+    return ", ".join(words)
+
+
+def role(outcome: PackageOutcome) -> str:
+    """The worst that it has, as a severity's colour. It is empty for mere information."""
+    if outcome.summary.breaking:
+        return "breaking"
+    return "warning" if outcome.summary.warning or outcome.has_gaps else ""
+
+
+def rows(report: Report, most: int = 2) -> Iterator[tuple[str, str]]:
+    """Some packages and their state, folded where they agree, the worst first."""
+    worst_first = sorted(
+        report.package_outcomes,
+        key=lambda own: (-own.summary.breaking, -own.has_gaps, -own.summary.warning, bool(own.old)),
+    )
+    olds = list(dict.fromkeys(pair.old for pair in report.packages if pair.old))
+    for (is_there, said), alike in grouped(
+        worst_first, lambda own: (bool(own.new), state(own, report))
+    ).items():
+        among = list(_paths(report).values()) if is_there else olds
+        yield packages.described({own.path for own in alike}, among, most), said
+
+
+def line(outcome: PackageOutcome, report: Report) -> str:
+    """One package in full."""
+    text = f"{posixpath.basename(outcome.path)}: {state(outcome, report)}"
+    if outcome.new and (others := _unlike_predecessors(outcome)):
+        text += f"; compared with {', '.join(others)}"
+    return text
+
+
+def _unlike_predecessors(outcome: PackageOutcome) -> list[str]:
+    tags = list(map(packages.tag, outcome.old))
+    return [] if tags == [packages.tag(outcome.path)] else tags
+
+
+def side_names(report: Report) -> list[str] | None:
+    """`pillow 12.1.0` and `12.2.0`, if each side is one version of one project, and they differ."""
+    sides = [[pair.old for pair in report.packages], [pair.new for pair in report.packages]]
+    if not report.packages:
+        sides = [[build.path.replace("\\", "/")] for build in report.builds]
+    releases = []
+    for paths in sides[-len(report.builds) :]:
+        names = [package_name(path) for path in paths if path]
+        found = {(name.project, name.version) for name in names if name}
+        if len(found) != 1:
+            return None
+        releases.append(found.pop())
+    if len(set(releases)) < len(releases):
+        return None
+    (project, version), *rest = releases
+    later = (number if other == project else f"{other} {number}" for other, number in rest)
+    return [f"{project} {version}", *later]
+
+
+def extent(report: Report) -> str:
+    """What follows the sides' names in a title: `12 wheels`, or a lone wheel's users."""
+    paths = list(_paths(report).values())
+    if len(paths) > 1:
+        return counted(len(paths), packages.noun_for(paths))
+    path = paths[0] if paths else report.new.path.replace("\\", "/")
+    name = package_name(path)
+    return packages.label(path) if name and name.kind == "wheel" else ""
