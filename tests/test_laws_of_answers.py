@@ -13,7 +13,7 @@ from offscope.answers.answers import answers_of, gpu_libraries
 from offscope.answers.running.survey import for_these_gpus
 from offscope.diff.engine import analyse
 from offscope.model import Import
-from offscope.names.paths import without_tags, without_version, without_wheel_release
+from offscope.names.paths import without_release, without_tags, without_version
 from offscope.platforms.gpus.launch import Machine, Verdict
 from offscope.platforms.knowledge.gpus import Vendor, all_gpus
 from offscope.views.comparison import comparison
@@ -231,7 +231,7 @@ def changes_of(result, tag=""):
         (finding.rule, finding.severity, change.subject)
         for finding in result.findings
         for change in finding.changes
-        if tag in change.file and without_wheel_release(change.file) != "k.whl"
+        if tag in change.file and without_release(change.file) != "k.whl"
     )
 
 

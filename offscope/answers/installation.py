@@ -48,7 +48,7 @@ def packages_in(build: Build) -> dict[str, PackageName]:
     found = {root: name for root in roots if (name := package_name(root))}
     # A source archive often lies beside its wheels, and may hold anything.
     others = (own.root for own in build.packages if ".tar.gz/" not in own.root)
-    return found if all(package_root(root) in found for root in others) else {}
+    return found if all(package_name(package_root(root)) for root in others) else {}
 
 
 def lone_package(build: Build) -> tuple[str, PackageName] | None:

@@ -1,10 +1,11 @@
 """A rule's hits over all the installations of a report, each with the package that it is about."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from offscope.answers.answers import Answers
 from offscope.answers.installation import lone_package
 from offscope.diff.changes import Changes
 from offscope.diff.notes import Note
@@ -39,7 +40,7 @@ class Attribution:
                 if isinstance(item, Hit):
                     if self._is_told_otherwise(item, rule, changes):
                         continue
-                    item = self.named(item, changes)
+                    item = self._named(item, changes.new)
                     key = item.cause, item.package, item.file, item.subject, item.scopes
                 if homes.setdefault(key, changes) is changes:
                     yield item
@@ -54,12 +55,17 @@ class Attribution:
             return False
         return root in self._went or (root in self._came and not rule.alone)
 
-    def named(self, hit: Hit, changes: Changes | None = None) -> Hit:
+    def each_named(
+        self, found: Iterable[Hit | Note], answers: Answers | None = None
+    ) -> Iterator[Hit | Note]:
+        return (self._named(item, answers) if isinstance(item, Hit) else item for item in found)
+
+    def _named(self, hit: Hit, answers: Answers | None) -> Hit:
         """With the name that its package has in the new release."""
         root = package_root(hit.file)
         if self._lone or not self._report.packages:
             return replace(hit, package=self._lone)
-        own = list(changes.new.installation.names) if changes else []
+        own = list(answers.installation.names) if answers else []
         if own and root not in own:
             heirs = (pair.new for pair in self._report.packages if pair.old == root)
             root = next((heir for heir in heirs if heir and heir in own), own[0])

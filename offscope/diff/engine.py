@@ -1,7 +1,7 @@
 """Compares each installation with its counterpart, runs the rules, and applies the policy last."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -9,13 +9,14 @@ from offscope.answers.answers import Answers, answers_of
 from offscope.answers.linking import LinkInputs
 from offscope.answers.roles import Declared
 from offscope.diff import gaps
+from offscope.diff.attribution import Attribution
 from offscope.diff.changes import Changes, Given
-from offscope.diff.installations import consumer_files, consumers_of, pair_installations
+from offscope.diff.installations import consumer_files, consumers_of, meeting, pair_installations
 from offscope.diff.notes import Note, Remark, Topic
 from offscope.diff.policy import Accept, Acceptor, Policy
 from offscope.diff.report import Report
 from offscope.diff.result import SEVERITIES, Unread
-from offscope.diff.rule import Cause, Check, Hit, Rank, Rule, Ruling
+from offscope.diff.rule import Cause, Hit, Rank, Rule, Ruling
 from offscope.diff.rules import RULES, rules_for
 from offscope.diff.tables.code import Decode, no_decoder
 from offscope.diff.tables.files import counterparts
@@ -35,6 +36,8 @@ def aligned(
 ) -> Report:
     """A report with all its tables and answers, on which no rule was run."""
     policy = policy or Policy()
+    if old:
+        old, new = meeting(old, new)
     comparable = upgraded(old, new, counterparts)
     given = Given(
         declared=Declared(policy.public, policy.private),
@@ -42,7 +45,7 @@ def aligned(
         decode=None if Recorded.CODE in comparable.skipped.facts else decode,
         lacking=comparable.skipped.facts,
     )
-    pairs, notes = pair_installations(comparable.old, comparable.new)
+    pairs, packages, notes = pair_installations(comparable.old, comparable.new)
     modules, news = consumer_files(consumers), [now for _, now in pairs]
     installations = [Changes(a, b, consumers_of(b, news, modules), given) for a, b in pairs]
     return Report(
@@ -51,6 +54,7 @@ def aligned(
         policy=policy,
         given=given,
         installations=tuple(installations),
+        packages=tuple(packages),
         gaps=tuple(_gaps(comparable, installations, consumers, link_inputs)),
         notes=(*gaps.remarks(installations, comparable.skipped), *notes),
     )
@@ -67,12 +71,13 @@ def analyse(
     """With no old build, only the rules that need none are run."""
     report = aligned(old, new, consumers, policy, decode, link_inputs)
     policy, installations = report.policy, report.installations
-    judge = _Judge(policy)
+    judge, attribution = _Judge(policy), Attribution(report)
+    if report.packages:
+        _judge_the_set(judge, report)
     for rule in rules_for(installations):
-        if rule.check and (old or rule.alone):
-            judge.take(rule, _in_every_installation(rule.check, installations))
+        judge.take(rule, attribution.hits(rule))
     if policy.require or policy.accept:
-        _hold_to_the_policy(judge, report, consumers)
+        _hold_to_the_policy(judge, report, consumers, attribution)
     order = {
         rule_id: at for at, rule_id in enumerate(dict.fromkeys(r.rule.id for r in judge.rulings))
     }
@@ -81,11 +86,32 @@ def analyse(
     return replace(report, rulings=tuple(rulings), notes=tuple(dict.fromkeys(notes)))
 
 
-def _hold_to_the_policy(judge: "_Judge", report: Report, consumers: Sequence[Build]) -> None:
+def _judge_the_set(judge: "_Judge", report: Report) -> None:
+    from offscope.diff.rules import requirements, sets
+
+    def older_entries(hit: Hit) -> list[Accept]:
+        return sets.entries_for_its_files(hit, report, Acceptor(report.policy.accept))
+
+    judge.take(sets.REMOVED, sets.removed(report), older_entries if report.policy.accept else None)
+    judge.take(requirements.promise, sets.lacking(report))
+    judge.take(sets.ADDED, sets.added(report))
+
+
+def _hold_to_the_policy(
+    judge: "_Judge", report: Report, consumers: Sequence[Build], attribution: Attribution
+) -> None:
     from offscope.diff.rules.policy import REQUIRED, STALE, stale_entries, unmet_requirements
 
     policy = report.policy
-    judge.take(REQUIRED, unmet_requirements(policy.require, report.new, _answers_as_read(report)))
+    answers = _answers_as_read(report)
+    each_package = [own for own in answers if own.installation.names]
+    # An entry without a file is about a build as a whole, and each package of a set is one.
+    whole = [entry for entry in policy.require if entry.file or not each_package]
+    unmet = list(attribution.each_named(unmet_requirements(whole, report.new, answers)))
+    if apart := [entry for entry in policy.require if entry not in whole]:
+        for own in each_package:
+            unmet += attribution.each_named(unmet_requirements(apart, own.build, [own]), own)
+    judge.take(REQUIRED, unmet)
     testable = [entry for entry in judge.unused_entries() if report.old or RULES[entry.rule].alone]
     judge.take(STALE, stale_entries(testable, policy.label or "", [*report.builds, *consumers]))
 
@@ -94,24 +120,8 @@ def _answers_as_read(report: Report) -> list[Answers]:
     """A requirement must hold of all that the new build has, whatever an older snapshot lacks."""
     if report.old and (report.given.lacking or report.old.formats != report.new.formats):
         return answers_of(report.new)
-    return [changes.new for changes in report.installations]
-
-
-def _in_every_installation(check: Check, installations: Sequence[Changes]) -> Iterator[Hit | Note]:
-    """A wheel or a consumer that is in several installations may have the same change in each."""
-    if len(installations) == 1:
-        yield from check(installations[0])
-        return
-    homes: dict[object, Changes] = {}
-    for changes in installations:
-        for item in check(changes):
-            key = (
-                (item.cause, item.file, item.subject, item.scopes)
-                if isinstance(item, Hit)
-                else item
-            )
-            if homes.setdefault(key, changes) is changes:
-                yield item
+    # A package that replaces several is compared with each of them.
+    return list({id(each.new.build): each.new for each in report.installations}.values())
 
 
 class _Judge:
@@ -123,13 +133,21 @@ class _Judge:
         self.rulings: list[Ruling] = []
         self.notes: list[Note] = []
 
-    def take(self, rule: Rule, found: Iterable[Hit | Note]) -> None:
+    def take(
+        self,
+        rule: Rule,
+        found: Iterable[Hit | Note],
+        other_entries: Callable[[Hit], list[Accept]] | None = None,
+    ) -> None:
+        """`other_entries` finds those of other rules that accept a hit, if none of its own does."""
         groups: dict[tuple[Cause, str | None], list[Hit]] = defaultdict(list)
         for item in found:
             if not isinstance(item, Hit):
                 self.notes.append(item)
                 continue
             entries = self._acceptor.entries_for(rule.id, item)
+            if other_entries and not entries:
+                entries = other_entries(item)
             self._used.update(entries)
             groups[item.cause, entries[0].reason if entries else None].append(item)
         for (cause, reason), hits in groups.items():

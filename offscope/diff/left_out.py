@@ -22,7 +22,9 @@ def _is_one_of(kind: str, library: str) -> bool:
 def is_newly_missing(changes: Changes, breach: Breach) -> bool:
     """One build cannot show this, since healthy wheels hold optional modules that need more."""
     old, module, library = changes.old, breach.module, breach.subject
-    if breach.promise is not Promise.LEFT_OUT or not (old and old.build.packages and module.package):
+    if breach.promise is not Promise.LEFT_OUT or not (
+        old and old.build.packages and module.package
+    ):
         return False
     if _is_one_of("gpu", library) or clues.declared_by(module.package, library):
         return False

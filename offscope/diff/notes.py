@@ -16,7 +16,7 @@ class Topic(Enum):
     UNSHIPPED_DLLS = auto()  # those that Windows does not have
     ASPECT_NUMBERS = auto()
     STAYED_MANGLED = auto()
-    WHEEL_REPLACED = auto()  # the new wheel that serves its users
+    FIRST_RELEASE = auto()  # why the index has nothing to compare with
     # What an older snapshot lacks.
     IMAGES_SKIPPED = auto()
     ONLY_HASHED = auto()

@@ -6,7 +6,7 @@ import posixpath
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
-from offscope.diff.result import SEVERITIES, Summary
+from offscope.diff.result import SEVERITIES, Outcome, Summary
 from offscope.diff.rule import Ruling
 from offscope.grouping import grouped
 from offscope.names.paths import package_root
@@ -20,7 +20,11 @@ class PackageOutcome(NamedTuple):
     new: str | None
     rulings: tuple[Ruling, ...]  # those with a change in it
     summary: Summary
-    has_gaps: bool
+    outcome: Outcome
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.outcome == "incomplete"
 
     @property
     def path(self) -> str:
@@ -34,12 +38,14 @@ def package_outcomes(report: Report) -> list[PackageOutcome]:
         for name in {hit.package for hit in ruling.hits}:
             by_name[name].append(ruling)
     unread = {package_root(gap.file) for gap in report.gaps}
-    found = []
+    failing, found = set(report.failing), []
     for path, pairs in grouped(report.packages, lambda pair: pair.new or pair.old or "").items():
         old = tuple(pair.old for pair in pairs if pair.old)
         rulings = tuple(by_name[posixpath.basename(path)])
         counts = Counter(ruling.level for ruling in rulings)
         summary = Summary(*(counts[level] for level in (*SEVERITIES, "accepted")))
-        has_gaps = not unread.isdisjoint((path, *old))
-        found.append(PackageOutcome(old, pairs[0].new, rulings, summary, has_gaps))
+        outcome: Outcome = "passed" if failing.isdisjoint(rulings) else "failed"
+        if not unread.isdisjoint((path, *old)):
+            outcome = "incomplete"
+        found.append(PackageOutcome(old, pairs[0].new, rulings, summary, outcome))
     return found

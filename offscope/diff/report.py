@@ -21,6 +21,8 @@ from offscope.diff.unchecked import Unchecked, unchecked
 from offscope.model import Build, Recorded
 
 if TYPE_CHECKING:
+    from offscope.diff.packages import PackagePair
+    from offscope.diff.release import PackageOutcome
     from offscope.diff.tables.options import LinkTable
 
 
@@ -32,6 +34,7 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     policy: Policy
     given: Given
     installations: tuple[Changes, ...]
+    packages: tuple[PackagePair, ...] = ()  # where a side is a set
     rulings: tuple[Ruling, ...] = ()  # worst first
     gaps: tuple[Unread, ...]
     notes: tuple[Note, ...]
@@ -63,6 +66,14 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     def single(self) -> bool:
         """Whether each side is one file that was given by name."""
         return all(build.single for build in self.builds)
+
+    @cached_property
+    def package_outcomes(self) -> list[PackageOutcome]:
+        if not self.packages:
+            return []
+        from offscope.diff.release import package_outcomes
+
+        return package_outcomes(self)
 
     # What follows is gathered over the installations. A file that is in several counts for the first.
 

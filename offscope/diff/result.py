@@ -29,6 +29,7 @@ class Change(Record, frozen=True):
     confidence: Confidence | None = None
     count: int | None = None  # how many names or images it stands for
     detail: str | None = None
+    package: str | None = None  # the file name of the package that it is in
 
 
 class Finding(Record, frozen=True):
@@ -77,6 +78,15 @@ class Summary(Record, frozen=True):
     accepted: int
 
 
+class PackageStatus(Record, frozen=True):
+    """One package of a set. `new` is None if it is gone, and `old` is empty if it has no past."""
+
+    old: tuple[str, ...]  # those that it was compared with, or the one that is gone
+    new: str | None
+    outcome: Outcome
+    summary: Summary  # of the findings that have a change in it
+
+
 class ConsumerStatus(Record, frozen=True):
     """How many imports of one module the new build is known to supply, or to lack."""
 
@@ -96,6 +106,7 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fail_on: Gate
     policy: str | None = None
     summary: Summary
+    packages: tuple[PackageStatus, ...] = ()
     files: tuple[FilePair, ...]
     consumers: tuple[ConsumerStatus, ...] = ()
     findings: tuple[Finding, ...]

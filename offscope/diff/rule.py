@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +12,9 @@ from msgspec import Struct
 from offscope.diff.result import SEVERITIES, Gate, Severity
 from offscope.diff.tables.renames import Hint
 from offscope.diff.tables.row import Row
+from offscope.grouping import grouped
 from offscope.model import Evidence, Value
+from offscope.names.paths import has_repair_hash, local_path, without_tags
 
 if TYPE_CHECKING:
     from offscope.diff.changes import Changes
@@ -74,6 +77,7 @@ class Hit(Struct, frozen=True, gc=False):
     hint: Hint | None = None
     count: int | None = None  # how many names or images it stands for
     total: int = 0  # of which `count` is a part
+    package: str = ""  # the file name of its package; the engine fills it in
 
     @property
     def name(self) -> str:
@@ -82,6 +86,33 @@ class Hit(Struct, frozen=True, gc=False):
     @property
     def scopes(self) -> tuple[str, ...]:
         return (self.scope,) if self.scope else tuple(filter(None, self.targets))
+
+
+def local_subject(hit: Hit) -> str:
+    """Without what differs from one package of a set to the next."""
+    if not hit.package:
+        return hit.subject
+    return without_tags(hit.subject) if has_repair_hash(hit.subject) else local_path(hit.subject)
+
+
+def across_packages(hits: Sequence[Hit]) -> list[list[Hit]]:
+    """Each change with its repeats in the other packages of a set."""
+    seen: Counter[object] = Counter()
+
+    def change(hit: Hit) -> object:
+        key = local_path(hit.file), local_subject(hit), hit.scopes
+        # Two changes in one package are never the same one.
+        seen[hit.package, key] += 1
+        return key, seen[hit.package, key]
+
+    return list(grouped(hits, change).values())
+
+
+def once_each(hits: Sequence[Hit]) -> Sequence[Hit]:
+    """A change that several packages of a set have, only as the first has it."""
+    if all(hit.package == hits[0].package for hit in hits):
+        return hits
+    return [repeats[0] for repeats in across_packages(hits)]
 
 
 Check = Callable[["Changes"], Iterable["Hit | Note"]]
@@ -129,8 +160,9 @@ class Ruling(Struct, frozen=True, eq=False):
     @property
     def count(self) -> int:
         """The same name in several files or targets is one thing that changed."""
-        names = {hit.subject for hit in self.hits if hit.count is None}
-        return len(names) + sum(hit.count or 0 for hit in self.hits)
+        hits = once_each(self.hits)
+        names = {local_subject(hit) for hit in hits if hit.count is None}
+        return len(names) + sum(hit.count or 0 for hit in hits)
 
     def fails(self, gate: Gate) -> bool:
         if gate == "never" or self.accepted is not None or self.cause.is_advisory:

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
-from offscope.diff.rule import Rank, Ruling
+from offscope.diff.rule import Rank, Ruling, once_each
 from offscope.diff.tables.code import Grade
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, differing
+from offscope.grouping import grouped
 from offscope.model import Export, File
+from offscope.names.paths import local_path
 from offscope.names.stable import stable
 
 
@@ -24,14 +26,14 @@ class ExportTally:
     """It counts the rows of the findings, so that it cannot contradict them."""
 
     def __init__(self, pairs: Sequence[Pair], rulings: Iterable[Ruling]) -> None:
-        self.old = sum(len(pair.old.exports) for pair in pairs)
-        self.new = sum(len(pair.new.exports) for pair in pairs)
+        self.old = _exports(pair.old for pair in pairs)
+        self.new = _exports(pair.new for pair in pairs)
         self.moves: Counter[Move] = Counter()
         self.hidden = 0  # changes to names that nobody relies on
         self.lost: dict[str, set[str]] = {}  # by file, the names whose removal is breaking
         # A file that came or went takes all its exports with it, and no finding lists those.
-        self.files_gone = [pair.old for pair in pairs if pair.old.exports and not pair.new.path]
-        self.files_new = [pair.new for pair in pairs if pair.new.exports and not pair.old.path]
+        self.files_gone = _once(p.old for p in pairs if p.old.exports and not p.new.path)
+        self.files_new = _once(p.new for p in pairs if p.new.exports and not p.old.path)
         tables = [t for pair in pairs if pair.changed and pair.hosts for t in pair.exports]
         self.same_names = not any(table.removed or table.added for table in tables)
         for ruling in rulings:
@@ -39,7 +41,7 @@ class ExportTally:
 
     def _count(self, ruling: Ruling) -> None:
         is_quiet = ruling.cause.rank is Rank.QUIET
-        for hit in ruling.hits:
+        for hit in once_each(ruling.hits):
             if not hit.rows or not isinstance(hit.rows[0].item, Export):
                 continue
             row = hit.rows[0]
@@ -65,8 +67,8 @@ class KernelTally:
     def __init__(self, pairs: Sequence[Pair], code_is_recorded: bool) -> None:
         self.old = _distinct(name for pair in pairs for name in _names(pair.old))
         self.new = _distinct(name for pair in pairs for name in _names(pair.new))
-        self.old_images = sum(len(pair.old.images) for pair in pairs)
-        self.new_images = sum(len(pair.new.images) for pair in pairs)
+        self.old_images = sum(len(file.images) for file in _once(pair.old for pair in pairs))
+        self.new_images = sum(len(file.images) for file in _once(pair.new for pair in pairs))
         tables = [pair.device for pair in pairs if pair.changed and pair.has_device_code]
         self.removed = len({key for table in tables for key in table.removed})
         self.added = len({key for table in tables for key in table.added})
@@ -90,6 +92,26 @@ class KernelTally:
         # Of the kernels that both builds have, those whose code could not be held side by side.
         self.not_compared = len(skipped - changed - unsure) if code_is_recorded else _distinct(kept)
         self.compared = _distinct(kept) - self.not_compared
+
+
+def _copies(files: Iterable[File]) -> Iterable[list[File]]:
+    """Each file with those that stand for it in the other packages of a set."""
+    return grouped(files, lambda file: local_path(file.path)).values()
+
+
+def _once(files: Iterable[File]) -> list[File]:
+    return [copies[0] for copies in _copies(files)]
+
+
+def _exports(files: Iterable[File]) -> int:
+    def count(copies: list[File]) -> int:
+        if len(copies) == 1:
+            return len(copies[0].exports)
+        # Packages that ship the same bytes share one table.
+        tables = {id(file.exports): file.exports for file in copies}.values()
+        return len({export.key for table in tables for export in table})
+
+    return sum(map(count, _copies(files)))
 
 
 def _names(file: File) -> set[str]:

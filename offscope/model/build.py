@@ -8,6 +8,7 @@ from offscope.model.base import Gap, Part, Record
 from offscope.model.device import Image, Kpack
 from offscope.model.host import ArchiveMember, Export, Facts, Import, Section
 from offscope.model.toolchain import Compiler, OptionSet
+from offscope.names.paths import INDEX_PREFIX
 
 # A gap in any of these leaves the part on the left in doubt too.
 _RESTS_ON: dict[Part, tuple[Part, ...]] = {
@@ -120,7 +121,7 @@ class Package(Record, frozen=True):
     """What a package says of itself. It has no `name` if its metadata is damaged or unrecorded."""
 
     root: str  # the start of its files' paths: empty, or a folder with its slash
-    kind: Literal["wheel", "conda", "deb"]
+    kind: Literal["wheel", "conda", "deb", "rpm"]
     tags: tuple[str, ...] = ()  # a wheel's, such as cp311-abi3-manylinux_2_28_x86_64
     requires: tuple[str, ...] = ()  # the names of the packages that it needs without any extra
     glibc: str | None = None  # the lowest that a conda or Debian package asks for
@@ -156,4 +157,10 @@ class Build(Record, frozen=True, kw_only=True):
     @property
     def readable(self) -> bool:
         """Whether any of it could be read."""
-        return any(file.whole("file") and not file.is_listing for file in self.files)
+        read = (file.whole("file") and not file.is_listing for file in self.files)
+        return any(read) or not self.files  # Only a set of which no package was chosen has none.
+
+    @property
+    def from_index(self) -> bool:
+        """Whether it is a release that a package index listed."""
+        return self.path.startswith(INDEX_PREFIX)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+INDEX_PREFIX = "pypi:"  # starts a path that names a release on a package index
 _LONGEST_CHAIN = 40  # of links, as in Linux
 _BINARY = re.compile(
     r"\.(so(\.[\w.+-]*)?|dll|pyd|exe|dylib|a|lib|o|obj|fatbin|cubin|hsaco|hipfb|spv|bc|syclbin"
@@ -17,7 +18,14 @@ _NOT_BINARY = re.compile(
 )
 _PYTHON_TAG = re.compile(r"\.(cpython-\d+\w*(-[\w-]+)?|cp\d+\w*-\w+|abi3|pypy\d+-[\w-]+)(?=\.)")
 _WHEEL_TAGS = re.compile(r"-(cp|py|pp)\d[\w.]*-\w+-[\w.]+(?=\.whl$)")
-_IN_WHEEL = re.compile(r"((?:[^/]*/)*?[^/-]+(?:-[^/-]+){4,5}\.whl)(?:/|$)")
+# By kind, the names of packages. Their groups are the project, the version, and what else tells it.
+PACKAGE_FILES = {
+    "wheel": r"([^/-]+)-([^/-]+)((?:-[^/-]+){3,4})\.whl",
+    "conda": r"([^/]+)-(\d[^/-]*)-([^/-]+)\.(?:conda|tar\.bz2)",
+    "deb": r"([^/_]+)_(\d[^/_]*)_([^/_]+)\.deb",
+    "rpm": r"([^/]+)-(\d[^/-]*-[^/-]+)\.(?!src\.)(\w+)\.rpm",
+}
+_PACKAGE_ENDS = (".whl", ".conda", ".tar.bz2", ".deb", ".rpm")
 # auditwheel and maturin write -1a2b3c4d, torchvision's script .1a2b3c4d, and delvewheel 32 digits
 # or, in some releases, 26 letters. A date has eight digits too, but is a version.
 _REPAIR_HASH = re.compile(
@@ -70,17 +78,33 @@ def without_tags(path: str) -> str:
     return "/".join(_REPAIR_HASH.sub("", _PYTHON_TAG.sub("", part)) for part in parts)
 
 
-def wheel_root(path: str) -> str:
-    """The wheel that a path of a folder lies in, or is. It is empty for any other file."""
-    found = _IN_WHEEL.match(path) if ".whl" in path else None
-    return found[1] if found else ""
+@lru_cache(maxsize=4096)
+def _project_of(name: str) -> str:
+    found = (re.fullmatch(pattern, name) for pattern in PACKAGE_FILES.values())
+    return next((match[1] for match in found if match), "")
 
 
-def without_wheel_release(path: str) -> str:
-    """`k.whl/k/libk.so` for `dist/k-1.0-py3-none-any.whl/k/libk.so`."""
-    root = wheel_root(path)
-    project = posixpath.basename(root).partition("-")[0]
-    return f"{project}.whl{path[len(root) :]}" if root else path
+def package_root(path: str) -> str:
+    """The package file that a path of a folder lies in, or is. It is empty for any other file."""
+    parts = path.split("/")
+    for count, part in enumerate(parts, 1):
+        if part.endswith(_PACKAGE_ENDS) and _project_of(part):
+            return "/".join(parts[:count])
+    return ""
+
+
+def without_release(path: str) -> str:
+    """`k.whl/k/libk.so` for `dist/k-1.0-py3-none-any.whl/k/libk.so`, and likewise in any package."""
+    if not (root := package_root(path)):
+        return path
+    suffix = ".conda" if root.endswith(".tar.bz2") else posixpath.splitext(root)[1]
+    return _project_of(posixpath.basename(root)) + suffix + path[len(root) :]
+
+
+@lru_cache(maxsize=1 << 16)
+def local_path(path: str) -> str:
+    """What the copies of a file in all the packages of one project have in common."""
+    return without_tags(without_release(path)) if package_root(path) else path
 
 
 def without_version(path: str) -> str:

@@ -64,7 +64,9 @@ class PackageName(NamedTuple):
     kind: str  # wheel, conda, deb or rpm
     project: str
     version: str
-    variant: str  # what tells it from its siblings and lasts from release to release: a wheel's tags
+    variant: (
+        str  # what tells it from its siblings and lasts from release to release: a wheel's tags
+    )
     audiences: frozenset[Audience]
 
     def serves_users_of(self, other: "PackageName") -> bool:
@@ -83,7 +85,9 @@ def users_of(name: PackageName, release: Iterable[PackageName]) -> list[Audience
     """A wheel for many Pythons is taken to be for each of those that some wheel of `release` names."""
     versions = (python_of(own.interpreter) for other in release for own in other.audiences)
     minors = [version[1] for kind, version in versions if kind == "cp" and version[:-1] == (3,)]
-    pythons = [f"cp3{minor}" for minor in range(min(minors, default=0), max(minors, default=-1) + 1)]
+    pythons = [
+        f"cp3{minor}" for minor in range(min(minors, default=0), max(minors, default=-1) + 1)
+    ]
 
     def one_by_one(audience: Audience) -> Iterator[Audience]:
         if audience.abi in ("abi3", "none"):

@@ -1,7 +1,7 @@
 """The public form of a report: what `--json` prints and `offscope.compare` returns."""
 
 from offscope.diff.report import Report
-from offscope.diff.result import Change, Comparison, FilePair, Finding, NotChecked
+from offscope.diff.result import Change, Comparison, FilePair, Finding, NotChecked, PackageStatus
 from offscope.diff.rule import Hit, Ruling
 from offscope.views.wording import findings, lines, unchecked
 from offscope.views.wording.notes import notes
@@ -21,6 +21,10 @@ def comparison(report: Report) -> Comparison:
         fail_on=report.policy.fail_on,
         policy=report.policy.label,
         summary=report.summary,
+        packages=tuple(
+            PackageStatus(own.old, own.new, own.outcome, own.summary)
+            for own in report.package_outcomes
+        ),
         files=tuple(files),
         consumers=tuple(report.consumers),
         findings=tuple(map(_finding, report.rulings)),
@@ -54,4 +58,5 @@ def _change(hit: Hit) -> Change:
         confidence=hit.hint.confidence if hit.hint else None,
         count=hit.count,
         detail=lines.details(hit) or None,
+        package=hit.package or None,
     )

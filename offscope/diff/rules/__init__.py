@@ -32,6 +32,7 @@ _with_links = _where_a_file(lambda file: file.option_sets)
 # Each module, and whether its rules can find anything. Importing them all would take longer than
 # comparing two small libraries. Findings of equal severity are reported in this order.
 _SUBJECTS: dict[str, Callable[[Changes], bool]] = {
+    "sets": lambda changes: False,  # The engine calls these itself.
     "loading": _always,
     "target_removals": _with_device_code,
     # The host's linker leaves SYCL's symbols behind when it drops the images.

@@ -26,8 +26,8 @@ from offscope.names.paths import (
     is_compiled,
     is_device_file,
     short_file,
+    without_release,
     without_version,
-    without_wheel_release,
 )
 from offscope.platforms.gpus import side_files
 from offscope.platforms.knowledge.gpus import Gpu
@@ -317,7 +317,7 @@ def _left_its_library(moved: Pair, changes: Changes) -> bool:
 
 
 def _has_moved(pair: Pair) -> bool:
-    old, new = (without_wheel_release(file.path) for file in (pair.old, pair.new))
+    old, new = (without_release(file.path) for file in (pair.old, pair.new))
     return pair.both and old != new and installed_folder(old) != installed_folder(new)
 
 
@@ -336,7 +336,9 @@ def changed(changes: Changes) -> Iterator[Hit]:
         old, new = pair.old, pair.new
         cause: Cause
         if old.opaque and new.opaque and old.sha256 != new.sha256:
-            cause = HeaderChanged() if is_header(new.path) else HashChanged(is_device_file(new.name))
+            cause = (
+                HeaderChanged() if is_header(new.path) else HashChanged(is_device_file(new.name))
+            )
             yield Hit(cause, pair.path, pair.path, old.sha256, new.sha256)
         elif in_folders and _has_moved(pair) and not _is_lost_source(changes, pair):
             cause = FileMoved(is_binary=not new.opaque)

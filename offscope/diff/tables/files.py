@@ -16,7 +16,7 @@ from offscope.diff.tables.code import Decode
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.row import Row, Setting
 from offscope.model import Build, File, Import, Section
-from offscope.names.paths import library_stem, without_tags, without_version, without_wheel_release
+from offscope.names.paths import library_stem, without_release, without_tags, without_version
 from offscope.names.text import natural
 
 if TYPE_CHECKING:
@@ -139,9 +139,9 @@ def _own_name(file: File) -> Hashable:
 # From the surest on. Each stage sees only what the earlier ones left.
 _STAGES: dict[PairedBy, Callable[[File], Hashable]] = {
     PairedBy.PATH: lambda file: file.path,
-    PairedBy.PATH_IN_WHEEL: lambda file: without_wheel_release(file.path),
-    PairedBy.UNTAGGED_PATH: lambda file: without_tags(without_wheel_release(file.path)),
-    PairedBy.UNVERSIONED_PATH: lambda file: without_version(without_wheel_release(file.path)),
+    PairedBy.PATH_IN_WHEEL: lambda file: without_release(file.path),
+    PairedBy.UNTAGGED_PATH: lambda file: without_tags(without_release(file.path)),
+    PairedBy.UNVERSIONED_PATH: lambda file: without_version(without_release(file.path)),
     PairedBy.OWN_NAME: _own_name,
     PairedBy.FILE_NAME: lambda file: without_version(file.name),
     PairedBy.STEM: lambda file: None if file.opaque else library_stem(file.name),

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from offscope.diff.report import Report
-from offscope.diff.rule import Ruling
+from offscope.diff.rule import Hit, Ruling
 from offscope.names.text import counted, printable
 from offscope.views.wording import findings, verdict
+from offscope.views.wording.files import short_names
 from offscope.views.wording.notes import notes
 from offscope.views.wording.summary import Room, summary
 
@@ -14,9 +15,10 @@ SCREEN = 27  # lines; with those that open and close the fold, 30
 LIMIT = 60_000  # bytes; GitHub refuses a comment of 65,536 characters
 PASSING_LIMIT = 7_500  # Nobody wants much of a comment that asks nothing of them.
 _PLAIN = re.compile(
-    r"\(?(?:[A-Za-z]+(?:[-'][a-z]+)*|C\+\+|SPIR-V|[+-]?\d[\d,.]*%?|[A-Za-z]+\d+)\)?[,;:.]?"
+    r"\(?(?:[A-Za-z]+(?:[-'][a-z]+)*|C\+\+|SPIR-V|x86-64|[+-]?\d[\d,.]*%?|[A-Za-z]+\d+)\)?[,;:.]?"
 )
 _NAME = 300
+_PACKAGE_ROWS = 12
 _MARKUP = 120  # bytes that fold one finding's changes
 
 
@@ -40,7 +42,7 @@ def _word(word: str) -> str:
 
 
 def render(report: Report) -> str:
-    screen = _first_screen(report)
+    screen = [*_first_screen(report), *_packages(report)]
     room = (PASSING_LIMIT if report.outcome == "passed" else LIMIT) - _size(screen) - 300
     return "\n".join([*screen, *_the_rest(report, room)]) + "\n"
 
@@ -51,6 +53,8 @@ def _size(lines: list[str]) -> int:
 
 def _first_screen(report: Report) -> list[str]:
     paths = " → ".join(map(code, verdict.side_names(report)))
+    if extent := verdict.extent(report):
+        paths += f", {prose(extent)}"
     lines = [f"## offscope: {verdict.outcome(report)}", paths, ""]
     answers = [
         f"- **{question}**: {'; '.join(map(prose, texts))}"
@@ -78,6 +82,23 @@ def _first_screen(report: Report) -> list[str]:
     if left:
         lines.append(f"1. And {left:,} more, below.")
     return lines if not lines[-1] else [*lines, ""]
+
+
+def _packages(report: Report) -> list[str]:
+    """Packages that agree share a row. Where all do, the first screen has said so."""
+    if not report.packages:
+        return []
+    from offscope.views.wording import release
+
+    rows = list(release.rows(report, most=12))
+    if len(rows) < 2:
+        return []
+    cells = ([prose(text).replace("|", r"\|") for text in row] for row in rows[:_PACKAGE_ROWS])
+    table = [f"| {which} | {state} |" for which, state in cells]
+    if left := rows[_PACKAGE_ROWS:]:
+        table.append(f"| {counted(len(left), 'more group')} | |")
+    head = ["<details><summary>Each package</summary>", "", "| Package | Outcome |", "|---|---|"]
+    return [*head, *table, "", "</details>", ""]
 
 
 def _heading(ruling: Ruling, report: Report) -> str:
@@ -108,12 +129,13 @@ def _the_rest(report: Report, room: int) -> Iterator[str]:
     omitted = 0
     for number, (ruling, lines) in enumerate(zip(report.rulings, sections, strict=False), 1):
         share = room if number == len(sections) else room // 2
-        rows = [] if ruling.is_quiet else _changes(ruling, report, share)
-        room, omitted = room - _size(rows), omitted + len(ruling.hits) - len(rows)
+        changes = findings.changes_in_full(ruling, report)
+        rows = [] if ruling.is_quiet else _changes(ruling, changes, report, share)
+        room, omitted = room - _size(rows), omitted + len(changes) - len(rows)
         if rows:
             runs = (len(run) for row in rows for run in re.findall(r"`+", row))
             fence = "`" * max(3, 1 + max(runs, default=0))
-            if left := len(ruling.hits) - len(rows):
+            if left := len(changes) - len(rows):
                 rows.append(f"... and {left:,} more")
             lines += [f"{fence}text", *rows, fence, ""]
     left_out = {
@@ -135,12 +157,18 @@ def _the_rest(report: Report, room: int) -> Iterator[str]:
         yield from (*bottom, "", "</details>")
 
 
-def _changes(ruling: Ruling, report: Report, room: int) -> list[str]:
-    rows = []
-    for hit in ruling.hits:
+def _changes(
+    ruling: Ruling, changes: list[tuple[Hit, str]], report: Report, room: int
+) -> list[str]:
+    rows, names = [], findings.file_names(report)
+    if report.packages:
+        names = short_names(hit.file for hit, _ in changes)
+    for hit, where in changes:
         text = findings.line(ruling, hit, _NAME)
         if findings.needs_file_name(ruling, hit, report):
-            text = f"{findings.file_names(report)[hit.file]}: {text}"
+            text = f"{names[hit.file]}: {text}"
+        if where:
+            text += f"   in {where}"
         row = re.sub(r"`{9,}", "`" * 8, printable(text[: 4 * _NAME]))
         if (room := room - _size([row])) < 0:
             break

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Rank, Ruling
+from offscope.names.paths import local_path
 from offscope.names.text import counted, printable
 from offscope.views.reports.style import Style
 from offscope.views.wording import findings, verdict
@@ -27,8 +28,21 @@ def render(report: Report, style: Style) -> str:
     gaps, bottom = list(_gaps(report, style)), list(_bottom(report, style))
     room = SCREEN - len(top) - len(gaps) - len(bottom) - 2
     body = _all(report, style) if style.everything else _first_screen(report, style, room)
-    blocks = (top, gaps + body, [style.paint(line, "dim") for line in bottom])
+    blocks = (
+        top,
+        _each_package(report, style),
+        gaps + body,
+        [style.paint(line, "dim") for line in bottom],
+    )
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _each_package(report: Report, style: Style) -> list[str]:
+    if not (style.everything and report.packages):
+        return []
+    from offscope.views.wording import release
+
+    return [_INDENT + printable(release.line(own, report)) for own in report.package_outcomes]
 
 
 def _gaps(report: Report, style: Style) -> Iterator[str]:
@@ -49,10 +63,16 @@ def _bottom(report: Report, style: Style) -> Iterator[str]:
     if hidden := len(every) - len(shown):
         yield f"{counted(hidden, 'more note')}; --all shows them."
     if style.everything and not report.new.single:
-        for pair in report.pairs:
-            if pair.by.value:
-                yield printable(f"Paired {pair.old.path} with {pair.new.path}: {pair.by.value}.")
+        yield from map(printable, dict.fromkeys(_pairings(report)))
     yield from map(style.cut, verdict.limits(report))
+
+
+def _pairings(report: Report) -> Iterator[str]:
+    """In a set each is said once, and the rows say which packages were paired."""
+    for pair in report.pairs:
+        old, new = local_path(pair.old.path), local_path(pair.new.path)
+        if pair.by.value and not (report.packages and old == new):
+            yield f"Paired {old} with {new}: {pair.by.value}."
 
 
 def _heading(ruling: Ruling, report: Report, style: Style) -> list[str]:
@@ -68,9 +88,12 @@ def _all(report: Report, style: Style) -> list[str]:
     lines = []
     for ruling in report.rulings:
         lines += _heading(ruling, report, style)
-        file = None
-        for hit in ruling.hits:
+        file, packages = None, ""
+        for hit, where in findings.changes_in_full(ruling, report):
             indent = _DETAIL_INDENT
+            if where != packages:
+                file, packages = None, where
+                lines += style.wrapped(f"In {where}:", _INDENT)
             if findings.needs_file_name(ruling, hit, report):
                 if hit.file != file:
                     file = hit.file

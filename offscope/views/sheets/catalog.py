@@ -15,6 +15,7 @@ from offscope.views.sheets import (
     kernels,
     matrices,
     options,
+    packages,
     size,
 )
 from offscope.views.sheets.sheet import Jump, Scope, Sheet, SheetRow, SheetType
@@ -31,6 +32,7 @@ SHEETS: tuple[SheetType, ...] = (
     device.Targets,
     options.OptionSheet,
     matrices.OptionGrid,
+    packages.PackageSheet,
     files.FactSheet,
     files.Sections,
     size.SizeSheet,

@@ -8,6 +8,7 @@ from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.row import TableName
 from offscope.views.sheets.gpus import GpuSheet
+from offscope.views.sheets.packages import PackageSheet
 from offscope.views.sheets.sheet import (
     Column,
     Jump,
@@ -28,6 +29,8 @@ from offscope.views.wording.summary import Question, Room, summary
 _FEW, _CHANGES = 3, 40  # changes in the details
 # For each line of the summary: the sheet that has its rows, and what it answers.
 _QUESTIONS: dict[Question, tuple[SheetType | TableName, str]] = {
+    Question.WHEELS: (PackageSheet, "How did each wheel fare?"),
+    Question.PACKAGES: (PackageSheet, "How did each package fare?"),
     Question.GPUS: (GpuSheet, "Which GPUs run it?"),
     Question.LOADING: (TableName.IMPORTS, "Will it load?"),
     Question.EXPORTS: (TableName.EXPORTS, "What happened to its interface?"),

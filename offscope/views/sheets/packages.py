@@ -40,7 +40,9 @@ class PackageSheet(Sheet["PackageOutcome"]):
         if scope.files is not None:
             roots = set(map(package_root, scope.files))
             outcomes = [own for own in outcomes if own.path in roots]
-        rows = [SheetRow(self._mark(own), *self.label(own), own.path, None, own) for own in outcomes]
+        rows = [
+            SheetRow(self._mark(own), *self.label(own), own.path, None, own) for own in outcomes
+        ]
         super().__init__(rows)
 
     def _mark(self, outcome: "PackageOutcome") -> str:

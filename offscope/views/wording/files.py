@@ -5,13 +5,31 @@ from collections.abc import Iterable
 
 from offscope.grouping import grouped
 from offscope.model import Build
-from offscope.names.paths import short_file
+from offscope.names.paths import package_root, short_file
 
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:
-    """By path: the file's name, with the nearest folder that tells it from others of that name."""
+    """By path: the file's name, with the nearest folder that tells it from others of that name.
+
+    Among the files of several packages, it starts with its package's tags.
+    """
+    by_package = grouped(dict.fromkeys(paths), package_root)
+    if not any(by_package):
+        return _short_names(by_package.get("", ()))
+    from offscope.views.wording.packages import each_tagged
+
+    tags = each_tagged([root for root in by_package if root])
     found = {}
-    for name, alike in grouped(dict.fromkeys(paths), short_file).items():
+    for root, own in by_package.items():
+        for path, name in _short_names(own).items():
+            is_told = root and len(by_package) > 1 and path != root
+            found[path] = f"{tags[root]}/{name}" if is_told else name
+    return found
+
+
+def _short_names(paths: Iterable[str]) -> dict[str, str]:
+    found = {}
+    for name, alike in grouped(paths, short_file).items():
         folders = {path: path.split("/")[:-1] for path in alike}
         for path, own in folders.items():
             shared = set(own).intersection(*folders.values())

@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
+
+from msgspec.structs import replace
 
 from offscope.diff.report import Report
-from offscope.diff.rule import Cause, Hit, Ruling
+from offscope.diff.rule import Cause, Hit, Ruling, across_packages, once_each
 from offscope.diff.tables.row import TableName
+from offscope.grouping import grouped
+from offscope.model import Value
+from offscope.names.paths import local_path, package_root
 from offscope.names.text import counted
 from offscope.views.wording import lines
 from offscope.views.wording.files import short_names
@@ -27,7 +33,7 @@ def message(ruling: Ruling) -> str:
     if phrase.noun:
         count = ruling.count
         amount = counted(count, phrase.noun)
-        if count > 1 and count == sum(hit.total for hit in ruling.hits):
+        if count > 1 and count == sum(hit.total for hit in once_each(ruling.hits)):
             amount = f"all {amount}"
     return " ".join(filter(None, (phrase.before, amount, phrase.after)))
 
@@ -41,15 +47,58 @@ def cause_of_one(ruling: Ruling) -> str:
 def heading(ruling: Ruling, report: Report) -> str:
     """The message, with how far it reaches and how sure it is."""
     phrase, text = _phrase(ruling.cause), message(ruling)
-    files = len({hit.file for hit in ruling.hits})
+    files = len({local_path(hit.file) for hit in ruling.hits})
     if phrase.stops:
-        total = counted(max(len(report.consumers), files), "consumer")
+        consumers = {local_path(status.file) for status in report.consumers}
+        total = counted(max(len(consumers), files), "consumer")
         text = f"Would not {phrase.stops}: {files} of {total}, {text}"
     elif phrase.look.counts_files and files > 1:
         text += f" ({files} files)"
     if evidence := ruling.cause.evidence:
         text += f" ({'a guess' if evidence == 'unknown' else evidence})"
+    if where := in_packages(ruling, ruling.hits, report):
+        text += f", in {where}"
     return text
+
+
+def in_packages(ruling: Ruling, hits: Sequence[Hit], report: Report, most: int = 2) -> str:
+    """Which packages of a set some of a finding's changes are in."""
+    if not report.packages or look(ruling).is_of_set:
+        return ""
+    from offscope.views.wording.release import touched
+
+    return touched(hits, report, most)
+
+
+def changes_in_full(ruling: Ruling, report: Report) -> list[tuple[Hit, str]]:
+    """Each once. In a set it comes with its packages, unless those are all of the finding's."""
+    if not report.packages or look(ruling).is_of_set:
+        return [(hit, "") for hit in ruling.hits]
+    every = {hit.package for hit in ruling.hits}
+    found = []
+    for repeats in across_packages(ruling.hits):
+        for alike in grouped(repeats, lambda hit: line(ruling, _local(hit))).values():
+            is_in_all = len(alike) == len(every)
+            where = "" if is_in_all else in_packages(ruling, alike, report, len(every))
+            found.append((_local(alike[0]), where))
+    return sorted(found, key=lambda item: (item[1], item[0].file))
+
+
+def _local(hit: Hit) -> Hit:
+    """As it would be in a package that was given by itself."""
+
+    def inner(text: Value) -> Any:
+        if not (isinstance(text, str) and package_root(text)):
+            return text
+        return local_path(text).partition("/")[2] or "."
+
+    return replace(
+        hit,
+        file=inner(hit.file),
+        subject=inner(hit.subject),
+        old=inner(hit.old),
+        new=inner(hit.new),
+    )
 
 
 def advice(ruling: Ruling) -> str:
@@ -81,13 +130,16 @@ def file_names(report: Report) -> dict[str, str]:
 
 def folded(ruling: Ruling, hits: Sequence[Hit], width: int, report: Report) -> list[str]:
     """Some or all of a finding's changes in a few lines, the most telling first."""
-    own = look(ruling)
+    own, names = look(ruling), file_names(report)
+    if report.packages and not own.is_of_set:
+        hits = list(map(_local, once_each(hits)))
+        names = short_names(hit.file for hit in hits)
     if own.line_each and own.names_files:
         return own.fold(hits, width)
     distinct = list({(hit.subject, hit.scopes, repr(hit.new)): hit for hit in hits}.values())
     if own.names_files or report.single:
         return own.fold(distinct, width)
-    files = sorted({file_names(report)[hit.file] for hit in hits})
+    files = sorted({names[hit.file] for hit in hits})
     place = files[0] if len(files) == 1 else counted(len(files), "file")
     found = own.fold(distinct, width - len(place) - 2)
     return [f"{place}: {found[0]}", *found[1:]] if found else [f"in {fitted(files, width - 3)}"]
@@ -96,4 +148,6 @@ def folded(ruling: Ruling, hits: Sequence[Hit], width: int, report: Report) -> l
 def needs_file_name(ruling: Ruling, hit: Hit, report: Report) -> bool:
     """Whether a change that is listed in full must say which file it is in."""
     in_consumer = look(ruling).table is TableName.IMPORTS
+    if look(ruling).is_of_set:
+        return False
     return (in_consumer or not report.single) and hit.subject != hit.file

@@ -24,6 +24,7 @@ class Look(NamedTuple):
     counts_files: bool = False  # the heading says in how many files the changes are
     names_files: bool = False  # the folded lines say in which files the changes are
     line_each: bool = False  # each folded line matters, so more are shown and the rest counted
+    is_of_set: bool = False  # its changes are whole packages, so it need not say which it is in
     sorting: str | None = None  # of its rows, if not the sheet's own
 
 

@@ -52,8 +52,8 @@ def _remark(note: Remark) -> str:
             )
         case Topic.STAYED_MANGLED:
             return f"{counted(note.count, 'name')} would expand without bound, and stayed mangled."
-        case Topic.WHEEL_REPLACED:
-            return f"{file} was not compared. Its users get {names[0]}, which stands for another."
+        case Topic.FIRST_RELEASE:
+            return f"{file}: {names[0]}. A first release has no past, so it was only checked."
         case Topic.IMAGES_SKIPPED:
             return (
                 f"{file}: {counted(note.count, 'image')} were not compared, because the snapshot "

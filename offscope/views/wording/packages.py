@@ -113,12 +113,14 @@ def labels(paths: Collection[str], among: Sequence[str] = ()) -> list[str]:
 
 
 def described(paths: Collection[str], among: Sequence[str], most: int = 2) -> str:
-    """`all 12 wheels`, `cp311 on Linux x86-64`, or `6 wheels: Windows x86-64, cp311 on macOS arm64`."""
+    """`all 12 wheels`, `cp311 on Linux x86-64`, or `6 wheels (Windows x86-64, macOS arm64)`."""
     total = counted(len(paths), noun_for(paths))
     if len(paths) == len(among) > 1:
         return f"both {noun_for(paths)}s" if len(paths) == 2 else f"all {total}"
     words = labels(paths, among)
-    return words[0] if len(paths) == 1 else f"{total} ({listed(words, most)})"
+    if len(paths) == 1:
+        return words[0]
+    return f"{total} ({listed(words, most)})" if most else total
 
 
 def tag(path: str) -> str:
@@ -127,6 +129,16 @@ def tag(path: str) -> str:
     if not name:
         return posixpath.basename(path)
     return name.variant if name.kind == "wheel" else f"{name.project}-{name.variant}".rstrip("-")
+
+
+def each_tagged(paths: Sequence[str]) -> dict[str, str]:
+    """By path, its `tag`, or its whole name where that does not tell it from the others."""
+    by_tag = grouped(paths, tag)
+    return {
+        path: own if len(alike) == 1 else posixpath.basename(path)
+        for own, alike in by_tag.items()
+        for path in alike
+    }
 
 
 def each_labelled(paths: Sequence[str]) -> dict[str, str]:

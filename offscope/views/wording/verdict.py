@@ -4,18 +4,36 @@ from pathlib import PureWindowsPath
 
 from offscope.diff.report import Report
 from offscope.diff.result import Unread
-from offscope.names.paths import without_tags
+from offscope.names.paths import package_root, without_tags
 from offscope.names.text import counted
 from offscope.views.wording import unchecked
 from offscope.views.wording.files import where
 
 
 def title(report: Report, arrow: str = "->") -> str:
-    return f" {arrow} ".join(side_names(report))
+    return ", ".join(filter(None, (f" {arrow} ".join(side_names(report)), extent(report))))
+
+
+def _has_packages(report: Report) -> bool:
+    return bool(report.packages or package_root(report.new.path.replace("\\", "/")))
+
+
+def extent(report: Report) -> str:
+    """How many packages it is about, or which one."""
+    if not _has_packages(report):
+        return ""
+    from offscope.views.wording import release
+
+    return release.extent(report)
 
 
 def side_names(report: Report) -> list[str]:
-    """The shortest ends of the two paths that tell them apart."""
+    """A project and its versions, or else the shortest ends of the two paths that tell them apart."""
+    if _has_packages(report):
+        from offscope.views.wording import release
+
+        if versions := release.side_names(report):
+            return versions
     # A Windows path may be written with either kind of slash.
     paths = [PureWindowsPath(build.path).parts or (".",) for build in report.builds]
     if len(paths) == 1:

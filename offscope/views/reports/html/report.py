@@ -8,12 +8,13 @@ from offscope.diff.rule import Hit, Ruling
 from offscope.grouping import grouped
 from offscope.model import Value
 from offscope.names.cxx import shortened
-from offscope.names.text import printable, signed_size, size_text
+from offscope.names.text import counted, printable, signed_size, size_text
 from offscope.sides import Side
 from offscope.views.reports.html.page import page, table, tag, text
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.findings import jump_to
 from offscope.views.sheets.gpus import GpuSheet
+from offscope.views.sheets.packages import PackageSheet
 from offscope.views.sheets.sheet import MARK_ROLES, Scope, Sheet, SheetRow
 from offscope.views.sheets.size import SizeSheet
 from offscope.views.wording import findings, verdict
@@ -32,6 +33,8 @@ def render(report: Report) -> str:
         _summary(report),
         *_findings(report),
     ]
+    if PackageSheet in sheets.present:
+        parts += _packages(PackageSheet(report, Scope()))
     if GpuSheet in sheets.present:
         parts += _gpus(GpuSheet(report, Scope()), bool(report.old))
     if SizeSheet in sheets.present:
@@ -102,6 +105,22 @@ def _rows(ruling: Ruling, sheets: Sheets) -> Value:
     # The last of a row is its name in full, if that was shortened.
     kept = [[*(line[n] for n in used), name] for line, name in zip(lines, whole, strict=True)]
     return {"titles": [titles[n] for n in used], "rows": kept}
+
+
+def _packages(sheet: PackageSheet) -> Iterator[str]:
+    """Those that agree are folded together."""
+    yield "<h2>Packages</h2>"
+    groups = grouped(sheet.rows, lambda row: sheet.group(row, "outcome"))
+    for state, rows in sorted(groups.items(), key=lambda item: item[1][0].mark == " "):
+        lines = (
+            tag("td", row.mark, MARK_ROLES[row.mark]) + tag("th", row.text) + tag("td", row.name)
+            for row in rows
+        )
+        title = f"{counted(len(rows), sheet.noun)}: {state}"
+        start = (
+            '<details class="library">' if rows[0].mark == " " else '<details class="library" open>'
+        )
+        yield f"{start}{tag('summary', title)}{table(['', 'for', 'file'], lines, title)}</details>"
 
 
 def _gpus(sheet: GpuSheet, paired: bool) -> Iterator[str]:

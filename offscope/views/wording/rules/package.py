@@ -29,7 +29,10 @@ _SHIFTS = {
 _SOURCES = {
     Source.HEADER: ("header", "Ship it again, or leave one that includes its successor."),
     Source.KERNEL: ("kernel source", "Ship it again, unless nothing compiles it at run time."),
-    Source.PYTHON: ("public Python module", "Ship it again, or leave one that imports its successor."),
+    Source.PYTHON: (
+        "public Python module",
+        "Ship it again, or leave one that imports its successor.",
+    ),
 }
 
 

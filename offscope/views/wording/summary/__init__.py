@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 
 from offscope.diff.report import Report
-from offscope.views.wording.summary import device, exports, loading, others
+from offscope.views.wording.summary import device, exports, loading, others, release
 from offscope.views.wording.summary.room import Room
 
 __all__ = ["LABEL", "Question", "Room", "labelled", "summary"]
@@ -14,6 +14,8 @@ LABEL = 10  # columns
 class Question(StrEnum):
     """The value is its label."""
 
+    WHEELS = "Wheels"
+    PACKAGES = "Packages"
     GPUS = "GPUs"
     LOADING = "Loading"
     EXPORTS = "Exports"
@@ -24,6 +26,8 @@ class Question(StrEnum):
 
 
 _ANSWERS: dict[Question, Callable[[Report, Room], Iterable[str]]] = {
+    Question.WHEELS: release.wheels,
+    Question.PACKAGES: release.other_packages,
     Question.GPUS: device.gpus,
     Question.LOADING: loading.loading,
     Question.EXPORTS: exports.exports,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from offscope.diff.report import Report
+from offscope.diff.rule import once_each
 from offscope.diff.tallies import Move
 from offscope.model import File
 from offscope.names.text import counted
@@ -69,6 +70,6 @@ def _under_the_same_name(report: Report) -> str:
 
 
 def hidden(report: Report, room: Room) -> Iterator[str]:
-    hits = (hit for ruling in report.rulings if ruling.is_quiet for hit in ruling.hits)
+    hits = (hit for ruling in report.rulings if ruling.is_quiet for hit in once_each(ruling.hits))
     if count := sum(hit.count or 1 for hit in hits):
         yield f"{counted(count, 'harmless symbol change')} ({room.lister} lists them)"

@@ -31,5 +31,7 @@ def _rows(report: Report, room: Room) -> Iterator[str]:
         texts = [f"{which}: {state}" for which, state in longest_first]
         lines.append(next((text for text in texts if len(text) <= room.width), texts[-1]))
     if len(lines) > _ROWS:
-        lines[_ROWS - 1 :] = [f"and {len(lines) - _ROWS + 1} more groups ({room.lister} lists them)"]
+        lines[_ROWS - 1 :] = [
+            f"and {len(lines) - _ROWS + 1} more groups ({room.lister} lists them)"
+        ]
     yield from lines
