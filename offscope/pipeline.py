@@ -7,14 +7,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from offscope import snapshot
+from offscope import narrowing, snapshot
 from offscope.model import Build, Depth, File, Gap, Image
+from offscope.names.paths import INDEX_PREFIX, package_root
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
+from offscope.parsers.cache import on_disk
 from offscope.parsers.code.kernels import DECODABLE
 from offscope.parsers.inputs import InputReader, comparable, reopened
 from offscope.parsers.large import LargeFile, large_files
@@ -27,10 +29,18 @@ from offscope.parsers.workers import Workers
 from offscope.request import Options, Progress, Request, Source
 
 if TYPE_CHECKING:
+    from offscope.diff.notes import Note
     from offscope.diff.policy import Policy
     from offscope.diff.report import Report
+    from offscope.index.reading import IndexReader
 
 _PAUSE = 0.05  # seconds between two reports of progress
+
+
+class Sides(NamedTuple):
+    old: Source | Build | None
+    new: Source | Build
+    notes: tuple[Note, ...] = ()  # why there is no old side after all
 
 
 class Reader:
@@ -52,16 +62,18 @@ class Reader:
         hash_all: bool = True,
     ) -> None:
         options = options or Options()
-        self._max_size, self._progress = options.max_size, progress
+        self._options, self._max_size, self._progress = options, options.max_size, progress
         self._builds = {} if builds is None else builds
         self._known = Known(store, min(options.depth or Depth.KERNELS, Depth.KERNELS))
         self._hash_all = hash_all
         for path, build in list(self._builds.items()):
-            if build.depth < self._known.depth:
+            # Which wheels of an index were read depends on what they were compared with.
+            if build.depth < self._known.depth or path.startswith(INDEX_PREFIX):
                 del self._builds[path]
         self.workers = Workers(options.jobs, options.max_size, self._known)
         self._sizes: dict[str, int] = {}
         self._large: dict[str, list[LargeFile]] = {}
+        self._left_out: dict[str, set[str]] = {}  # by input, the packages that are not opened
         self._begun: dict[str, InputReader] = {}
         self._told = 0.0
 
@@ -74,9 +86,24 @@ class Reader:
     def expect(self, paths: Iterable[str | None]) -> None:
         """So that the progress has a total, and the large files of all are read at the same time."""
         unread = [p for p in dict.fromkeys(paths) if p and p not in (*self._builds, *self._large)]
-        self._large |= {path: large_files(path, self._known.depth) for path in unread}
-        self._sizes |= {path: _size_on_disk(path) for path in unread if self._progress}
-        self.workers.expect(file for path in unread for file in self._large[path])
+        unread = [path for path in unread if not path.startswith(INDEX_PREFIX)]
+        for path in filter(self._is_narrowed, unread):
+            self._left_out[path] = narrowing.unwanted(path, narrowing.matching(self._options.only))
+        self._announce(unread)
+
+    def _announce(self, paths: list[str]) -> None:
+        for path in paths:
+            left_out = self._left_out.setdefault(path, set())
+            large = large_files(on_disk(path), self._known.depth)
+            self._large[path] = [file for file in large if package_root(file.label) not in left_out]
+            if self._progress:
+                self._sizes[path] = _size_on_disk(on_disk(path), left_out)
+        self.workers.expect(file for path in paths for file in self._large[path])
+
+    def _is_narrowed(self, path: str) -> bool:
+        """`--only` is about the builds themselves, and not about what is given along with them."""
+        options = self._options
+        return bool(options.only) and path not in (*options.consumers, *options.link_inputs)
 
     def tell(self, text: str) -> None:
         if self._progress:
@@ -101,13 +128,57 @@ class Reader:
         if path in self._begun or path in self._builds:
             return
         large = self._large.get(path, [])
-        labels = {file.label for file in large}
+        labels = {file.label for file in large} | self._left_out.get(path, set())
         reader = InputReader(path, self._known, self._max_size, self._tell_now_and_then, labels)
         self._begun[path] = reader
         if not any(file.named for file in large):
             reader.walk(as_snapshot)
 
     def read(self, path: str) -> Build:
+        if path.startswith(INDEX_PREFIX) and path not in self._builds:
+            self._builds[path] = self._index().whole(path)
+        build = self._read(path)
+        return narrowing.only(build, self._options.only) if self._is_narrowed(path) else build
+
+    def beside(self, path: str, build: Build) -> Build:
+        """What is installed along with `build`. Of a release on an index, only the wheels that fit."""
+        if path.startswith(INDEX_PREFIX):
+            return self._index().beside(path, build)
+        return self._read(path)
+
+    def resolved(self, old: Source | Build | None, new: Source | Build) -> Sides:
+        """Fetches what `pypi:` names. Which release and which wheels depends on the other side."""
+        if _is_on_index(old) and isinstance(old, Source):
+            new = self._kept(new, self.read(new.path)) if _is_on_index(new) else new
+            found = self._index().predecessor(old.path, self.side(new))
+            if not isinstance(found, Build):
+                return Sides(None, new, (found,))
+            old = self._kept(old, found)
+        elif old and _is_on_index(new):
+            new = self._kept(new, self._index().successor(new.path, self.side(old, is_old=True)))
+        return Sides(old, new)
+
+    def _kept(self, source: Source | Build, build: Build) -> Source:
+        """Under the path that names its version, since `pypi:NAME` may stand for both sides."""
+        assert isinstance(source, Source)
+        self._builds[build.path] = build
+        return source._replace(path=build.path)
+
+    def _index(self) -> IndexReader:
+        from offscope.index.reading import IndexReader
+
+        return IndexReader(self._options, self._read_cached, self._progress or (lambda _: None))
+
+    def _read_cached(self, path: str, wheels: list[str]) -> Build:
+        """The cache may hold more wheels of that release, from other runs."""
+        earlier = self._builds.pop(path, None)
+        self._left_out[path] = narrowing.unwanted(on_disk(path), wheels.__contains__)
+        self._announce([path])
+        build = narrowing.only_these(self._read(path), wheels)
+        self._builds[path] = earlier or build
+        return build
+
+    def _read(self, path: str) -> Build:
         if path not in self._builds:
             self.expect([path])
             self._begin(path)
@@ -117,27 +188,35 @@ class Reader:
                     self._begin(other)
             large = self._large.get(path, [])
             apart = [self.workers.read(f, partial(self._tell_now_and_then, f.label)) for f in large]
-            self._builds[path] = self._begun.pop(path).finish(apart, self._hash_all)
+            build = self._begun.pop(path).finish(apart, self._hash_all)
+            self._builds[path] = narrowing.with_listed(build, self._left_out.get(path, ()))
         return self._builds[path]
 
-    def side(self, source: Source | Build) -> Build:
+    def side(self, source: Source | Build, is_old: bool = False) -> Build:
         if isinstance(source, Build):
             return source
-        build = self.read(source.path)
+        if is_old and self._is_narrowed(source.path):
+            build = narrowing.only(self._read(source.path), self._options.only, may_be_empty=True)
+        else:
+            build = self.read(source.path)
         if files := tuple(file for file in build.files if file.path == source.member):
             build = replace(build, path=f"{build.path}/{source.member}", files=files, single=True)
-        return replace(build, logs=_logs_in(self.read(source.log))) if source.log else build
+        return replace(build, logs=_logs_in(self._read(source.log))) if source.log else build
 
     def comparable(self, old: Build, new: Build) -> tuple[Build, Build]:
         return comparable(old, new, self._known.hashes)
 
 
-def _size_on_disk(path: str) -> int:
+def _is_on_index(side: Source | Build | None) -> bool:
+    return isinstance(side, Source) and side.path.startswith(INDEX_PREFIX)
+
+
+def _size_on_disk(path: str, left_out: set[str]) -> int:
     inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
-    total = 0
+    skipped, total = {os.path.join(path, *label.split("/")) for label in left_out}, 0
     for each in inside if os.path.isdir(path) else [os.path.realpath(path)]:
         with suppress(OSError):  # The read will say what is wrong with it.
-            total += os.lstat(each).st_size
+            total += 0 if each in skipped else os.lstat(each).st_size
     return total
 
 
@@ -187,17 +266,23 @@ def run(
     # Builds that are kept will be compared again, with files that do not exist yet.
     with Reader(options, progress, builds, store, hash_all=builds is not None) as reader:
         reader.expect((*sources, *options.consumers, *options.link_inputs))
-        old = reader.side(request.old) if request.old else None
-        new = reader.side(request.new)
+        before, after, notes = reader.resolved(request.old, request.new)
+        old = reader.side(before, is_old=True) if before else None
+        new = reader.side(after)
         if old:
             old, new = reader.comparable(old, new)
-        consumers = [reader.read(path) for path in dict.fromkeys(options.consumers)]
+        consumers = [reader.beside(path, new) for path in dict.fromkeys(options.consumers)]
         inputs = [reader.read(path) for path in dict.fromkeys(options.link_inputs)]
         for given in sides:
             if store and isinstance(given, Build) and _needs_bytes(given, store):
                 Reader(store=store).read(given.path)
         reader.tell("comparing")
-        return analyse(old, new, consumers, policy, store.walk if store else no_decoder, inputs)
+        report = analyse(old, new, consumers, policy, store.walk if store else no_decoder, inputs)
+        return replace(report, notes=(*notes, *report.notes)) if notes else report
+
+
+def _can_be_read_again(path: str) -> bool:
+    return os.path.isfile(on_disk(path)) or os.path.isdir(on_disk(path))
 
 
 def _images(build: Build) -> Iterator[Image]:
@@ -208,7 +293,7 @@ def _needs_bytes(build: Build, store: Store) -> bool:
     """A build that was loaded earlier has no bytes with it. They go by hash, so none can be stale."""
     images = (image for image in _images(build) if image.format in DECODABLE)
     lacking = any(i not in store and not all(k.body for k in i.kernels) for i in images)
-    return lacking and (os.path.isfile(build.path) or os.path.isdir(build.path))
+    return lacking and _can_be_read_again(build.path)
 
 
 def with_bodies(build: Build, store: Store) -> Build:
@@ -227,7 +312,7 @@ def with_bodies(build: Build, store: Store) -> Build:
 
 def fetch(path: str, file: File, max_size: int | None = None) -> Window | None:
     """A private copy of a binary's bytes. None for a snapshot, or if the input has changed."""
-    if not (os.path.isfile(path) or os.path.isdir(path)):
+    if not _can_be_read_again(path):
         return None
     with suppress(*FAULTS), reopened(path, file, max_size) as data:
         return data and spool(Stream(data).read, Budget(max(data.size, 1)), "the file")

@@ -24,6 +24,8 @@ class Options(NamedTuple):
     fail_on: "Gate | None" = None
     max_size: int | None = None
     link_inputs: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()  # globs on the file names of the packages that are to be read
+    index_url: str | None = None  # for `pypi:`
     jobs: int | None = 1  # processes; None for one on each core
     # How far to read a build that is checked alone; None for all that reports and sheets can show.
     # A comparison, or a policy that requires GPUs or targets, reads everything whatever this says.

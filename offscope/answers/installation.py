@@ -100,7 +100,7 @@ def narrowed(build: Build, roots: Container[str]) -> Build:
     def is_kept(file: File) -> bool:
         return package_root(file.path) in roots or file.format == "directory"
 
-    return _part(build, list(filter(is_kept, build.files)))
+    return replace(_part(build, list(filter(is_kept, build.files))), partial=True)
 
 
 def taken_out(build: Build, root: str) -> Build:

@@ -10,7 +10,7 @@ from offscope.cli.declaration import GATE_STATUS, Command
 _DESCRIPTION = (
     "What changed between two builds of a GPU or OpenCL library, and whom it will hurt. "
     "A PATH is a binary, container, device image, build log, snapshot, directory or package; "
-    "- is standard input."
+    "- is standard input, and pypi:NAME or pypi:NAME==VERSION the wheels of a published release."
 )
 
 

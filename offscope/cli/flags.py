@@ -74,6 +74,17 @@ LOGS = (
 )
 READING = (
     Flag(
+        "--only",
+        action="append",
+        metavar="GLOB",
+        help="only the packages whose file names match, on both sides; repeatable",
+    ),
+    Flag(
+        "--index-url",
+        metavar="URL",
+        help="the index for pypi:; default: PIP_INDEX_URL, else UV_DEFAULT_INDEX, else PyPI",
+    ),
+    Flag(
         "-j",
         "--jobs",
         type=_count,

@@ -112,6 +112,8 @@ def _hold_to_the_policy(
         for own in each_package:
             unmet += attribution.each_named(unmet_requirements(apart, own.build, [own]), own)
     judge.take(REQUIRED, unmet)
+    if any(build.partial for build in report.builds):
+        return  # An entry may be for a package that was left out.
     testable = [entry for entry in judge.unused_entries() if report.old or RULES[entry.rule].alone]
     judge.take(STALE, stale_entries(testable, policy.label or "", [*report.builds, *consumers]))
 

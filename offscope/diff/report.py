@@ -120,12 +120,19 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return [link for changes in self.installations for link in changes.links]
 
     @cached_property
+    def _tallied(self) -> list[Pair]:
+        """A new package of a set was only checked, so nothing in it counts as added."""
+        if not (self.old and self.packages):
+            return self.pairs
+        return [pair for pair in self.pairs if self._homes[pair.path].old]
+
+    @cached_property
     def exports(self) -> ExportTally:
-        return ExportTally(self.pairs, self.rulings)
+        return ExportTally(self._tallied, self.rulings)
 
     @cached_property
     def kernels(self) -> KernelTally:
-        return KernelTally(self.pairs, Recorded.CODE not in self.given.lacking)
+        return KernelTally(self._tallied, Recorded.CODE not in self.given.lacking)
 
     @cached_property
     def growth(self) -> Growth:

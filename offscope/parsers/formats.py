@@ -76,6 +76,7 @@ FORMATS = (
     Format("pe", "host", "host.pe", rb"MZ(?=.{0,62}\0|.{0,61}\Z)", ".dll"),
     Format("intel-archive", "image", "images.intel_archive", rb"!<arch>\n(?:pad_\d|(?:32|64)\.\w)", ".ar", True),
     Format("deb", "package", "packages.deb", rb"!<arch>\ndebian-binary"),
+    Format("rpm", "package", "packages.rpm", rb"\xed\xab\xee\xdb[\x03\x04]"),
     Format("ar", "archive", "host.ar", rb"!<(?:arch|thin)>\n", ".a"),
     Format("offload-binary", "container", "containers.offload_binary", rb"\x10\xff\x10\xad"),
     Format("syclbin", "container", "containers.syclbin", rb"IBYS"),

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 
 from offscope.grouping import grouped
 from offscope.model import Build, Depth, File, Gap, Image, Package, Recorded
+from offscope.names.paths import package_root
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Known, forget_shared_values
+from offscope.parsers.cache import on_disk
 from offscope.parsers.device import OnImage
 from offscope.parsers.disk import Hashes, check_current, digest_of, is_stamp
 from offscope.parsers.limits import Budget
@@ -98,7 +100,7 @@ class InputReader:
         if self._intercepted:
             return self._intercepted
         walk, files = self._walk, self._files | {file.path: file for file in apart}
-        is_package = not walk.single and not os.path.isdir(self._path)
+        is_package = not walk.single and not os.path.isdir(on_disk(self._path))
         for part in walk.parts:
             # Their numbers shift between builds; only the file that lists them pairs them right.
             if part in files and files[part].format not in _LISTING_OTHERS:
@@ -115,12 +117,14 @@ class InputReader:
             from offscope.parsers.containers.kpack import with_packs_found
 
             found = with_packs_found(found)
+        # The walk has counted each package that it opened, with all its members.
+        unopened = (file for file in apart if not package_root(file.path))
         return Build(
             path=path_text(self._path),
             files=_with_copies(found),
             single=walk.single,
             packages=_packages(self._metadata, walk.name),
-            size=walk.size + (0 if is_package else sum(file.packed_size or 0 for file in apart)),
+            size=walk.size + (0 if is_package else sum(file.packed_size or 0 for file in unopened)),
             packed=is_package,
             formats=formats.NAMES,
             records=tuple(fact.value for fact in Recorded),

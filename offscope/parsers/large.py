@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import xxhash
 
 from offscope.model import Depth
+from offscope.names.paths import package_root
 from offscope.names.text import path_text
 from offscope.parsers.disk import Hashes, digest_of, opened
 from offscope.parsers.formats import binary_format
@@ -108,12 +109,14 @@ def _in_folder(root: str) -> Iterator[LargeFile]:
         subfolders[:] = [name for name in subfolders if not SKIPPED_FOLDERS.fullmatch(name)]
         for path in (os.path.join(folder, name) for name in names):
             status = os.lstat(path)
-            if (
-                stat.S_ISREG(status.st_mode)
-                and status.st_size >= _LARGE
-                and _stands_alone(_head(path))
-            ):
-                label = path_text(os.path.relpath(path, root).replace(os.sep, "/"))
+            if not stat.S_ISREG(status.st_mode) or status.st_size < _LARGE:
+                continue
+            label = path_text(os.path.relpath(path, root).replace(os.sep, "/"))
+            if label.endswith(".whl") and package_root(label) == label:
+                with suppress(*FAULTS):
+                    members = list(_in_zip(path))
+                    yield from (own._replace(label=f"{label}/{own.label}") for own in members)
+            elif _stands_alone(_head(path)):
                 yield LargeFile(label, path, status.st_size, status.st_size)
 
 

@@ -15,6 +15,7 @@ from offscope.model import File, Gap, Reason
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Sibling
+from offscope.parsers.cache import on_disk
 from offscope.parsers.disk import opened
 from offscope.parsers.limits import DEPTH, ENTRIES, Budget
 from offscope.parsers.packages.base import (
@@ -38,6 +39,7 @@ from offscope.parsers.window import Malformed, OverLimit, ReadError, Unreadable,
 SKIPPED_FOLDERS = re.compile(r"\.(git|hg|svn|offscope-.*)")
 # Nine in ten files of an environment are these.
 _SOURCES = (".h", ".hpp", ".cuh", ".inl", ".py", ".pyi", ".pyc")
+_LINKING_OUT = ("deb", "rpm")  # Their links may lead to the files of other packages.
 _UNCOLLECTED = 1 << 20  # bytes
 FAULTS = (ReadError, OSError, MemoryError)
 """What the input or the machine can do wrong. Any other exception is a bug."""
@@ -95,6 +97,7 @@ class Walk:
         but: Container[str] = (),
         opens_sources: bool = True,
     ) -> None:
+        path = on_disk(path)
         self._but, self._opens_sources = but, opens_sources
         self._path, self._budget, self._only = path, budget, only
         self.name = "<stdin>" if path == "-" else path_text(os.path.basename(os.path.abspath(path)))
@@ -278,7 +281,9 @@ class Walk:
         # A package inside another was packed once more.
         share = blob.packed_size / blob.data.size
         read = partial(found.read, blob.data)
-        return self._members(blob.path, prefix, read, depth, share, own=found.name != "deb")
+        return self._members(
+            blob.path, prefix, read, depth, share, own=found.name not in _LINKING_OUT
+        )
 
     def _members(
         self,

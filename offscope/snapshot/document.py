@@ -10,6 +10,7 @@ from offscope.model import (
 
 SCHEMA = "offscope.inspect/1"
 SCHEMA_WITH_HASHES = "offscope.inspect/2"  # a snapshot that has a table of `hashes`
+SCHEMA_OF_SET = "offscope.inspect-set/1"  # one whose packages share rows; it has `hashes` too
 
 
 class Document(Record, frozen=True, kw_only=True):

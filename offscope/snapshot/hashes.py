@@ -41,6 +41,8 @@ def table_for(build: Build, text: str) -> dict[str, str]:
 
 
 def with_keys(text: str, table: dict[str, str]) -> str:
+    if not table:
+        return text
     keys = {part: f"<<{key}>>" for key, part in table.items()}
     # The longest first, since one part may begin with another.
     pattern = "|".join(map(re.escape, sorted(keys, key=len, reverse=True)))

@@ -14,7 +14,7 @@ from offscope.model import (
 )
 from offscope.names.text import file_text
 from offscope.snapshot import hashes
-from offscope.snapshot.document import SCHEMA, SCHEMA_WITH_HASHES, Document
+from offscope.snapshot.document import SCHEMA, SCHEMA_OF_SET, SCHEMA_WITH_HASHES, Document
 
 _SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 
@@ -28,6 +28,18 @@ def is_snapshot(ends: bytes) -> bool:
     text = file_text(ends).lstrip()
     # Under a merge marker or a comment, it is a damaged one.
     return bool(_SCHEMA.search(text if text.startswith("{") else text[:200]))
+
+
+def _document(schema: str, text: str) -> Document:
+    table = {} if schema == SCHEMA else msgspec.json.decode(text, type=_Hashes).hashes
+    if table or schema == SCHEMA_WITH_HASHES:
+        text = hashes.without_keys(text, table)
+    if schema == SCHEMA_OF_SET:
+        from offscope.snapshot.sharing import unfolded
+
+        # By way of JSON, since that is where the types of the records are checked.
+        return msgspec.json.decode(msgspec.json.encode(unfolded(text)), type=Document)
+    return msgspec.json.decode(text, type=Document)
 
 
 def parse(path: str, raw: bytes) -> Build:
@@ -46,14 +58,12 @@ def parse(path: str, raw: bytes) -> Build:
         return failed(
             "unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one"
         )
-    if schema not in (SCHEMA, SCHEMA_WITH_HASHES):
+    if schema not in (SCHEMA, SCHEMA_WITH_HASHES, SCHEMA_OF_SET):
         return failed(
             "unsupported", f"a snapshot from a newer offscope ({schema}); upgrade to read it"
         )
     try:
-        if schema == SCHEMA_WITH_HASHES:
-            text = hashes.without_keys(text, msgspec.json.decode(raw, type=_Hashes).hashes)
-        document = msgspec.json.decode(text, type=Document)
+        document = _document(schema, text)
     except KeyError as error:
         return failed("malformed", f"the snapshot is damaged: its table of hashes lacks {error}")
     except (msgspec.DecodeError, RecursionError) as error:

@@ -17,8 +17,8 @@ from offscope.model import (
 )
 from offscope.names.stable import stable, stable_keys
 from offscope.names.text import natural
-from offscope.snapshot import hashes
-from offscope.snapshot.document import SCHEMA, SCHEMA_WITH_HASHES, Document
+from offscope.snapshot import hashes, sharing
+from offscope.snapshot.document import SCHEMA, SCHEMA_OF_SET, SCHEMA_WITH_HASHES, Document
 
 _NOT_ASCII = re.compile(r"[^\0-~]+")
 _MOVING = ("unit", "size", "stored_size", "sha256", "code")
@@ -148,11 +148,14 @@ def dump(build: Build) -> bytes:
     """JSON with one row per line."""
     lines: list[bytes] = []
     build = replace(build, size=None, packed=False)
-    _write(_document(build, [_settled(file) for file in build.files]), b"", b"", lines, 0)
+    document = _document(build, [_settled(file) for file in build.files])
+    of_set = sharing.folded(document)
+    _write(of_set or document, b"", b"", lines, 0)
     text = b"\n".join(lines).decode() + "\n"
-    if table := hashes.table_for(build, text):
+    if (table := hashes.table_for(build, text)) or of_set:
+        schema = SCHEMA_OF_SET if of_set else SCHEMA_WITH_HASHES
         rows = ",\n".join(f'  "{key}": "{part}"' for key, part in table.items())
-        head = f'{{"schema": "{SCHEMA_WITH_HASHES}",\n "hashes": {{\n{rows}\n }},\n'
+        head = f'{{"schema": "{schema}",\n "hashes": {{\n{rows}\n }},\n'
         text = head + hashes.with_keys(text.partition(",")[2], table)
     return text.encode()
 

@@ -35,6 +35,8 @@ def options_of(arguments: Namespace) -> Options:
         fail_on=arguments.fail_on,
         max_size=arguments.max_size,
         link_inputs=tuple(arguments.link_input or ()),
+        only=tuple(arguments.only or ()),
+        index_url=arguments.index_url,
         jobs=arguments.jobs,
     )
 

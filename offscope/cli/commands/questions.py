@@ -138,7 +138,10 @@ def code(arguments: Namespace) -> int:
     # A kernel that was renamed is in an image that the selection does not take.
     store = Store(Selection(None if paired else arguments.kernel, arguments.target).takes_image)
     with reading(arguments, store) as reader:
-        builds = [reader.side(source) for source in sources_of(arguments)]
+        *old, new = sources_of(arguments)
+        sides = reader.resolved(old[0] if old else None, new)
+        builds = [reader.side(source) for source in (sides.old, sides.new) if source]
+    paired = len(builds) > 1
     status = report_gaps([gap for build in builds for gap in gaps_of(build)])
     rows = list(
         kernel_view.chosen_rows(builds[0] if paired else None, builds[-1], selection, store)

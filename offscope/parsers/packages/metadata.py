@@ -139,7 +139,7 @@ def _debian(root: str, control: str) -> Package:
     glibc = re.search(r"libc6 \(>= ([\d.]+)", depends)
     return Package(
         root=root,
-        kind="deb",
+        kind="rpm" if fields.get("Format") == "rpm" else "deb",  # See `rpm.py`.
         requires=_needed(requirements),
         glibc=glibc and glibc[1],
         name=_folded(fields.get("Package", "")),

@@ -10,7 +10,7 @@ from offscope.parsers.text.stand_ins import lfs_gap
 from offscope.parsers.window import ReadError, Window
 
 PACKAGE_NAME = re.compile(
-    r"\.(whl|zip|conda|deb|nupkg|tar|t[gx]z|tbz2?|tzst|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE
+    r"\.(whl|zip|conda|deb|rpm|nupkg|tar|t[gx]z|tbz2?|tzst|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE
 )
 _COMPRESSED_NAME = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 

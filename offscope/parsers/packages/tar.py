@@ -13,7 +13,7 @@ _LONGEST_HEADER = 4 << 20
 _READ_AHEAD = 8 << 10
 
 
-class _Compressed(Stream):
+class CompressedStream(Stream):
     """From Python 3.12 on, gzip asks for 128 KiB at once, which would hide a member's share."""
 
     def read(self, size: int = -1) -> bytes:
@@ -47,7 +47,7 @@ class _Source:
 
 
 def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
-    stream = _Compressed(data) if compression_of(data) else Stream(data)
+    stream = CompressedStream(data) if compression_of(data) else Stream(data)
     source: Any = _Source(unpacked(data, stream))
     try:
         archive = tarfile.TarFile(fileobj=source, encoding="utf-8")

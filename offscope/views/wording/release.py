@@ -62,11 +62,16 @@ def rows(report: Report, most: int = 2) -> Iterator[tuple[str, str]]:
         key=lambda own: (-own.summary.breaking, -own.has_gaps, -own.summary.warning, bool(own.old)),
     )
     olds = list(dict.fromkeys(pair.old for pair in report.packages if pair.old))
-    for (is_there, said), alike in grouped(
-        worst_first, lambda own: (bool(own.new), state(own, report))
-    ).items():
-        among = list(_paths(report).values()) if is_there else olds
-        yield packages.described({own.path for own in alike}, among, most), said
+    groups = grouped(worst_first, lambda own: (bool(own.new), state(own, report)))
+    for number, ((is_there, said), alike) in enumerate(groups.items(), 1):
+        among, paths = (
+            list(_paths(report).values()) if is_there else olds,
+            {own.path for own in alike},
+        )
+        if is_there and number == len(groups) > 1 and len(paths) > 1:
+            yield f"the other {counted(len(paths), packages.noun_for(paths))}", said
+        else:
+            yield packages.described(paths, among, most), said
 
 
 def line(outcome: PackageOutcome, report: Report) -> str:

@@ -1,0 +1,1 @@
+"""`pypi:` as a path. Nothing else in offscope uses the network."""

@@ -1,0 +1,105 @@
+"""From a `pypi:` path to wheels in the cache."""
+
+import posixpath
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from packaging.utils import InvalidName, canonicalize_name
+from packaging.version import InvalidVersion, Version
+from pypi_simple import DistributionPackage
+
+from offscope.diff.packages import Names
+from offscope.grouping import grouped
+from offscope.index import choice
+from offscope.index.client import FetchError, Index
+from offscope.model import File
+from offscope.names.paths import INDEX_PREFIX
+from offscope.names.text import listed
+from offscope.parsers.cache import on_disk
+from offscope.platforms.packages import package_name
+from offscope.request import Progress
+
+
+class NoPast(FetchError):
+    """The index has no release before the one that it is to be compared with."""
+
+
+class Release(NamedTuple):
+    path: str  # `pypi:NAME==VERSION`, as the index has it
+    wheels: dict[str, DistributionPackage]  # by file name
+
+    @property
+    def names(self) -> Names:
+        return {file: name for file in self.wheels if (name := package_name(file))}
+
+    def listed_only(self, file_name: str) -> File:
+        """It stands for a wheel that was not downloaded."""
+        digest = self.wheels[file_name].digests.get("sha256", "")
+        return File(path=file_name, format="other", sha256=digest)
+
+
+def find(index: Index, path: str, before: Names) -> Release:
+    """Without a version it is the newest, or the newest that is older than the packages `before`."""
+    project, wanted = _parsed(path)
+    files = index.files(project)
+    is_own = any(name.project == project for name in before.values())
+    if files is None:
+        # A name that the other side does not bear is more likely misspelt than new.
+        problem = NoPast if is_own and not wanted else FetchError
+        raise problem("missing", f"{index.name} has no project of this name")
+    by_version = _wheels_by_version(files, project)
+    usable = {
+        v: kept for v, own in by_version.items() if (kept := [w for w in own if not w.is_yanked])
+    }
+    below = choice.version_of(project, before)
+    version = wanted or choice.newest(usable, below)
+    if not version:
+        older = f" that is older than {below}" if below else ""
+        problem = NoPast if is_own else FetchError
+        raise problem("missing", f"{index.name} has no final release with wheels{older}")
+    if version not in by_version:
+        known = listed([str(each) for each in sorted(usable, reverse=True)], 4) or "none"
+        raise FetchError("missing", f"{index.name} has no wheels of this version; it has {known}")
+    # A release that was yanked whole is still given to one who names it, as installers do.
+    wheels = usable.get(version) or by_version[version]
+    spelled = next(each for each in by_version if each == version)
+    return Release(f"{INDEX_PREFIX}{project}=={spelled}", {w.filename: w for w in wheels})
+
+
+def _parsed(path: str) -> tuple[str, Version | None]:
+    project, pinned, version = path.removeprefix(INDEX_PREFIX).partition("==")
+    try:
+        return canonicalize_name(project, validate=True), Version(version) if pinned else None
+    except (InvalidName, InvalidVersion):
+        raise FetchError("malformed", "write it as pypi:NAME or pypi:NAME==VERSION") from None
+
+
+def _wheels_by_version(
+    files: Iterable[DistributionPackage], project: str
+) -> dict[Version, list[DistributionPackage]]:
+    def version(file: DistributionPackage) -> Version | None:
+        # The name becomes a path in the cache, so it must not lead anywhere else.
+        if posixpath.basename(file.filename) != file.filename or set(file.filename) & set("\\:\0"):
+            return None
+        name = package_name(file.filename)
+        is_wheel = name and name.kind == "wheel" and name.project == project
+        return Version(name.version) if name and is_wheel else None
+
+    return {found: own for found, own in grouped(files, version).items() if found}
+
+
+def download(
+    index: Index, release: Release, chosen: list[str], tell: Callable[[Progress], None]
+) -> None:
+    sizes = [release.wheels[name].size for name in chosen]
+    total = sum(filter(None, sizes)) if all(sizes) else 0  # Not every index gives sizes.
+    done, text = 0, ""
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        tell(Progress(text, min(done, total), total))
+
+    for number, name in enumerate(chosen, 1):
+        text = f"downloading {number} of {len(chosen)}: {name}"
+        index.download(release.wheels[name], on_disk(release.path), advance)

@@ -1,0 +1,59 @@
+"""`--only`: the packages of a build whose file names match."""
+
+import os
+import posixpath
+from collections.abc import Callable, Collection, Sequence
+
+from msgspec.structs import replace
+
+from offscope.answers.installation import lone_package, narrowed, packages_in
+from offscope.model import Build, File, Gap
+from offscope.names.globs import matches
+from offscope.names.paths import package_root
+from offscope.names.text import path_text
+
+
+def matching(globs: Sequence[str]) -> Callable[[str], bool]:
+    return lambda path: any(matches(posixpath.basename(path), glob) for glob in globs)
+
+
+def unwanted(folder: str, is_wanted: Callable[[str], bool]) -> set[str]:
+    """The package files in a folder that need not be opened, by their paths in it."""
+    paths = (os.path.join(place, name) for place, _, names in os.walk(folder) for name in names)
+    labels = (path_text(os.path.relpath(path, folder).replace(os.sep, "/")) for path in paths)
+    return {label for label in labels if package_root(label) == label and not is_wanted(label)}
+
+
+def with_listed(build: Build, paths: Collection[str]) -> Build:
+    """The packages that were not opened are there by name, so its folder does not count as empty."""
+    if not paths:
+        return build
+    files = [file for file in build.files if not _says_empty(file)]
+    files += [File(path=path, format="other", sha256="") for path in paths]
+    return replace(build, files=tuple(sorted(files, key=lambda file: file.path)))
+
+
+def _says_empty(file: File) -> bool:
+    return file.format == "directory" and all(gap.reason == "empty" for gap in file.gaps)
+
+
+def only_these(build: Build, paths: Collection[str]) -> Build:
+    """Of a folder in the cache, which need not exist if nothing was wanted of it."""
+    files = tuple(file for file in build.files if paths and not _says_empty(file))
+    return replace(narrowed(replace(build, files=files, single=False), paths), partial=False)
+
+
+def only(build: Build, globs: Sequence[str], may_be_empty: bool = False) -> Build:
+    """An old release may well have no package for a platform, but then it must have some for others."""
+    if not build.readable:
+        return build
+    lone, is_wanted = lone_package(build), matching(globs)
+    names = [lone[0]] if lone else list(packages_in(build))
+    if chosen := set(filter(is_wanted, names)):
+        return build if lone else narrowed(build, chosen)
+    if may_be_empty and (names or build.from_index):
+        return narrowed(build, ())
+    gap = Gap("members", "missing", f"no package in it matches --only {' or '.join(globs)}")
+    name = posixpath.basename(build.path.rstrip("/"))
+    files = (File(path=name, format="directory", gaps=(gap,)),)
+    return replace(build, files=files, packages=(), single=False)
