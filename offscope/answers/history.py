@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from offscope.answers.answers import answers_of, gpu_libraries, highest_floors
+from offscope.answers.installation import export_count, packages_in
 from offscope.answers.running.survey import GpuAnswer, for_every_gpu
 from offscope.model import Build, Record
 from offscope.names.paths import is_vendored
@@ -27,6 +28,7 @@ class ReleaseFacts(Record, frozen=True, kw_only=True):
     kernels: int
     size: int | None = None
     packed: bool = False
+    packages: tuple[str, ...] = ()  # their paths, where it is a set
 
 
 def release_of(build: Build) -> ReleaseFacts:
@@ -40,6 +42,7 @@ def release_of(build: Build) -> ReleaseFacts:
     images = [image for library in own for image in library.images]
     floors = highest_floors(installations)
     files = [file for file in build.files if not (file.copy_of or is_vendored(file.path))]
+    packages = packages_in(build)
     return ReleaseFacts(
         path=build.path,
         complete=not any(file.gaps for file in build.files),
@@ -49,10 +52,11 @@ def release_of(build: Build) -> ReleaseFacts:
         targets=tuple(sorted({image.target for image in images} - {""}, key=natural)),
         lowest_driver={v.value: lowest for v in Vendor if (lowest := _lowest_driver(answers, v))},
         floors={scale.value: str(floors[scale].version) for scale in Platform if scale in floors},
-        exports=sum(len(file.exports) for file in files or build.files),
+        exports=export_count(files or build.files),
         kernels=len({stable(kernel.name) for image in images for kernel in image.kernels}),
         size=build.size,
-        packed=build.packed,
+        packed=build.packed or bool(packages),
+        packages=tuple(packages),
     )
 
 

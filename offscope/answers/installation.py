@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from offscope.grouping import grouped
 from offscope.model import Build, File
-from offscope.names.paths import package_root
+from offscope.names.paths import local_path, package_root
 
 if TYPE_CHECKING:
     from offscope.platforms.packages import PackageName
@@ -123,6 +123,7 @@ def taken_out(build: Build, root: str) -> Build:
         files=tuple(map(inside, part.files)),
         packages=tuple(replace(own, root=own.root.removeprefix(prefix)) for own in part.packages),
         packed=bool(part.size),
+        package_sizes={},
     )
 
 
@@ -134,6 +135,24 @@ def fitting(companion: Build, installation: Installation) -> Build:
     if not (offered and own):
         return companion
     return narrowed(companion, {root for root, name in offered.items() if name.fits(own[0])})
+
+
+def counterparts_in_a_set(files: Iterable[File]) -> Iterable[list[File]]:
+    """Each file with those that stand for it in the other packages of its project."""
+    return grouped(files, lambda file: local_path(file.path)).values()
+
+
+def export_count(files: Iterable[File]) -> int:
+    """An export that a file has in several packages of a set counts once."""
+
+    def count(alike: list[File]) -> int:
+        if len(alike) == 1:
+            return len(alike[0].exports)
+        # Packages that ship the same bytes share one table.
+        tables = {id(file.exports): file.exports for file in alike}.values()
+        return len({export.key for table in tables for export in table})
+
+    return sum(map(count, counterparts_in_a_set(files)))
 
 
 def _used_together(names: dict[str, PackageName]) -> list[list[str]]:
@@ -155,11 +174,14 @@ def _used_together(names: dict[str, PackageName]) -> list[list[str]]:
 
 def _part(build: Build, files: list[File]) -> Build:
     roots = {package_root(file.path) for file in files}
+    sizes = {root: build.package_sizes[root] for root in roots if root in build.package_sizes}
+    unpacked = (file for file in files if package_root(file.path) not in sizes)
     return replace(
         build,
         files=tuple(_with_own_copies(files)),
         packages=tuple(own for own in build.packages if package_root(own.root) in roots),
-        size=build.size and sum(file.packed_size or 0 for file in files),
+        size=build.size and sum(sizes.values()) + sum(file.packed_size or 0 for file in unpacked),
+        package_sizes=sizes,
     )
 
 

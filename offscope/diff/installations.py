@@ -92,11 +92,9 @@ def pair_installations(old: Build | None, new: Build) -> Paired:
 def _came_or_went(went: list[str], came: list[str]) -> list[PackagePair]:
     if not (went or came):
         return []
-    from offscope.diff.packages import pair_packages
-    from offscope.platforms.packages import package_name
+    from offscope.diff.packages import names_of, pair_packages
 
-    old, new = ({r: name for r in side if (name := package_name(r))} for side in (went, came))
-    return pair_packages(old, new)
+    return pair_packages(names_of(went), names_of(came))
 
 
 def _of_sets(old: Build, new: Build) -> Paired:

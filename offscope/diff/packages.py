@@ -1,11 +1,11 @@
 """Which package of the new release stands for which of the old. Their names alone decide."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from offscope.diff.matching import match
 from offscope.names.text import natural
-from offscope.platforms.packages import Audience, PackageName, users_of
+from offscope.platforms.packages import Audience, PackageName, package_name, users_of
 
 Names = Mapping[str, PackageName]
 """The packages of a set, by path."""
@@ -74,6 +74,16 @@ def _under_the_new_name(old: Names, new: Names) -> Names:
         return old
     project = after.pop()
     return {root: name._replace(project=project) for root, name in old.items()}
+
+
+def names_of(paths: Iterable[str]) -> Names:
+    return {path: name for path in paths if (name := package_name(path))}
+
+
+def went_and_came(old: Iterable[str], new: Iterable[str]) -> tuple[list[str], list[str]]:
+    pairs = pair_packages(names_of(old), names_of(new))
+    went = [pair.old for pair in pairs if pair.old and not pair.new]
+    return went, [pair.new for pair in pairs if pair.new and not pair.old]
 
 
 def counterpart(lone: PackageName, among: Names, lone_is_old: bool) -> str | None:

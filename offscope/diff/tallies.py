@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
+from offscope.answers.installation import counterparts_in_a_set, export_count
 from offscope.diff.rule import Rank, Ruling, once_each
 from offscope.diff.tables.code import Grade
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, differing
-from offscope.grouping import grouped
 from offscope.model import Export, File
-from offscope.names.paths import local_path
 from offscope.names.stable import stable
 
 
@@ -26,8 +25,8 @@ class ExportTally:
     """It counts the rows of the findings, so that it cannot contradict them."""
 
     def __init__(self, pairs: Sequence[Pair], rulings: Iterable[Ruling]) -> None:
-        self.old = _exports(pair.old for pair in pairs)
-        self.new = _exports(pair.new for pair in pairs)
+        self.old = export_count(pair.old for pair in pairs)
+        self.new = export_count(pair.new for pair in pairs)
         self.moves: Counter[Move] = Counter()
         self.hidden = 0  # changes to names that nobody relies on
         self.lost: dict[str, set[str]] = {}  # by file, the names whose removal is breaking
@@ -94,24 +93,8 @@ class KernelTally:
         self.compared = _distinct(kept) - self.not_compared
 
 
-def _copies(files: Iterable[File]) -> Iterable[list[File]]:
-    """Each file with those that stand for it in the other packages of a set."""
-    return grouped(files, lambda file: local_path(file.path)).values()
-
-
 def _once(files: Iterable[File]) -> list[File]:
-    return [copies[0] for copies in _copies(files)]
-
-
-def _exports(files: Iterable[File]) -> int:
-    def count(copies: list[File]) -> int:
-        if len(copies) == 1:
-            return len(copies[0].exports)
-        # Packages that ship the same bytes share one table.
-        tables = {id(file.exports): file.exports for file in copies}.values()
-        return len({export.key for table in tables for export in table})
-
-    return sum(map(count, _copies(files)))
+    return [own[0] for own in counterparts_in_a_set(files)]
 
 
 def _names(file: File) -> set[str]:

@@ -8,7 +8,7 @@ from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 from pypi_simple import DistributionPackage
 
-from offscope.diff.packages import Names
+from offscope.diff.packages import Names, names_of
 from offscope.grouping import grouped
 from offscope.index import choice
 from offscope.index.client import FetchError, Index
@@ -30,7 +30,7 @@ class Release(NamedTuple):
 
     @property
     def names(self) -> Names:
-        return {file: name for file in self.wheels if (name := package_name(file))}
+        return names_of(self.wheels)
 
     def listed_only(self, file_name: str) -> File:
         """It stands for a wheel that was not downloaded."""

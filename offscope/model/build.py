@@ -145,6 +145,7 @@ class Build(Record, frozen=True, kw_only=True):
     packages: tuple[Package, ...] = ()
     size: int | None = None  # on disk
     packed: bool = False  # it is a package, not a directory or one file
+    package_sizes: dict[str, int] = {}  # by path, of the package files that it holds
     partial: bool = False  # it is only some of the packages of a set
     formats: tuple[str, ...] = ()  # what its reader knew how to read
     records: tuple[str, ...] = ()  # which `Recorded` facts its reader took down

@@ -126,6 +126,7 @@ class InputReader:
             packages=_packages(self._metadata, walk.name),
             size=walk.size + (0 if is_package else sum(file.packed_size or 0 for file in unopened)),
             packed=is_package,
+            package_sizes=walk.package_sizes,
             formats=formats.NAMES,
             records=tuple(fact.value for fact in Recorded),
             depth=self._depth(),

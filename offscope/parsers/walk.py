@@ -103,6 +103,7 @@ class Walk:
         self.name = "<stdin>" if path == "-" else path_text(os.path.basename(os.path.abspath(path)))
         self.single = path == "-" or not os.path.isdir(path)
         self.size = 0  # on disk, of all that was opened so far
+        self.package_sizes: dict[str, int] = {}  # of those inside the input, by path
         self.parts: set[str] = set()  # files that a table or a thin archive asked for
         self._outside: dict[str, str] = {}  # what links led to, and the path that it was given
         self._count = 0
@@ -266,6 +267,7 @@ class Walk:
     def _member(self, blob: Blob, depth: int) -> Iterator[Listed]:
         path, data = blob.path, blob.data
         if package := package_format(data):
+            self.package_sizes[path] = int(blob.packed_size)
             yield from self._package(blob, f"{path}/", package, depth + 1)
         # A package vouches for its members, and some ship empty or broken archives on purpose.
         elif PACKAGE_NAME.search(path) and (blob.sibling or lfs_gap(data, "file")):

@@ -90,7 +90,7 @@ VERDICTS = {
     "a second version does not escape": (
         wheels(1, cp(12), files=WHOLE),
         release(**{f"k-1-{cp(12)}.whl": WHOLE, f"k-2-{cp(12)}.whl": [USER, records.so(path="k/libq.so.1")]}),
-        "consumer.broken breaking q",
+        "consumer.broken breaking q; export.removed breaking q",
     ),
     "universal2 was split": (
         wheels(1, cp(12, f"{MAC}_universal2"), files=UNIVERSAL),

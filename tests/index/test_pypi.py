@@ -129,7 +129,11 @@ def test_credentials_are_in_no_report(index, run, write, password, status):
     formats = ("json", "markdown", "html", "sarif", "junit")
     reports = [f"--report={name}=report.{name}" for name in formats]
     result = run("diff", "pypi:k", write("dist", wheel("1.1")), "--index-url", url, *reports)
-    said = [result.out, result.err, *(Path(f"report.{name}").read_text("utf-8") for name in formats)]
+    said = [
+        result.out,
+        result.err,
+        *(Path(f"report.{name}").read_text("utf-8") for name in formats),
+    ]
     assert result.status == status
     assert not any("s3cret" in text for text in said)
 

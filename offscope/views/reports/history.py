@@ -8,12 +8,14 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from offscope.answers.history import ReleaseFacts
+from offscope.diff.packages import went_and_came
 from offscope.grouping import grouped
 from offscope.names.text import listed, natural, printable, size_text
 from offscope.platforms.gpus.launch import Verdict
 from offscope.platforms.knowledge.gpus import Vendor, all_gpus
 from offscope.views.reports import json
 from offscope.views.reports.style import Style
+from offscope.views.wording import packages
 from offscope.views.wording.gpus import WORDS, named
 
 SCHEMA = "offscope.history/1"
@@ -36,7 +38,7 @@ def titles(releases: Sequence[ReleaseFacts]) -> list[str]:
     """What tells the paths apart, which is mostly a version."""
     paths = [PureWindowsPath(release.path).as_posix() for release in releases]
     words = [
-        re.split(r"([/_-])", re.sub(r"\.(whl|conda|deb|json|json\.gz|zip)$", "", p)) for p in paths
+        re.split(r"([/_=-])", re.sub(r"\.(whl|conda|deb|json|json\.gz|zip)$", "", p)) for p in paths
     ]
     start = len(commonprefix(words))
     end = len(commonprefix([own[start:][::-1] for own in words]))
@@ -67,6 +69,9 @@ def trends(releases: Sequence[ReleaseFacts]) -> Iterator[Trend]:
             yield Trend(label, [release.lowest_driver.get(vendor, _NONE) for release in releases])
     for scale in dict.fromkeys(scale for release in releases for scale in release.floors):
         yield Trend(f"Lowest {scale}", [release.floors.get(scale, _NONE) for release in releases])
+    if paths := [path for release in releases for path in release.packages]:
+        label = f"{packages.noun_for(paths).capitalize()}s"
+        yield Trend(label, [f"{len(release.packages) or _NONE}" for release in releases])
     exports, kernels = [r.exports for r in releases], [r.kernels for r in releases]
     for label, numbers in (("Exports", exports), ("Kernels", kernels)):
         if any(numbers):
@@ -80,15 +85,26 @@ def trends(releases: Sequence[ReleaseFacts]) -> Iterator[Trend]:
 
 
 def events(releases: Sequence[ReleaseFacts]) -> Iterator[tuple[str, str]]:
-    """The targets that each release dropped or added."""
+    """The targets and the packages that each release dropped or added."""
     for title, (old, new) in zip(titles(releases)[1:], pairwise(releases), strict=True):
         # What was not read may well be there.
         dropped = set(old.targets) - set(new.targets) if new.complete else ()
         added = set(new.targets) - set(old.targets) if old.complete else ()
         moves = (("dropped", dropped), ("added", added))
         said = [f"{verb} {listed(sorted(own, key=natural), 24)}" for verb, own in moves if own]
+        said += _package_moves(old, new)
         if said:
             yield title, "; ".join(said)
+
+
+def _package_moves(old: ReleaseFacts, new: ReleaseFacts) -> Iterator[str]:
+    if not (old.packages and new.packages and old.complete and new.complete):
+        return
+    dropped, added = went_and_came(old.packages, new.packages)
+    for verb, paths, among in (("dropped", dropped, old.packages), ("added", added, new.packages)):
+        if paths:
+            noun = packages.noun_for(paths) + ("s" if len(paths) > 1 else "")
+            yield f"{verb} the {noun} for {listed(packages.labels(paths, among), 6)}"
 
 
 def render(releases: Sequence[ReleaseFacts], name: str, style: Style) -> str | bytes:

@@ -13,6 +13,7 @@ from offscope.platforms.knowledge.gpus import Vendor
 from offscope.views.reports import json
 from offscope.views.reports.style import Style
 from offscope.views.wording import unchecked
+from offscope.views.wording.files import said_once
 from offscope.views.wording.gpus import WORDS, explanation, named, short_why, why
 from offscope.views.wording.groups import kernel_groups
 
@@ -55,12 +56,14 @@ def _row(answer: GpuAnswer) -> Value:
 
 def table(build: Build, answers: list[GpuAnswer], style: Style) -> str:
     """A row for each family of GPUs, or several where its members fare differently."""
-    blocks = []
+    tables: dict[str, tuple[str, ...]] = {}
     for path, own in grouped(answers, lambda answer: answer.file.path).items():
-        lines = [style.paint(printable(path), "bold")]
-        for vendor, of_vendor in grouped(own, lambda r: r.launch.machine.gpu.vendor).items():
-            lines += _vendor_rows(vendor, of_vendor, style)
-        blocks.append("\n".join(lines))
+        vendors = grouped(own, lambda answer: answer.launch.machine.gpu.vendor).items()
+        tables[path] = tuple(row for each in vendors for row in _vendor_rows(*each, style))
+    blocks = [
+        "\n".join([style.paint(printable(name), "bold"), *rows])
+        for name, rows in said_once(tables, build)
+    ]
     return _with_limits(blocks, build, answers, style)
 
 
@@ -100,10 +103,13 @@ def plain_answers(build: Build, answers: list[GpuAnswer], style: Style) -> str:
             release = drivers.release_of(machine.driver)
             head += f", driver {machine.driver}" + (f" (CUDA {release})" if release else "")
         lines = [style.paint(printable(head), "bold")]
-        for answer in own:
-            headline = style.paint(_HEADLINES[answer.verdict], WORDS[answer.verdict][1])
-            lines.append(f"  {printable(answer.file.path)}: {headline}")
-            for sentence in _sentences(answer, style):
+        said = {
+            answer.file.path: (answer.verdict, tuple(_sentences(answer, style))) for answer in own
+        }
+        for library, (verdict, sentences) in said_once(said, build):
+            headline = style.paint(_HEADLINES[verdict], WORDS[verdict][1])
+            lines.append(f"  {printable(library)}: {headline}")
+            for sentence in sentences:
                 lines += style.wrapped(sentence, " " * 4)
         blocks.append("\n".join(lines))
     return _with_limits(blocks, build, answers, style)

@@ -1,11 +1,14 @@
 """What a report calls a file."""
 
 import ntpath
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from offscope.grouping import grouped
 from offscope.model import Build
-from offscope.names.paths import package_root, short_file
+from offscope.names.paths import local_path, package_root, short_file
+
+T = TypeVar("T", bound=Hashable)
 
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:
@@ -44,11 +47,34 @@ def _short_names(paths: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def inner_path(path: str) -> str:
+    """Of a file of a set, its path in its package, without tags."""
+    if not package_root(path):
+        return path
+    return local_path(path).partition("/")[2] or "."
+
+
+def said_once(by_path: Mapping[str, T], build: Build) -> Iterator[tuple[str, T]]:
+    """What is said of each file, under its name. The packages of a set that agree share one entry."""
+    among = list(dict.fromkeys(package_root(package.root) for package in build.packages))
+    if len(among) < 2 or not all(among):
+        yield from by_path.items()
+        return
+    from offscope.views.wording.packages import described
+
+    for (_, said), paths in grouped(by_path, lambda own: (local_path(own), by_path[own])).items():
+        roots = set(map(package_root, paths)).intersection(among)
+        if len(roots) == len(paths):
+            yield f"{inner_path(paths[0])}, in {described(roots, among, 4)}", said
+        else:
+            yield from ((path, said) for path in paths)
+
+
 def where(build: Build, path: str) -> str:
     """A file of a build, as the user would look for it."""
     if any(log.path == path for log in build.logs):
         return path
     name = ntpath.basename(build.path.rstrip("/\\")) or build.path
-    if path == name or (build.single and path == "<stdin>"):
+    if path in (name, build.path) or (build.single and path == "<stdin>"):
         return build.path if build.path != "-" else path
     return f"{build.path}: {path}"

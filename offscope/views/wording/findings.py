@@ -11,10 +11,10 @@ from offscope.diff.rule import Cause, Hit, Ruling, across_packages, once_each
 from offscope.diff.tables.row import TableName
 from offscope.grouping import grouped
 from offscope.model import Value
-from offscope.names.paths import local_path, package_root
+from offscope.names.paths import local_path
 from offscope.names.text import counted
 from offscope.views.wording import lines
-from offscope.views.wording.files import short_names
+from offscope.views.wording.files import inner_path, short_names
 from offscope.views.wording.groups import fitted
 from offscope.views.wording.look import UNLIMITED, Look, Phrase, phrase_of
 
@@ -88,9 +88,7 @@ def _local(hit: Hit) -> Hit:
     """As it would be in a package that was given by itself."""
 
     def inner(text: Value) -> Any:
-        if not (isinstance(text, str) and package_root(text)):
-            return text
-        return local_path(text).partition("/")[2] or "."
+        return inner_path(text) if isinstance(text, str) else text
 
     return replace(
         hit,

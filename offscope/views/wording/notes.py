@@ -6,7 +6,7 @@ from offscope.diff.report import Report
 from offscope.grouping import grouped
 from offscope.names.text import counted, listed
 from offscope.platforms.knowledge.libraries import Origin, origin_of
-from offscope.views.wording.files import short_names
+from offscope.views.wording.files import inner_path, short_names
 
 _RETAKE = "Take a new snapshot."
 _RUNTIMES = {
@@ -32,7 +32,7 @@ def _remark(note: Remark) -> str:
         case Topic.FROM_READER:
             return f"{file}: {names[0]}"
         case Topic.BYTES_DIFFER:
-            files = listed(list(short_names(names).values()), 1)
+            files = listed(list(short_names(map(inner_path, names)).values()), 1)
             return f"{files}: the bytes differ, in parts that are not compared, such as host code."
         case Topic.NO_HOST_CODE:
             return f"{file}: only device code was compared; one side has no host code"

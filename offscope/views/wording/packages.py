@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from offscope.grouping import grouped
 from offscope.names.text import counted, listed, natural
@@ -20,9 +21,9 @@ def noun(kind: str) -> str:
 
 
 def _name(path: str) -> PackageName:
-    name = package_name(path)
-    assert name, "only packages with a proper name are in a set"
-    return name
+    """A file that is only named much like a package is called by its whole name."""
+    unknown = PackageName("", posixpath.basename(path), "", "", frozenset())
+    return package_name(path) or unknown
 
 
 def noun_for(paths: Iterable[str]) -> str:
@@ -72,44 +73,72 @@ def _floor(name: PackageName) -> str:
     versions = [f"{a}.{b}" for a, b in re.findall(r"manylinux_(\d+)_(\d+)", name.variant)]
     versions += [_GLIBC[tag] for tag in re.findall(r"manylinux\d+", name.variant) if tag in _GLIBC]
     if versions:
-        return f"glibc {min(versions, key=natural)}"
+        return f"with glibc {min(versions, key=natural)}"
     return name.variant.rpartition("-")[2] if name.kind == "wheel" else name.variant
 
 
+class _Place(NamedTuple):
+    """Where a package stands in its set. What does not tell it from the others is empty."""
+
+    project: str
+    system: str
+    machine: str
+    python: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.project} {_on(self.python, self.machine)}".strip()
+
+
 @lru_cache(maxsize=8)
-def _axes(among: tuple[str, ...]) -> dict[str, tuple[str, str, str]]:
-    """By path: its project, if there are several, its Python and its machine."""
+def _places(among: tuple[str, ...]) -> dict[str, _Place]:
     names = {path: _name(path) for path in among}
     several = len({name.project for name in names.values()}) > 1
+    by_users = grouped(names, lambda path: (names[path].project, *_parts(names[path].audiences)))
     found = {}
-    for (project, python, machine), alike in grouped(
-        among, lambda path: (names[path].project, *_parts(names[path].audiences))
-    ).items():
+    for (project, python, machine), alike in by_users.items():
         floors = {path: _floor(names[path]) for path in alike}
         for path, floor in floors.items():
-            own = f"{machine} ({floor})".strip() if len(set(floors.values())) > 1 else machine
-            found[path] = project if several or not (python or own) else "", python, own
+            own = f"{machine} {floor}".strip() if len(set(floors.values())) > 1 else machine
+            systems = {_SYSTEMS.get(users.system, users.system) for users in names[path].audiences}
+            found[path] = _Place(
+                project=project if several or not (python or own) else "",
+                system="/".join(sorted(systems)),
+                machine=own,
+                python=python,
+            )
     return found
 
 
 def labels(paths: Collection[str], among: Sequence[str] = ()) -> list[str]:
-    """Few words for many packages. A project, Python or machine that is there whole is named once."""
-    axes = _axes(tuple(among or paths))
-    left = {path: axes[path] for path in axes if path in paths}
+    """Few words for many packages. A system or a Python that is there whole is named once.
+
+    Without `among`, which is the whole set, nothing is known to be there whole.
+    """
+    places = _places(tuple(among or paths))
+    left = {path: place for path, place in places.items() if path in paths}
     found = []
-    # Without the rest of the set, nothing is known to be there whole.
-    if among:
-        for axis in (0, 2, 1):
-            for value, own in grouped(axes, lambda path: axes[path][axis]).items():  # noqa: B023
-                is_whole = all(path in paths for path in own)
-                if value and is_whole and sum(path in left for path in own) > 1:
-                    found.append(value)
-                    left = {path: parts for path, parts in left.items() if path not in own}
-    by_machine = grouped(left.values(), lambda parts: (parts[0], parts[2]))
-    for (project, machine), alike in by_machine.items():
-        pythons = "/".join(sorted({parts[1] for parts in alike}, key=natural))
-        found.append(f"{project} {_on(pythons, machine)}".strip())
+    for value, own in _alike_in_one_way(tuple(among)):
+        if all(path in paths for path in own) and sum(path in left for path in own) > 1:
+            found.append(value)
+            left = {path: place for path, place in left.items() if path not in own}
+    for alike in grouped(left.values(), lambda place: (place.project, place.machine)).values():
+        pythons = "/".join(sorted({place.python for place in alike}, key=natural))
+        found.append(alike[0]._replace(python=pythons).label)
     return found
+
+
+def _alike_in_one_way(among: tuple[str, ...]) -> Iterator[tuple[str, set[str]]]:
+    """The packages of each project, system, machine and Python."""
+    places = _places(among)
+    for field in _Place._fields:
+        by_value: dict[str, set[str]] = {}
+        for path, place in places.items():
+            by_value.setdefault(getattr(place, field), set()).add(path)
+        for value, own in by_value.items():
+            # A system with only one kind of machine is better called by that.
+            if value and (field != "system" or len({places[path].machine for path in own}) > 1):
+                yield value, own
 
 
 def described(paths: Collection[str], among: Sequence[str], most: int = 2) -> str:
@@ -143,5 +172,4 @@ def each_tagged(paths: Sequence[str]) -> dict[str, str]:
 
 def each_labelled(paths: Sequence[str]) -> dict[str, str]:
     """By path, with as much as tells it from the others."""
-    axes = _axes(tuple(paths)).items()
-    return {path: f"{project} {_on(*users)}".strip() for path, (project, *users) in axes}
+    return {path: place.label for path, place in _places(tuple(paths)).items()}

@@ -77,4 +77,11 @@ def _floors(report: Report) -> Iterator[str]:
         if was and was != now and scale in set(Platform):
             yield f"{floors.described(now)}, from {was.version}"
         elif scale in (Platform.GLIBC, Platform.MACOS):
-            yield floors.described(now) + (", as before" if was else "")
+            yield floors.described(now) + (_in_each_package(report, scale) if was else "")
+
+
+def _in_each_package(report: Report, scale: str) -> str:
+    """The highest floor of a set may stay where it is while that of one package moves."""
+    sides = ([own.floors.get(scale) for own in changes.sides] for changes in report.installations)
+    moved = sum(len({needs[0].level for needs in both if needs}) > 1 for both in sides)
+    return f" at most, and it moved in {counted(moved, 'package')}" if moved else ", as before"
