@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 _PAUSE = 0.05  # seconds between two reports of progress
 
 
-class Sides(NamedTuple):
+class ResolvedSides(NamedTuple):
     old: Source | Build | None
     new: Source | Build
     notes: tuple[Note, ...] = ()  # why there is no old side after all
@@ -146,17 +146,17 @@ class Reader:
             return self._index().beside(path, build)
         return self._read(path)
 
-    def resolved(self, old: Source | Build | None, new: Source | Build) -> Sides:
+    def resolved(self, old: Source | Build | None, new: Source | Build) -> ResolvedSides:
         """Fetches what `pypi:` names. Which release and which wheels depends on the other side."""
         if _is_on_index(old) and isinstance(old, Source):
             new = self._kept(new, self.read(new.path)) if _is_on_index(new) else new
             found = self._index().predecessor(old.path, self.side(new))
             if not isinstance(found, Build):
-                return Sides(None, new, (found,))
+                return ResolvedSides(None, new, (found,))
             old = self._kept(old, found)
         elif old and _is_on_index(new):
             new = self._kept(new, self._index().successor(new.path, self.side(old, is_old=True)))
-        return Sides(old, new)
+        return ResolvedSides(old, new)
 
     def _kept(self, source: Source | Build, build: Build) -> Source:
         """Under the path that names its version, since `pypi:NAME` may stand for both sides."""

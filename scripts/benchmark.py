@@ -302,6 +302,44 @@ def scaling(bench: Bench) -> None:
     )
 
 
+def sets(bench: Bench) -> None:
+    if not WHEELS[0].exists():
+        print("| sets | skipped: the corpus is not fetched | |")
+        return
+    # The two wheels of a release have different binaries, so the set gains nothing from sharing.
+    tags = {"linux": "manylinux_2_28_x86_64", "win64": "win_amd64"}
+    for version in ("0.20.2", "0.21.0"):
+        (bench.folder / version).mkdir()
+        for system, tag in tags.items():
+            name = f"{version}/dpctl-{version}-cp312-cp312-{tag}.whl"
+            shutil.copy(CORPUS / f"dpctl-{version}-{system}.whl", bench.folder / name)
+    each = 'for tag in $TAGS; do "$@" diff --json 0.20.2/*$tag.whl 0.21.0/*$tag.whl; done'
+    bench.beside(
+        "dpctl's Linux and Windows wheels as a set, beside one after another",
+        ["diff", "--json", "0.20.2", "0.21.0"],
+        ["sh", "-c", each.replace("$TAGS", " ".join(tags.values())), "sh", *OFFSCOPE],
+        most=1,
+    )
+
+    def command(count: int) -> list[object]:
+        folders = [bench.folder / f"{count}-wheels-{side}" for side in (0, 1)]
+        for side, folder in enumerate(folders):
+            folder.mkdir()
+            for number in range(count):
+                tag = f"cp3{number}-cp3{number}-win_amd64"
+                names = [f"f{number}_{n}" for n in range(side, 500)]
+                members = {f"k/m{n}.py": b"%d" % (n * side) for n in range(100)}
+                members["k/k.dll"] = builders.dll(*names)
+                members[f"k-{side}.dist-info/WHEEL"] = f"Tag: {tag}".encode()
+                (folder / f"k-{side}-{tag}.whl").write_bytes(builders.zip_of(members))
+        return [*OFFSCOPE, "diff", *folders]
+
+    small, large = bench.measure(command(10), command(100))
+    time = large.seconds / small.seconds
+    figures = f"{time:.1f} times the time (at most 10)"
+    bench.row("ten times the wheels (10 at first)", figures, time <= 10)
+
+
 def tui(bench: Bench) -> None:
     def probe(*arguments: object) -> dict[str, float]:
         command = [sys.executable, ROOT / "scripts/benchmark_tui.py", *map(str, arguments)]
@@ -358,7 +396,7 @@ def others(bench: Bench) -> None:
 
 
 def main() -> int:
-    groups = {group.__name__: group for group in (corpus, torch, check, scaling, tui, others)}
+    groups = {group.__name__: group for group in (corpus, torch, check, scaling, sets, tui, others)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from offscope.diff.changes import Changes, Given
 from offscope.diff.notes import Note
@@ -128,7 +129,14 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     @cached_property
     def exports(self) -> ExportTally:
-        return ExportTally(self._tallied, self.rulings)
+        rulings = self.rulings
+        if self.packages:
+            paths = {pair.path for pair in self._tallied}
+            rulings = tuple(
+                replace(ruling, hits=tuple(hit for hit in ruling.hits if hit.file in paths))
+                for ruling in rulings
+            )
+        return ExportTally(self._tallied, rulings)
 
     @cached_property
     def kernels(self) -> KernelTally:

@@ -10,7 +10,7 @@ from offscope.diff.notes import Remark, Topic
 from offscope.diff.packages import Names
 from offscope.index import choice
 from offscope.index.client import FetchError, Index
-from offscope.index.release import NoPast, Release, download, find
+from offscope.index.release import NoPast, Published, download, find
 from offscope.model import Build, File, Gap
 from offscope.names.globs import matches
 from offscope.names.text import path_text
@@ -71,7 +71,7 @@ class IndexReader(NamedTuple):
         unread = [release.listed_only(name) for name in release.wheels if name not in chosen]
         return replace(build, files=tuple(sorted((*build.files, *unread), key=lambda f: f.path)))
 
-    def _only(self, release: Release) -> Release:
+    def _only(self, release: Published) -> Published:
         globs = self.options.only or ("*",)
         wheels = release.wheels.items()
         kept = {name: wheel for name, wheel in wheels if any(matches(name, glob) for glob in globs)}

@@ -24,7 +24,7 @@ class NoPast(FetchError):
     """The index has no release before the one that it is to be compared with."""
 
 
-class Release(NamedTuple):
+class Published(NamedTuple):
     path: str  # `pypi:NAME==VERSION`, as the index has it
     wheels: dict[str, DistributionPackage]  # by file name
 
@@ -38,7 +38,7 @@ class Release(NamedTuple):
         return File(path=file_name, format="other", sha256=digest)
 
 
-def find(index: Index, path: str, before: Names) -> Release:
+def find(index: Index, path: str, before: Names) -> Published:
     """Without a version it is the newest, or the newest that is older than the packages `before`."""
     project, wanted = _parsed(path)
     files = index.files(project)
@@ -63,7 +63,7 @@ def find(index: Index, path: str, before: Names) -> Release:
     # A release that was yanked whole is still given to one who names it, as installers do.
     wheels = usable.get(version) or by_version[version]
     spelled = next(each for each in by_version if each == version)
-    return Release(f"{INDEX_PREFIX}{project}=={spelled}", {w.filename: w for w in wheels})
+    return Published(f"{INDEX_PREFIX}{project}=={spelled}", {w.filename: w for w in wheels})
 
 
 def _parsed(path: str) -> tuple[str, Version | None]:
@@ -89,7 +89,7 @@ def _wheels_by_version(
 
 
 def download(
-    index: Index, release: Release, chosen: list[str], tell: Callable[[Progress], None]
+    index: Index, release: Published, chosen: list[str], tell: Callable[[Progress], None]
 ) -> None:
     sizes = [release.wheels[name].size for name in chosen]
     total = sum(filter(None, sizes)) if all(sizes) else 0  # Not every index gives sizes.

@@ -17,7 +17,7 @@ _WORTH_SHARING = 200  # bytes of a table; the path that stands for it is about h
 _LOOKED_AT = 32  # earlier packages, among which the most alike is sought
 
 
-class Likeness(msgspec.Struct, omit_defaults=True):
+class StoredLike(msgspec.Struct, omit_defaults=True):
     package: str
     like: str
     lacks: list[str] = []
@@ -25,7 +25,7 @@ class Likeness(msgspec.Struct, omit_defaults=True):
 
 class _Stored(msgspec.Struct):
     files: list[Row]
-    shared: list[Likeness] = []
+    shared: list[StoredLike] = []
 
 
 def _moved(row: Row, source: str, target: str) -> Row:
@@ -59,7 +59,7 @@ def folded(document: Row) -> Row | None:
         }
         like = max(alike, key=lambda other: len(alike[other]), default="")
         if same := alike.get(like):
-            shared.append(Likeness(root, like, sorted(earlier[like].keys() - contents.keys())))
+            shared.append(StoredLike(root, like, sorted(earlier[like].keys() - contents.keys())))
             own = [row for row in own if row["path"][len(root) + 1 :] not in same]
         rows += own
         earlier[root] = contents

@@ -177,6 +177,15 @@ def test_a_change_in_several_wheels_is_said_once_and_names_them(run, sets):
     assert run("diff", *sets, "--all").out.count(" g\n") == 1
 
 
+def test_what_check_finds_in_a_new_wheel_does_not_count_as_added(run, write):
+    leaky = records.so("PyInit__e", *(f"_ZN4llvm3f{n:02}Ev" for n in range(99)), path="k/_e.so")
+    new = release(**{f"k-2-{cp(12)}.whl": [extension()], f"k-2-{cp(13)}.whl": [leaky]})
+    paths = write("a.json", records.saved(wheels(1, cp(12)))), write("b.json", records.saved(new))
+    text = run("diff", *paths, "--all").out
+    assert "export.leaked" in text
+    assert "Exports   1: no name was added or removed" in text
+
+
 def test_json_has_a_row_for_each_wheel(diff, sets):
     result = diff(*sets)
     outcomes = {(row["new"] or row["old"][0]): row["outcome"] for row in result.json["packages"]}

@@ -72,10 +72,12 @@ def _package_hit(root: str, cause: type[PackageRemoved | PackageAdded]) -> Hit:
 def removed(report: Report) -> Iterator[Hit]:
     if _may_hold_more(report.new.files):
         return
+    replaced_in_part = {pair.old for pair in report.packages if pair.new}
     for pair in report.packages:
         if pair.old and not pair.new:
             hit = _package_hit(pair.old, PackageRemoved)
-            yield replace(hit, old=hit.package, detail=Unserved(pair.unserved))
+            detail = Unserved(pair.unserved) if pair.old in replaced_in_part else None
+            yield replace(hit, old=hit.package, detail=detail)
 
 
 def added(report: Report) -> Iterator[Hit]:

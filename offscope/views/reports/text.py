@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Rank, Ruling
-from offscope.names.paths import local_path
 from offscope.names.text import counted, printable
 from offscope.views.reports.style import Style
 from offscope.views.wording import findings, verdict
+from offscope.views.wording.files import inner_path
 from offscope.views.wording.notes import notes
 from offscope.views.wording.summary import LABEL, Room, labelled
 
@@ -70,7 +70,7 @@ def _bottom(report: Report, style: Style) -> Iterator[str]:
 def _pairings(report: Report) -> Iterator[str]:
     """In a set each is said once, and the rows say which packages were paired."""
     for pair in report.pairs:
-        old, new = local_path(pair.old.path), local_path(pair.new.path)
+        old, new = inner_path(pair.old.path), inner_path(pair.new.path)
         if pair.by.value and not (report.packages and old == new):
             yield f"Paired {old} with {new}: {pair.by.value}."
 

@@ -129,7 +129,11 @@ def file_names(report: Report) -> dict[str, str]:
 def folded(ruling: Ruling, hits: Sequence[Hit], width: int, report: Report) -> list[str]:
     """Some or all of a finding's changes in a few lines, the most telling first."""
     own, names = look(ruling), file_names(report)
-    if report.packages and not own.is_of_set:
+    if own.is_of_set and report.packages:
+        from offscope.views.wording.release import which
+
+        return [which(hits, report, width), *own.fold(hits, width)]
+    if report.packages:
         hits = list(map(_local, once_each(hits)))
         names = short_names(hit.file for hit in hits)
     if own.line_each and own.names_files:

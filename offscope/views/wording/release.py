@@ -1,7 +1,7 @@
 """A set of packages in words: how each fared, and which of them a finding touches."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from offscope.diff.release import PackageOutcome
@@ -11,12 +11,17 @@ from offscope.grouping import grouped
 from offscope.names.text import counted
 from offscope.platforms.packages import package_name
 from offscope.views.wording import packages
+from offscope.views.wording.groups import fitted
 
 
 @lru_cache(maxsize=2)
 def _paths(report: Report) -> dict[str, str]:
     """By file name, the packages of the new release."""
     return {posixpath.basename(pair.new): pair.new for pair in report.packages if pair.new}
+
+
+def _old_paths(report: Report) -> list[str]:
+    return list(dict.fromkeys(pair.old for pair in report.packages if pair.old))
 
 
 def touched(hits: Iterable[Hit], report: Report, most: int = 2) -> str:
@@ -26,6 +31,15 @@ def touched(hits: Iterable[Hit], report: Report, most: int = 2) -> str:
     if not paths or len(report.packages) < 2:
         return ""
     return packages.described(paths, list(among.values()), most)
+
+
+def which(hits: Sequence[Hit], report: Report, width: int) -> str:
+    """For changes that are whole packages, all of one release."""
+    paths = {hit.file for hit in hits}
+    among = list(_paths(report).values())
+    if paths.isdisjoint(among):
+        among = _old_paths(report)
+    return fitted(packages.labels(paths, among), width)
 
 
 def state(outcome: PackageOutcome, report: Report) -> str:
@@ -61,7 +75,7 @@ def rows(report: Report, most: int = 2) -> Iterator[tuple[str, str]]:
         report.package_outcomes,
         key=lambda own: (-own.summary.breaking, -own.has_gaps, -own.summary.warning, bool(own.old)),
     )
-    olds = list(dict.fromkeys(pair.old for pair in report.packages if pair.old))
+    olds = _old_paths(report)
     groups = grouped(worst_first, lambda own: (bool(own.new), state(own, report)))
     for number, ((is_there, said), alike) in enumerate(groups.items(), 1):
         among, paths = (

@@ -15,15 +15,19 @@ from offscope.views.wording.groups import fitted
 from offscope.views.wording.look import Look, Phrase
 
 
-def _users(hits: Sequence[Hit], width: int) -> list[str]:
-    return [fitted(packages.labels([hit.file for hit in hits]), width)]
+def _who_loses(hits: Sequence[Hit], width: int) -> list[str]:
+    """It follows the packages' names, and is needed where a package was replaced in part."""
+    said = [lines.details(hit) for hit in hits if hit.detail]
+    return [fitted(list(dict.fromkeys(said)), width)] if said else []
 
 
 def _file_name(hit: Hit, width: int) -> str:
     return "   ".join(filter(None, (hit.package, lines.details(hit))))
 
 
-_PACKAGES = Look(_users, lines.without_values, line=_file_name, names_files=True, is_of_set=True)
+_PACKAGES = Look(
+    _who_loses, lines.without_values, line=_file_name, names_files=True, is_of_set=True
+)
 _LIBRARIES = Look(folds.few(lines.without_values), lines.without_values, names_files=True)
 
 
@@ -43,7 +47,7 @@ def phrase(cause: Cause) -> Phrase:
 def detail(found: Detail) -> str:
     match found:
         case Unserved(users):
-            return f"nothing is left for {packages.audiences(users)}" if users else ""
+            return f"nothing is left for {packages.audiences(users)}"
         case ShippedBy(sibling, module):
             return f"{module} needs it, and {packages.label(sibling)} ships it"
     raise AssertionError(found)
