@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from msgspec.structs import replace
 
+from offscope import folders
 from offscope.answers.installation import lone_package, narrowed, packages_in
 from offscope.model import Build, File, Gap
 from offscope.names.globs import matches
@@ -19,7 +20,9 @@ def matching(globs: Sequence[str]) -> Callable[[str], bool]:
 
 def unwanted(folder: str, is_wanted: Callable[[str], bool]) -> set[str]:
     """The package files in a folder that need not be opened, by their paths in it."""
-    paths = (os.path.join(place, name) for place, _, names in os.walk(folder) for name in names)
+    paths = (
+        os.path.join(place, name) for place, _, names in folders.walk(folder) for name in names
+    )
     labels = (path_text(os.path.relpath(path, folder).replace(os.sep, "/")) for path in paths)
     return {label for label in labels if package_root(label) == label and not is_wanted(label)}
 
@@ -43,17 +46,22 @@ def only_these(build: Build, paths: Collection[str]) -> Build:
     return replace(narrowed(replace(build, files=files, single=False), paths), partial=False)
 
 
-def only(build: Build, globs: Sequence[str], may_be_empty: bool = False) -> Build:
-    """An old release may well have no package for a platform, but then it must have some for others."""
-    if not build.readable:
+def only(build: Build, globs: Sequence[str]) -> Build:
+    """It may be left with no files. One that never had a package gets a gap instead."""
+    if not (build.readable and build.files):
+        return replace(build, partial=True)
+    if lone := lone_package(build):
+        return replace(build, partial=True) if matching(globs)(lone[0]) else narrowed(build, ())
+    names = packages_in(build)
+    chosen = narrowed(build, set(filter(matching(globs), names)))
+    return chosen if names else with_some(chosen, globs)
+
+
+def with_some(build: Build, globs: Sequence[str]) -> Build:
+    """Where `only` left nothing, a gap says so."""
+    if build.files or not globs:
         return build
-    lone, is_wanted = lone_package(build), matching(globs)
-    names = [lone[0]] if lone else list(packages_in(build))
-    if chosen := set(filter(is_wanted, names)):
-        return build if lone else narrowed(build, chosen)
-    if may_be_empty and (names or build.from_index):
-        return narrowed(build, ())
     gap = Gap("members", "missing", f"no package in it matches --only {' or '.join(globs)}")
     name = posixpath.basename(build.path.rstrip("/"))
     files = (File(path=name, format="directory", gaps=(gap,)),)
-    return replace(build, files=files, packages=(), single=False)
+    return replace(build, files=files, single=False)

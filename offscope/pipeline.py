@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from offscope import narrowing, snapshot
+from offscope import folders, narrowing, snapshot
 from offscope.model import Build, Depth, File, Gap, Image
 from offscope.names.paths import INDEX_PREFIX, package_root
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
 from offscope.parsers.cache import on_disk
 from offscope.parsers.code.kernels import DECODABLE
+from offscope.parsers.debug.wanted import wanted_types
 from offscope.parsers.inputs import InputReader, comparable, reopened
 from offscope.parsers.large import LargeFile, large_files
 from offscope.parsers.limits import Budget
@@ -65,7 +66,7 @@ class Reader:
         self._options, self._max_size, self._progress = options, options.max_size, progress
         self._builds = {} if builds is None else builds
         self._known = Known(store, min(options.depth or Depth.KERNELS, Depth.KERNELS))
-        self._hash_all = hash_all
+        self._hash_all, self._debug = hash_all, options.debug
         for path, build in list(self._builds.items()):
             # Which wheels of an index were read depends on what they were compared with.
             if build.depth < self._known.depth or path.startswith(INDEX_PREFIX):
@@ -135,6 +136,10 @@ class Reader:
             reader.walk(as_snapshot)
 
     def read(self, path: str) -> Build:
+        return narrowing.with_some(self._chosen(path), self._options.only)
+
+    def _chosen(self, path: str) -> Build:
+        """It has no files if `--only` leaves none of its packages."""
         if path.startswith(INDEX_PREFIX) and path not in self._builds:
             self._builds[path] = self._index().whole(path)
         build = self._read(path)
@@ -192,13 +197,23 @@ class Reader:
             self._builds[path] = narrowing.with_listed(build, self._left_out.get(path, ()))
         return self._builds[path]
 
+    def read_types(self, paths: Sequence[str], consumers: Sequence[str] = ()) -> None:
+        """Gives these inputs their types. A shallow read takes only what modules share."""
+        # Which wheel of an index is a consumer is not known yet.
+        consumers = [path for path in consumers if not path.startswith(INDEX_PREFIX)]
+        builds = {path: self._chosen(path) for path in (*paths, *consumers)}
+        interfaces = self._known.depth >= Depth.KERNELS
+        given = set(consumers) - set(paths)
+        if wanted := wanted_types(builds, given, bool(self._debug), interfaces):
+            from offscope.parsers.debug.inputs import TypeReader
+
+            self._builds |= TypeReader(self._max_size, self.tell).read(builds, wanted, self._debug)
+
     def side(self, source: Source | Build, is_old: bool = False) -> Build:
         if isinstance(source, Build):
             return source
-        if is_old and self._is_narrowed(source.path):
-            build = narrowing.only(self._read(source.path), self._options.only, may_be_empty=True)
-        else:
-            build = self.read(source.path)
+        # An old release may well have had no package for a platform.
+        build = self._chosen(source.path) if is_old else self.read(source.path)
         if files := tuple(file for file in build.files if file.path == source.member):
             build = replace(build, path=f"{build.path}/{source.member}", files=files, single=True)
         return replace(build, logs=_logs_in(self._read(source.log))) if source.log else build
@@ -212,7 +227,9 @@ def _is_on_index(side: Source | Build | None) -> bool:
 
 
 def _size_on_disk(path: str, left_out: set[str]) -> int:
-    inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    inside = (
+        os.path.join(folder, name) for folder, _, names in folders.walk(path) for name in names
+    )
     skipped, total = {os.path.join(path, *label.split("/")) for label in left_out}, 0
     for each in inside if os.path.isdir(path) else [os.path.realpath(path)]:
         with suppress(OSError):  # The read will say what is wrong with it.
@@ -267,6 +284,9 @@ def run(
     with Reader(options, progress, builds, store, hash_all=builds is not None) as reader:
         reader.expect((*sources, *options.consumers, *options.link_inputs))
         before, after, notes = reader.resolved(request.old, request.new)
+        reader.read_types(
+            [s.path for s in (before, after) if isinstance(s, Source)], options.consumers
+        )
         old = reader.side(before, is_old=True) if before else None
         new = reader.side(after)
         if old:
@@ -277,7 +297,7 @@ def run(
             if store and isinstance(given, Build) and _needs_bytes(given, store):
                 Reader(store=store).read(given.path)
         reader.tell("comparing")
-        report = analyse(old, new, consumers, policy, store.walk if store else no_decoder, inputs)
+        report = analyse(old, new, consumers, policy, store.decode if store else no_decoder, inputs)
         return replace(report, notes=(*notes, *report.notes)) if notes else report
 
 
@@ -299,7 +319,7 @@ def _needs_bytes(build: Build, store: Store) -> bool:
 def with_bodies(build: Build, store: Store) -> Build:
     """For a snapshot, which cannot tell what it will be compared with."""
     wanted = [(i, kernel.name) for i in _images(build) for kernel in i.kernels if not kernel.body]
-    bodies = iter(store.walk(wanted))
+    bodies = iter(store.decode(wanted))
 
     def decoded(image: Image) -> Image:
         pairs = ((kernel, kernel.body or next(bodies)) for kernel in image.kernels)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from offscope.diff.gpus import GpuChange, LibraryChange
     from offscope.diff.tables.device import DeviceTable
     from offscope.diff.tables.options import LinkTable
+    from offscope.diff.types.installation import InstallationTypes
 
 
 class Given(NamedTuple):
@@ -97,6 +98,15 @@ class Changes:
         from offscope.diff.contents import ContentChanges
 
         return ContentChanges(self.old, self.new, self.pairs)
+
+    @cached_property
+    def types(self) -> InstallationTypes | None:
+        """None where no file of the new build has any."""
+        if not any(pair.new.types and pair.new.types.types for pair in self.pairs):
+            return None
+        from offscope.diff.types.installation import InstallationTypes
+
+        return InstallationTypes(self)
 
     @cached_property
     def libraries(self) -> list[LibraryChange]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import xxhash
 
+from offscope import folders
 from offscope.model import Depth
 from offscope.names.paths import package_root
 from offscope.names.text import path_text
@@ -105,7 +106,7 @@ def _head(path: str) -> bytes:
 
 
 def _in_folder(root: str) -> Iterator[LargeFile]:
-    for folder, subfolders, names in os.walk(root):
+    for folder, subfolders, names in folders.walk(root):
         subfolders[:] = [name for name in subfolders if not SKIPPED_FOLDERS.fullmatch(name)]
         for path in (os.path.join(folder, name) for name in names):
             status = os.lstat(path)

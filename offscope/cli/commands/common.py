@@ -38,6 +38,7 @@ def options_of(arguments: Namespace) -> Options:
         only=tuple(arguments.only or ()),
         index_url=arguments.index_url,
         jobs=arguments.jobs,
+        debug=tuple(arguments.debug or ()),
     )
 
 
