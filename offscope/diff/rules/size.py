@@ -13,6 +13,12 @@ class SizeChanged(Cause, frozen=True):
     new: int
 
 
+class ResizedInSet(Cause, frozen=True):
+    """The sizes differ from package to package, and would make a finding of each."""
+
+    grew: bool
+
+
 @rule(
     "package.size",
     "info",
@@ -30,7 +36,10 @@ def size(changes: Changes) -> Iterator[Hit]:
     change = abs(new.size - old.size)
     if 10 * change < old.size:
         return
-    cause, growth = SizeChanged(old.size, new.size), Growth([changes])
+    cause: Cause = SizeChanged(old.size, new.size)
+    if changes.new.installation.names:
+        cause = ResizedInSet(new.size > old.size)
+    growth = Growth([changes])
     for share, amount in growth.changes.items():
         # What explains less than a fiftieth of it is left out.
         if 50 * abs(amount) >= change:

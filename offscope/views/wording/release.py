@@ -43,7 +43,7 @@ def which(hits: Sequence[Hit], report: Report, width: int) -> str:
 
 
 def state(outcome: PackageOutcome, report: Report) -> str:
-    """Such as `new, 1 breaking` or `no breaking change or warning`."""
+    """Such as `new, 1 breaking` or `no break or warning`."""
     if not outcome.new:
         return "removed, as the policy accepts" if outcome.summary.accepted else "missing"
     summary, words = outcome.summary, []
@@ -58,7 +58,7 @@ def state(outcome: PackageOutcome, report: Report) -> str:
     if summary.accepted:
         words.append(f"{summary.accepted} accepted")
     if not (outcome.has_gaps or summary.breaking or summary.warning or summary.accepted):
-        words.append("nothing breaking and no warning")
+        words.append("no break or warning")
     return ", ".join(words)
 
 
@@ -71,10 +71,19 @@ def role(outcome: PackageOutcome) -> str:
 
 def rows(report: Report, most: int = 2) -> Iterator[tuple[str, str]]:
     """Some packages and their state, folded where they agree, the worst first."""
-    worst_first = sorted(
-        report.package_outcomes,
-        key=lambda own: (-own.summary.breaking, -own.has_gaps, -own.summary.warning, bool(own.old)),
-    )
+
+    def weight(own: PackageOutcome) -> tuple[object, ...]:
+        counts = own.summary
+        return (
+            counts.breaking,
+            own.has_gaps,
+            counts.warning,
+            not own.new,
+            not own.old,
+            counts.accepted,
+        )
+
+    worst_first = sorted(report.package_outcomes, key=weight, reverse=True)
     olds = _old_paths(report)
     groups = grouped(worst_first, lambda own: (bool(own.new), state(own, report)))
     for number, ((is_there, said), alike) in enumerate(groups.items(), 1):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from offscope.diff.report import Report
 from offscope.views.wording.summary.room import Room
 
-_ROWS = 5
+_LINES = 3
 
 
 def wheels(report: Report, room: Room) -> list[str]:
@@ -25,13 +25,12 @@ def _rows(report: Report, room: Room) -> Iterator[str]:
         return
     from offscope.views.wording.release import rows
 
-    versions = zip(*(rows(report, most) for most in (6, 3, 1, 0)), strict=True)
-    lines = []
-    for longest_first in versions:
-        texts = [f"{which}: {state}" for which, state in longest_first]
-        lines.append(next((text for text in texts if len(text) <= room.width), texts[-1]))
-    if len(lines) > _ROWS:
-        lines[_ROWS - 1 :] = [
-            f"and {len(lines) - _ROWS + 1} more groups ({room.lister} lists them)"
-        ]
+    # The packages are named as fully as the lines allow, and in the end only counted.
+    for most in (6, 3, 1, 0):
+        texts = [f"{which}: {state}" for which, state in rows(report, most)]
+        lines = room.packed(texts)
+        if len(lines) <= _LINES and max(map(len, lines)) <= room.width:
+            break
+    if len(lines) > _LINES:
+        lines[_LINES - 1 :] = [f"and more ({room.lister} lists each package)"]
     yield from lines
