@@ -13,6 +13,7 @@ from offscope.diff.tables.files import Pair
 from offscope.model import Build, File
 from offscope.names.contents import is_source
 from offscope.names.text import file_text
+from offscope.parsers.cache import on_disk
 from offscope.parsers.limits import Budget
 from offscope.parsers.walk import FAULTS, Blob, Walk
 from offscope.sides import Side
@@ -85,10 +86,11 @@ def _contents(build: Build, files: Sequence[File]) -> dict[str, bytes | Obstacle
     found: dict[str, bytes | Obstacle] = {file.path: Obstacle.NOT_THERE for file in files}
     found |= {file.path: Obstacle.TOO_LARGE for file in files if (file.size or 0) > LARGEST}
     wanted = {file.path: file.sha256 for file in files if found[file.path] is Obstacle.NOT_THERE}
-    if not wanted or not (os.path.isfile(build.path) or os.path.isdir(build.path)):
+    path = on_disk(build.path)
+    if not wanted or not (os.path.isfile(path) or os.path.isdir(path)):
         return found
     with suppress(*FAULTS):
-        for item in Walk(build.path, Budget(None), but=_AllBut(wanted)):
+        for item in Walk(path, Budget(None), but=_AllBut(wanted)):
             if isinstance(item, Blob) and item.path in wanted:
                 data = item.data.peek(LARGEST)
                 if hashlib.sha256(data).hexdigest() == wanted[item.path]:

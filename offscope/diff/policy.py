@@ -1,7 +1,6 @@
 """A project's policy: its gate, severities, requirements and accepted changes."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
@@ -11,7 +10,7 @@ from msgspec import Meta, Struct
 from offscope.diff.result import Gate, Severity
 from offscope.grouping import grouped
 from offscope.names.globs import Globs, matches
-from offscope.names.paths import has_repair_hash, without_tags, without_version
+from offscope.names.paths import has_repair_hash, package_root, without_tags, without_version
 from offscope.names.stable import stable, without_symbol_version
 from offscope.names.text import path_text
 
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
 
 Patterns: TypeAlias = str | Annotated[tuple[str, ...], Meta(min_length=1)]
 """A glob, or several of which one must match."""
-
-_PACKAGE_FOLDER = re.compile(r"^.*?\.(?:whl|conda|tar\.bz2|deb|rpm)/")
 
 
 class Accept(
@@ -80,13 +77,13 @@ def patterns_of(value: Patterns) -> tuple[str, ...]:
 
 def inner_path(path: str) -> str:
     """Within its package and without tags, so that it is the same in every wheel of a set."""
-    return without_tags(_PACKAGE_FOLDER.sub("", path))
+    return without_tags(path.removeprefix(f"{package_root(path)}/"))
 
 
 def lasting_subject(hit: "Hit") -> str:
     """The subject without what the next build will change by itself."""
     is_path = hit.subject == hit.file or has_repair_hash(hit.subject)
-    if is_path or _PACKAGE_FOLDER.match(hit.subject):
+    if is_path or package_root(hit.subject):
         return inner_path(hit.subject)
     return stable(hit.subject)
 

@@ -23,11 +23,10 @@ from offscope.diff.tables.files import Pair
 from offscope.grouping import grouped
 from offscope.model import Export
 from offscope.names.demangle import readable, readable_kernel
-from offscope.names.paths import without_version
+from offscope.names.paths import package_root, without_version
 from offscope.names.stable import stable, without_symbol_version
 
 _DOTTED = re.compile(r"\d+(?:\.\d+)+")
-_PACKAGE = re.compile(r"([^/]+\.(?:whl|conda|tar\.bz2|deb|rpm))(?:/|$)")
 
 
 class _Place(NamedTuple):
@@ -56,6 +55,11 @@ def _is_symbol(hit: Hit) -> bool:
     return bool(hit.rows) and isinstance(hit.rows[0].item, Export | Placed)
 
 
+def _packages_of(paths: Iterable[str]) -> frozenset[str]:
+    """The file names of the packages of a set that these paths lie in."""
+    return frozenset(posixpath.basename(package_root(path)) for path in paths) - {""}
+
+
 def _one_or_more(found: Iterable[str]) -> Patterns:
     distinct = sorted(set(found)) or ["*"]
     return distinct[0] if len(distinct) == 1 else tuple(distinct)
@@ -68,12 +72,8 @@ class _Author:
         self._pairs = grouped(report.by_path.values(), lambda pair: inner_path(pair.path))
         self._namesakes = grouped(self._pairs, lambda p: without_version(posixpath.basename(p)))
         self._known_symbols: dict[frozenset[str], dict[str, str]] = {}
-        self._packages = {
-            found[1]
-            for build in report.builds
-            for package in build.packages
-            if (found := _PACKAGE.search(package.root))
-        }
+        self._new_packages = _packages_of(pair.new or "" for pair in report.packages)
+        self._packages = self._new_packages | _packages_of(p.old or "" for p in report.packages)
 
     def entries(self, rule_id: str, hits: list[Hit]) -> Iterator[Accept]:
         if whole := {hit.package for hit in hits if _is_whole_package(hit)}:
@@ -114,16 +114,8 @@ class _Author:
     def _holders(self, path: str) -> frozenset[str]:
         """The packages of a set that could have a change in this file."""
         if not self._packages or not (pairs := self._pairs.get(inner_path(path))):
-            return frozenset(self._new_packages)
-        holders = (
-            _PACKAGE.search(pair.path) for pair in pairs if pair.old.path or not self._report.old
-        )
-        return frozenset(found[1] for found in holders if found)
-
-    @cached_property
-    def _new_packages(self) -> set[str]:
-        roots = (_PACKAGE.search(package.root) for package in self._report.new.packages)
-        return {found[1] for found in roots if found}
+            return self._new_packages
+        return _packages_of(pair.path for pair in pairs)
 
     def _packages_for(self, touched: frozenset[str], holders: frozenset[str]) -> Patterns:
         """A change that only some packages have stays a finding in the others."""

@@ -26,8 +26,8 @@ from offscope.names.paths import (
     is_compiled,
     is_device_file,
     short_file,
+    without_release,
     without_version,
-    without_wheel_release,
 )
 from offscope.platforms.gpus import side_files
 from offscope.platforms.knowledge.gpus import Gpu
@@ -317,7 +317,7 @@ def _left_its_library(moved: Pair, changes: Changes) -> bool:
 
 
 def _has_moved(pair: Pair) -> bool:
-    old, new = (without_wheel_release(file.path) for file in (pair.old, pair.new))
+    old, new = (without_release(file.path) for file in (pair.old, pair.new))
     return pair.both and old != new and installed_folder(old) != installed_folder(new)
 
 

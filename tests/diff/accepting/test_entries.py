@@ -5,7 +5,9 @@ import tomllib
 import pytest
 
 from offscope.diff.accepting.patterns import package_globs
+from tests.support import builders
 from tests.support.records import function, other, saved, so, wheel
+from tests.test_cases import unpack
 
 
 @pytest.fixture
@@ -96,3 +98,30 @@ EVERY = names(*(f"{py}-{py}-{system}" for py in ("cp39", "cp310") for system in 
 )
 def test_globs_for_packages(chosen, expected):
     assert package_globs(chosen, [name for name in EVERY if name not in chosen]) == expected
+
+
+def test_accepting_one_missing_wheel_does_not_accept_another(run, tmp_path):
+    case = unpack("wheels-one-missing", tmp_path) / "wheels-one-missing"
+    run("accept", case / "old", case / "new", "--reason", "Meant.")
+    [entry] = tomllib.loads((tmp_path / "offscope.toml").read_text())["accept"]
+    assert entry["package"] == "k-*-cp313-cp313-manylinux*_x86_64.whl"
+    assert [run("diff", case / "old", case / side).status for side in ("new", "worse")] == [0, 1]
+
+
+def test_a_change_in_one_wheel_is_accepted_for_it_and_is_not_stale_in_others(run, write, tmp_path):
+    def release(version, *lacking):
+        (tmp_path / version).mkdir()
+        for python in ("cp311", "cp312"):
+            library = builders.dll("f") if python in lacking else builders.dll("f", "g")
+            about = {"k.dist-info/WHEEL": b"", "k.dist-info/METADATA": b"Name: k\nVersion: 1"}
+            content = builders.zip_of({"k/k.dll": library, **about})
+            write(f"{version}/k-{version}-{python}-{python}-win_amd64.whl", content)
+        return tmp_path / version
+
+    old, new = release("1.0"), release("1.1", "cp311")
+    run("accept", old, new, "--reason", "Meant.")
+    assert run("diff", old, release("1.2", "cp311"), "--fail-on", "warning").status == 0
+    assert run("diff", old, release("1.3", "cp311", "cp312")).status == 1
+    [old_312], [new_312] = old.glob("*cp312*"), new.glob("*cp312*")
+    for inputs in ((old, new), (old, new, "--only", "*cp312*"), (old, new_312), (old_312, new_312)):
+        assert run("accept", *inputs, "--prune").out == "Nothing to prune.\n"
