@@ -7,6 +7,7 @@ from offscope.answers.export_model import is_instance
 from offscope.answers.loading import clues
 from offscope.answers.loading.failure import Certainty, Clue, Failure, Fault, Judgement, Past
 from offscope.answers.loading.outcome import Loading
+from offscope.answers.unlinked import is_made_from_list
 from offscope.model import Export, Import
 from offscope.names.paths import library_stem
 from offscope.platforms.knowledge.libraries import system_may_supply
@@ -45,7 +46,7 @@ def _lost_forward(failure: Failure, past: Past) -> Iterator[Failure]:
 def _unbound(process: Process, module: Module, item: Import, past: Past) -> Judgement | None:
     """No library of the process has it, but a host or an unknown library from outside might."""
     name = item.name or ""
-    if clues.needs_device_link(name):
+    if clues.needs_device_link(name) or is_made_from_list(module.file):
         return Judgement(Certainty.CERTAIN)
     if system_may_supply(name):
         return None

@@ -206,7 +206,7 @@ def export_list(arguments: Namespace) -> int:
         raise UsageError(f"the consumers need nothing of {needs.library.name}")
     by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1].lower())
     name = arguments.format or by_suffix or report.usual_format(needs.library)
-    deliver(report.render(needs.exports, name), arguments.output or "-")
+    deliver(report.render(needs.exports, name, needs.library), arguments.output or "-")
     if needs.left_out and not arguments.keep:
         # Programs that were not given may need these, such as the callers of the public API.
         console.complain(

@@ -7,6 +7,7 @@ from operator import attrgetter, ne
 
 from offscope.answers.export_model import explicit_ordinals, is_generated, is_instance
 from offscope.answers.linking import LinkInputs
+from offscope.answers.unlinked import as_spelled_in
 from offscope.diff.matching import match
 from offscope.diff.tables.renames import Hint, export_hints
 from offscope.diff.tables.row import Aspect, Difference, Kept, Row
@@ -25,6 +26,7 @@ class ExportTable:
     """Each old export is kept, perhaps in another version, or removed."""
 
     def __init__(self, old: File, new: File, inputs: LinkInputs, ec: bool = False) -> None:
+        old, new = as_spelled_in(new, old), as_spelled_in(old, new)
         self.scope = "arm64ec" if ec else None
         self._files, self._inputs = (old, new), inputs
         self.old = old.ec_exports if ec else _own(old)

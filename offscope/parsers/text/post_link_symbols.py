@@ -1,4 +1,7 @@
-"""A `.sym` file of sycl-post-link, alone. Only its name tells it from other text."""
+"""A `.sym` file of sycl-post-link, alone.
+
+libtool's lists of exports have that suffix too, so only the names of kernels make it one.
+"""
 
 import hashlib
 import re
@@ -16,6 +19,9 @@ def read(data: Window, context: Context) -> File | None:
     text = file_text(raw)
     if not re.fullmatch(r"(?:[\w.$]++(?:\r?\n)*+)++", text):
         return None
+    names = text.split()
+    if not _has_kernels(names):
+        return None
     image = Image(
         container="file",
         model="sycl",
@@ -23,6 +29,13 @@ def read(data: Window, context: Context) -> File | None:
         format="symbols",
         size=len(raw),
         sha256=hashlib.sha256(raw).hexdigest(),
-        kernels=tuple(map(Kernel, text.split())),
+        kernels=tuple(map(Kernel, names)),
     )
     return File(path="", format="post-link-symbols", images=(image,))
+
+
+def _has_kernels(names: list[str]) -> bool:
+    """A kernel is called as its type's name is, `_ZTS...`. A library exports that with a `_ZTI...`."""
+    if any(name.startswith(("_ZTI", "_ZTV")) for name in names):
+        return False
+    return any(re.match(r"_ZTS|__omp_offloading_|(_Z\w*)?__sycl_kernel_", name) for name in names)

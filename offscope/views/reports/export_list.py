@@ -12,6 +12,7 @@ BY_SUFFIX = {".def": "def", ".map": "version-script", ".ver": "version-script"}
 _KEYWORDS = re.compile(
     r"BASE|CODE|CONSTANT|DATA|DESCRIPTION|DIRECTIVE|EXCLUDE_SYMBOLS|EXECUTE|EXPORTAS|EXPORTS|HEAPSIZE"
     r"|IMPORTS|LIBRARY|NAME|NONAME|PRIVATE|READ|SECTIONS|SEGMENTS|SHARED|STACKSIZE|VERSION|WRITE"
+    r"|EXETYPE|RESIDENTNAME|STUB"
     r"|constant|data|noname|private|global|local|extern"
 )
 
@@ -20,13 +21,13 @@ def usual_format(library: File) -> str:
     return {"pe": "def", "elf": "version-script"}.get(library.format, "list")
 
 
-def render(exports: Sequence[Export], name: str) -> str:
+def render(exports: Sequence[Export], name: str, library: File) -> str:
     if name == "def":
         lines = ["EXPORTS", *dict.fromkeys(map(_def_line, exports))]
     elif name == "version-script":
         lines = _version_script(exports)
     else:
-        lines = list(dict.fromkeys(printable(export.bare) for export in exports))
+        lines = list(dict.fromkeys(_list_line(export.bare, library) for export in exports))
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -43,18 +44,37 @@ def doubts(needs: Needs) -> list[str]:
             f"{library} has no name for the imports {listed(needs.nameless)}. "
             "Add each as `name @N NONAME`."
         )
+    if unwritable := [
+        e.bare for e in needs.exports if '"' in e.bare or printable(e.bare) != e.bare
+    ]:
+        found.append(
+            f"No linker's list can hold a quotation mark or a control character, as in "
+            f"{listed(unwritable)}. Mark these for export in the source."
+        )
     return found
 
 
 def _quoted(name: str, plain: str = r"[A-Za-z_]\w*") -> str:
     is_plain = re.fullmatch(plain, name, re.ASCII) and not _KEYWORDS.fullmatch(name)
-    return name if is_plain else '"' + printable(name).replace('"', r"\x22") + '"'
+    return name if is_plain else _in_quotes(name)
+
+
+def _in_quotes(name: str) -> str:
+    return '"' + printable(name).replace('"', r"\x22") + '"'
+
+
+def _list_line(name: str, library: File) -> str:
+    # Apple's linker goes by the symbol, which has an underscore that the source's name lacks.
+    if library.format == "mach-o" and not name.startswith("$ld$"):
+        name = f"_{name}"
+    is_plain = re.fullmatch(r"(?!\d)[\w?@$.][\w?@$.<>-]*", name) and name != "EXPORTS"
+    return name if is_plain else _in_quotes(name)
 
 
 def _def_line(export: Export) -> str:
     words = [_quoted(export.bare, r"[A-Za-z_?][\w?@$]*")]
     if export.forwarder:
-        words += ["=", _quoted(export.forwarder, r"[\w.]+")]
+        words += ["=", _quoted(export.forwarder, r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+")]
     if export.ordinal is not None:
         words.append(f"@{export.ordinal}")
     # Without DATA the import library has a jump under the variable's name, which reads as garbage.

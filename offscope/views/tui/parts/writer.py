@@ -98,11 +98,12 @@ class FileWriter:
             return
         exports = listing.sheet.to_export(listing.rows_shown)
         pair = listing.sheet.pair(listing.rows_shown[0])
-        usual = export_list.usual_format(pair.new if pair.new.path else pair.old)
+        library = pair.new if pair.new.path else pair.old
+        usual = export_list.usual_format(library)
 
         def content(path: str) -> bytes:
             name = export_list.BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "list")
-            return export_list.render(exports, name).encode()
+            return export_list.render(exports, name, library).encode()
 
         question = (
             f"{counted(len(exports), 'export')}, as a .def file, a version script (.map) or a list:"
