@@ -14,6 +14,12 @@ from offscope.names.stable import changing_parts, stable
 
 _KEY = re.compile(r"<<([\w.+#-]+)>>")
 _PLAIN = re.compile(r"[\w.+-]+", re.ASCII)
+# The table may make a snapshot this many times as long, and this many characters longer than that.
+_GROWTH, _ALLOWANCE = 100, 64 << 20
+
+
+class TooLarge(Exception):
+    """A small file must not fill the memory by naming a long part many times."""
 
 
 def table_for(build: Build, text: str) -> dict[str, str]:
@@ -49,4 +55,7 @@ def with_keys(text: str, table: dict[str, str]) -> str:
 
 def without_keys(text: str, table: dict[str, str]) -> str:
     """Raises `KeyError` for a key that the table lacks."""
+    size = sum(len(table[key]) for key in _KEY.findall(text))
+    if size > _GROWTH * len(text) + _ALLOWANCE:
+        raise TooLarge(f"its table of hashes would add {size:,} characters to it")
     return _KEY.sub(lambda found: table[found[1]], text)

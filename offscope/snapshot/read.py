@@ -13,14 +13,17 @@ from offscope.model import (
     Reason,
 )
 from offscope.names.text import file_text
-from offscope.snapshot import hashes
+from offscope.snapshot import checks, hashes
 from offscope.snapshot.document import SCHEMA, SCHEMA_WITH_HASHES, Document
 
 _SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 
+# Some JSON writers escape `<`, `>`, `+` or `/`, which the schema's name and the keys of hashes hold.
+_ESCAPE = re.compile(r"\\(?:\\|/|u00[2-7][0-9a-fA-F])")
+
 
 class _Hashes(msgspec.Struct):
-    hashes: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[\w.+-]{1,4096}$")]]
+    hashes: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[\w.+-]+$")]]
 
 
 def is_snapshot(ends: bytes) -> bool:
@@ -28,6 +31,11 @@ def is_snapshot(ends: bytes) -> bool:
     text = file_text(ends).lstrip()
     # Under a merge marker or a comment, it is a damaged one.
     return bool(_SCHEMA.search(text if text.startswith("{") else text[:200]))
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    character = chr(int(found[0][2:], 16)) if found[0][1] == "u" else found[0][1]
+    return found[0] if character in '"\\' else character
 
 
 def parse(path: str, raw: bytes) -> Build:
@@ -39,7 +47,7 @@ def parse(path: str, raw: bytes) -> Build:
         )
         return Build(path=path, files=(file,), single=True)
 
-    text = file_text(raw)
+    text = _ESCAPE.sub(_unescaped, file_text(raw))
     raw = text.encode()
     schema = found[1] if (found := _SCHEMA.search(text)) else ""
     if schema.startswith("offscope.diff/"):
@@ -56,6 +64,8 @@ def parse(path: str, raw: bytes) -> Build:
         document = msgspec.json.decode(text, type=Document)
     except KeyError as error:
         return failed("malformed", f"the snapshot is damaged: its table of hashes lacks {error}")
+    except hashes.TooLarge as error:
+        return failed("limit", f"the snapshot is damaged: {error}")
     except (msgspec.DecodeError, RecursionError) as error:
         if conflict := re.search(rb"^<{7} ", raw, re.M):
             line = raw.count(b"\n", 0, conflict.start()) + 1
@@ -71,9 +81,11 @@ def parse(path: str, raw: bytes) -> Build:
         )
     if not document.files or (document.single and len(document.files) > 1):
         return failed("malformed", "the snapshot is damaged: its list of files is not what it says")
+    if odd := next(checks.impossible_numbers(document, text), None):
+        return failed("malformed", f"the snapshot is damaged: an impossible number - at `{odd}`")
     return Build(
         path=path,
-        files=document.files,
+        files=tuple(map(checks.with_known_format, document.files)),
         single=document.single,
         logs=document.logs,
         formats=document.formats,

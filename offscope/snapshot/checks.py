@@ -1,0 +1,42 @@
+"""What a parser would never have written, in a snapshot whose JSON has the right types."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from offscope.model import File, Gap
+
+_LOADED_FORMATS = ("elf", "pe", "mach-o")
+_LARGEST = 1 << 128  # far above any size or sum of sizes, and far below what a float cannot hold
+_ODD_NUMBER = re.compile(r'"\s*:\s*(?:-\d|\d{39})')
+
+
+def impossible_numbers(document: Struct, text: str) -> Iterator[str]:
+    """Their places, as msgspec's own errors give them. The text says if it is worth looking."""
+    if _ODD_NUMBER.search(text):
+        yield from _impossible_in(document, "$")
+
+
+def _impossible_in(value: object, place: str) -> Iterator[str]:
+    if isinstance(value, Struct):
+        for field in value.__struct_fields__:
+            yield from _impossible_in(getattr(value, field), f"{place}.{field}")
+    elif isinstance(value, tuple):
+        for index, item in enumerate(value):
+            yield from _impossible_in(item, f"{place}[{index}]")
+    elif isinstance(value, int):
+        if abs(value) >= _LARGEST or (value < 0 and place.endswith("size")):
+            yield place
+
+
+def with_known_format(file: File) -> File:
+    """No loader can be followed for a module of another format, so nothing is claimed of it."""
+    if not file.is_module or file.format in _LOADED_FORMATS:
+        return file
+    why = (
+        f'the snapshot gives its format as "{file.format[:40]}", which this offscope does not know '
+        "for a library or program. Upgrade, or take a new snapshot"
+    )
+    gap = Gap("file", "unsupported", why)
+    return File(path=file.path, format="unknown", links=file.links, gaps=(gap,))
