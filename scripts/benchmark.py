@@ -242,6 +242,17 @@ def scaling(bench: Bench) -> None:
         )
         return builders.dll(*names)
 
+    def kernels_that_share_their_callees(count: int, side: int) -> bytes:
+        """Each kernel calls the first of a chain of functions, whose last one changes."""
+        lines = [".version 8.0", ".target sm_80", ".address_size 64"]
+        lines.append(f".func f{count}() {{ mov.u32 %r1, {side}; ret; }}")
+        lines += [f".func f{n}() {{ call.uni f{n + 1}, (); ret; }}" for n in reversed(range(count))]
+        lines += [f".visible .entry k{n}() {{ call.uni f0, (); ret; }}" for n in range(count)]
+        return "\n".join(lines).encode()
+
+    def blank_lines_in_a_def_file(count: int, side: int) -> bytes:
+        return b"LIBRARY k" + b"\n" * count + b"VERSION 1\nEXPORTS\nf%d\n" % side
+
     def command(make, count: int) -> list[object]:
         paths = [bench.write(f"{count}-{side}", make(count, side)) for side in (0, 1)]
         has_policy = make in (globs_in_a_policy, required_names)
@@ -259,6 +270,8 @@ def scaling(bench: Bench) -> None:
         (renamed_compilers, 1000),
         (globs_in_a_policy, 1000),
         (required_names, 600),
+        (kernels_that_share_their_callees, 300),
+        (blank_lines_in_a_def_file, 20_000),
         (exports, 6500),
         (images, 3000),
         (members, 200),

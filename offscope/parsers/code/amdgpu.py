@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from offscope.model import Body, Stub
 from offscope.parsers.code.amdgpu_decoder import LITERAL, Decoder
-from offscope.parsers.code.graph import Piece, body_of, digest
+from offscope.parsers.code.graph import Bodies, Piece, digest
 from offscope.parsers.code.objects import Extent, Objects, Reference, positions
 from offscope.parsers.code.stubs import Step, step_of_call, stub_of
 from offscope.parsers.host.elf_file import ET_REL, ElfFile
@@ -28,6 +28,7 @@ class Amdgpu:
         sections = map(self.objects.symbols_in, range(len(elf.sections)))
         self._by_name = {place.name: place for places in sections for place in places}
         self.piece = cache(self._piece)
+        self._bodies = Bodies(self.piece)
 
     def root(self, kernel: str) -> Extent:
         if kernel not in self._by_name:
@@ -35,7 +36,7 @@ class Amdgpu:
         return self._by_name[kernel]
 
     def body(self, kernel: str) -> Body:
-        body = body_of(self.root(kernel), self.piece)
+        body = self._bodies.of(self.root(kernel))
         descriptor = self.objects.content(self._by_name.get(f"{kernel}.kd", Extent("")))
         # Before gfx940 the stack is a buffer, but so is other memory.
         local = {"local"} if any(descriptor[_PRIVATE_SIZE]) else set()

@@ -10,8 +10,11 @@ from typing import Generic, NamedTuple, TypeVar
 import xxhash
 
 from offscope.model import Body
+from offscope.parsers.window import OverLimit
 
 K = TypeVar("K", bound=Hashable)
+# Without a limit, many kernels that each enter one long chain of calls elsewhere take quadratic time.
+_FREE_VISITS, _VISITS_PER_PIECE = 1_000_000, 100
 
 
 class Piece(NamedTuple, Generic[K]):
@@ -48,7 +51,22 @@ def reached(root: K, piece_of: Callable[[K], Piece[K]]) -> tuple[list[K], list[K
     return code, data
 
 
-def body_of(root: K, piece_of: Callable[[K], Piece[K]]) -> Body:
+class _Reach(NamedTuple, Generic[K]):
+    """All that a kernel reaches, without the kernel's own content."""
+
+    keys: frozenset[K]
+    calls: bytes  # which piece of code refers to which, by their numbers
+    digests: bytes
+    unscheduled: bytes
+    opcodes: bytes
+    length: int
+    data: str | None
+    nearby: frozenset[bytes]
+    uses: frozenset[str] | None
+    unknown: frozenset[str]
+
+
+def _reach_of(root: K, piece_of: Callable[[K], Piece[K]]) -> _Reach[K]:
     code_keys, data_keys = reached(root, piece_of)
     numbers = {key: n for n, key in enumerate(code_keys + data_keys)}
     code, data = ([piece_of(key) for key in keys] for keys in (code_keys, data_keys))
@@ -56,19 +74,63 @@ def body_of(root: K, piece_of: Callable[[K], Piece[K]]) -> Body:
     def links(pieces: list[Piece[K]]) -> bytes:
         return repr([[numbers[key] for key in piece.refers] for piece in pieces]).encode()
 
-    def short(*parts: bytes) -> str:
-        return digest(*parts).hex()[:8]
-
-    calls, uses = links(code), [piece.uses for piece in code]
-    nearby = [piece.nearby for piece in code + data if piece.nearby]
-    unscheduled = (piece.unscheduled or piece.digest for piece in code)
-    return Body(
-        digest=digest(calls, *(piece.digest for piece in code)).hex(),
-        length=sum(piece.length for piece in code),
-        opcodes=short(*(piece.opcodes for piece in code)) if code[0].opcodes else None,
-        unscheduled=short(calls, *unscheduled) if code[0].unscheduled else None,
+    callees = code[1:]
+    uses = [piece.uses for piece in callees]
+    return _Reach(
+        keys=frozenset(key for piece in code + data for key in piece.refers),
+        calls=links(code),
+        digests=b"".join(piece.digest for piece in callees),
+        unscheduled=b"".join(piece.unscheduled or piece.digest for piece in callees),
+        opcodes=b"".join(piece.opcodes for piece in callees),
+        length=sum(piece.length for piece in callees),
         data=digest(links(data), *(piece.digest for piece in data)).hex() if data else None,
-        nearby=digest(*sorted(set(nearby))).hex() if nearby else None,
-        uses=None if None in uses else tuple(sorted(set().union(*filter(None, uses)))),
-        unknown=tuple(sorted(set().union(*(piece.unknown for piece in code)))),
+        nearby=frozenset(piece.nearby for piece in callees + data),
+        uses=None if None in uses else frozenset().union(*filter(None, uses)),
+        unknown=frozenset().union(*(piece.unknown for piece in callees)),
     )
+
+
+class Bodies(Generic[K]):
+    """Those of one image's kernels. Kernels that refer to the same pieces share one traversal."""
+
+    def __init__(self, piece_of: Callable[[K], Piece[K]]) -> None:
+        self._piece_of = piece_of
+        self._known: dict[tuple[K, ...], _Reach[K]] = {}
+        self._seen: set[K] = set()
+        self._visits = 0
+
+    def _reach(self, root: K) -> _Reach[K]:
+        refers = tuple(self._piece_of(root).refers)
+        # Where something leads back to the kernel, the pieces have other numbers.
+        if (known := self._known.get(refers)) and root not in known.keys:
+            return known
+        if self._visits > _FREE_VISITS + _VISITS_PER_PIECE * len(self._seen):
+            raise OverLimit("the image's kernels reach too many functions in too many ways")
+        found = _reach_of(root, self._piece_of)
+        self._seen |= found.keys | {root}
+        self._visits += len(found.keys)
+        if root not in found.keys:
+            self._known[refers] = found
+        return found
+
+    def of(self, root: K) -> Body:
+        own, reach = self._piece_of(root), self._reach(root)
+
+        def short(*parts: bytes) -> str:
+            return digest(*parts).hex()[:8]
+
+        nearby = sorted((reach.nearby | {own.nearby}) - {b""})
+        uses = None if own.uses is None or reach.uses is None else own.uses | reach.uses
+        unscheduled = None
+        if own.unscheduled:
+            unscheduled = short(reach.calls, own.unscheduled, reach.unscheduled)
+        return Body(
+            digest=digest(reach.calls, own.digest, reach.digests).hex(),
+            length=own.length + reach.length,
+            opcodes=short(own.opcodes, reach.opcodes) if own.opcodes else None,
+            unscheduled=unscheduled,
+            data=reach.data,
+            nearby=digest(*nearby).hex() if nearby else None,
+            uses=None if uses is None else tuple(sorted(uses)),
+            unknown=tuple(sorted(own.unknown | reach.unknown)),
+        )

@@ -10,7 +10,7 @@ from offscope.model import Body, Stub
 from offscope.model.assembly import Assembly, Part
 from offscope.names.stable import stable
 from offscope.names.text import file_text
-from offscope.parsers.code.graph import Piece, body_of, digest, reached
+from offscope.parsers.code.graph import Bodies, Piece, digest, reached
 from offscope.parsers.code.stubs import Step, step_of_call, stub_of
 from offscope.parsers.window import Malformed, Window
 
@@ -85,6 +85,7 @@ class Ptx:
     def __init__(self, data: Window) -> None:
         self._text = _without_comments(file_text(data.copy()))
         self.piece = cache(self._piece)
+        self._bodies = Bodies(self.piece)
 
     @cached_property
     def _declared(self) -> dict[str, str]:
@@ -102,7 +103,7 @@ class Ptx:
     def body(self, kernel: str) -> Body:
         if kernel not in self._declared:
             raise Malformed("the kernel's text was not found")
-        return body_of(kernel, self.piece)
+        return self._bodies.of(kernel)
 
     def _tidy(self, name: str) -> str:
         """Without the counts of registers and the launch bounds."""

@@ -14,7 +14,7 @@ from functools import cache, cached_property
 from offscope.model import Body, Stub
 from offscope.names.targets import parse_target
 from offscope.parsers.code import sass_opcodes as op
-from offscope.parsers.code.graph import Piece, body_of, digest
+from offscope.parsers.code.graph import Bodies, Piece, digest
 from offscope.parsers.code.objects import Extent, Objects, Reference, positions
 from offscope.parsers.code.stubs import Step, step_of_call, stub_of
 from offscope.parsers.host.elf_file import ElfFile
@@ -86,6 +86,7 @@ class Sass:
         }
         self._banks = {bank: index for bank, index in banks.items() if index}
         self._pieces: dict[Extent, Piece[Extent]] = {}
+        self._bodies = Bodies(self.piece)
         self._constants: dict[tuple[int, int], tuple[Extent, int] | None] = {}
 
     def _text(self, kernel: str) -> int:
@@ -97,7 +98,7 @@ class Sass:
         return self.objects.whole(self._text(kernel))
 
     def body(self, kernel: str) -> Body:
-        return body_of(self.root(kernel), self.piece)
+        return self._bodies.of(self.root(kernel))
 
     def stub(self, kernel: str) -> Stub | None:
         code = self.objects.elf.content(self.objects.elf.sections[self._text(kernel)]).view()
@@ -134,7 +135,7 @@ class Sass:
             references += [Reference(place.start, place, place.size) for place in places]
         targets = [reference.target for reference in references]
         self._pieces[_BANKS] = Piece(digest(positions(references)), targets)
-        return digest(repr((list(self._banks), body_of(_BANKS, self.piece))).encode())
+        return digest(repr((list(self._banks), Bodies(self.piece).of(_BANKS))).encode())
 
     def piece(self, place: Extent) -> Piece[Extent]:
         if place not in self._pieces:

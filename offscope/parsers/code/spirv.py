@@ -8,7 +8,7 @@ from itertools import chain, compress
 from offscope.model import Body
 from offscope.model.assembly import Assembly
 from offscope.names.stable import stable
-from offscope.parsers.code.graph import Piece, body_of, digest, reached
+from offscope.parsers.code.graph import Bodies, Piece, digest, reached
 from offscope.parsers.code.spirv_grammar import EXTENDED, FIXED_LAYOUTS, SWITCH, layout, name_of
 from offscope.parsers.code.spirv_module import DECORATE, VARIABLE, SpirvModule, Words, text_of
 from offscope.parsers.window import Malformed, Window
@@ -48,6 +48,7 @@ class Spirv:
         self._module = SpirvModule(data.copy())
         self._values: dict[int, Value] = {}
         self.piece = cache(self._piece)
+        self._bodies = Bodies(self.piece)
 
     def _root(self, kernel: str) -> int:
         if self._module.entries.get(kernel) not in self._module.functions:
@@ -55,7 +56,7 @@ class Spirv:
         return self._module.entries[kernel]
 
     def body(self, kernel: str) -> Body:
-        return body_of(self._root(kernel), self.piece)
+        return self._bodies.of(self._root(kernel))
 
     def listing(self, kernel: str) -> Assembly:
         from offscope.parsers.code.spirv_text import listing
