@@ -19,6 +19,10 @@ from offscope.views.wording import findings, verdict
 from offscope.views.wording.notes import notes
 
 MOST_RESULTS = 25_000  # GitHub refuses a run that has more
+_PACKAGE = re.compile(
+    r"^([^-]+(?=-.*\.whl$)|[^_]+(?=_.*\.deb$)|.+?(?=[-_]v?\d))"
+    r".*?(\.(?:whl|conda|deb|rpm|zip|nupkg|tgz|tar(?:\.\w+)?))$"
+)
 _LEVELS = {"breaking": "error", "warning": "warning", "info": "note"}
 
 
@@ -42,10 +46,19 @@ def _place(path: str, report: Report) -> str:
     return absolute.name
 
 
+def _without_releases(path: str) -> str:
+    """`dist/k.whl` for `dist/k-1.0-py3-none-any.whl`, and likewise for other packages.
+
+    GitHub matches an alert by its path as well as its fingerprint, so with the version in the path
+    each release would close every alert and open it again.
+    """
+    return "/".join(_PACKAGE.sub(r"\1\2", part.partition("==")[0]) for part in path.split("/"))
+
+
 def _result(ruling: Ruling, hit: Hit, place: str, seen: Counter[str]) -> Value:
     # Without version numbers and counts, so that the next release finds the same alert.
-    file = without_version(hit.file)
-    subject = file if hit.subject == hit.file else stable(hit.subject)
+    file = without_version(_without_releases(hit.file))
+    subject = file if hit.subject == hit.file else stable(_without_releases(hit.subject))
     run = hit.scope if ruling.rule.per_scope else ""
     identity = "\0".join((ruling.rule.id, file, subject, run or ""))
     seen[identity] += 1
@@ -57,7 +70,7 @@ def _result(ruling: Ruling, hit: Hit, place: str, seen: Counter[str]) -> Value:
         "locations": [
             {
                 "physicalLocation": {
-                    "artifactLocation": {"uri": quote(place)},
+                    "artifactLocation": {"uri": quote(_without_releases(place))},
                     "region": {"startLine": 1},
                 },
                 "logicalLocations": [{"name": hit.name, "decoratedName": hit.subject}],
@@ -65,7 +78,7 @@ def _result(ruling: Ruling, hit: Hit, place: str, seen: Counter[str]) -> Value:
         ],
         # GitHub reads only the first.
         "partialFingerprints": {"primaryLocationLineHash": fingerprint, "offscope/v1": fingerprint},
-        "properties": {"finding": findings.message(ruling)}
+        "properties": {"finding": findings.message(ruling), "input": place}
         | ({"evidence": ruling.cause.evidence} if ruling.cause.evidence else {}),
     }
 
