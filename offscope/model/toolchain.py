@@ -3,6 +3,7 @@
 from typing import Literal
 
 from offscope.model.base import Evidence, Record, Value
+from offscope.names.versions import Version
 
 
 class OptionSet(Record, frozen=True, kw_only=True):
@@ -43,7 +44,7 @@ class OptionSet(Record, frozen=True, kw_only=True):
     @property
     def split_in_doubt(self) -> bool:
         """The default is none up to oneAPI 2025.3. In intel/llvm it has since become auto."""
-        return self.split_left_out and (self.compiler or "") >= "2025.4"
+        return self.split_left_out and Version(self.compiler or "") >= (2025, 4)
 
 
 class Compiler(Record, frozen=True):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from offscope.model import OptionSet, Reason, Value
 from offscope.names.text import listed
+from offscope.names.versions import Version
 from offscope.parsers.text.log import arguments, derivation
 from offscope.parsers.text.log.trace import Log, Run, WrapperLine, library_name
 
@@ -31,6 +32,8 @@ def option_sets(log: Log) -> tuple[list[OptionSet], list[str], list[tuple[Reason
     problems: Problems = defaultdict(list)
     notes: dict[str, list[str]] = defaultdict(list)
     sets = [_seen(run, log, problems) for run in log.runs]
+    for output, why in log.unread_messages.items():
+        problems["unknown", why].append(output)
     shown = {basename(s.output) for s in sets}
     for line in log.wrappers:
         name = basename(line.output)
@@ -92,7 +95,9 @@ def _seen(run: Run, log: Log, problems: Problems) -> OptionSet:
     if problem:
         problems[problem].append(output)
     # Before 2025 the tool always wrote property sets, and had no option for it.
-    before_2025 = run.version < "2025" if run.version else "emit-imported-symbols" not in options
+    before_2025 = (
+        Version(run.version) < (2025,) if run.version else "emit-imported-symbols" not in options
+    )
     if before_2025 and "ir-output-only" not in options and "properties" not in options:
         options = dict(sorted((options | {"properties": True}).items()))
     target, arch = run.target, run.arch

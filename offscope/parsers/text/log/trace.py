@@ -12,7 +12,7 @@ from ntpath import basename
 from typing import NamedTuple
 
 from offscope.parsers.base import shared_values
-from offscope.parsers.text.log import arguments
+from offscope.parsers.text.log import arguments, wrapper_message
 from offscope.parsers.text.log.lines import HEX, Clipped, Release, lines, words
 from offscope.parsers.window import Window
 
@@ -40,8 +40,6 @@ _LINKED_FILE = re.compile(r'\.(?:bc|o|obj|cubin|txt)(?=[" ]|$)')
 _OUTPUT_FLAG = re.compile(r'(?:^| )"?(?:-o"? |[-/](?:out|OUT):)')
 _TIME_STAMP = re.compile(r"^\d{4}-\S+Z ")
 _UNDEFINED = re.compile(r"Undefined function (\S+) found in")
-_WRAPPED = re.compile(r"offload-wrapper: input: .*, output: (.*)\.sycl\.image\.wrapper")
-_WRAPPED_OPTIONS = re.compile(r"offload-wrapper: compile-opts: ?(.*), link-opts: ?(.*)")
 _NOT_LINKING = {"-c", "/c", "-E", "-S", "-cc1", "-fsyntax-only", "-fsycl-device-only", "-M", "-MM"}
 _FLAG = re.compile(
     r"[-/](f(no-)?sycl|fi?openmp|foffload|-offload|X(s|device)|O[\dszgf]|g\d?$|Wl,--?sycl)"
@@ -86,6 +84,7 @@ class Log:
     wrappers: list[WrapperLine] = field(default_factory=list)
     flags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of driver lines, by output
     linked: set[str] = field(default_factory=set)  # outputs whose host link is in the log
+    unread_messages: dict[str, str] = field(default_factory=dict)  # by output, what is the matter
     offloads: bool = False  # it mentions a SYCL compilation
     clipped: str = ""  # the words with which a CI service said that it dropped lines
     plumbing: bool = False  # it has the tools' lines, not only those of sycl-post-link
@@ -173,7 +172,7 @@ class _Tracer:
         self._flows: dict[str, _Flow] = {}
         self._read_by: dict[str, Run] = {}
         self._latest: dict[str, Run] = {}  # the new driver's last run for each output
-        self._wrapping: Run | None = None
+        self._wrapping = ""  # the output that the wrapper last spoke of
         self._torn: list[tuple[str, bool]] = []  # starts of lines, and whether each was acted on
 
     def line(self, line: str | Release | Clipped) -> None:
@@ -341,11 +340,22 @@ class _Tracer:
                     -64:
                 ]:
                     run.undefined += (found[1],)
-        elif found := _WRAPPED.search(line):
-            self._wrapping = self._latest.get(basename(found[1]))
-        elif (found := _WRAPPED_OPTIONS.search(line)) and self._wrapping:
-            self._wrapping.compile_options = found[1].strip()
-            self._wrapping.link_options = found[2].strip()
+        elif text := wrapper_message.text_in(line):
+            self._wrapper_message(text)
+
+    def _wrapper_message(self, text: str) -> None:
+        message = wrapper_message.parse(text)
+        if not message:
+            output = self._wrapping or next(reversed(self._latest), "the link")
+            why = f'offscope does not understand the message "offload-wrapper: {text[:100]}"'
+            self.log.unread_messages.setdefault(output, why)
+            return
+        self._wrapping = message.output or self._wrapping
+        if message.options and (run := self._latest.get(self._wrapping)):
+            run.compile_options, run.link_options = message.options
+        elif message.options and any(message.options):
+            why = "the wrapper reports options for its images, but the log shows no sycl-post-link run that they belong to"
+            self.log.unread_messages.setdefault(self._wrapping or "the link", why)
 
     def _wrapper(self, rest: str) -> None:
         if "-sycl" in rest or "@" in rest:
