@@ -83,6 +83,9 @@ def parse(path: str, raw: bytes) -> Build:
         return failed("malformed", "the snapshot is damaged: its list of files is not what it says")
     if odd := next(checks.impossible_numbers(document, text), None):
         return failed("malformed", f"the snapshot is damaged: an impossible number - at `{odd}`")
+    for file in document.files:
+        if file.types and (fault := file.types.fault()):
+            return failed("malformed", f"the snapshot is damaged: in {file.path}, {fault}")
     return Build(
         path=path,
         files=tuple(map(checks.with_known_format, document.files)),
