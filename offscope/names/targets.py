@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-_PROCESSOR = re.compile(r"gfx|sm_|compute_|amdgcnspirv")
+_PROCESSOR = re.compile(r"gfx|sm_|compute_|amdgcnspirv|igca")
 _NVIDIA = re.compile(r"(sm|compute|lto|kind128)_(\d{1,3})(\d)([af]?)")
 
 
@@ -62,6 +62,8 @@ def parse_target(name: str) -> Target:
         return Target(name, Form.AMD, processor=processor, features=tuple(features))
     if name in ("spir", "spir64", "spirv32", "spirv64"):
         return Target(name, Form.SPIRV)
+    if name.startswith("igca"):  # SPIR-V that only some of Intel's GPUs take
+        return Target(name, Form.INTEL)
     forms = {"amdgcnspirv": Form.AMD_SPIRV, "spir64_gen": Form.INTEL}
     forms |= {"": Form.NONE, "unknown": Form.NONE}
     return Target(name, forms.get(name, Form.OTHER))

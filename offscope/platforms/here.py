@@ -11,7 +11,7 @@ from offscope.names.versions import Version
 from offscope.platforms.gpus.gpu_names import UnknownNameError, find_gpu
 from offscope.platforms.gpus.launch import Machine
 from offscope.platforms.knowledge import drivers
-from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus
+from offscope.platforms.knowledge.gpus import Vendor, intel_gpu
 
 _QUERY = "--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"
 _PCI_VENDORS = {"0x10de": Vendor.NVIDIA, "0x1002": Vendor.AMD, "0x8086": Vendor.INTEL}
@@ -89,6 +89,4 @@ def _cards(root: Path) -> Iterator[tuple[Vendor, str]]:
 
 
 def _intel(devices: list[str]) -> Iterator[tuple[str, Machine]]:
-    rows: list[Gpu] = [gpu for gpu in all_gpus() if gpu.pci]
-    for device in devices:
-        yield from ((gpu.target, Machine(gpu)) for gpu in rows if re.fullmatch(gpu.pci, device))
+    return ((gpu.target, Machine(gpu)) for gpu in map(intel_gpu, devices) if gpu)

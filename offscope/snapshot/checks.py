@@ -26,7 +26,8 @@ def _impossible_in(value: object, place: str) -> Iterator[str]:
         for index, item in enumerate(value):
             yield from _impossible_in(item, f"{place}[{index}]")
     elif isinstance(value, int):
-        if abs(value) >= _LARGEST or (value < 0 and place.endswith("size")):
+        least = 0 if place.endswith("size") else -_LARGEST
+        if not least <= value < _LARGEST:
             yield place
 
 

@@ -5,6 +5,7 @@ import re
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 
 from offscope.model import (
     Build,
@@ -36,6 +37,15 @@ def is_snapshot(ends: bytes) -> bool:
 def _unescaped(found: re.Match[str]) -> str:
     character = chr(int(found[0][2:], 16)) if found[0][1] == "u" else found[0][1]
     return found[0] if character in '"\\' else character
+
+
+def _with_igca_targets(file: File) -> File:
+    """Earlier releases kept Intel's `arch` only as a fact of the image, whose target was spir64."""
+    images = []
+    for image in file.images:
+        arch = str(image.facts.get("arch", ""))
+        images.append(replace(image, target=arch) if arch.startswith("igca") else image)
+    return replace(file, images=tuple(images))
 
 
 def parse(path: str, raw: bytes) -> Build:
@@ -86,9 +96,10 @@ def parse(path: str, raw: bytes) -> Build:
     for file in document.files:
         if file.types and (fault := file.types.fault()):
             return failed("malformed", f"the snapshot is damaged: in {file.path}, {fault}")
+    files = tuple(map(checks.with_known_format, document.files))
     return Build(
         path=path,
-        files=tuple(map(checks.with_known_format, document.files)),
+        files=tuple(map(_with_igca_targets, files)) if '"igca' in text else files,
         single=document.single,
         logs=document.logs,
         formats=document.formats,

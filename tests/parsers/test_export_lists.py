@@ -27,7 +27,7 @@ SCRIPTS = {
 }
 DEFS = {
     "LIBRARY k.dll\nEXPORTS\nf\n; g\nh DATA\n": "f h",
-    'LIBRARY "k.dll" BASE=0x10000000\nVERSION 1.2\nHEAPSIZE 4096,4096\nEXPORTS f g\n': "f g",
+    'LIBRARY "k.dll" BASE=268435456\nVERSION 1.2\nHEAPSIZE 4096,4096\nEXPORTS f g\n': "f g",
     "EXPORTS\nf @1\ng @2 NONAME\nh @ 3 PRIVATE\n": "#2 f h",
     'EXPORTS\nalias = f\n"a#b"\n?m@@YAXXZ\n': "?m@@YAXXZ a#b alias",
     "EXPORTS\nf\n  @7\n  NONAME\nsleep = kernel32.Sleep\n": "#7 sleep",

@@ -7,7 +7,7 @@ import pytest
 from offscope.model import OptionSet
 from tests.support.builders import SAMPLES
 
-TWO_LINES = (SAMPLES / "logs/2025.3-new-library-mode-v.log").read_text()
+TWO_LINES = (SAMPLES / "logs/2025.3-new-spir64-v.log").read_text()
 MESSAGE = re.compile(r"input: (.*), output: (.*)\n.*compile-opts: .*")
 ONE_LINE = r"output: \2, input: \1,\1, "
 

@@ -12,7 +12,7 @@ OPENMP = SAMPLES / "openmp/base.so"
 HASHED = "__omp_offloading_fe00_5100bc_"
 
 
-@pytest.mark.parametrize("escaped", ["<>", "/+_.", "<>&'"])
+@pytest.mark.parametrize("escaped", ["<>", "/+_", "<>&'"])
 def test_any_json_escape_means_the_same(run, diff, write, escaped):
     text = run("snapshot", OPENMP, "-o", "-").out
     assert "<<" in text

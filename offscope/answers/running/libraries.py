@@ -1,8 +1,9 @@
 """A build as the libraries that a user asks about, each with all the device code that counts for it."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -30,11 +31,13 @@ class Library:
         images: Sequence[Image],
         members: Sequence[File],
         beside: Sequence[File] = (),
+        shipped: Container[str] = (),
     ) -> None:
         self.file = file  # for a set, one with a pattern for its path
         self.images = images
         self.members = members  # the files that hold the images, or that load them
         self.beside = beside  # the side files that it opens for one GPU
+        self.shipped = shipped  # the names of the installation's own libraries
         self._launches: dict[Machine, Launch] = {}
 
     @cached_property
@@ -44,7 +47,11 @@ class Library:
     @cached_property
     def by_vendor(self) -> dict[Vendor, VendorCode]:
         by_vendor = grouped(self.images, lambda image: vendor_of(image.target))
-        return {v: VendorCode(self.file, v, by_vendor[v]) for v in Vendor if v in by_vendor}
+        return {
+            v: VendorCode(self.file, v, by_vendor[v], self.shipped)
+            for v in Vendor
+            if v in by_vendor
+        }
 
     def fits_host(self, gpu: Gpu) -> bool:
         """Some GPUs come only with an ARM processor."""
@@ -150,6 +157,8 @@ def _is_spare(library: Library) -> bool:
 
 def _by_file(build: Build) -> list[Library]:
     by_path = {file.path: file for file in build.files}
+    paths = (path for file in build.files for path in (file.path, *file.links))
+    shipped = set(map(posixpath.basename, paths))
     found: list[Library] = []
     for file in build.files:
         if not file.is_module or not (file.kpack or _may_have_kernels(file, build.depth)):
@@ -159,7 +168,8 @@ def _by_file(build: Build) -> list[Library]:
             packs = [by_path[path] for path in file.kpack.found if path in by_path]
             images += [image for pack in packs for image in pack.images if file.kpack.owns(image)]
             members += packs
-        found.append(Library(file, images, members, side_files.owned_by(file, build.files)))
+        beside = side_files.owned_by(file, build.files)
+        found.append(Library(file, images, members, beside, shipped))
     owned = {file.path for library in found for file in (*library.members, *library.beside)}
     rest = (f for f in build.files if f.images and not f.is_module and f.path not in owned)
     return found + [Library(file, file.images, [file]) for file in rest]
@@ -183,4 +193,5 @@ def _one_per_set(found: list[Library]) -> Iterator[Library]:
             images=[replace(image, unit=None) for part in parts for image in part.images],
             members=[file for part in parts for file in part.members],
             beside=list({file.path: file for part in parts for file in part.beside}.values()),
+            shipped=parts[0].shipped,
         )

@@ -71,4 +71,4 @@ def for_these_gpus(
     for name, machine in machines.items():
         meant = [library for library in libraries if machine.gpu.vendor in library.by_vendor]
         for library in meant or libraries:
-            yield GpuAnswer(library.file, name, library.launch(machine))
+            yield GpuAnswer(library.file, machine.shared_name or name, library.launch(machine))

@@ -17,7 +17,7 @@ from offscope.diff.tables.row import Aspect, differing
 from offscope.model import Image, Value
 from offscope.names.targets import Form, parse_target
 from offscope.platforms.gpus import intel, side_files
-from offscope.platforms.gpus.device_code import NAMELESS, vendor_of
+from offscope.platforms.gpus.device_code import NAMELESS, devices_of, vendor_of
 from offscope.platforms.gpus.launch import Machine, Refusal
 from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus
 
@@ -139,7 +139,7 @@ def _had_unserved_gpus(library: LibraryChange) -> bool:
 def _is_known(image: Image) -> bool:
     target = parse_target(image.target)
     if target.form is Form.INTEL:
-        return bool(image.devices) and all(map(intel.built_for, image.devices))
+        return bool(devices := devices_of(image)) and all(map(intel.built_for, devices))
     name = target.processor or "sm_{}{}".format(*target.capability)
     return target.portable or any(name in (g.target, g.generic, *g.aliases) for g in all_gpus())
 

@@ -64,7 +64,7 @@ class Gain(Detail, frozen=True):
     "warning",
     "A GPU needs a newer driver or ROCm than before",
     "Machines that ran the old build fail with the new one until their driver is updated. The "
-    "causes are a new major version of CUDA, newer PTX for a GPU that has no cubin, another way "
+    "causes are a new major version of CUDA or HIP, newer PTX for a GPU that has no cubin, another way "
     "of packing the images, and for AMD a newer kind of code object.",
     "Build a cubin for those GPUs or use the older toolkit, or announce the new minimum.",
 )

@@ -7,6 +7,7 @@ from msgspec import Struct
 from offscope.model import Image, Kernel
 from offscope.names.stable import stable
 from offscope.names.text import natural
+from offscope.platforms.gpus.device_code import devices_of
 
 
 class IndexedImage(Struct, eq=False, gc=False):
@@ -49,7 +50,7 @@ class TargetCode:
 
     @property
     def devices(self) -> set[str]:
-        return {device for image in self.images for device in image.devices}
+        return {device for image in self.images for device in devices_of(image)}
 
     @property
     def size(self) -> int:

@@ -62,7 +62,10 @@ class _Follower:
             self._follow(alike)
         if found.runs_from or found.floors:
             found.floors.update(base)
-            if refusal := self._past_last_driver() or self._unmet_first(base):
+            refusal = self._past_last_driver() or self._unmet_first(base)
+            # A doubt about the driver changes nothing where the launch fails anyway.
+            fails = not found.runs_from and all(each.certain for each in found.refused)
+            if refusal and (refusal.certain or not fails):
                 found.runs_from.clear()
                 found.refused.clear()
                 found.refused[refusal] = code.names
@@ -70,7 +73,7 @@ class _Follower:
     def _unmet_first(self, base: list[Floor]) -> Refusal | None:
         """A driver that mends this error may only lead on to the next, so the remedy covers both."""
         refusal, highest = self._unmet(base), self.launch.floor
-        if refusal and highest and highest not in base and not self._gpu.last:
+        if refusal and refusal.certain and highest and highest not in base and not self._gpu.last:
             needed = driver_name(self._gpu, highest.version)
             return refusal._replace(remedy=f"Update to {needed} or later, since {highest.cause}.")
         return refusal
@@ -163,7 +166,7 @@ class _Follower:
         if gate := next(filter(None, (*gates, *map(self._runtime.gate, tiles))), None):
             return self._refusal_of(gate, driver is not None and gate.met_by(driver) is False)
         error, remedy = self._runtime.no_code(gpu)
-        names = {name for image in candidates for name in image.devices or [image.target.name]}
+        names = {name for image in candidates for name in image.built_for or [image.target.name]}
         why = f"no code for {gpu.full_target}, only for {listed(sorted(names, key=natural), 8)}"
         if all(image.target.form is Form.LTO for image in candidates):
             return Refusal(error, "it has only LTO-IR, which a driver does not compile", remedy)
@@ -177,6 +180,8 @@ class _Follower:
 
     def _past_last_driver(self) -> Refusal | None:
         last, driver = self._gpu.last, self._machine.driver
+        if driver and self._gpu.vendor is Vendor.AMD:
+            return hip.too_new(self._code, driver)
         if last and driver and driver[0] > int(last):
             why = f"driver {last} is the last that knows this GPU"
             return Refusal("", why, f"Go back to driver {last}.")

@@ -81,6 +81,10 @@ def base_floors(code: VendorCode, gpu: Gpu) -> list[Floor | None]:
     found: list[Floor | None] = []
     if gpu.first and (first := drivers.first_driver(Version(gpu.first), code.windows)):
         found.append(Floor(first, first, f"the GPU came with CUDA {gpu.first}"))
+    if gpu.first_listed:
+        # A list may lag behind the driver, so an earlier one is not known to fail.
+        cause = f"NVIDIA first lists this product for driver {gpu.first_listed}"
+        found.append(Floor(Version("0"), Version(gpu.first_listed), cause))
     if code.runtime:
         major, by_name = code.runtime
         cause = (

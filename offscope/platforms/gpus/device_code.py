@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,8 +19,9 @@ _VENDORS = {
     **dict.fromkeys((Form.AMD, Form.AMD_SPIRV), Vendor.AMD),
     **dict.fromkeys((Form.INTEL, Form.SPIRV), Vendor.INTEL),
 }
-_INTEL_FORMATS = ("zebin", "intel-archive", "intel-opencl")
+_LONE_BINARIES = ("zebin", "intel-opencl")
 _CUDA_RUNTIME = re.compile(r"libcudart\b.*\.so\.(\d+)|cudart64_(\d\d)", re.IGNORECASE)
+_HIP_RUNTIME = re.compile(r"libamdhip64\.so\.(\d{1,3})|amdhip64_(\d{1,3})\.dll", re.IGNORECASE)
 _TOOLKIT = re.compile(r"(?:ptxas|nvlink) (\d+\.\d+)")
 
 
@@ -33,10 +34,17 @@ class ImageTraits(NamedTuple):
     compression: str | None = None
     wrapping: str | None = None
     devices: tuple[str, ...] = ()
+    compile_target: str = ""  # the only GPU on which SYCL offers the image to the driver
+    is_archive: bool = False  # of ocloc, in which the driver goes by the members' names
     has_ir: bool = False  # Intel's driver can compile it again
     claims_any: bool = False  # SYCL code for some Intel GPUs, which does not say so to the runtime
     needs: tuple[str, ...] = ()  # fp64, a sub-group size
     unresolved: bool = False  # it calls a function that is in no image beside it
+
+    @property
+    def built_for(self) -> tuple[str, ...]:
+        """The Intel GPUs that it names, in the terms that decide first."""
+        return (self.compile_target,) if self.compile_target else self.devices
 
 
 class ImageSet(NamedTuple):
@@ -76,7 +84,11 @@ def vendor_of(target: str) -> Vendor | None:
 class VendorCode:
     """One file's code for one vendor. Kernels go by their stable names."""
 
-    def __init__(self, file: File, vendor: Vendor, images: Sequence[Image]) -> None:
+    def __init__(
+        self, file: File, vendor: Vendor, images: Sequence[Image], shipped: Container[str] = ()
+    ) -> None:
+        """`shipped` has the names of the libraries that come with the file."""
+        self._shipped = shipped
         self.file, self.vendor, self.images = file, vendor, images
         self.windows = file.format in ("pe", "coff")
         image_sets = _image_sets(images, linked=file.is_module or not file.facts.type)
@@ -133,6 +145,26 @@ class VendorCode:
         made_by = {_toolkit(image) for image in self.images if image.container != AS_DATA} - {""}
         return (max(map(Version, made_by))[0], False) if made_by else None
 
+    @cached_property
+    def hip_runtime(self) -> int | None:
+        """The major version of the HIP runtime that it needs of the system."""
+        for name in self.file.needed:
+            if name not in self._shipped and (found := _HIP_RUNTIME.match(name)):
+                return int(found[1] or found[2])
+        return None
+
+
+def compile_target(image: Image) -> str:
+    """`intel_gpu_pvc`, if that is what `-fsycl-targets` was given for an image."""
+    value = str(image.properties.get("SYCL/device requirements", {}).get("compile_target", ""))
+    return value if value.startswith("intel_gpu_") else ""
+
+
+def devices_of(image: Image) -> tuple[str, ...]:
+    """The Intel GPUs that it is for. Older binaries do not say, but SYCL's properties may."""
+    named = compile_target(image)
+    return image.devices or ((named,) if named else ())
+
 
 def _toolkit(image: Image) -> str:
     found = _TOOLKIT.match(image.producer or "")
@@ -141,8 +173,9 @@ def _toolkit(image: Image) -> str:
 
 def _traits_of(image: Image, unresolved: bool = False) -> ImageTraits:
     facts = image.facts
-    named = "compile_target" in image.properties.get("SYCL/device requirements", {})
-    has_ir = "generic IR" in facts or (image.format in _INTEL_FORMATS and "SPIR-V version" in facts)
+    named = compile_target(image)
+    # In an archive, the IR inside one GPU's member is of no use to another.
+    has_ir = "generic IR" in facts or (image.format in _LONE_BINARIES and "SPIR-V version" in facts)
     return ImageTraits(
         parse_target(image.target),
         str(facts.get("PTX version") or facts.get("code object version") or ""),
@@ -150,8 +183,10 @@ def _traits_of(image: Image, unresolved: bool = False) -> ImageTraits:
         None if image.container == AS_DATA else image.compression,  # The host unpacks data.
         image.wrapping,
         image.devices,
-        has_ir,
-        image.model == "sycl" and image.target == "spir64_gen" and not named,
+        compile_target=named,
+        is_archive=image.format == "intel-archive",
+        has_ir=has_ir,
+        claims_any=image.model == "sycl" and image.target == "spir64_gen" and not named,
         unresolved=unresolved,
     )
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from offscope.names.targets import Form
+from offscope.names.versions import Version
+from offscope.platforms import knowledge
 from offscope.platforms.gpus.device_code import ImageTraits, VendorCode
-from offscope.platforms.gpus.launch import Fit
+from offscope.platforms.gpus.launch import Fit, Refusal
 from offscope.platforms.knowledge import drivers
 from offscope.platforms.knowledge.drivers import Floor
 from offscope.platforms.knowledge.gpus import Gpu, all_gpus
@@ -49,7 +51,25 @@ def floors(image: ImageTraits, gpu: Gpu, windows: bool) -> list[Floor | None]:
 
 
 def base_floors(code: VendorCode, gpu: Gpu) -> list[Floor | None]:
-    return []
+    found = []
+    if least := gpu.earliest or gpu.first:
+        sure = Version(gpu.first) if gpu.first else None
+        found.append(Floor(Version(least), sure, "the HIP runtime must know this GPU"))
+    if major := code.hip_runtime:
+        release, cause = Version(f"{major}.0"), f"it links to the HIP runtime of ROCm {major}"
+        found.append(Floor(release, release, cause, "", "Use a build for an earlier ROCm."))
+    # The highest comes first, so that one update is enough.
+    return [*sorted(found, key=lambda floor: floor.version, reverse=True)]
+
+
+def too_new(code: VendorCode, rocm: Version) -> Refusal | None:
+    """A ROCm has the runtime under its own major version only. Windows' driver has several."""
+    major = code.hip_runtime
+    gone = knowledge.table("drivers")["hip_runtime_gone"].get(str(major))
+    if not gone or code.windows or rocm < Version(gone):
+        return None
+    why = f"it links to libamdhip64.so.{major}, which ROCm {gone} and later do not have"
+    return Refusal("", why, f"Install ROCm {major} too, or use a build for ROCm {rocm[0]}.")
 
 
 def hint(candidates: Sequence[ImageTraits], gpu: Gpu) -> str:

@@ -10,14 +10,20 @@ from offscope.platforms.knowledge.drivers import Floor
 from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus
 
 _NO_IMAGE = "No device image compatible with the current device was found"
+_FAMILIES = ("dg2", "mtl", "bmg", "ptl")  # ocloc's names for code that serves compatible GPUs too
 _UNSUPPORTED = "kernel_not_supported"
 MESSAGES = {_NO_IMAGE: "before 2026: No kernel named ... was found"}
 
 
+def _plain(device: str) -> str:
+    name = device.lower().removeprefix("64.").removeprefix("intel_gpu_")
+    return name.replace("_", "." if name[:1].isdigit() else "-")
+
+
 @cache
 def built_for(device: str) -> tuple[Gpu, ...]:
-    """The GPUs that a name in an image stands for: `64.12.55.8`, `64.dg2` or just `64.12`."""
-    name = device.removeprefix("64.").replace("_", "-").lower()
+    """The GPUs that a name in an image stands for: `64.12.55.8`, `64.dg2` or `intel_gpu_pvc`."""
+    name = _plain(device)
     # The third number is a stepping, which is no other GPU.
     numbers = name.split(".")[:2]
     return tuple(
@@ -32,12 +38,22 @@ def serves(device: str, gpu: Gpu) -> bool:
     return any(other == gpu or other.ip == gpu.also for other in built_for(device))
 
 
+def _is_found_under(name: str, gpu: Gpu) -> bool:
+    """Where code is looked up by name, a compatible GPU finds it only under a family's name."""
+    return serves(name, gpu) if _plain(name) in _FAMILIES else gpu in built_for(name)
+
+
 def fit(image: ImageTraits, gpu: Gpu) -> Fit | None:
     if image.target.form is Form.SPIRV:
         return Fit(False, ()) if "64" in image.target.name else None
-    if any(gpu in built_for(device) for device in image.devices):
+    # SYCL drops it before the driver sees it, so the IR inside rescues nothing.
+    if image.compile_target and not _is_found_under(image.compile_target, gpu):
+        return None
+    devices = image.devices or image.built_for
+    if any(gpu in built_for(device) for device in devices):
         return Fit(True, (1,))
-    if any(serves(device, gpu) for device in image.devices):
+    is_usable = _is_found_under if image.is_archive else serves
+    if any(is_usable(device, gpu) for device in devices):
         return Fit(True, (0,))
     return Fit(False, ()) if image.has_ir else None
 
@@ -50,7 +66,7 @@ def hides_spirv(candidates: Sequence[ImageTraits]) -> bool:
 def devices_are_known(image: ImageTraits) -> bool:
     if image.target.form is not Form.INTEL:
         return True
-    return bool(image.devices) and all(map(built_for, image.devices))
+    return bool(image.built_for) and all(map(built_for, image.built_for))
 
 
 def refusal(image: ImageTraits, gpu: Gpu) -> Refusal | None:

@@ -22,6 +22,7 @@ class Machine(NamedTuple):
     gpu: Gpu
     driver: Version | None = None  # NVIDIA's driver, or ROCm. None: one that is new enough.
     jit: bool = True
+    shared_name: str = ""  # the name that the user gave, if it means other GPUs too
 
 
 class Fit(NamedTuple):

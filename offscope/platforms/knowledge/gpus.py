@@ -1,7 +1,9 @@
 """The GPUs of `gpus.toml`."""
 
+import json
 from enum import StrEnum
 from functools import cache
+from typing import Any
 
 import msgspec
 
@@ -33,7 +35,9 @@ class Gpu(msgspec.Struct, frozen=True, cache_hash=True):
     counts: bool = True  # False if nobody is known to have one
     host: str = ""
     first: str = ""
+    earliest: str = ""
     last: str = ""
+    first_listed: str = ""  # the first NVIDIA driver whose list has the product that was named
     own_cubins: bool = False  # it takes no cubin of another minor version
     generic: str = ""
     features: tuple[str, ...] = ()  # AMD's settings, such as xnack+
@@ -41,7 +45,6 @@ class Gpu(msgspec.Struct, frozen=True, cache_hash=True):
     also: str = ""
     fp64: bool = True
     sub_groups: tuple[int, ...] = ()
-    pci: str = ""
 
     @property
     def capability(self) -> tuple[int, int]:
@@ -66,3 +69,20 @@ def all_gpus() -> tuple[Gpu, ...]:
         for vendor in Vendor
         for row in rows[vendor.lower()]
     )
+
+
+@cache
+def _vendor_lists() -> dict[str, Any]:
+    tables: dict[str, Any] = json.loads(knowledge.text("gpu_products.json"))
+    return tables
+
+
+def listed_names(gpu: Gpu) -> dict[str, str]:
+    """Its products as their vendor lists them. NVIDIA's later ones have the driver that first did."""
+    names: dict[str, str] = _vendor_lists()["names"].get(gpu.target, {})
+    return names
+
+
+def intel_gpu(pci_id: str) -> Gpu | None:
+    target = _vendor_lists()["intel_pci"].get(pci_id)
+    return next((gpu for gpu in all_gpus() if gpu.target == target), None)

@@ -91,7 +91,7 @@ def _vendor_rows(vendor: Vendor, answers: list[GpuAnswer], style: Style) -> Iter
 def plain_answers(build: Build, answers: list[GpuAnswer], style: Style) -> str:
     """One plain answer for each library."""
     blocks = []
-    for name, own in grouped(answers, lambda answer: answer.name).items():
+    for (name, _), own in grouped(answers, lambda a: (a.name, a.launch.machine.gpu)).items():
         machine = own[0].launch.machine
         head = name if name == machine.gpu.full_target else f"{name} ({machine.gpu.full_target})"
         if machine.driver and machine.gpu.vendor is Vendor.AMD:

@@ -354,7 +354,9 @@ class _Tracer:
         if message.options and (run := self._latest.get(self._wrapping)):
             run.compile_options, run.link_options = message.options
         elif message.options and any(message.options):
-            why = "the wrapper reports options for its images, but the log shows no sycl-post-link run that they belong to"
+            why = (
+                "the wrapper gives options for its images, but no sycl-post-link run goes with them"
+            )
             self.log.unread_messages.setdefault(self._wrapping or "the link", why)
 
     def _wrapper(self, rest: str) -> None:
