@@ -146,6 +146,8 @@ class _Follower:
         return None
 
     def _refusal_of(self, floor: Floor, certain: bool) -> Refusal:
+        if floor.doubt and not certain:
+            return Refusal("", floor.doubt, certain=False)
         if not floor.sure:
             least = driver_name(self._gpu, floor.maybe)
             why = f"{floor.cause}, which takes at least {least}; the first that does is not known"

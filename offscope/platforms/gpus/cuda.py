@@ -84,7 +84,8 @@ def base_floors(code: VendorCode, gpu: Gpu) -> list[Floor | None]:
     if gpu.first_listed:
         # A list may lag behind the driver, so an earlier one is not known to fail.
         cause = f"NVIDIA first lists this product for driver {gpu.first_listed}"
-        found.append(Floor(Version("0"), Version(gpu.first_listed), cause))
+        doubt = f"{cause}, but an earlier one may know it too"
+        found.append(Floor(Version("0"), Version(gpu.first_listed), cause, doubt=doubt))
     if code.runtime:
         major, by_name = code.runtime
         cause = (

@@ -54,7 +54,10 @@ def base_floors(code: VendorCode, gpu: Gpu) -> list[Floor | None]:
     found = []
     if least := gpu.earliest or gpu.first:
         sure = Version(gpu.first) if gpu.first else None
-        found.append(Floor(Version(least), sure, "the HIP runtime must know this GPU"))
+        cause = f"the HIP runtime must know {gpu.target}"
+        doubt = f"offscope's tables do not say whether this ROCm knows {gpu.target}"
+        doubt += f"; ROCm {sure} does" if sure else ""
+        found.append(Floor(Version(least), sure, cause, doubt=doubt))
     if major := code.hip_runtime:
         release, cause = Version(f"{major}.0"), f"it links to the HIP runtime of ROCm {major}"
         found.append(Floor(release, release, cause, "", "Use a build for an earlier ROCm."))

@@ -15,6 +15,7 @@ class Floor(NamedTuple):
     cause: str  # a clause: "its PTX is version 9.5"
     error: str = ""
     remedy: str = ""
+    doubt: str = ""  # what to say between the two, if not the usual sentence
 
     @property
     def version(self) -> Version:
