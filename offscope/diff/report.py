@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from offscope.diff.changes import Changes, Given
 from offscope.diff.notes import Note
@@ -22,6 +23,8 @@ from offscope.diff.unchecked import Unchecked, unchecked
 from offscope.model import Build, Recorded
 
 if TYPE_CHECKING:
+    from offscope.diff.packages import PackagePair
+    from offscope.diff.release import PackageOutcome
     from offscope.diff.tables.options import LinkTable
 
 
@@ -33,6 +36,7 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     policy: Policy
     given: Given
     installations: tuple[Changes, ...]
+    packages: tuple[PackagePair, ...] = ()  # where a side is a set
     rulings: tuple[Ruling, ...] = ()  # worst first
     gaps: tuple[Unread, ...]
     notes: tuple[Note, ...]
@@ -64,6 +68,14 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     def single(self) -> bool:
         """Whether each side is one file that was given by name."""
         return all(build.single for build in self.builds)
+
+    @cached_property
+    def package_outcomes(self) -> list[PackageOutcome]:
+        if not self.packages:
+            return []
+        from offscope.diff.release import package_outcomes
+
+        return package_outcomes(self)
 
     # What follows is gathered over the installations. A file that is in several counts for the first.
 
@@ -110,12 +122,26 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return [link for changes in self.installations for link in changes.links]
 
     @cached_property
+    def _tallied(self) -> list[Pair]:
+        """A new package of a set was only checked, so nothing in it counts as added."""
+        if not (self.old and self.packages):
+            return self.pairs
+        return [pair for pair in self.pairs if self._homes[pair.path].old]
+
+    @cached_property
     def exports(self) -> ExportTally:
-        return ExportTally(self.pairs, self.rulings)
+        rulings = self.rulings
+        if self.packages:
+            paths = {pair.path for pair in self._tallied}
+            rulings = tuple(
+                replace(ruling, hits=tuple(hit for hit in ruling.hits if hit.file in paths))
+                for ruling in rulings
+            )
+        return ExportTally(self._tallied, rulings)
 
     @cached_property
     def kernels(self) -> KernelTally:
-        return KernelTally(self.pairs, Recorded.CODE not in self.given.lacking)
+        return KernelTally(self._tallied, Recorded.CODE not in self.given.lacking)
 
     @cached_property
     def types(self) -> TypeTally:

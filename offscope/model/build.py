@@ -9,6 +9,7 @@ from offscope.model.device import Image, Kpack
 from offscope.model.host import ArchiveMember, Export, Facts, Import, Section, Vtable
 from offscope.model.toolchain import Compiler, OptionSet
 from offscope.model.types import TypeTable
+from offscope.names.paths import INDEX_PREFIX
 
 # A gap in any of these leaves the part on the left in doubt too.
 _RESTS_ON: dict[Part, tuple[Part, ...]] = {
@@ -114,14 +115,29 @@ class File(Record, frozen=True, kw_only=True):
         return not (self.gaps and self.gaps_in(part))
 
 
+class Requirement(Record, frozen=True):
+    """One thing that a package asks of another, in the notation of its own kind of package."""
+
+    name: str  # a wheel's is normalised, as in nvidia-cublas-cu12
+    specifier: str = ""  # the versions that will do, or a URL after an @
+    marker: str = ""  # the whole condition under which it applies
+    extra: str = ""  # it applies only to those who ask for this extra
+    with_extras: tuple[str, ...] = ()  # the other package's, as in cuda-toolkit[cublas]
+    alternatives: tuple[str, ...] = ()  # the names of Debian packages that will do as well
+
+
 class Package(Record, frozen=True):
-    """What a package says of itself."""
+    """What a package says of itself. It has no `name` if its metadata is damaged or unrecorded."""
 
     root: str  # the start of its files' paths: empty, or a folder with its slash
-    kind: Literal["wheel", "conda", "deb"]
+    kind: Literal["wheel", "conda", "deb", "rpm"]
     tags: tuple[str, ...] = ()  # a wheel's, such as cp311-abi3-manylinux_2_28_x86_64
-    requires: tuple[str, ...] = ()  # the names of other packages
+    requires: tuple[str, ...] = ()  # the names of the packages that it needs without any extra
     glibc: str | None = None  # the lowest that a conda or Debian package asks for
+    name: str = ""  # a wheel's is normalised
+    version: str = ""
+    requires_python: str = ""  # a wheel's; the others have Python among their requirements
+    requirements: tuple[Requirement, ...] = ()
 
     @property
     def platform_tags(self) -> list[str]:
@@ -138,6 +154,8 @@ class Build(Record, frozen=True, kw_only=True):
     packages: tuple[Package, ...] = ()
     size: int | None = None  # on disk
     packed: bool = False  # it is a package, not a directory or one file
+    package_sizes: dict[str, int] = {}  # by path, of the package files that it holds
+    partial: bool = False  # it is only some of the packages of a set
     formats: tuple[str, ...] = ()  # what its reader knew how to read
     records: tuple[str, ...] = ()  # which `Recorded` facts its reader took down
     depth: Depth = Depth.KERNELS
@@ -150,4 +168,10 @@ class Build(Record, frozen=True, kw_only=True):
     @property
     def readable(self) -> bool:
         """Whether any of it could be read."""
-        return any(file.whole("file") and not file.is_listing for file in self.files)
+        read = (file.whole("file") and not file.is_listing for file in self.files)
+        return any(read) or not self.files  # Only a set of which no package was chosen has none.
+
+    @property
+    def from_index(self) -> bool:
+        """Whether it is a release that a package index listed."""
+        return self.path.startswith(INDEX_PREFIX)

@@ -5,6 +5,7 @@ import re
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 
 from offscope.model import (
     Build,
@@ -13,14 +14,17 @@ from offscope.model import (
     Reason,
 )
 from offscope.names.text import file_text
-from offscope.snapshot import hashes
-from offscope.snapshot.document import SCHEMA, SCHEMA_WITH_HASHES, Document
+from offscope.snapshot import checks, hashes
+from offscope.snapshot.document import SCHEMA, SCHEMA_OF_SET, SCHEMA_WITH_HASHES, Document
 
 _SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 
+# Some JSON writers escape `<`, `>`, `+` or `/`, which the schema's name and the keys of hashes hold.
+_ESCAPE = re.compile(r"\\(?:\\|/|u00[2-7][0-9a-fA-F])")
+
 
 class _Hashes(msgspec.Struct):
-    hashes: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[\w.+-]{1,4096}$")]]
+    hashes: dict[str, Annotated[str, msgspec.Meta(pattern=r"^[\w.+-]+$")]]
 
 
 def is_snapshot(ends: bytes) -> bool:
@@ -28,6 +32,32 @@ def is_snapshot(ends: bytes) -> bool:
     text = file_text(ends).lstrip()
     # Under a merge marker or a comment, it is a damaged one.
     return bool(_SCHEMA.search(text if text.startswith("{") else text[:200]))
+
+
+def _document(schema: str, text: str) -> Document:
+    table = {} if schema == SCHEMA else msgspec.json.decode(text, type=_Hashes).hashes
+    if table or schema == SCHEMA_WITH_HASHES:
+        text = hashes.without_keys(text, table)
+    if schema == SCHEMA_OF_SET:
+        from offscope.snapshot.sharing import unfolded
+
+        # By way of JSON, since that is where the types of the records are checked.
+        return msgspec.json.decode(msgspec.json.encode(unfolded(text)), type=Document)
+    return msgspec.json.decode(text, type=Document)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    character = chr(int(found[0][2:], 16)) if found[0][1] == "u" else found[0][1]
+    return found[0] if character in '"\\' else character
+
+
+def _with_igca_targets(file: File) -> File:
+    """Earlier releases kept Intel's `arch` only as a fact of the image, whose target was spir64."""
+    images = []
+    for image in file.images:
+        arch = str(image.facts.get("arch", ""))
+        images.append(replace(image, target=arch) if arch.startswith("igca") else image)
+    return replace(file, images=tuple(images))
 
 
 def parse(path: str, raw: bytes) -> Build:
@@ -39,23 +69,23 @@ def parse(path: str, raw: bytes) -> Build:
         )
         return Build(path=path, files=(file,), single=True)
 
-    text = file_text(raw)
+    text = _ESCAPE.sub(_unescaped, file_text(raw))
     raw = text.encode()
     schema = found[1] if (found := _SCHEMA.search(text)) else ""
     if schema.startswith("offscope.diff/"):
         return failed(
             "unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one"
         )
-    if schema not in (SCHEMA, SCHEMA_WITH_HASHES):
+    if schema not in (SCHEMA, SCHEMA_WITH_HASHES, SCHEMA_OF_SET):
         return failed(
             "unsupported", f"a snapshot from a newer offscope ({schema}); upgrade to read it"
         )
     try:
-        if schema == SCHEMA_WITH_HASHES:
-            text = hashes.without_keys(text, msgspec.json.decode(raw, type=_Hashes).hashes)
-        document = msgspec.json.decode(text, type=Document)
+        document = _document(schema, text)
     except KeyError as error:
         return failed("malformed", f"the snapshot is damaged: its table of hashes lacks {error}")
+    except hashes.TooLarge as error:
+        return failed("limit", f"the snapshot is damaged: {error}")
     except (msgspec.DecodeError, RecursionError) as error:
         if conflict := re.search(rb"^<{7} ", raw, re.M):
             line = raw.count(b"\n", 0, conflict.start()) + 1
@@ -71,12 +101,15 @@ def parse(path: str, raw: bytes) -> Build:
         )
     if not document.files or (document.single and len(document.files) > 1):
         return failed("malformed", "the snapshot is damaged: its list of files is not what it says")
+    if odd := next(checks.impossible_numbers(document, text), None):
+        return failed("malformed", f"the snapshot is damaged: an impossible number - at `{odd}`")
     for file in document.files:
         if file.types and (fault := file.types.fault()):
             return failed("malformed", f"the snapshot is damaged: in {file.path}, {fault}")
+    files = tuple(map(checks.with_known_format, document.files))
     return Build(
         path=path,
-        files=document.files,
+        files=tuple(map(_with_igca_targets, files)) if '"igca' in text else files,
         single=document.single,
         logs=document.logs,
         formats=document.formats,

@@ -12,6 +12,7 @@ from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
 from offscope.diff.tables.device import DeviceTable
 from offscope.diff.tables.files import Pair
+from offscope.diff.tables.instances import replaced_instances
 from offscope.diff.tables.renames import Likeness
 from offscope.diff.tables.row import Aspect, differing
 from offscope.names.display import kernel_display
@@ -28,6 +29,10 @@ class _Leading(Cause, frozen=True):
 
 class KernelRemoved(_Leading, frozen=True):
     pass
+
+
+class InstanceReplaced(Cause, frozen=True):
+    severity = "info"
 
 
 class Loss(IntEnum):
@@ -91,7 +96,8 @@ def _presence(cause: Cause, pair: Pair, key: str, targets: tuple[str, ...], side
     "warning",
     "A kernel is gone",
     "Code that looks it up by name fails. A kernel that only the library itself launches goes "
-    "harmlessly along with its caller.",
+    "harmlessly along with its caller. It is information where many instances of templates, or "
+    "kernels of a library such as CUB, made way for others of their kind.",
     "Check that nothing launches it, then accept the removal.",
 )
 def removed(changes: Changes) -> Iterator[Hit]:
@@ -101,9 +107,11 @@ def removed(changes: Changes) -> Iterator[Hit]:
             continue
         # One that another file of its library still has is lost only for some GPUs.
         lost = set().union(*(change.lost for change in changes.gpus_of(pair)))
+        replaced = replaced_instances(table, pair.hosts)
         for key in table.removed:
             if key not in lost:
-                hit = _presence(KernelRemoved(), pair, key, table.old.targets_of(key), Side.OLD)
+                cause = InstanceReplaced() if key in replaced else KernelRemoved()
+                hit = _presence(cause, pair, key, table.old.targets_of(key), Side.OLD)
                 yield replace(hit, hint=table.hints.get(hit.subject))
 
 

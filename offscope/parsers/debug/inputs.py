@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from offscope.model import Build, File, Gap
 from offscope.model.types import TypeTable
 from offscope.names.text import path_text
+from offscope.parsers.cache import on_disk
 from offscope.parsers.debug.read import read_types
 from offscope.parsers.debug.separate import DebugFiles
 from offscope.parsers.debug.wanted import Wanted, debug_files_in
@@ -32,6 +33,11 @@ def _ends_of_parts(path: str) -> Iterator[int]:
     return (index for index, letter in enumerate(f"{path}/") if letter == "/")
 
 
+def _place(path: str, build: Build) -> str:
+    """A release on an index was given by name, and lies in the cache."""
+    return on_disk(build.path) if build.from_index else path
+
+
 class TypeReader:
     """What it has decoded serves every file that has the same bytes."""
 
@@ -50,7 +56,7 @@ class TypeReader:
         build_ids = {file.facts.build_id for file in stripped}
         for path, build in builds.items():
             if own := [file.path for file in debug_files_in(build)]:
-                self._collect(Walk(path, self._budget, but=_AllBut(own)), build_ids)
+                self._collect(Walk(_place(path, build), self._budget, but=_AllBut(own)), build_ids)
             for beside in wanted[path].beside:
                 self._collect(Walk(beside, self._budget), build_ids)
         gaps = [gap for path in given for gap in self._collect_given(path, build_ids)]
@@ -90,6 +96,7 @@ class TypeReader:
         def key(file: File) -> tuple[str | None, bool]:
             return file.digest, file.path in wanted.consumers
 
+        path = _place(path, build)
         if not (os.path.isfile(path) or os.path.isdir(path)):
             piped = [file for file in wanted.files if file.has_dwarf]
             tables = {file.path: TypeTable(absent="piped") for file in piped}

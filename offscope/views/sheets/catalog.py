@@ -15,6 +15,7 @@ from offscope.views.sheets import (
     kernels,
     matrices,
     options,
+    packages,
     size,
     types,
 )
@@ -32,6 +33,7 @@ SHEETS: tuple[SheetType, ...] = (
     device.Targets,
     options.OptionSheet,
     matrices.OptionGrid,
+    packages.PackageSheet,
     files.FactSheet,
     files.Sections,
     size.SizeSheet,
