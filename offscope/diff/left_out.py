@@ -1,22 +1,12 @@
 """Whether a library that a wheel newly leaves out will be missing on its users' machines."""
 
-import fnmatch
-import posixpath
-from functools import cache
-
 from offscope.answers.answers import Answers
 from offscope.answers.loading import clues
 from offscope.answers.promises import Breach, Promise, is_extension
 from offscope.diff.changes import Changes
 from offscope.names.paths import library_stem
-from offscope.platforms import knowledge
+from offscope.platforms.knowledge.suppliers import is_from_a_distribution, is_gpu_runtime
 from offscope.platforms.loaders.layout import Module
-
-
-@cache
-def _is_one_of(kind: str, library: str) -> bool:
-    name = posixpath.basename(library).lower()
-    return any(fnmatch.fnmatchcase(name, glob) for glob in knowledge.table("suppliers")[kind])
 
 
 def is_newly_missing(changes: Changes, breach: Breach) -> bool:
@@ -26,19 +16,23 @@ def is_newly_missing(changes: Changes, breach: Breach) -> bool:
         old and old.build.packages and module.package
     ):
         return False
-    if _is_one_of("gpu", library) or clues.declared_by(module.package, library):
+    if is_gpu_runtime(library) or clues.declared_by(module.package, library):
         return False
-    is_new_module = not changes.by_path[module.file.path].both
-    if is_new_module and not _is_loaded_by_import(changes.new, module):
+    pair = changes.by_path[module.file.path]
+    went_without = {user.file.path for user in old.outside_libraries.get(library, ())}
+    if pair.old.path in went_without:
         return False
-    if _is_one_of("distribution", library):
+    # A new module hurts nobody who could do without it, or who needed the library already.
+    if not pair.both and (went_without or not _is_loaded_by_import(changes.new, module)):
+        return False
+    if is_from_a_distribution(library):
         return True
     if module.package.requirements or module.package.requires:
         return False
     # A wheel that went without some library before counts on a package that it does not declare.
     left_out = (each.subject for each in old.breaches if each.promise is Promise.LEFT_OUT)
     return all(
-        _is_one_of("gpu", name) or library_stem(name) == library_stem(library) for name in left_out
+        is_gpu_runtime(name) or library_stem(name) == library_stem(library) for name in left_out
     )
 
 

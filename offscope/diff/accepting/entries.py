@@ -73,6 +73,10 @@ class _Author:
         self._namesakes = grouped(self._pairs, lambda p: without_version(posixpath.basename(p)))
         self._known_symbols: dict[frozenset[str], dict[str, str]] = {}
         self._new_packages = _packages_of(pair.new or "" for pair in report.packages)
+        # A package without a past has no changes, so it says nothing of how far one reaches.
+        self._without_past = _packages_of(
+            pair.new or "" for pair in report.packages if report.old and not pair.old
+        )
         self._packages = self._new_packages | _packages_of(p.old or "" for p in report.packages)
 
     def entries(self, rule_id: str, hits: list[Hit]) -> Iterator[Accept]:
@@ -100,7 +104,7 @@ class _Author:
         changes = grouped(hits, lambda hit: (self._place(hit), lasting_subject(hit)))
         for (place, _), repeats in changes.items():
             touched = frozenset(hit.package for hit in repeats)
-            key = touched, self._holders(repeats[0].file)
+            key = touched, self._holders(repeats[0].file) - self._without_past
             if key not in globs:
                 globs[key] = self._packages_for(*key)
             found[place, globs[key]] += repeats
@@ -120,7 +124,8 @@ class _Author:
     def _packages_for(self, touched: frozenset[str], holders: frozenset[str]) -> Patterns:
         """A change that only some packages have stays a finding in the others."""
         lasting = set(map(patterns.lasting_package, touched))
-        if "" in touched or lasting.issuperset(map(patterns.lasting_package, holders)):
+        is_everywhere = lasting.issuperset(map(patterns.lasting_package, holders))
+        if "" in touched or (is_everywhere and not touched <= self._without_past):
             return "*"
         return _one_or_more(self._package_globs(touched, holders))
 

@@ -173,6 +173,11 @@ WEIGHTS = {
     "a dependency might ship it": newly("libzork.so.1", "warning", **WITH_NUMPY),
     "an undeclared one might": newly("libc10.so", "warning", before=("libtorch.so",)),
     "a GPU runtime": newly("libcudart.so.12", "warning"),
+    "it was needed before, under an extra": (
+        holding(extension(needed=("libxcb.so.1",)), requires=("xcb",)),
+        holding(extension(needed=("libxcb.so.1",))),
+        "package.promise warning libxcb.so.1",
+    ),
     "one build alone": (None, *newly("libxcb.so.1", "warning")[1:]),
     "a new optional plug-in": (
         holding(extension()),
