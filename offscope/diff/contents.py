@@ -10,6 +10,7 @@ from offscope.diff.tables.files import Pair
 from offscope.model import File
 from offscope.names.contents import (
     SourceKind,
+    is_aside,
     is_header,
     is_kernel_source,
     is_public_module,
@@ -78,7 +79,7 @@ class ContentChanges:
         file = pair.old
         if not file.opaque or not (path := self._old.inner_path(file)):
             return None
-        if pair.both and self._new.inner_path(pair.new) == path:
+        if is_aside(path) or (pair.both and self._new.inner_path(pair.new) == path):
             return None
         if is_header(path):
             return (
@@ -91,6 +92,9 @@ class ContentChanges:
         if module and is_public_module(module) and module not in self._new.modules:
             return SourceKind.PYTHON
         return None
+
+    def module_of(self, old_file: File) -> str | None:
+        return self._old.module_of(old_file)
 
     def can_still_be_imported(self, old_file: File) -> bool:
         """A folder of that name is not enough, since it need not offer what the file did."""

@@ -9,6 +9,8 @@ from offscope.names.paths import is_compiled, is_device_file
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tcc", ".pxd")
 _IMPORT_ROOT = re.compile(r"(?:^|/)(?:(?:site|dist)-packages|[^/]+\.data/(?:pure|plat)lib)/")
 _MODULE = re.compile(r"(\w+)(?:\.pyc?|(?:\.[\w-]+)?\.(?:so|pyd))")
+# A conda package keeps its recipe and its tests in info/.
+_ASIDE = re.compile(r"^info/|(?:^|/)(?:tests?|examples?|samples|benchmarks?|docs?)/")
 _NOT_FOR_USERS = re.compile(
     r"_.*|tests?|test_.*|.*_tests?|conftest|setup|examples?|benchmarks?|docs?|vendor(?:ed)?"
     r"|third_?party|extern"
@@ -34,6 +36,11 @@ def is_kernel_source(path: str) -> bool:
 def is_source(path: str) -> bool:
     """Whether a reviewer would want to see its changed lines."""
     return is_header(path) or is_kernel_source(path)
+
+
+def is_aside(path: str) -> bool:
+    """Whether it is shipped to be read or tested, not to be used. `path` is within its package."""
+    return bool(_ASIDE.search(path))
 
 
 def python_module(path: str, in_wheel: bool) -> str | None:

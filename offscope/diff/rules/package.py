@@ -206,7 +206,8 @@ def contents(changes: Changes) -> Iterator[Hit]:
         return
     for pair, source in found.lost.items():
         path, detail = pair.old.path, MovedTo(pair.new.path) if pair.both else None
-        yield Hit(SourceGone(source), path, path, old=pair.old.format, detail=detail)
+        module = found.module_of(pair.old)
+        yield Hit(SourceGone(source), path, path, pair.old.format, display=module, detail=detail)
     if not (packages := _counterparts(changes)):
         return
     for suffix, count in found.new_kinds().items():

@@ -117,6 +117,7 @@ CONTENTS = {
     "a kernel source": gone("k/add.cl", "package.contents warning"),
     "a module": gone("k/core.py", "package.contents warning"),
     "a private module": gone("k/_impl/core.py", "file.removed info"),
+    "an example's header": gone("k/examples/util.h", "file.removed info"),
     "a test": gone("k/tests/util.py", "file.removed info"),
     "a module became a package": (
         holding("k/core.py"),

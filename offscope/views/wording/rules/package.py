@@ -1,6 +1,8 @@
 """A package's requirements and its plain files."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 from offscope.diff.rule import Cause, Detail, Hit
 from offscope.diff.rules.package import (
@@ -63,6 +65,19 @@ def _requirements(hits: Sequence[Hit], width: int) -> list[str]:
     return [fitted([_briefly(hit) for hit in hits], width)]
 
 
+def _modules(hits: Sequence[Hit], width: int) -> list[str]:
+    """A package that is gone stands for the modules in it."""
+    gone = {hit.name for hit in hits}
+
+    def outermost(name: str) -> str:
+        parents = accumulate(name.split("."), lambda parent, part: f"{parent}.{part}")
+        return next(parent for parent in parents if parent in gone)
+
+    sizes = Counter(map(outermost, sorted(gone))).most_common()
+    texts = [f"{name} and {size - 1:,} in it" if size > 1 else name for name, size in sizes]
+    return [fitted(texts, width, counts=[size for _, size in sizes])]
+
+
 def _kind(hit: Hit, width: int) -> str:
     return f"{counted(hit.new, 'file')} ending in {hit.subject}"
 
@@ -92,7 +107,8 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(look, *_REVISIONS[revision])
         case SourceGone(source):
             noun, remedy = _SOURCES[source]
-            look = Look(folds.file_names, lines.usual, names_files=True)
+            fold = _modules if source is SourceKind.PYTHON else folds.file_names
+            look = Look(fold, lines.usual, names_files=True)
             return Phrase(look, noun, "gone", remedy=remedy)
         case NewKindOfFile():
             return Phrase(

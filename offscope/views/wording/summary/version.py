@@ -36,7 +36,7 @@ def _no_break(report: Report) -> str:
     if report.gaps:
         return "cannot tell whether a patch release will do, since not all could be read"
     if any(ruling.level == "warning" and not ruling.rule.about_policy for ruling in report.rulings):
-        return "no break was found, but see the warnings before calling it a patch release"
+        return "no break was found; the warnings may call for more than a patch"
     if report.exports.moves[Move.ADDED]:
         return "no break was found; new exports usually come with a minor release"
     return "nothing that was compared needs more than a patch release"
