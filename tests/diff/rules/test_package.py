@@ -117,6 +117,7 @@ CONTENTS = {
     "a kernel source": gone("k/add.cl", "package.contents warning"),
     "a module": gone("k/core.py", "package.contents warning"),
     "a private module": gone("k/_impl/core.py", "file.removed info"),
+    "an example's header": gone("k/examples/util.h", "file.removed info"),
     "a test": gone("k/tests/util.py", "file.removed info"),
     "a module became a package": (
         holding("k/core.py"),
@@ -173,6 +174,11 @@ WEIGHTS = {
     "a dependency might ship it": newly("libzork.so.1", "warning", **WITH_NUMPY),
     "an undeclared one might": newly("libc10.so", "warning", before=("libtorch.so",)),
     "a GPU runtime": newly("libcudart.so.12", "warning"),
+    "it was needed before, under an extra": (
+        holding(extension(needed=("libxcb.so.1",)), requires=("xcb",)),
+        holding(extension(needed=("libxcb.so.1",))),
+        "package.promise warning libxcb.so.1",
+    ),
     "one build alone": (None, *newly("libxcb.so.1", "warning")[1:]),
     "a new optional plug-in": (
         holding(extension()),
