@@ -38,8 +38,8 @@ _ZERO_FILLED, _INSTRUCTIONS = (0x1, 0xC, 0x12), 0x80000400
 
 def read(data: Window, context: Context) -> Host:
     if not is_universal(data):
-        return _Thin(data).host()
-    hosts = [_Thin(part, part.start - data.start).host() for part in slices(data)]
+        return Thin(data).host()
+    hosts = [Thin(part, part.start - data.start).host() for part in slices(data)]
     if len(hosts) == 1 or any(not host.file.whole("file") for host in hosts):
         return hosts[0]
     return Host(_united([host.file for host in hosts]), hosts[0].sections)
@@ -86,7 +86,7 @@ def _united(files: list[File]) -> File:
     )
 
 
-class _Thin:
+class Thin:
     """The code for one machine, which starts `at` bytes into its file."""
 
     def __init__(self, data: Window, at: int = 0) -> None:
@@ -94,9 +94,9 @@ class _Thin:
         magic, cpu, _, self._type, count, size, self._flags = data.unpack(_HEADER, 0, "the header")
         if magic not in (0xFEEDFACE, 0xFEEDFACF):
             raise Unsupported("a Mach-O file that is big-endian, or a slice that is not Mach-O")
-        self._wide = magic == 0xFEEDFACF
+        self.wide = magic == 0xFEEDFACF
         self._machine = _MACHINES.get(cpu, f"{cpu:#x}")
-        table = data.window(32 if self._wide else 28, size, "the load commands")
+        table = data.window(32 if self.wide else 28, size, "the load commands")
         self._commands = list(_commands(table, count))
 
     def _of_kind(self, *kinds: int) -> list[Window]:
@@ -105,6 +105,14 @@ class _Thin:
     def _names(self, *kinds: int) -> tuple[str, ...]:
         what = "a library's name"
         return tuple(c.string(c.unpack(_U32, 8, what)[0], what) for c in self._of_kind(*kinds))
+
+    @property
+    def uuid(self) -> str | None:
+        return next((command.peek(16, 8).hex() for command in self._of_kind(_UUID)), None)
+
+    def listed(self) -> list[symbols.ListedSymbol]:
+        table = next(iter(self._of_kind(_SYMTAB)), None)
+        return symbols.symbol_table(self._data, table, self.wide) if table else []
 
     def host(self) -> Host:
         if self._type == _DSYM:
@@ -117,12 +125,12 @@ class _Thin:
         facts = Facts(
             type=_TYPES[self._type],
             machine=self._machine,
-            bits=64 if self._wide else 32,
+            bits=64 if self.wide else 32,
             byte_order="little",
             soname=next(iter(self._names(_ID_DYLIB)), None),
             runpath=":".join(self._names(_RPATH)) or None,
             runpath_inherited=bool(self._of_kind(_RPATH)),
-            build_id=next((command.peek(16, 8).hex() for command in self._of_kind(_UUID)), None),
+            build_id=self.uuid,
             lowest_system=self._lowest_macos(),
             weak_libraries=self._names(_LOAD_WEAK),
             reexports=self._names(_REEXPORT),
@@ -131,7 +139,7 @@ class _Thin:
         sections, raw, places = [], [], []
         fields: dict[str, Any] = {}
         try:
-            for section, content, address in self._sections():
+            for section, content, address in self.sections():
                 sections.append(section)
                 raw.append(RawSection(section.name, content, True, "x" in section.flags))
                 places.append((range(address, address + section.size), "x" in section.flags))
@@ -160,7 +168,7 @@ class _Thin:
                     return f"{number >> 16}.{number >> 8 & 255}"
         return None
 
-    def _sections(self) -> Iterator[tuple[Section, Window | None, int]]:
+    def sections(self) -> Iterator[tuple[Section, Window | None, int]]:
         """Each with its bytes and its address."""
         for kind, command in self._commands:
             if kind not in _SEGMENTS:
@@ -182,8 +190,7 @@ class _Thin:
     def _symbols(
         self, libraries: tuple[str, ...], places: list[tuple[range, bool]]
     ) -> dict[str, Any]:
-        table = next(iter(self._of_kind(_SYMTAB)), None)
-        listed = symbols.symbol_table(self._data, table, self._wide) if table else []
+        listed = self.listed()
         linked = self._type != 1
         imports = symbols.imports(listed, libraries if linked and self._flags & _TWO_LEVEL else ())
         tries = [(command, 40) for command in self._of_kind(_DYLD_INFO)]
@@ -205,7 +212,7 @@ class _Thin:
         kind, command = item
         if kind not in _SEGMENTS or _text(command.peek(16, 8)) != "__TEXT":
             return None
-        return int.from_bytes(command.read(24, 8 if self._wide else 4, "a segment"), "little")
+        return int.from_bytes(command.read(24, 8 if self.wide else 4, "a segment"), "little")
 
 
 def _commands(table: Window, count: int) -> Iterator[tuple[int, Window]]:
