@@ -6,7 +6,7 @@ from typing import Literal
 
 from offscope.model.base import Gap, Part, Record
 from offscope.model.device import Image, Kpack
-from offscope.model.host import ArchiveMember, Export, Facts, Import, Section
+from offscope.model.host import ArchiveMember, Export, Facts, Import, Section, Slice
 from offscope.model.toolchain import Compiler, OptionSet
 
 # A gap in any of these leaves the part on the left in doubt too.
@@ -24,6 +24,7 @@ class Recorded(StrEnum):
     COPIES = "copies"
     OTHER_MEMBERS = "other members"
     LOADING = "loading"  # the `LOAD_FACTS`, `needed_versions` and `packages`
+    PLATFORM = "platform"  # a file's `slices`, `cpu_level` and `flushes_subnormals`
     RUNNING = "running"  # an image's `unit` and `wrapping`, and `unread_code`
     CODE = "code"  # a kernel's `body` and `stub`, and an image's `code`
 
@@ -49,6 +50,7 @@ class File(Record, frozen=True, kw_only=True):
     facts: Facts = Facts()
     needed: tuple[str, ...] = ()
     needed_versions: dict[str, tuple[str, ...]] = {}  # by library, those that no import names
+    slices: tuple[Slice, ...] = ()  # of a Mach-O module, one for each machine
     sections: tuple[Section, ...] = ()
     exports: tuple[Export, ...] = ()
     ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL

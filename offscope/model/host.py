@@ -88,11 +88,28 @@ class Facts(Record, frozen=True, kw_only=True):
     weak_libraries: tuple[str, ...] = ()  # it loads without these
     reexports: tuple[str, ...] = ()  # libraries whose exports count as its own
     member_format: str | None = None  # of an archive's objects
+    cpu_level: str | None = None  # such as x86-64-v3, if it declares one above the baseline
+    flushes_subnormals: bool = False  # it has the constructor that -ffast-math adds
 
 
 LOAD_FACTS = (
     "runpath_inherited executable_stack page_size static_tls no_dlopen lowest_system".split()
 )
+
+
+class Slice(Record, frozen=True, kw_only=True):
+    """What a Mach-O module tells dyld, for one machine. What it says twice is listed twice."""
+
+    machine: str
+    platform: str = "macOS"  # or iOS, iOS simulator and so on
+    lowest_system: str | None = None  # a version of that platform, as `sdk` is
+    sdk: str | None = None
+    needed: tuple[str, ...] = ()
+    weak_libraries: tuple[str, ...] = ()
+    reexports: tuple[str, ...] = ()
+    search_paths: tuple[str, ...] = ()
+    has_uuid: bool = True
+    signature: Literal["valid", "stale", "none"] | None = None  # only arm64 code needs one
 
 
 class ArchiveMember(Record, frozen=True):

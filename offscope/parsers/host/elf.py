@@ -12,6 +12,7 @@ from offscope.names.text import decode
 from offscope.parsers.base import Context, Host, Memory, RawSection
 from offscope.parsers.host import elf_dynamic as dt
 from offscope.parsers.host import elf_file as ef
+from offscope.parsers.host import elf_processor
 from offscope.parsers.host.elf_dynamic import Dynamic
 from offscope.parsers.host.elf_file import ElfFile, ElfSection, Symbols
 from offscope.parsers.window import Malformed, ReadError, Unsupported, Window
@@ -156,6 +157,8 @@ def _load_conditions(dynamic: Dynamic) -> dict[str, Any]:
         if stack
         else elf.machine in (_EM_386, _EM_X86_64),
         "no_dlopen": bool(dynamic.tags.get(dt.FLAGS_1, 0) & _DF_1_NOOPEN),
+        "cpu_level": elf_processor.cpu_level(elf),
+        "flushes_subnormals": elf_processor.flushes_subnormals(dynamic),
     }
     if elf.machine in (_EM_AARCH64, _EM_PPC64):
         facts["page_size"] = min(

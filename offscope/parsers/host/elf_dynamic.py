@@ -15,9 +15,9 @@ VERDEF, VERDEFNUM, VERNEED, VERNEEDNUM = 0x6FFFFFFC, 0x6FFFFFFD, 0x6FFFFFFE, 0x6
 _RELR, _MIPS_SYMTABNO = 36, 0x70000011
 _EM_MIPS, _EM_S390, _EM_ALPHA = 8, 22, 0x9026
 _VERSION_INDEXES = 0x8000
-# R_*_COPY and R_*_RELATIVE, by machine.
+# R_*_COPY and R_*RELATIVE, by machine.
 _COPY = {3: 5, 20: 19, 21: 19, 22: 9, 40: 20, 62: 5, 183: 1024, 243: 4, 258: 4}
-_RELATIVE = {21: 22, 62: 8, 183: 1027, 243: 3, 258: 3}
+RELATIVE = {21: 22, 62: 8, 183: 1027, 243: 3, 258: 3}
 
 
 def loaded_ranges(elf: ElfFile) -> list[tuple[int, Window]]:
@@ -162,7 +162,7 @@ class Dynamic:
 
     def relocated_memory(self) -> Memory:
         """lld leaves pointers zero in the file; their values are the relocations' addends."""
-        relative = _RELATIVE.get(self.elf.machine)
+        relative = RELATIVE.get(self.elf.machine)
         rows = self._table(RELA, RELASZ, "PPP")
         values = {at: to for at, info, to in rows if info == relative}
         return Memory(

@@ -13,25 +13,27 @@ from offscope.model import Export, Facts, File, FileType, Gap, Import, Section
 from offscope.names.text import decode
 from offscope.names.versions import Version
 from offscope.parsers.base import Context, Host, RawSection
+from offscope.parsers.host import mach_o_fixups as fixups
 from offscope.parsers.host import mach_o_symbols as symbols
+from offscope.parsers.host.mach_o_commands import slice_of, text_of
 from offscope.parsers.host.mach_o_universal import is_universal, slices
 from offscope.parsers.window import Malformed, ReadError, Unsupported, Window
 
 Symbol = TypeVar("Symbol", Export, Import)
 
-_HEADER, _COMMAND, _U32 = Struct("<IIIIIII"), Struct("<II"), Struct("<I")
+_HEADER, _COMMAND = Struct("<IIIIIII"), Struct("<II")
 _SEGMENTS = {0x1: Struct("<8x16s8xII4xII4x"), 0x19: Struct("<8x16s16xQQ4xII4x")}
 _SECTIONS = {0x1: Struct("<16s16sIII12xI8x"), 0x19: Struct("<16s16sQQI12xI12x")}
-_SYMTAB, _ID_DYLIB, _UUID, _MIN_MACOS, _BUILD_VERSION = 0x2, 0xD, 0x1B, 0x24, 0x32
-_RPATH, _DYLD_INFO, _EXPORTS_TRIE = 0x1C, 0x22, 0x33
-_LOAD, _LOAD_WEAK, _REEXPORT, _LAZY_LOAD, _LOAD_UPWARD = 0xC, 0x18, 0x1F, 0x20, 0x23
+_SYMTAB, _ID_DYLIB, _UUID = 0x2, 0xD, 0x1B
+_DYLD_INFO, _EXPORTS_TRIE, _CHAINED_FIXUPS = 0x22, 0x33, 0x34
+_BINDS_AT, _LAZY_BINDS_AT = 16, 32  # in LC_DYLD_INFO
 _TYPES: dict[int, FileType] = {
     1: "object",
     2: "executable",
     6: "shared library",
     8: "shared library",
 }
-_DSYM, _TWO_LEVEL, _MACOS = 10, 0x80, 1
+_DSYM, _TWO_LEVEL = 10, 0x80
 _MACHINES = {7: "x86", 0x1000007: "x86_64", 12: "arm", 0x100000C: "arm64"}
 _ZERO_FILLED, _INSTRUCTIONS = (0x1, 0xC, 0x12), 0x80000400
 
@@ -51,12 +53,14 @@ def _united(files: list[File]) -> File:
     machines = tuple(file.facts.machine or "" for file in files)
 
     def merged(tables: list[tuple[Symbol, ...]]) -> tuple[Symbol, ...]:
-        first: dict[str, Symbol] = {}
-        present: dict[str, list[str]] = {}
+        first: dict[tuple[str, str | None], Symbol] = {}
+        present: dict[tuple[str, str | None], list[str]] = {}
         for machine, table in zip(machines, tables, strict=True):
             for item in table:
-                first.setdefault(item.key, item)
-                present.setdefault(item.key, []).append(machine)
+                # Each machine may take a name from a library of its own.
+                key = item.key, item.library if isinstance(item, Import) else None
+                first.setdefault(key, item)
+                present.setdefault(key, []).append(machine)
         return tuple(
             item
             if len(present[key]) == len(machines)
@@ -80,6 +84,7 @@ def _united(files: list[File]) -> File:
         files[0],
         facts=facts,
         needed=tuple(dict.fromkeys(name for file in files for name in file.needed)),
+        slices=tuple(part for file in files for part in file.slices),
         exports=merged([file.exports for file in files]),
         imports=merged([file.imports for file in files]),
         gaps=tuple(gap for file in files for gap in file.gaps),
@@ -102,10 +107,6 @@ class Thin:
     def _of_kind(self, *kinds: int) -> list[Window]:
         return [command for kind, command in self._commands if kind in kinds]
 
-    def _names(self, *kinds: int) -> tuple[str, ...]:
-        what = "a library's name"
-        return tuple(c.string(c.unpack(_U32, 8, what)[0], what) for c in self._of_kind(*kinds))
-
     @property
     def uuid(self) -> str | None:
         return next((command.peek(16, 8).hex() for command in self._of_kind(_UUID)), None)
@@ -122,20 +123,20 @@ class Thin:
             raise Unsupported(
                 f"a Mach-O file of type {self._type}, not a library, program or object"
             )
+        own = slice_of(self._data, self._commands, self._machine)
         facts = Facts(
             type=_TYPES[self._type],
             machine=self._machine,
             bits=64 if self.wide else 32,
             byte_order="little",
-            soname=next(iter(self._names(_ID_DYLIB)), None),
-            runpath=":".join(self._names(_RPATH)) or None,
-            runpath_inherited=bool(self._of_kind(_RPATH)),
+            soname=next(map(text_of, self._of_kind(_ID_DYLIB)), None),
+            runpath=":".join(own.search_paths) or None,
+            runpath_inherited=bool(own.search_paths),
             build_id=self.uuid,
-            lowest_system=self._lowest_macos(),
-            weak_libraries=self._names(_LOAD_WEAK),
-            reexports=self._names(_REEXPORT),
+            lowest_system=own.lowest_system if own.platform == "macOS" else None,
+            weak_libraries=own.weak_libraries,
+            reexports=own.reexports,
         )
-        needed = self._names(_LOAD, _LOAD_WEAK, _REEXPORT, _LAZY_LOAD, _LOAD_UPWARD)
         sections, raw, places = [], [], []
         fields: dict[str, Any] = {}
         try:
@@ -143,30 +144,21 @@ class Thin:
                 sections.append(section)
                 raw.append(RawSection(section.name, content, True, "x" in section.flags))
                 places.append((range(address, address + section.size), "x" in section.flags))
-            fields = self._symbols(needed, places)
+            fields = self._symbols(own.needed, places)
         except ReadError as error:
             fields["gaps"] = tuple(error.gap(part) for part in ("sections", "exports", "imports"))
-        needed = tuple(dict.fromkeys(needed))
         return Host(
             File(
                 path="",
                 format="mach-o",
                 facts=facts,
-                needed=needed,
+                needed=tuple(dict.fromkeys(own.needed)),
+                slices=() if facts.type == "object" else (own,),
                 sections=tuple(sections),
                 **fields,
             ),
             raw,
         )
-
-    def _lowest_macos(self) -> str | None:
-        for kind, command in self._commands:
-            if kind in (_MIN_MACOS, _BUILD_VERSION):
-                first, second = command.unpack(_COMMAND, 8, "the lowest system")
-                if kind == _MIN_MACOS or first == _MACOS:
-                    number = first if kind == _MIN_MACOS else second
-                    return f"{number >> 16}.{number >> 8 & 255}"
-        return None
 
     def sections(self) -> Iterator[tuple[Section, Window | None, int]]:
         """Each with its bytes and its address."""
@@ -192,21 +184,42 @@ class Thin:
     ) -> dict[str, Any]:
         listed = self.listed()
         linked = self._type != 1
-        imports = symbols.imports(listed, libraries if linked and self._flags & _TWO_LEVEL else ())
+        named = libraries if linked and self._flags & _TWO_LEVEL else ()
+        exports = self._exports(listed, libraries, places)
+        imports = symbols.imports(listed, named)
+        if self._of_kind(_DYLD_INFO, _CHAINED_FIXUPS):
+            own = {export.bare for export in exports if not export.forwarder}
+            imports = fixups.imports(list(self._fixups()), libraries, imports, own)
+        return {"exports": exports, "imports": imports}
+
+    def _pointed_to(self, command: Window, at: int, what: str) -> Window:
+        offset, size = command.unpack(_COMMAND, at, what)
+        return self._data.window(offset, size, what)
+
+    def _fixups(self) -> Iterator[fixups.Fixup]:
+        what = "the table of imports"
+        for command in self._of_kind(_CHAINED_FIXUPS)[:1]:
+            if (table := self._pointed_to(command, 8, what)).size:
+                yield from fixups.chained(table)
+        for command in self._of_kind(_DYLD_INFO)[:1]:
+            for at in (_BINDS_AT, _LAZY_BINDS_AT):
+                yield from fixups.from_opcodes(self._pointed_to(command, at, what))
+
+    def _exports(
+        self,
+        listed: list[symbols.ListedSymbol],
+        libraries: tuple[str, ...],
+        places: list[tuple[range, bool]],
+    ) -> tuple[Export, ...]:
         tries = [(command, 40) for command in self._of_kind(_DYLD_INFO)]
         tries += [(command, 8) for command in self._of_kind(_EXPORTS_TRIE)]
         if not tries:
-            return {
-                "exports": symbols.listed_exports(listed, [code for _, code in places], linked),
-                "imports": imports,
-            }
-        command, at = tries[-1]
-        offset, size = command.unpack(_COMMAND, at, "the export trie")
-        trie = self._data.window(offset, size, "the export trie")
+            return symbols.listed_exports(listed, [code for _, code in places], self._type != 1)
+        trie = self._pointed_to(*tries[-1], "the export trie")
         # The trie's addresses count from the header, which the first segment that has bytes maps.
         base = next((s for s in map(self._start_address, self._commands) if s is not None), 0)
         code = [range(part.start - base, part.stop - base) for part, is_code in places if is_code]
-        return {"exports": symbols.trie_exports(trie, libraries, code), "imports": imports}
+        return symbols.trie_exports(trie, libraries, code)
 
     def _start_address(self, item: tuple[int, Window]) -> int | None:
         kind, command = item

@@ -84,13 +84,13 @@ def trie_exports(trie: Window, libraries: tuple[str, ...], code: list[range]) ->
             seen.add(at)
             if (room := room - len(name)) < 0 or len(name) > LONGEST_NAME or len(found) > ENTRIES:
                 raise OverLimit("the export trie holds far more than a linker would write")
-            size, at = _number(raw, at)
+            size, at = leb128(raw, at)
             if size:
                 found.append(_export(raw, at, decode(name).removeprefix("_"), libraries, code))
             children, at = raw[at + size], at + size + 1
             for _ in range(children):
                 end = raw.index(0, at)
-                child, after = _number(raw, end + 1)
+                child, after = leb128(raw, end + 1)
                 pending.append((child, name + raw[at:end]))
                 at = after
     except (IndexError, ValueError):
@@ -101,8 +101,8 @@ def trie_exports(trie: Window, libraries: tuple[str, ...], code: list[range]) ->
 def _export(
     raw: bytes, at: int, name: str, libraries: tuple[str, ...], code: list[range]
 ) -> Export:
-    flags, at = _number(raw, at)
-    value, at = _number(raw, at)
+    flags, at = leb128(raw, at)
+    value, at = leb128(raw, at)
     binding = "weak" if flags & _TRIE_WEAK else "global"
     if flags & _TRIE_REEXPORT:
         other = decode(raw[at : raw.index(0, at)]).removeprefix("_") or name
@@ -113,7 +113,7 @@ def _export(
     return Export(name, kind=kind, binding=binding)
 
 
-def _number(raw: bytes, at: int) -> tuple[int, int]:
+def leb128(raw: bytes, at: int) -> tuple[int, int]:
     """An unsigned LEB128 number, and where it ends."""
     value = 0
     for shift in range(0, 70, 7):
@@ -121,4 +121,4 @@ def _number(raw: bytes, at: int) -> tuple[int, int]:
         at += 1
         if raw[at - 1] < 128:
             return value, at
-    raise Malformed("the export trie has a number of over 64 bits")
+    raise Malformed("a number has over 64 bits")

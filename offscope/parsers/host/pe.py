@@ -136,4 +136,6 @@ def _linker(pe: Any, data: Window) -> tuple[str | None, str | None]:
         return "Microsoft", f"{major}.{minor}"
     if (major, minor) == (14, 0):
         return "lld", None  # every release says 14.0
+    if major == 14:
+        return None, f"{major}.{minor}"  # A tool has removed Microsoft's mark, or none was written.
     return ("GNU ld", f"{major}.{minor}") if major == 2 and minor >= 10 else (None, None)
