@@ -60,7 +60,9 @@ def dlls(wheel: Path) -> Iterator[str]:
     yield f"# The DLLs of Windows 7 to 11, for x86, x64 or ARM. {origin(wheel)}"
     lists = re.findall(r"(?ms)^ignore_names_\w+ = \{(.*?)^\}", source)
     names = re.findall(r"'([^' ]+)'", "".join(lists))
-    yield wrapped({name for name in names if not name.startswith(("api-ms-", "ext-ms-"))})
+    # Windows keeps a libcrypto.dll for its own SSH, but a build that asks for one means OpenSSL's.
+    others = ("api-ms-", "ext-ms-", "libcrypto.dll")
+    yield wrapped({name for name in names if not name.startswith(others)})
 
 
 def api_sets(folder: Path) -> Iterator[str]:

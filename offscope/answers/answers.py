@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from offscope.answers import floors, promises, sizes
+from offscope.answers import conditions, floors, promises, sizes
 from offscope.answers.installation import Installation, installations
 from offscope.answers.linking import LinkInputs
 from offscope.answers.loading.failure import Failure
@@ -69,6 +69,11 @@ class Answers:
     def breaches(self) -> list[promises.Breach]:
         """Where the contents do not keep what the package promises."""
         return list(promises.breaches(self.loading))
+
+    @cached_property
+    def conditions(self) -> list[conditions.Condition]:
+        """What else stops a module on some machines, such as a stale signature."""
+        return list(conditions.conditions(self.loading))
 
     @cached_property
     def running(self) -> Running:

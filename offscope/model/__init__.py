@@ -7,7 +7,16 @@ not apply keeps its default and is left out of the JSON.
 from offscope.model.base import Evidence, Gap, Part, Reason, Record, Value
 from offscope.model.build import Build, Depth, File, Package, Recorded
 from offscope.model.device import AS_DATA, Body, Image, Kernel, Kpack, Resources, Stub
-from offscope.model.host import LOAD_FACTS, ArchiveMember, Export, Facts, FileType, Import, Section, Slice
+from offscope.model.host import (
+    LOAD_FACTS,
+    ArchiveMember,
+    Export,
+    Facts,
+    FileType,
+    Import,
+    Section,
+    Slice,
+)
 from offscope.model.toolchain import Compiler, OptionSet
 
 __all__ = [

@@ -85,6 +85,12 @@ class File(Record, frozen=True, kw_only=True):
         return self.facts.type in ("shared library", "executable")
 
     @property
+    def delayed_libraries(self) -> set[str | None]:
+        """The DLLs that are loaded only when one of their functions is first called."""
+        delayed = {item.library for item in self.imports if item.delay}
+        return delayed and delayed - {item.library for item in self.imports if not item.delay}
+
+    @property
     def is_listing(self) -> bool:
         """Whether it stands for a folder or package whose members could not all be listed."""
         return self.format in ("package", "directory")

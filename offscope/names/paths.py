@@ -15,7 +15,9 @@ _BINARY = re.compile(
 _NOT_BINARY = re.compile(
     r"\.(py|txt|md|json|conf|symbols|gz|html|sig|asc|hmac|sha\d+|md5|def|map|log|manifest|list)$"
 )
-_PYTHON_TAG = re.compile(r"\.(cpython-\d+\w*(-[\w-]+)?|cp\d+\w*-\w+|abi3t?|pypy\d+-[\w-]+)(?=\.)")
+_PYTHON_TAG = re.compile(
+    r"\.(cpython-\d+\w*(-[\w-]+)?|cp\d+\w*-\w+|abi3t?(-\w+-linux-\w+|-darwin)?|pypy\d+-[\w-]+)(?=\.)"
+)
 _WHEEL_TAGS = re.compile(r"-(cp|py|pp)\d[\w.]*-[\w.]+-[\w.]+(?=\.whl$)")
 _IN_WHEEL = re.compile(r"((?:[^/]*/)*?[^/-]+(?:-[^/-]+){4,5}\.whl)(?:/|$)")
 # auditwheel and maturin write -1a2b3c4d, torchvision's script .1a2b3c4d, and delvewheel 32 digits

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from offscope.model import LOAD_FACTS, Build, File, Gap, Recorded
+from offscope.snapshot.platform_facts import with_platform_facts
 
 # The first release could not open an entry that was packed with --concat, and gave it this target.
 _UNOPENED = "kind256_0"
@@ -55,6 +56,8 @@ def upgraded(old: Build | None, new: Build, counterparts: Counterparts) -> Upgra
     after = _levelled(new, old, lacking, images)
     before = _with_load_facts(before, {was.path: now for was, now in pairs}, after)
     after = _with_load_facts(after, {now.path: was for was, now in pairs}, before)
+    before = with_platform_facts(before, {was.path: now for was, now in pairs})
+    after = with_platform_facts(after, {now.path: was for was, now in pairs})
     files = tuple(now.path for _, now in hashed)
     return Upgraded(before, after, Skipped(lacking, tuple(images.items()), files, tuple(archives)))
 

@@ -195,8 +195,8 @@ PROMISES = {
         ),
         "",
     ),
-    "RHEL 8's libstdc++": (None, cxx("GLIBCXX_3.4.25"), ""),
-    "the next": (None, cxx("GLIBCXX_3.4.26"), "package.promise warning GLIBCXX_3.4.26"),
+    "the highest libstdc++ of the tag": (None, cxx("GLIBCXX_3.4.24"), ""),
+    "the next": (None, cxx("GLIBCXX_3.4.25"), "package.promise warning GLIBCXX_3.4.25"),
     "its C++ ABI": (None, cxx("CXXABI_1.3.11"), ""),
     "a later one": (None, cxx("CXXABI_1.3.13"), "package.promise warning CXXABI_1.3.13"),
     "an extension for another machine": (
@@ -220,10 +220,13 @@ PROMISES = {
         wheel(MANYLINUX, extension("PyInterpreterState_Get")),
         "",
     ),
-    "musl systems have a libgcc too": (
+    "musllinux lets a wheel leave out only libc and zlib": (
         None,
-        wheel("cp39-abi3-musllinux_1_2_x86_64", extension(needed=("libgcc_s.so.1",))),
-        "",
+        wheel(
+            "cp39-abi3-musllinux_1_2_x86_64",
+            extension(needed=("libc.musl-x86_64.so.1", "libz.so.1", "libgcc_s.so.1")),
+        ),
+        "package.promise warning libgcc_s.so.1",
     ),
     "Python brings Visual C++'s runtime": (
         None,

@@ -9,6 +9,7 @@ from offscope.diff.changes import Changes
 from offscope.diff.notes import Note, Remark, Topic
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
+from offscope.diff.rules import platform_conditions
 from offscope.diff.tables.files import Pair
 from offscope.grouping import grouped
 from offscope.model import Evidence, File, Recorded
@@ -215,8 +216,10 @@ def _no_longer_delayed(changes: Changes, pair: Pair) -> Iterator[Hit]:
     "warning",
     "Some loaders will refuse a module",
     "The symbols are all there, but the module asks for something that not every system gives: an "
-    "executable stack, small pages, room for static TLS, a DLL that used to be delay-loaded, or a "
-    "library that another module must have loaded first.",
+    "executable stack, small pages, room for static TLS, a DLL that used to be delay-loaded, a "
+    "library that another module must have loaded first, or a newer CPU. Or it harms its process, "
+    "by -ffast-math or an old Visual C++ runtime. It is breaking where macOS is sure to refuse it: "
+    "for a stale signature, or load commands that its SDK forbids.",
     "The finding names the linker flag.",
     alone=True,
     about_loading=True,
@@ -232,4 +235,5 @@ def condition(changes: Changes) -> Iterator[Hit]:
                 detail = Refused(cause.condition, pair.new.facts.static_tls or 0)
                 yield Hit(cause, pair.path, subject, new=subject, detail=detail)
         yield from _no_longer_delayed(changes, pair)
+    yield from platform_conditions.hits(changes)
     yield from _hits(changes, changes.loading.borrowed, lambda _: LoadsWithHelp())

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from offscope.answers import promises
 from offscope.answers.answers import Answers
+from offscope.answers.floors import Need
 from offscope.answers.loading import clues
 from offscope.answers.promises import Breach, Promise
 from offscope.diff.changes import Changes
@@ -16,6 +16,8 @@ from offscope.diff.tables.row import values
 from offscope.model import Build, Recorded
 from offscope.names.paths import without_tags, without_version
 from offscope.names.versions import Version
+from offscope.platforms import tags
+from offscope.platforms.knowledge import windows
 from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.platforms.knowledge.platforms import Level, Platform
 from offscope.platforms.loaders.elf import is_relative, search_entries
@@ -87,6 +89,12 @@ class ClaimRaised(_Routine, frozen=True):
     new: Level
 
 
+class RuntimeNowMatters(Cause, frozen=True):
+    """A module has come to crash with a Visual C++ runtime that is older than this."""
+
+    lowest: Version
+
+
 class DeclaredAs(Detail, frozen=True):
     package: str
 
@@ -94,16 +102,24 @@ class DeclaredAs(Detail, frozen=True):
 def _new_breaches(changes: Changes) -> Iterator[Breach]:
     def key(breach: Breach) -> tuple[object, ...]:
         subject = without_tags(breach.subject)
-        if breach.promise is Promise.FLOOR:
-            subject = breach.subject.rstrip("0123456789.")
+        if breach.promise is Promise.CEILING:
+            subject = breach.subject.rpartition("_")[0]
+        elif breach.promise is Promise.FLOOR and breach.needed:
+            subject = breach.needed.scale
         return breach.promise, without_version(breach.module.file.name), subject, breach.certain
 
-    known = {key(breach): breach for breach in changes.old.breaches} if changes.old else {}
+    def height(breach: Breach) -> Version:
+        if breach.promise is Promise.FLOOR and breach.needed:
+            return breach.needed.version
+        return Version(breach.subject if breach.promise is Promise.CEILING else "")
+
+    known: dict[tuple[object, ...], Breach] = {}
+    if changes.old:
+        known = {key(breach): breach for breach in sorted(changes.old.breaches, key=height)}
     for breach in changes.new.breaches:
         was = known.get(key(breach))
-        is_floor = breach.promise is Promise.FLOOR
-        # A floor that was too high already is news only if it rose.
-        if not was or (is_floor and Version(was.subject) < Version(breach.subject)):
+        # A need that was too high already is news only if it rose.
+        if not was or height(was) < height(breach):
             yield breach
 
 
@@ -170,7 +186,7 @@ def _unshipped(answers: Answers) -> Iterator[Note]:
         name
         for key, name in names.items()
         if origin_of(name) not in (Origin.WINDOWS, Origin.PYTHON)
-        and not (in_wheel and key.startswith("vcruntime"))
+        and not (in_wheel and windows.comes_with_python(key))
     ]
     if unshipped:
         yield Remark(Topic.UNSHIPPED_DLLS, names=tuple(sorted(unshipped)))
@@ -192,6 +208,8 @@ def _libraries(answers: Answers, pair: Pair, needed_before: set[str]) -> Iterato
             answers.loading.needs(module)[name].module
             or without_tags(name).lower() in needed_before
             or origin_of(name) in (Origin.GLIBC, Origin.WINDOWS, Origin.MACOS, Origin.PYTHON)
+            or (module.in_wheel and windows.comes_with_python(name))
+            or (module.file.format == "mach-o" and answers.loading.home[module].from_system(name))
         ):
             cause = DependencyAdded(Supply.AT_HAND)
         yield Hit(cause, pair.path, name, *values(row), detail=detail)
@@ -214,27 +232,54 @@ def _floors(old: Answers, new: Answers) -> Iterator[Hit]:
     """One finding for each floor that moved, on the modules that moved it."""
     if not all(file.whole("imports") for side in (old, new) for file in side.build.files):
         return
+    yield from _constant_mutexes(old, new)
     for scale, needs in new.floors.items():
         if scale not in old.floors:
             continue  # The library that has these versions is new itself.
         was, now = old.floors[scale][0], needs[0]
-        is_platform = scale in set(Platform)
-        if was.level == now.level or (not is_platform and was.library != now.library):
+        if was.level == now.level or (scale not in set(Platform) and was.library != now.library):
             continue
-        promised = promises.promised_floors(was.module.package).get(scale)
-        harmless = now.level < was.level or bool(promised and now.level.version <= promised[0])
-        if not is_platform and clues.declared_by(now.module.package, now.library or ""):
-            harmless = True
-        cause = FloorMoved(was.level, now.level, harmless)
+        cause = FloorMoved(was.level, now.level, _is_harmless(was, now))
         for need in [need for need in needs if need.level > was.level] or [now]:
             yield Hit(cause, need.module.file.path, need.name, was.name, need.name)
+
+
+def _is_harmless(was: Need, now: Need) -> bool:
+    scale, version = now.level
+    at_hand = tags.users_floor(was.module.package, scale)
+    if now.level < was.level or (at_hand and version <= at_hand):
+        return True
+    if scale == Platform.VISUAL_CPP:
+        # conda's solver brings the runtime that a package was built for.
+        is_managed = bool(now.module.package and now.module.package.kind == "conda")
+        return is_managed or not windows.is_too_old(was.level.version, for_toolset=version)
+    declared = clues.declared_by(now.module.package, now.library or "")
+    return scale not in set(Platform) and bool(declared)
+
+
+def _constant_mutexes(old: Answers, new: Answers) -> Iterator[Hit]:
+    """Most code runs with an older runtime than Microsoft asks for. This code does not."""
+
+    def users(side: Answers) -> list[Module]:
+        return [
+            module
+            for name, modules in side.outside_libraries.items()
+            if windows.is_runtime(name)
+            for module in modules
+            if windows.locks_constant_mutexes_with(module.file) == name
+        ]
+
+    if (found := users(new)) and not users(old):
+        cause = RuntimeNowMatters(windows.first_with_constant_mutexes())
+        for module in found:
+            yield Hit(cause, module.file.path, "_Mtx_init_in_situ", new=str(cause.lowest))
 
 
 def _claims(old: Build, new: Build) -> Iterator[Hit]:
     """An installer refuses a package on a system that is older than it claims, whatever it holds."""
     if not len(old.packages) == len(new.packages) == 1:
         return
-    before, after = (promises.promised_floors(build.packages[0]) for build in (old, new))
+    before, after = (tags.promised_floors(build.packages[0]) for build in (old, new))
     path = new.packages[0].root.rstrip("/") or "."
     for scale in (Platform.GLIBC, Platform.MACOS):
         if scale in before and scale in after and before[scale][0] < after[scale][0]:

@@ -8,6 +8,7 @@ from functools import cache
 
 from offscope.names.cxx import namespace, only_standard
 from offscope.platforms import knowledge
+from offscope.platforms.knowledge import windows
 
 _OPERATORS = ("_Znw", "_Zna", "_Zdl", "_Zda", "__cxa_", "__gxx_", "__dynamic_cast", "__once_proxy")
 
@@ -51,6 +52,8 @@ def origin_of(library: str) -> Origin:
     for origin, globs in _patterns().items():
         if any(glob[:2] == name[:2] and fnmatch.fnmatchcase(name, glob) for glob in globs):
             return origin
+    if name.endswith((".dll", ".drv")) and windows.is_system_dll(name):
+        return Origin.WINDOWS
     return Origin.UNKNOWN
 
 

@@ -15,6 +15,7 @@ class Platform(StrEnum):
     GCC = "libstdc++"  # along with libgcc, counted in GCC releases
     WINDOWS = "Windows"
     MACOS = "macOS"
+    VISUAL_CPP = "Visual C++ runtime"
 
 
 class Level(NamedTuple):
@@ -24,10 +25,17 @@ class Level(NamedTuple):
     version: Version
 
 
+# Stands for the release of a version that is no number and that the tables lack. It is above all.
+UNDATED = Version("9999")
+UNDATED.text = "of an unknown release"
+
+
 def level_of(symbol_version: str) -> Level | None:
     data = knowledge.table("platforms")
     if symbol_version in data["glibc"]:
         return Level(Platform.GLIBC, Version(data["glibc"][symbol_version]))
+    if symbol_version.startswith("GLIBC_ABI_"):
+        return Level(Platform.GLIBC, UNDATED)
     if not (found := _NUMBERED.fullmatch(symbol_version)):
         return None
     family, number = found[1], Version(found[2])
@@ -50,6 +58,14 @@ def gcc_with(glibc: Version) -> Version:
     rows = knowledge.table("platforms")["distributions"]
     able = [Version(row["gcc"]) for row in rows if Version(row["glibc"]) >= glibc]
     return min(able, default=Version(rows[-1]["gcc"]))
+
+
+def windows_with(python: Version) -> Version | None:
+    """The oldest Windows that this Python runs on."""
+    rows = knowledge.table("platforms")["python"]["windows"].items()
+    return max(
+        (Version(lowest) for first, lowest in rows if python >= Version(first)), default=None
+    )
 
 
 def systems_with(level: Level) -> list[str]:

@@ -1,114 +1,82 @@
-"""macOS's loader: a library is opened by its install name, and each import names its library."""
+"""macOS's loader. A universal file is loaded one slice at a time, and the worst outcome counts."""
 
-import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cached_property
 
-from offscope.model import Export, Import
-from offscope.platforms.knowledge.libraries import Origin, origin_of
-from offscope.platforms.loaders.elf import search_entries
+from offscope.model import Import
+from offscope.platforms.loaders.dyld import SliceProcess, machines_in_use
 from offscope.platforms.loaders.layout import Module
 from offscope.platforms.loaders.process import Binding, Found, Process, Reach, State
 
-_LONGEST_CHAIN = 32
+# From the best to the worst.
+_REACHES = (Reach.PATH, Reach.ASSUMED, Reach.UNREAD, Reach.OUTSIDE, Reach.UNREACHED)
 
 
 class MacProcess(Process):
     opens_modules = frozenset(("dlopen",))
 
+    @cached_property
+    def _slices(self) -> dict[str, SliceProcess]:
+        hosts = self.host._slices if isinstance(self.host, MacProcess) else {}
+        return {
+            machine: SliceProcess(self.layout, self.root, hosts.get(machine), machine)
+            for machine in machines_in_use(self.root)
+        }
+
+    def _needing(self, user: Module, name: str) -> list[SliceProcess]:
+        loading = (part for part in self._slices.values() if user in part.order)
+        return [part for part in loading if name in part.slice(user).needed]
+
     def find(self, user: Module, name: str) -> Found:
-        if origin_of(name) is Origin.MACOS:
-            return Found(Reach.OUTSIDE)
-        found = super().find(user, name)
-        # An absolute name says where the library will be installed, which only a wheel cannot know.
-        if found.reach is Reach.UNREACHED and name.startswith("/") and not user.in_wheel:
-            return found._replace(reach=Reach.ASSUMED)
-        return found
-
-    def _expanded(self, path: str, owner: Module) -> Iterator[str]:
-        head, _, rest = path.partition("/")
-        if head in ("@loader_path", "@executable_path"):
-            base = owner if head == "@loader_path" else (self.host or self).root
-            yield posixpath.join(posixpath.dirname(base.path), rest)
-        elif not head:
-            yield owner.prefix + rest
-
-    def search_path(self, user: Module, name: str) -> Iterator[str]:
-        places = [(name, user)]
-        if name.startswith("@rpath/"):
-            loaders = self.chain(user)[::-1] + ([self.host.root] if self.host else [])
-            rest = name.removeprefix("@rpath/")
-            places = [
-                (f"{entry}/{rest}", owner) for owner in loaders for entry in search_entries(owner)
-            ]
-        for place, owner in places:
-            for path in self._expanded(place, owner):
-                folder, file_name = posixpath.split(path)
-                yield posixpath.normpath(posixpath.join(self.layout.real_folder(folder), file_name))
-
-    def relies_on_paths(self, user: Module) -> bool:
-        return True
+        parts = self._needing(user, name)
+        required = [part for part in parts if not part.is_optional(user, name)] or parts
+        found = (part.needs[user].get(name, Found(Reach.OUTSIDE)) for part in required)
+        return max(found, key=_badness, default=Found(Reach.OUTSIDE))
 
     def loaded_names(self, module: Module) -> Iterable[str]:
-        return [module.file.facts.soname] if module.file.facts.soname else []
+        """None, since each slice knows for itself what it has loaded."""
+        return ()
 
     def runs_with(self, library: Module) -> bool:
-        return set(self.root.file.machines) <= set(library.file.machines)
+        return any(part.runs_with(library) for part in self._slices.values())
 
     def is_optional(self, user: Module, name: str) -> bool:
-        return name in user.file.facts.weak_libraries
+        return all(part.is_optional(user, name) for part in self._needing(user, name))
+
+    def from_system(self, name: str) -> bool:
+        searches = [(part, user) for user in self.order for part in self._needing(user, name)]
+        by_search_path = all(part.finds_in_system(user, name) for part, user in searches)
+        return super().from_system(name) or (bool(searches) and by_search_path)
 
     def not_found(self, name: str, found: Found) -> str:
-        if found.reach is Reach.WRONG_MACHINE and found.module:
-            have, need = found.module.file.facts.machine, self.root.file.facts.machine
-            return (
-                f"Library not loaded: {name}: incompatible architecture (have {have}, need {need})"
-            )
-        return f"Library not loaded: {name}"
+        failing = {
+            part.machine: part.why_not_found(user, name)
+            for user in self.order
+            for part in self._needing(user, name)
+            if part.needs[user].get(name) == found
+        }
+        error = f"Library not loaded: {name}"
+        if why := next(filter(None, failing.values()), None):
+            return f"{error}: {why}"
+        return error + self._only_on(list(failing))
 
     def bind(self, user: Module, item: Import) -> Binding:
-        machines = set(item.machines or user.file.machines) & set(self.root.file.machines)
-        if not item.library:
-            for module in self.candidates(item.key):
-                if module is not user and (export := _export(module, item.key, machines)):
-                    return Binding(State.BOUND, module, export)
-            return Binding(State.UNBOUND, error=f"symbol not found in flat namespace '_{item.key}'")
-        found = self.needs[user][item.library]
-        binding = self._within(found, item.key, machines, _LONGEST_CHAIN)._replace(
-            library=item.library
-        )
-        if binding.state is not State.REFUSED:
-            return binding
-        if item.weak:
-            return binding._replace(state=State.UNBOUND)
-        error = f"Symbol not found: _{item.key}, expected in {item.library}"
-        return binding._replace(provider=found.module, error=error)
+        bindings = {
+            machine: part.bind(user, item)
+            for machine, part in self._slices.items()
+            if user in part.order and (not item.machines or machine in item.machines)
+        }
+        if not bindings:
+            return Binding(State.OUTSIDE, library=item.library)  # Its slice is never loaded.
+        worst = max(bindings.values(), key=lambda binding: binding.state.value)
+        if not worst.error:
+            return worst
+        failing = [machine for machine, found in bindings.items() if found.state is worst.state]
+        return worst._replace(error=worst.error + self._only_on(failing))
 
-    def _within(self, found: Found, name: str, machines: set[str], depth: int) -> Binding:
-        """In one library, or in those that it exports again."""
-        module = found.module
-        if not module or module not in self.order or not module.file.whole("exports"):
-            return Binding(State.OUTSIDE)
-        export = _export(module, name, machines)
-        if export and not export.forwarder:
-            return Binding(State.BOUND, module, export)
-        onward = [(library, name) for library in module.file.facts.reexports]
-        if export and export.forwarder:
-            library, _, other = export.forwarder.rpartition(":")
-            onward = [(library, other)]
-        # Halving the depth keeps a web of re-exports from taking exponential time.
-        results = [
-            self._within(self.needs[module][library], other, machines, depth // 2)
-            for library, other in onward
-            if depth
-        ]
-        best = min(results, key=lambda binding: binding.state.value, default=Binding(State.REFUSED))
-        return (
-            best._replace(provider=module, export=export)
-            if export and best.state is State.BOUND
-            else best
-        )
+    def _only_on(self, machines: list[str]) -> str:
+        return f" (on {', '.join(machines)})" if 0 < len(machines) < len(self._slices) else ""
 
 
-def _export(module: Module, name: str, machines: set[str]) -> Export | None:
-    exports = module.exports.get(name, ())
-    return next((e for e in exports if not e.machines or machines <= set(e.machines)), None)
+def _badness(found: Found) -> int:
+    return _REACHES.index(found.reach) if found.reach in _REACHES else len(_REACHES)

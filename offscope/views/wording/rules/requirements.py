@@ -13,6 +13,7 @@ from offscope.diff.rules.requirements import (
     FloorMoved,
     OtherPlatform,
     PromiseBroken,
+    RuntimeNowMatters,
     SearchPathDropped,
     Supply,
 )
@@ -30,6 +31,22 @@ _BROKEN_PROMISES = {
     Promise.FLOOR: (
         "the package claims {}, but needs a newer system",
         "Build on an older system, or raise the claim.",
+    ),
+    Promise.CEILING: (
+        "a module needs a newer library than the tag {} allows",
+        "Build in the image that goes with the tag, bundle the library, or raise the tag.",
+    ),
+    Promise.SYSTEM: (
+        "the tag {} is for another system",
+        "Build for the system that the tag names.",
+    ),
+    Promise.SUFFIX: (
+        "an extension is named for another platform than the tag {}",
+        "When cross-compiling, take EXT_SUFFIX from the target's Python.",
+    ),
+    Promise.LIBPYTHON: (
+        "a module is linked against libpython, which the tag {} does not allow",
+        "Leave it out of the link. In CMake, use Python::Module, not Python::Python.",
     ),
     Promise.C_LIBRARY: (
         "the tag {} is for another C library",
@@ -69,6 +86,11 @@ def _each_module(hits: Sequence[Hit], width: int) -> list[str]:
     return [f"{listed([names[hit.file] for hit in own], 2)}: {why}" for why, own in by_reason]
 
 
+def _in_modules(hits: Sequence[Hit], width: int) -> list[str]:
+    names = listed(list(short_names(hit.file for hit in hits).values()), 2)
+    return [f"{names}: std::mutex is locked without _Mtx_init_in_situ"]
+
+
 def _signed(hit: Hit, width: int) -> str:
     text = f"{'+' if hit.new else '-'}{hit.subject}"
     if hit.old and hit.new:
@@ -80,7 +102,7 @@ def _all_signed(hits: Sequence[Hit], width: int) -> list[str]:
     return [fitted(list(dict.fromkeys(_signed(hit, width) for hit in hits)), width)]
 
 
-_PROMISES = Look(_each_module, lines.without_values, names_files=True, line_each=True)
+EACH_MODULE = Look(_each_module, lines.without_values, names_files=True, line_each=True)
 _DEPENDENCIES = Look(_all_signed, lines.usual, line=_signed)
 
 
@@ -97,7 +119,7 @@ def phrase(cause: Cause) -> Phrase:
     match cause:
         case PromiseBroken(promise, promised):
             message, remedy = _BROKEN_PROMISES[promise]
-            return Phrase(_PROMISES, before=message.format(promised), remedy=remedy)
+            return Phrase(EACH_MODULE, before=message.format(promised), remedy=remedy)
         case DependencyAdded(supply):
             return Phrase(_DEPENDENCIES, "dependency", _SUPPLIES[supply])
         case DependencyDropped():
@@ -109,6 +131,12 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(_DEPENDENCIES, "search path", "dropped from RUNPATH")
         case FloorMoved():
             return Phrase(_DEPENDENCIES, before=_floor(cause))
+        case RuntimeNowMatters(lowest):
+            return Phrase(
+                _DEPENDENCIES._replace(fold=_in_modules, line=None, names_files=True),
+                before=f"it now crashes with a Visual C++ runtime from before {lowest}",
+                remedy="Define _DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR, or ship msvcp140.dll.",
+            )
         case ClaimRaised(old, new):
             text = f"the package now asks for {floors.described(new)}, not {old.version}"
             return Phrase(_DEPENDENCIES._replace(names_files=True), before=text)
@@ -118,13 +146,26 @@ def phrase(cause: Cause) -> Phrase:
 def _why(breach: Breach) -> str:
     match breach.promise:
         case Promise.FLOOR if breach.needed:
-            return f"it needs {floors.described(breach.needed)}"
+            unnumbered = f", for {breach.subject}" if "_ABI_" in breach.subject else ""
+            return f"it needs {floors.described(breach.needed)}{unnumbered}"
+        case Promise.CEILING if breach.names:
+            return f"it needs {breach.subject}, and the limit is {breach.names[0]}"
+        case Promise.CEILING:
+            return f"it needs {breach.subject}, and no version of that library is allowed"
+        case Promise.SUFFIX:
+            return f"Python does not look for {breach.subject} there"
+        case Promise.LIBPYTHON:
+            return f"it needs {breach.subject}, which many installations of Python lack"
+        case Promise.PYTHON if breach.names:
+            return f"it is linked against {breach.names[0]}, so it loads only in {breach.subject}"
+        case Promise.PYTHON if not breach.certain:
+            return f"it is named for {breach.subject}"
         case Promise.STABLE_ABI if breach.needed:
             python = floors.bare(breach.needed)
             return f"it imports {listed(breach.names)}, which the stable ABI of {python} lacks"
         case Promise.C_LIBRARY:
             return f"it is linked against {origin_of(breach.subject)}"
-        case Promise.MACHINE:
+        case Promise.MACHINE | Promise.SYSTEM:
             return f"it is for {breach.subject}"
         case Promise.PYTHON:
             return f"it loads only in {breach.subject}"

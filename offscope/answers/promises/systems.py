@@ -1,0 +1,107 @@
+"""The system, the processor and the releases of them that a package promises to run on."""
+
+from collections.abc import Iterator
+
+from offscope.answers import floors
+from offscope.answers.loading.outcome import Loading
+from offscope.answers.promises.breach import Breach, Promise
+from offscope.answers.promises.extensions import by_import_name, is_extension
+from offscope.model import File, Package
+from offscope.names.versions import Version
+from offscope.platforms import tags
+from offscope.platforms.knowledge import manylinux
+from offscope.platforms.knowledge.platforms import Platform
+from offscope.platforms.loaders.layout import Module
+
+_SYSTEMS = {"elf": "Linux", "pe": "Windows", "mach-o": "macOS"}
+
+
+def _system(file: File) -> str:
+    platforms = [part.platform for part in file.slices]
+    return platforms[0] if platforms and "macOS" not in platforms else _SYSTEMS[file.format]
+
+
+def _machines(file: File) -> set[str]:
+    """An ARM64X DLL serves ARM processes too."""
+    return {"arm64" if name.startswith("arm64") else name for name in file.machines}
+
+
+def _fits_system(package: Package, file: File) -> bool:
+    promised = set(map(tags.system_of, package.platform_tags))
+    return not promised or None in promised or _system(file) in promised
+
+
+def is_native(package: Package, file: File) -> bool:
+    """Whether it can be loaded on any of the machines that the package is for."""
+    promised = tags.promised_machines(package)
+    return _fits_system(package, file) and (not promised or bool(promised & _machines(file)))
+
+
+def foreign_modules(package: Package, modules: list[Module]) -> Iterator[Breach]:
+    """Extensions that a machine of the tag cannot load, or else the libraries if it can load none."""
+    promised = tags.promised_machines(package)
+    extensions = by_import_name(modules)
+    for variants in [*extensions, modules]:
+        fitting = [module.file for module in variants if _fits_system(package, module.file)]
+        if fitting and promised <= {machine for file in fitting for machine in _machines(file)}:
+            continue
+        for module in variants:
+            file, tag = module.file, package.platform_tags[0]
+            # Wheels often carry helper programs for several machines.
+            if module.is_program or (variants is modules and is_extension(file)):
+                continue
+            if not _fits_system(package, file):
+                yield Breach(Promise.SYSTEM, module, _system(file), tag, certain=True)
+            else:
+                yield Breach(Promise.MACHINE, module, file.facts.machine or "", tag, certain=True)
+
+
+def above_floors(loading: Loading, package: Package, modules: list[Module]) -> Iterator[Breach]:
+    promised = tags.promised_floors(package)
+    above: dict[str, dict[Module, floors.Need]] = {}
+    for module in modules:
+        needs = floors.needs_of(loading, module)
+        for need in sorted(needs, key=lambda need: (need.level, need.name)):
+            if need.level.scale in promised and need.level.version > promised[need.level.scale][0]:
+                above.setdefault(need.level.scale, {})[module] = need
+    for scale, highest in above.items():
+        essential = _essential(loading, modules)
+        for module, need in highest.items():
+            # macOS goes on to load a library that was built for a later release, which works
+            # unless it uses what is new.
+            is_used = module in essential or len(highest) == len(modules)
+            certain = scale == Platform.GLIBC and is_used
+            claim = promised[scale][1]
+            yield Breach(Promise.FLOOR, module, need.name, claim, certain, needed=need.level)
+
+
+def _essential(loading: Loading, modules: list[Module]) -> set[Module]:
+    """What an import or a command loads must work. The rest may be loaded only on request."""
+    entries = (module for module in modules if module.is_program or is_extension(module.file))
+    processes = (loading.processes.get(module) or loading.start(module) for module in entries)
+    return {module for process in processes for module in process.order}
+
+
+def above_ceilings(loading: Loading, package: Package, modules: list[Module]) -> Iterator[Breach]:
+    """It is never certain: a newer libstdc++ or zlib is often at hand, as in a conda environment."""
+    if not (promised := tags.promised_floors(package).get(Platform.GLIBC)):
+        return
+    glibc, tag = promised
+    for module in modules:
+        ceilings = manylinux.ceilings(glibc, module.file.facts.machine or "")
+        highest: dict[str, floors.Need] = {}
+        for need in sorted(floors.needs_of(loading, module), key=lambda need: Version(need.name)):
+            family = need.name.rpartition("_")[0]
+            if family in ceilings and Version(need.name) > ceilings[family]:
+                highest[family] = need
+        for family, need in highest.items():
+            allowed = (f"{family}_{ceilings[family]}",) if any(ceilings[family]) else ()
+            yield Breach(
+                Promise.CEILING,
+                module,
+                need.name,
+                tag,
+                certain=False,
+                needed=need.level,
+                names=allowed,
+            )
