@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from offscope import snapshot
+from offscope import folders, snapshot
 from offscope.model import Build, Depth, File, Gap, Image
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
 from offscope.parsers.code.kernels import DECODABLE
+from offscope.parsers.debug.wanted import wanted_types
 from offscope.parsers.inputs import InputReader, comparable, reopened
 from offscope.parsers.large import LargeFile, large_files
 from offscope.parsers.limits import Budget
@@ -55,7 +56,7 @@ class Reader:
         self._max_size, self._progress = options.max_size, progress
         self._builds = {} if builds is None else builds
         self._known = Known(store, min(options.depth or Depth.KERNELS, Depth.KERNELS))
-        self._hash_all = hash_all
+        self._hash_all, self._debug = hash_all, options.debug
         for path, build in list(self._builds.items()):
             if build.depth < self._known.depth:
                 del self._builds[path]
@@ -120,6 +121,16 @@ class Reader:
             self._builds[path] = self._begun.pop(path).finish(apart, self._hash_all)
         return self._builds[path]
 
+    def read_types(self, paths: Sequence[str], consumers: Sequence[str] = ()) -> None:
+        """Gives these inputs their types. A shallow read takes only what modules share."""
+        builds = {path: self.read(path) for path in (*paths, *consumers)}
+        interfaces = self._known.depth >= Depth.KERNELS
+        given = set(consumers) - set(paths)
+        if wanted := wanted_types(builds, given, bool(self._debug), interfaces):
+            from offscope.parsers.debug.inputs import TypeReader
+
+            self._builds |= TypeReader(self._max_size, self.tell).read(builds, wanted, self._debug)
+
     def side(self, source: Source | Build) -> Build:
         if isinstance(source, Build):
             return source
@@ -133,7 +144,9 @@ class Reader:
 
 
 def _size_on_disk(path: str) -> int:
-    inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    inside = (
+        os.path.join(folder, name) for folder, _, names in folders.walk(path) for name in names
+    )
     total = 0
     for each in inside if os.path.isdir(path) else [os.path.realpath(path)]:
         with suppress(OSError):  # The read will say what is wrong with it.
@@ -187,6 +200,7 @@ def run(
     # Builds that are kept will be compared again, with files that do not exist yet.
     with Reader(options, progress, builds, store, hash_all=builds is not None) as reader:
         reader.expect((*sources, *options.consumers, *options.link_inputs))
+        reader.read_types([s.path for s in sides if isinstance(s, Source)], options.consumers)
         old = reader.side(request.old) if request.old else None
         new = reader.side(request.new)
         if old:
@@ -197,7 +211,7 @@ def run(
             if store and isinstance(given, Build) and _needs_bytes(given, store):
                 Reader(store=store).read(given.path)
         reader.tell("comparing")
-        return analyse(old, new, consumers, policy, store.walk if store else no_decoder, inputs)
+        return analyse(old, new, consumers, policy, store.decode if store else no_decoder, inputs)
 
 
 def _images(build: Build) -> Iterator[Image]:
@@ -214,7 +228,7 @@ def _needs_bytes(build: Build, store: Store) -> bool:
 def with_bodies(build: Build, store: Store) -> Build:
     """For a snapshot, which cannot tell what it will be compared with."""
     wanted = [(i, kernel.name) for i in _images(build) for kernel in i.kernels if not kernel.body]
-    bodies = iter(store.walk(wanted))
+    bodies = iter(store.decode(wanted))
 
     def decoded(image: Image) -> Image:
         pairs = ((kernel, kernel.body or next(bodies)) for kernel in image.kernels)

@@ -49,6 +49,11 @@ class Cause(Struct, frozen=True):
         return Rank.USUAL
 
     @property
+    def may_stop_a_module(self) -> bool:
+        """Under a rule that is `about_loading`, whether this cause is too."""
+        return True
+
+    @property
     def is_advisory(self) -> bool:
         """Whether it is too weak to stop a release, whatever the gate."""
         return False

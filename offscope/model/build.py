@@ -8,6 +8,7 @@ from offscope.model.base import Gap, Part, Record
 from offscope.model.device import Image, Kpack
 from offscope.model.host import ArchiveMember, Export, Facts, Import, Section, Slice
 from offscope.model.toolchain import Compiler, OptionSet
+from offscope.model.types import TypeTable
 
 # A gap in any of these leaves the part on the left in doubt too.
 _RESTS_ON: dict[Part, tuple[Part, ...]] = {
@@ -63,6 +64,7 @@ class File(Record, frozen=True, kw_only=True):
     unread_code: dict[str, str] = {}  # by language, a hash of the kernel sources and shaders in it
     option_sets: tuple[OptionSet, ...] = ()
     compilers: tuple[Compiler, ...] = ()
+    types: TypeTable | None = None  # None if it has no debug information, or that was not read
     notes: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
 
@@ -89,6 +91,10 @@ class File(Record, frozen=True, kw_only=True):
         """The DLLs that are loaded only when one of their functions is first called."""
         delayed = {item.library for item in self.imports if item.delay}
         return delayed and delayed - {item.library for item in self.imports if not item.delay}
+
+    @property
+    def has_dwarf(self) -> bool:
+        return any(section.name in (".debug_info", ".zdebug_info") for section in self.sections)
 
     @property
     def is_listing(self) -> bool:

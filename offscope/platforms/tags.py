@@ -71,17 +71,22 @@ def python_of(tag: str) -> Python | None:
     )
 
 
-def promised_floors(package: Package | None) -> dict[str, tuple[Version, str]]:
-    """By platform, the oldest that the package claims to run on, and the words that claim it."""
+def promised_floors(package: Package | None, machine: str = "") -> dict[str, tuple[Version, str]]:
+    """By platform, the oldest that the package claims to run on, and the words that claim it.
+
+    With a `machine`, only the claims for that one count.
+    """
     claims: list[tuple[Version, Platform, str]] = []
     if not package:
         return {}
     for tag in package.platform_tags:
+        if machine and machines_of(tag) and machine not in machines_of(tag):
+            continue
         if found := re.match(r"(manylinux|macosx)_(\d+)_(\d+)_", tag):
             platform = Platform.GLIBC if found[1] == "manylinux" else Platform.MACOS
             version = Version(f"{found[2]}.{found[3]}")
             # No ARM Mac is older than macOS 11.
-            if tag.endswith("_arm64"):
+            if platform is Platform.MACOS and (machine == "arm64" or tag.endswith("_arm64")):
                 version = max(version, Version("11.0"))
             claims.append((version, platform, tag))
         elif legacy := _OLD_MANYLINUX.get(tag.partition("_")[0]):

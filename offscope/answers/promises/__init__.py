@@ -26,6 +26,6 @@ def breaches(loading: Loading) -> Iterator[Breach]:
         if package.tags:
             yield from systems.above_ceilings(loading, package, native)
             yield from extensions.unimportable(package, native)
-            yield from extensions.beyond_stable_abi(package, native)
+            yield from extensions.beyond_stable_abi(loading, package, native)
         if package.tags and loading.layout.whole:
             yield from libraries.left_out(loading, package, native)

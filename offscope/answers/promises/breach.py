@@ -31,3 +31,4 @@ class Breach(NamedTuple):
     # The imports that the stable ABI lacks, the ceiling, or the library that ties it to one Python.
     names: tuple[str, ...] = ()
     error: str = ""  # in the words of the loader or of Python
+    in_plug_in: bool = False  # the rest of the package works without this module

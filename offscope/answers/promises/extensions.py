@@ -10,14 +10,15 @@ from typing import NamedTuple
 from offscope.answers.loading.outcome import Loading
 from offscope.answers.promises.breach import Breach, Promise
 from offscope.grouping import grouped
-from offscope.model import File, Package
+from offscope.model import File, Import, Package
 from offscope.names.paths import python_tag
 from offscope.names.versions import Version
 from offscope.platforms import tags
 from offscope.platforms.knowledge import pythons
-from offscope.platforms.knowledge.libraries import is_python_api
+from offscope.platforms.knowledge.libraries import Origin, is_python_api, origin_of
 from offscope.platforms.knowledge.platforms import Level
 from offscope.platforms.loaders.layout import Module
+from offscope.platforms.loaders.process import State
 from offscope.platforms.tags import Python
 
 INIT_PREFIXES = ("PyInit_", "PyInitU_", "PyModExport_", "PyModExportU_")
@@ -150,7 +151,9 @@ def _other_pythons(name: str, python: Python) -> str | None:
     return f"Python {own.version}" + (" with the GIL" if python.is_free_threaded else "")
 
 
-def beyond_stable_abi(package: Package, modules: list[Module]) -> Iterator[Breach]:
+def beyond_stable_abi(
+    loading: Loading, package: Package, modules: list[Module]
+) -> Iterator[Breach]:
     found = ((tags.python_of(tag), tag) for tag in package.tags)
     stable = [(python.version, tag) for python, tag in found if python and python.is_stable]
     if not stable:
@@ -158,16 +161,23 @@ def beyond_stable_abi(package: Package, modules: list[Module]) -> Iterator[Breac
     version, tag = min(stable)
     lowest = Level("Python", version)
     for module in (module for variants in by_import_name(modules) for module in variants):
-        if names := tuple(_outside_stable_abi(module.file, version)):
+        if names := tuple(_outside_stable_abi(loading, module, version)):
             yield Breach(
                 Promise.STABLE_ABI, module, "abi3", tag, certain=False, needed=lowest, names=names
             )
 
 
-def _outside_stable_abi(file: File, python: Version) -> list[str]:
+def _outside_stable_abi(loading: Loading, module: Module, python: Version) -> list[str]:
     import abi3info
 
+    def from_python(item: Import) -> bool:
+        """A binding library may define such names itself, to make up for what the ABI lacks."""
+        if item.library:
+            return origin_of(item.library) is Origin.PYTHON
+        return bindings[item].state is not State.BOUND
+
+    file, bindings = module.file, loading.bindings[module]
     entries = *abi3info.FUNCTIONS.values(), *abi3info.DATAS.values()
     stable = {e.symbol.name for e in entries if (e.added.major, e.added.minor) <= python}
-    imported = (item.name or "" for item in file.imports if not item.weak)
+    imported = (item.name or "" for item in file.imports if not item.weak and from_python(item))
     return sorted(name for name in imported if is_python_api(name) and name not in stable)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from offscope.answers.loading import clues
 from offscope.answers.loading.outcome import Loading
 from offscope.answers.promises.breach import Breach, Promise
+from offscope.answers.promises.extensions import is_extension
 from offscope.model import Package
 from offscope.names.paths import has_repair_hash
 from offscope.platforms import tags
@@ -45,7 +46,22 @@ def left_out(loading: Loading, package: Package, modules: list[Module]) -> Itera
                     Promise.LEFT_OUT, module, name, tag, not (borrows and others), error=error
                 )
             elif not borrows and not tag.startswith("linux_"):
-                yield Breach(Promise.LEFT_OUT, module, name, tag, certain=False, error=error)
+                yield Breach(
+                    Promise.LEFT_OUT,
+                    module,
+                    name,
+                    tag,
+                    certain=False,
+                    error=error,
+                    in_plug_in=_is_plug_in(loading, module),
+                )
+
+
+def _is_plug_in(loading: Loading, module: Module) -> bool:
+    """Toolkits such as Qt ship one for each database or add-on, whether its library is there or not."""
+    in_folder = not {"plugins", "qml"}.isdisjoint(module.file.folder.lower().split("/"))
+    is_entry = module.is_program or is_extension(module.file)
+    return in_folder and not is_entry and module not in loading.linked
 
 
 def _is_libpython(name: str) -> bool:

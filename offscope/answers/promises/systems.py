@@ -11,6 +11,7 @@ from offscope.names.versions import Version
 from offscope.platforms import tags
 from offscope.platforms.knowledge import manylinux
 from offscope.platforms.knowledge.platforms import Platform
+from offscope.platforms.loaders.dyld import machines_in_use
 from offscope.platforms.loaders.layout import Module
 
 _SYSTEMS = {"elf": "Linux", "pe": "Windows", "mach-o": "macOS"}
@@ -57,21 +58,22 @@ def foreign_modules(package: Package, modules: list[Module]) -> Iterator[Breach]
 
 
 def above_floors(loading: Loading, package: Package, modules: list[Module]) -> Iterator[Breach]:
-    promised = tags.promised_floors(package)
-    above: dict[str, dict[Module, floors.Need]] = {}
+    above: dict[str, dict[Module, tuple[floors.Need, str]]] = {}
     for module in modules:
+        machine, *others = machines_in_use(module)
+        promised = tags.promised_floors(package, "" if others else machine)
         needs = floors.needs_of(loading, module)
         for need in sorted(needs, key=lambda need: (need.level, need.name)):
-            if need.level.scale in promised and need.level.version > promised[need.level.scale][0]:
-                above.setdefault(need.level.scale, {})[module] = need
+            scale, version = need.level
+            if scale in promised and version > promised[scale][0]:
+                above.setdefault(scale, {})[module] = need, promised[scale][1]
     for scale, highest in above.items():
         essential = _essential(loading, modules)
-        for module, need in highest.items():
+        for module, (need, claim) in highest.items():
             # macOS goes on to load a library that was built for a later release, which works
             # unless it uses what is new.
             is_used = module in essential or len(highest) == len(modules)
             certain = scale == Platform.GLIBC and is_used
-            claim = promised[scale][1]
             yield Breach(Promise.FLOOR, module, need.name, claim, certain, needed=need.level)
 
 

@@ -85,6 +85,7 @@ class LoaderError(Detail, frozen=True):
     chain: tuple[str, ...]  # from the module that was started to the one that fails
     library: str | None  # that is not found, or to which a forwarder leads
     unlinked_name: str | None  # the symbol, where it is a linker that misses it
+    format: str  # of the module
 
 
 class Refused(Detail, frozen=True):
@@ -136,6 +137,7 @@ def _hits(
                 chain=tuple(module.file.name for module in failure.process.chain(failure.module)),
                 library=None if failure.fault is Fault.SYMBOL else failure.library,
                 unlinked_name=name if path in changes.unlinked.paths else None,
+                format=failure.module.file.format,
             )
             hints = (table.hints.get(name) for table in tables if name and not detail.library)
             yield Hit(

@@ -17,7 +17,14 @@ class HasTrait(Cause, frozen=True):
 
     @property
     def severity(self) -> Severity | None:
+        # Microsoft asks for a runtime as new as the toolset, but many wheels work with an older one.
+        if self.trait is Trait.OLD_RUNTIME:
+            return "info"
         return "breaking" if self.is_certain else None
+
+    @property
+    def may_stop_a_module(self) -> bool:
+        return self.trait not in (Trait.OLD_RUNTIME, Trait.FAST_MATH)
 
     @property
     def rank(self) -> Rank:

@@ -28,10 +28,17 @@ class PromiseBroken(Cause, frozen=True):
     promise: Promise
     promised: str  # the tag or the requirement, where the finding is about it
     is_certain: bool
+    is_optional: bool = False  # only a plug-in fails, and nothing says that it ever worked
 
     @property
     def severity(self) -> Severity | None:
+        if self.is_optional:
+            return "info"
         return None if self.is_certain else "warning"
+
+    @property
+    def may_stop_a_module(self) -> bool:
+        return not self.is_optional
 
 
 class Breached(Detail, frozen=True):
@@ -141,7 +148,8 @@ def promise(changes: Changes) -> Iterator[Hit]:
         if has_tags or breach.promise is Promise.INIT:
             # A library is left out in the same way under any tag.
             promised = "" if breach.promise is Promise.LEFT_OUT else breach.promised
-            cause = PromiseBroken(breach.promise, promised, breach.certain)
+            is_optional = breach.in_plug_in and not changes.old
+            cause = PromiseBroken(breach.promise, promised, breach.certain, is_optional)
             path = breach.module.file.path
             yield Hit(cause, path, breach.subject, old=breach.promised, detail=Breached(breach))
 
@@ -250,11 +258,16 @@ def _is_harmless(was: Need, now: Need) -> bool:
     if now.level < was.level or (at_hand and version <= at_hand):
         return True
     if scale == Platform.VISUAL_CPP:
-        # conda's solver brings the runtime that a package was built for.
-        is_managed = bool(now.module.package and now.module.package.kind == "conda")
-        return is_managed or not windows.is_too_old(was.level.version, for_toolset=version)
+        return _is_conda(now.module) or not windows.is_too_old(
+            was.level.version, for_toolset=version
+        )
     declared = clues.declared_by(now.module.package, now.library or "")
     return scale not in set(Platform) and bool(declared)
+
+
+def _is_conda(module: Module) -> bool:
+    """conda installs the Visual C++ runtime that a package was built for."""
+    return bool(module.package and module.package.kind == "conda")
 
 
 def _constant_mutexes(old: Answers, new: Answers) -> Iterator[Hit]:
@@ -266,7 +279,7 @@ def _constant_mutexes(old: Answers, new: Answers) -> Iterator[Hit]:
             for name, modules in side.outside_libraries.items()
             if windows.is_runtime(name)
             for module in modules
-            if windows.locks_constant_mutexes_with(module.file) == name
+            if windows.locks_constant_mutexes_with(module.file) == name and not _is_conda(module)
         ]
 
     if (found := users(new)) and not users(old):

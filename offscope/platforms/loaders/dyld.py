@@ -74,6 +74,12 @@ class SliceProcess(Process):
         is_placed = name.startswith("/") or self._leads_to_unknown_program(user, name)
         if found.reach is Reach.UNREACHED and is_placed and not user.in_wheel:
             return found._replace(reach=Reach.ASSUMED)
+        # Frameworks are made for an app's bundle. Python code opens each by its path, and dyld then
+        # knows the earlier ones by their install names.
+        is_framework = user.in_wheel and ".framework/" in self.root.path
+        own_name = found.module.file.facts.soname if found.module else None
+        if found.reach is Reach.UNREACHED and is_framework and name == own_name:
+            return found._replace(reach=Reach.ASSUMED)
         return found
 
     def _places(self, user: Module, name: str) -> list[tuple[str, Module]]:

@@ -27,6 +27,11 @@ class MacProcess(Process):
         loading = (part for part in self._slices.values() if user in part.order)
         return [part for part in loading if name in part.slice(user).needed]
 
+    def _need(self, user: Module, name: str) -> Found:
+        """That one slice has loaded a library does not help another, so each is asked again."""
+        self._loaded.pop(name, None)
+        return super()._need(user, name)
+
     def find(self, user: Module, name: str) -> Found:
         parts = self._needing(user, name)
         required = [part for part in parts if not part.is_optional(user, name)] or parts
@@ -34,7 +39,6 @@ class MacProcess(Process):
         return max(found, key=_badness, default=Found(Reach.OUTSIDE))
 
     def loaded_names(self, module: Module) -> Iterable[str]:
-        """None, since each slice knows for itself what it has loaded."""
         return ()
 
     def runs_with(self, library: Module) -> bool:

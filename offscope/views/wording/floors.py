@@ -13,6 +13,11 @@ def bare(level: Level) -> str:
     return f"{level.scale} {level.version}"
 
 
+def release(level: Level) -> str:
+    """`2.28`, after a floor that has named the scale. Nobody knows a Windows by its number."""
+    return bare(level) if level.scale == Platform.WINDOWS else str(level.version)
+
+
 def described(level: Level) -> str:
     """`glibc 2.28 (RHEL 8, Debian 10)`: the floor, and the first systems that meet it."""
     if not (every := systems_with(level._replace(version=Version("0")))):

@@ -1,7 +1,9 @@
 """How dyld finds a library and binds a symbol."""
 
+from msgspec.structs import replace
+
 from offscope.model import Import
-from tests.support.host_records import MANYLINUX, dylib, mac_app
+from tests.support.host_records import MANYLINUX, dylib, mac_app, sliced
 from tests.support.records import function, wheel
 from tests.support.verdicts import by_module, cut, rows, verify
 
@@ -16,8 +18,77 @@ def bundle(*imports, **fields):
 
 EXPORTS_ONLY_ON_ARM = dylib(function("f", machines=("arm64",)), machine=UNIVERSAL)
 FROM_SYSTEM = [dylib(function("f", forwarder=f"{SYSTEM}:f"), needed=(SYSTEM,)), mac_app("f")]
+ARM_TAG, BOTH_TAG = "py3-none-macosx_11_0_arm64", "py3-none-macosx_11_0_universal2"
+LIBCXX = "@rpath/libc++.1.dylib"
+FRAMEWORK = "k.framework/k"
+FOR_BOTH = sliced(dylib("f"), arm64={}, x86_64={})
 
 MACOS = {
+    "one slice loses its search path": (
+        [FOR_BOTH, sliced(bundle("f"), arm64={}, x86_64={})],
+        [FOR_BOTH, sliced(bundle("f"), arm64={}, x86_64={"search_paths": ()})],
+        "breaking m.so @rpath/libk.dylib",
+    ),
+    "a library that only one slice needs": (
+        None,
+        wheel(BOTH_TAG, dylib(), sliced(bundle(), arm64={}, x86_64={"needed": (SYSTEM,)})),
+        "",
+    ),
+    "or only a slice that the tag never loads": (
+        None,
+        wheel(ARM_TAG, dylib(), sliced(bundle(), arm64={}, x86_64={})),
+        "",
+    ),
+    "a second user whose other slice has no way to it": (
+        None,
+        [
+            FOR_BOTH,
+            sliced(
+                bundle(path="lib/libs.dylib", runpath=None), arm64={}, x86_64={"needed": (SYSTEM,)}
+            ),
+            sliced(
+                mac_app(),
+                arm64={"needed": ("@loader_path/lib/libs.dylib",), "search_paths": ()},
+                x86_64={"needed": ("@rpath/libk.dylib", "@loader_path/lib/libs.dylib")},
+            ),
+        ],
+        "breaking libs.dylib @rpath/libk.dylib",
+    ),
+    "a library for a phone": (
+        None,
+        [sliced(dylib(), arm64={"platform": "iOS"}), sliced(mac_app(), arm64={})],
+        "breaking app @rpath/libk.dylib",
+    ),
+    "a Catalyst app loads those for macOS": (
+        None,
+        [sliced(dylib(), arm64={}), sliced(mac_app(), arm64={"platform": "Mac Catalyst"})],
+        "",
+    ),
+    "@executable_path in a wheel is Python's folder": (
+        None,
+        wheel(ARM_TAG, dylib(), bundle(runpath="@executable_path")),
+        "warning m.so @rpath/libk.dylib",
+    ),
+    "elsewhere it is that of a program which is not given": (
+        None,
+        [dylib(), bundle(runpath="@executable_path/../Frameworks")],
+        "",
+    ),
+    "a wheel's frameworks are opened one by one": (
+        None,
+        wheel(
+            ARM_TAG,
+            dylib(path=FRAMEWORK, soname=f"@rpath/{FRAMEWORK}"),
+            bundle(path="m.framework/m", library=f"@rpath/{FRAMEWORK}"),
+        ),
+        "",
+    ),
+    "an import from a library that is not listed": (
+        None,
+        [dylib("f"), replace(mac_app("f"), needed=())],
+        "",
+    ),
+    "and one that is exported again": (None, [dylib(reexports=(SUBLIBRARY,)), mac_app("f")], ""),
     "an absolute install name": (
         None,
         [dylib("f"), mac_app("f", library="/opt/k/libk.dylib", runpath=None)],
@@ -122,3 +193,25 @@ MACOS = {
 @rows(MACOS)
 def test_macos(row):
     verify(row, "consumer.broken", "load.condition", words=by_module)
+
+
+def searching(path, library=LIBCXX, **fields):
+    return wheel(ARM_TAG, sliced(bundle(library=library, runpath=path), arm64=fields))
+
+
+IN_THE_SYSTEM = {
+    "@rpath leads to /usr/lib": (None, searching("/usr/lib"), ""),
+    "which lacks this one": (
+        None,
+        searching("/usr/lib", "@rpath/libomp.dylib"),
+        "warning m.so @rpath/libomp.dylib",
+    ),
+    "or leads elsewhere": (None, searching("/opt/lib"), f"warning m.so {LIBCXX}"),
+    "and dyld falls back for an older SDK": (None, searching("/opt/lib", sdk="13.3"), ""),
+    "Swift's runtime": (None, searching("/usr/lib/swift", "@rpath/libswiftCore.dylib"), ""),
+}
+
+
+@rows(IN_THE_SYSTEM)
+def test_libraries_of_the_system(row):
+    verify(row, "package.promise", "consumer.broken", words=by_module)

@@ -117,6 +117,8 @@ def _floor(cause: FloorMoved) -> str:
 
 def phrase(cause: Cause) -> Phrase:
     match cause:
+        case PromiseBroken(is_optional=True):
+            return Phrase(EACH_MODULE, before="a plug-in needs a library that the wheel leaves out")
         case PromiseBroken(promise, promised):
             message, remedy = _BROKEN_PROMISES[promise]
             return Phrase(EACH_MODULE, before=message.format(promised), remedy=remedy)
