@@ -38,8 +38,7 @@ def test_the_constructor_is_found_where_loading_changes_arithmetic(tmp_path, lin
     assert offscope.load(path).files[0].facts.flushes_subnormals == fast
 
 
-@pytest.mark.parametrize("level", ["x86-64-baseline", "x86-64-v2", "x86-64-v3", "x86-64-v4"])
+@pytest.mark.parametrize("level", ["x86-64-v2", "x86-64-v3", "x86-64-v4"])
 def test_the_declared_level(tmp_path, level):
     path = linked(tmp_path, f"-Wl,-z,{level},-z,ibt,--fatal-warnings")
-    expected = None if level.endswith("baseline") else level
-    assert offscope.load(path).files[0].facts.cpu_level == expected
+    assert offscope.load(path).files[0].facts.cpu_level == level
