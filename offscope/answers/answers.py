@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from offscope.answers import conditions, floors, promises, sizes
+from offscope.answers import floors, hazards, promises, sizes
 from offscope.answers.installation import Installation, installations
 from offscope.answers.linking import LinkInputs
 from offscope.answers.loading.failure import Failure
@@ -71,9 +71,9 @@ class Answers:
         return list(promises.breaches(self.loading))
 
     @cached_property
-    def conditions(self) -> list[conditions.Condition]:
+    def hazards(self) -> list[hazards.Hazard]:
         """What else stops a module on some machines, such as a stale signature."""
-        return list(conditions.conditions(self.loading))
+        return list(hazards.hazards(self.loading))
 
     @cached_property
     def running(self) -> Running:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from offscope.answers.conditions import Condition, Trait
+from offscope.answers.hazards import Hazard, Trait
 from offscope.diff.changes import Changes
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Detail, Hit, Rank
@@ -31,19 +31,19 @@ class HasTrait(Cause, frozen=True):
         return Rank.LEADING if self.is_certain else Rank.USUAL
 
 
-class Found(Detail, frozen=True):
-    condition: Condition
+class HazardSeen(Detail, frozen=True):
+    hazard: Hazard
 
 
 def hits(changes: Changes) -> Iterator[Hit]:
     """One for each module and trait that is new, or that got worse."""
     known: dict[tuple[str | None, Trait], tuple[bool, str]] = {}
     if changes.old:
-        for found in sorted(changes.old.conditions, key=_gravity):
+        for found in sorted(changes.old.hazards, key=_gravity):
             known[changes.new_paths.get(found.module.file.path), found.trait] = _gravity(found)
     worst = {
         (found.module.file.path, found.trait): found
-        for found in sorted(changes.new.conditions, key=_gravity)
+        for found in sorted(changes.new.hazards, key=_gravity)
     }
     for (path, trait), found in worst.items():
         if (path, trait) in known and known[path, trait] >= _gravity(found):
@@ -51,8 +51,8 @@ def hits(changes: Changes) -> Iterator[Hit]:
         if found.name == _COMMON_LEVEL and not (changes.old or found.module.in_wheel):
             continue
         cause = HasTrait(trait, found.certain)
-        yield Hit(cause, path, trait.value, new=found.name or trait.value, detail=Found(found))
+        yield Hit(cause, path, trait.value, new=found.name or trait.value, detail=HazardSeen(found))
 
 
-def _gravity(found: Condition) -> tuple[bool, str]:
+def _gravity(found: Hazard) -> tuple[bool, str]:
     return found.certain, found.name if found.trait is Trait.CPU_LEVEL else ""

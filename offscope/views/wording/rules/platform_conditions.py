@@ -1,8 +1,8 @@
 """The conditions that dyld, a CPU or Visual C++'s runtime sets."""
 
-from offscope.answers.conditions import Condition, Trait
+from offscope.answers.hazards import Hazard, Trait
 from offscope.diff.rule import Cause, Detail
-from offscope.diff.rules.platform_conditions import Found, HasTrait
+from offscope.diff.rules.platform_conditions import HazardSeen, HasTrait
 from offscope.names.paths import short_file
 from offscope.views.wording.look import Phrase
 from offscope.views.wording.rules.requirements import EACH_MODULE
@@ -49,21 +49,28 @@ _TRAITS = {
 
 
 def phrase(cause: Cause) -> Phrase:
-    assert isinstance(cause, HasTrait)
-    message, remedy = _TRAITS[cause.trait]
-    refuses = "refuses" if cause.is_certain else "may refuse"
-    return Phrase(EACH_MODULE, before=message.format(refuses=refuses), remedy=remedy)
+    match cause:
+        case HasTrait(trait, is_certain):
+            message, remedy = _TRAITS[trait]
+            refuses = "refuses" if is_certain else "may refuse"
+            return Phrase(EACH_MODULE, before=message.format(refuses=refuses), remedy=remedy)
+    raise AssertionError(cause)
 
 
-def _by_sdk(error: str, found: Condition) -> str:
+def _by_sdk(error: str, found: Hazard) -> str:
     if found.certain or not found.has:
         return error
     return f"{error}; its SDK is {found.has}, and dyld enforces this from SDK {found.limit} on"
 
 
-def detail(of: Detail) -> str:
-    assert isinstance(of, Found)
-    found = of.condition
+def detail(found: Detail) -> str:
+    match found:
+        case HazardSeen(hazard):
+            return _why(hazard)
+    raise AssertionError(found)
+
+
+def _why(found: Hazard) -> str:
     match found.trait:
         case Trait.REPEATED_RPATH:
             return _by_sdk(f"duplicate LC_RPATH '{found.name}'", found)

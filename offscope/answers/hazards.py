@@ -28,7 +28,7 @@ class Trait(Enum):
     MUTEX_CRASH = "std::mutex with an old Visual C++ runtime"
 
 
-class Condition(NamedTuple):
+class Hazard(NamedTuple):
     trait: Trait
     module: Module
     certain: bool = False  # a loader that is in wide use refuses it
@@ -37,7 +37,7 @@ class Condition(NamedTuple):
     limit: Version | None = None  # the first SDK with which it is refused, or the runtime it needs
 
 
-def conditions(loading: Loading) -> Iterator[Condition]:
+def hazards(loading: Loading) -> Iterator[Hazard]:
     for module in loading.layout.modules:
         if module.given:
             continue
@@ -52,17 +52,17 @@ def conditions(loading: Loading) -> Iterator[Condition]:
                 yield from _signature(module, part)
 
 
-def _processor(module: Module) -> Iterator[Condition]:
+def _processor(module: Module) -> Iterator[Hazard]:
     facts = module.file.facts
     # glibc looks in such a folder only on a CPU that has the level.
     if facts.cpu_level and "glibc-hwcaps/" not in module.path:
-        yield Condition(Trait.CPU_LEVEL, module, name=facts.cpu_level)
+        yield Hazard(Trait.CPU_LEVEL, module, name=facts.cpu_level)
     # A program may choose the mode of its own process.
     if facts.flushes_subnormals and not module.is_program:
-        yield Condition(Trait.FAST_MATH, module)
+        yield Hazard(Trait.FAST_MATH, module)
 
 
-def _load_commands(module: Module, part: Slice) -> Iterator[Condition]:
+def _load_commands(module: Module, part: Slice) -> Iterator[Hazard]:
     faults = [(Trait.REPEATED_RPATH, path) for path in _repeated(part.search_paths)]
     faults += [(Trait.REPEATED_LIBRARY, name) for name in _repeated(part.needed)]
     if not part.has_uuid:
@@ -75,22 +75,22 @@ def _load_commands(module: Module, part: Slice) -> Iterator[Condition]:
         certain = bool(sdk and first and sdk >= first)
         # Linkers add libSystem by themselves, so a newer SDK would mend that fault, not show it.
         if certain or trait is not Trait.NO_LIBRARY:
-            yield Condition(trait, module, certain, name, has=sdk, limit=first)
+            yield Hazard(trait, module, certain, name, has=sdk, limit=first)
 
 
 def _repeated(names: tuple[str, ...]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-def _signature(module: Module, part: Slice) -> Iterator[Condition]:
+def _signature(module: Module, part: Slice) -> Iterator[Hazard]:
     if part.signature == "stale":
-        yield Condition(Trait.STALE_SIGNATURE, module, certain=True)
+        yield Hazard(Trait.STALE_SIGNATURE, module, certain=True)
     elif part.signature == "none":
         # Anything but a wheel may still be signed on its way to its users.
-        yield Condition(Trait.UNSIGNED, module, certain=module.in_wheel)
+        yield Hazard(Trait.UNSIGNED, module, certain=module.in_wheel)
 
 
-def _shipped_runtime(loading: Loading, module: Module) -> Iterator[Condition]:
+def _shipped_runtime(loading: Loading, module: Module) -> Iterator[Hazard]:
     """A runtime that the build does not ship is a floor instead."""
     for name, found in loading.needs(module).items():
         if not (found.module and windows.is_runtime(name)):
@@ -99,6 +99,6 @@ def _shipped_runtime(loading: Loading, module: Module) -> Iterator[Condition]:
             continue
         own, first = windows.toolset(module.file), windows.first_with_constant_mutexes()
         if shipped < first and windows.locks_constant_mutexes_with(module.file) == name:
-            yield Condition(Trait.MUTEX_CRASH, module, name=name, has=shipped, limit=first)
+            yield Hazard(Trait.MUTEX_CRASH, module, name=name, has=shipped, limit=first)
         elif own and windows.is_too_old(shipped, for_toolset=own):
-            yield Condition(Trait.OLD_RUNTIME, module, name=name, has=shipped, limit=own)
+            yield Hazard(Trait.OLD_RUNTIME, module, name=name, has=shipped, limit=own)
