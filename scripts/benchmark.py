@@ -235,6 +235,14 @@ def scaling(bench: Bench) -> None:
         bench.write(f"{count}.toml", "".join(map(entry.format, range(count))).encode())
         return builders.dll("f", *(f"a_f{n:06}_x" for n in range(count * (1 - side))))
 
+    def an_entry_for_each_file(count: int, side: int) -> bytes:
+        entry = (
+            '[[accept]]\nrule = "export.removed"\nsubject = "g"\nfile = "lib{}x.so"\nreason = "r"\n'
+        )
+        bench.write(f"{count}.toml", "".join(map(entry.format, range(count))).encode())
+        names = ("f", "g")[: 2 - side]
+        return records.saved([records.so(*names, path=f"lib{n}x.so") for n in range(count)])
+
     def required_names(count: int, side: int) -> bytes:
         names = [f"f{n:06}" for n in range(10 * count)]
         bench.write(
@@ -242,9 +250,20 @@ def scaling(bench: Bench) -> None:
         )
         return builders.dll(*names)
 
+    def kernels_that_share_their_callees(count: int, side: int) -> bytes:
+        """Each kernel calls the first of a chain of functions, whose last one changes."""
+        lines = [".version 8.0", ".target sm_80", ".address_size 64"]
+        lines.append(f".func f{count}() {{ mov.u32 %r1, {side}; ret; }}")
+        lines += [f".func f{n}() {{ call.uni f{n + 1}, (); ret; }}" for n in reversed(range(count))]
+        lines += [f".visible .entry k{n}() {{ call.uni f0, (); ret; }}" for n in range(count)]
+        return "\n".join(lines).encode()
+
+    def blank_lines_in_a_def_file(count: int, side: int) -> bytes:
+        return b"LIBRARY k" + b"\n" * count + b"VERSION 1\nEXPORTS\nf%d\n" % side
+
     def command(make, count: int) -> list[object]:
         paths = [bench.write(f"{count}-{side}", make(count, side)) for side in (0, 1)]
-        has_policy = make in (globs_in_a_policy, required_names)
+        has_policy = make in (globs_in_a_policy, an_entry_for_each_file, required_names)
         return [
             *OFFSCOPE,
             "diff",
@@ -258,7 +277,10 @@ def scaling(bench: Bench) -> None:
         (libraries_that_share_their_symbols, 100),
         (renamed_compilers, 1000),
         (globs_in_a_policy, 1000),
+        (an_entry_for_each_file, 300),
         (required_names, 600),
+        (kernels_that_share_their_callees, 300),
+        (blank_lines_in_a_def_file, 20_000),
         (exports, 6500),
         (images, 3000),
         (members, 200),
@@ -300,6 +322,44 @@ def scaling(bench: Bench) -> None:
         cost.seconds < 10,
         cost.megabytes < 200,
     )
+
+
+def sets(bench: Bench) -> None:
+    if not WHEELS[0].exists():
+        print("| sets | skipped: the corpus is not fetched | |")
+        return
+    # The two wheels of a release have different binaries, so the set gains nothing from sharing.
+    tags = {"linux": "manylinux_2_28_x86_64", "win64": "win_amd64"}
+    for version in ("0.20.2", "0.21.0"):
+        (bench.folder / version).mkdir()
+        for system, tag in tags.items():
+            name = f"{version}/dpctl-{version}-cp312-cp312-{tag}.whl"
+            shutil.copy(CORPUS / f"dpctl-{version}-{system}.whl", bench.folder / name)
+    each = 'for tag in $TAGS; do "$@" diff --json 0.20.2/*$tag.whl 0.21.0/*$tag.whl; done'
+    bench.beside(
+        "dpctl's Linux and Windows wheels as a set, beside one after another",
+        ["diff", "--json", "0.20.2", "0.21.0"],
+        ["sh", "-c", each.replace("$TAGS", " ".join(tags.values())), "sh", *OFFSCOPE],
+        most=1,
+    )
+
+    def command(count: int) -> list[object]:
+        folders = [bench.folder / f"{count}-wheels-{side}" for side in (0, 1)]
+        for side, folder in enumerate(folders):
+            folder.mkdir()
+            for number in range(count):
+                tag = f"cp3{number}-cp3{number}-win_amd64"
+                names = [f"f{number}_{n}" for n in range(side, 500)]
+                members = {f"k/m{n}.py": b"%d" % (n * side) for n in range(100)}
+                members["k/k.dll"] = builders.dll(*names)
+                members[f"k-{side}.dist-info/WHEEL"] = f"Tag: {tag}".encode()
+                (folder / f"k-{side}-{tag}.whl").write_bytes(builders.zip_of(members))
+        return [*OFFSCOPE, "diff", *folders]
+
+    small, large = bench.measure(command(10), command(100))
+    time = large.seconds / small.seconds
+    figures = f"{time:.1f} times the time (at most 10)"
+    bench.row("ten times the wheels (10 at first)", figures, time <= 10)
 
 
 def tui(bench: Bench) -> None:
@@ -358,7 +418,7 @@ def others(bench: Bench) -> None:
 
 
 def main() -> int:
-    groups = {group.__name__: group for group in (corpus, torch, check, scaling, tui, others)}
+    groups = {group.__name__: group for group in (corpus, torch, check, scaling, sets, tui, others)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -138,7 +138,10 @@ def code(arguments: Namespace) -> int:
     # A kernel that was renamed is in an image that the selection does not take.
     store = Store(Selection(None if paired else arguments.kernel, arguments.target).takes_image)
     with reading(arguments, store) as reader:
-        builds = [reader.side(source) for source in sources_of(arguments)]
+        *old, new = sources_of(arguments)
+        sides = reader.resolved(old[0] if old else None, new)
+        builds = [reader.side(source) for source in (sides.old, sides.new) if source]
+    paired = len(builds) > 1
     status = report_gaps([gap for build in builds for gap in gaps_of(build)])
     rows = list(
         kernel_view.chosen_rows(builds[0] if paired else None, builds[-1], selection, store)
@@ -206,7 +209,7 @@ def export_list(arguments: Namespace) -> int:
         raise UsageError(f"the consumers need nothing of {needs.library.name}")
     by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1].lower())
     name = arguments.format or by_suffix or report.usual_format(needs.library)
-    deliver(report.render(needs.exports, name), arguments.output or "-")
+    deliver(report.render(needs.exports, name, needs.library), arguments.output or "-")
     if needs.left_out and not arguments.keep:
         # Programs that were not given may need these, such as the callers of the public API.
         console.complain(

@@ -8,6 +8,7 @@ from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.row import TableName
 from offscope.views.sheets.gpus import GpuSheet
+from offscope.views.sheets.packages import PackageSheet
 from offscope.views.sheets.sheet import (
     Column,
     Jump,
@@ -27,13 +28,16 @@ from offscope.views.wording.summary import Question, Room, summary
 
 _FEW, _CHANGES = 3, 40  # changes in the details
 # For each line of the summary: the sheet that has its rows, and what it answers.
-_QUESTIONS: dict[Question, tuple[SheetType | TableName, str]] = {
+_QUESTIONS: dict[Question, tuple[SheetType | TableName | None, str]] = {
+    Question.WHEELS: (PackageSheet, "How did each wheel fare?"),
+    Question.PACKAGES: (PackageSheet, "How did each package fare?"),
     Question.GPUS: (GpuSheet, "Which GPUs run it?"),
     Question.LOADING: (TableName.IMPORTS, "Will it load?"),
     Question.EXPORTS: (TableName.EXPORTS, "What happened to its interface?"),
     Question.KERNELS: (TableName.KERNELS, "What happened to its kernels?"),
     Question.LOGS: (TableName.OPTIONS, "What do the logs hold?"),
     Question.SIZE: (SizeSheet, "What is its size spent on?"),
+    Question.VERSION: (None, "Do these changes need more than a patch release?"),
     Question.HIDDEN: (TableName.EXPORTS, "What changed that nobody relies on?"),
 }
 
@@ -158,8 +162,8 @@ class Findings(Sheet[Headline]):
         if row.item.question is Question.HIDDEN:
             quiet = [h for ruling in self._report.rulings if ruling.is_quiet for h in ruling.hits]
             return Jump(TableName.EXPORTS, "names that nobody relies on", _holding(quiet))
-        if row.item.question:
-            return Jump(_QUESTIONS[row.item.question][0], "")
+        if row.item.question and (sheet := _QUESTIONS[row.item.question][0]):
+            return Jump(sheet, "")
         return jump_to(row.item.ruling, self._report) if row.item.ruling else None
 
 
@@ -185,6 +189,8 @@ class FindingRows(Sheet[Hit]):
     def __init__(self, ruling: Ruling) -> None:
         self._ruling = ruling
         self._names = short_names(hit.file for hit in ruling.hits)
+        if findings.look(ruling).opens_as_text:
+            self.opens = "diff"
         super().__init__([SheetRow(_mark(h), *self.label(h), h.file, None, h) for h in ruling.hits])
 
     def label(self, item: Hit) -> tuple[str, str]:

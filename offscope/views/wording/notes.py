@@ -6,7 +6,7 @@ from offscope.diff.report import Report
 from offscope.grouping import grouped
 from offscope.names.text import counted, listed
 from offscope.platforms.knowledge.libraries import Origin, origin_of
-from offscope.views.wording.files import short_names
+from offscope.views.wording.files import inner_path, short_names
 
 _RETAKE = "Take a new snapshot."
 _RUNTIMES = {
@@ -32,7 +32,7 @@ def _remark(note: Remark) -> str:
         case Topic.FROM_READER:
             return f"{file}: {names[0]}"
         case Topic.BYTES_DIFFER:
-            files = listed(list(short_names(names).values()), 1)
+            files = listed(list(short_names(map(inner_path, names)).values()), 1)
             return f"{files}: the bytes differ, in parts that are not compared, such as host code."
         case Topic.NO_HOST_CODE:
             return f"{file}: only device code was compared; one side has no host code"
@@ -52,8 +52,8 @@ def _remark(note: Remark) -> str:
             )
         case Topic.STAYED_MANGLED:
             return f"{counted(note.count, 'name')} would expand without bound, and stayed mangled."
-        case Topic.WHEEL_REPLACED:
-            return f"{file} was not compared. Its users get {names[0]}, which stands for another."
+        case Topic.FIRST_RELEASE:
+            return f"{file}: {names[0]}. A first release has no past, so it was only checked."
         case Topic.IMAGES_SKIPPED:
             return (
                 f"{file}: {counted(note.count, 'image')} were not compared, because the snapshot "
@@ -71,6 +71,11 @@ def _remark(note: Remark) -> str:
             return f"Types were not compared: the snapshot was written without them. {_RETAKE}"
         case Topic.CONDITIONS_SKIPPED:
             return "The snapshot is from before load conditions were recorded, so those were not compared."
+        case Topic.METADATA_SKIPPED:
+            return (
+                f"Declared dependencies were not compared: the {names[0]} package's metadata has no "
+                "name, or the snapshot is from before they were recorded."
+            )
         case Topic.SIZE_SKIPPED:
             return "A snapshot has no sizes, so packed-size was not checked."
 

@@ -98,11 +98,12 @@ class FileWriter:
             return
         exports = listing.sheet.to_export(listing.rows_shown)
         pair = listing.sheet.pair(listing.rows_shown[0])
-        usual = export_list.usual_format(pair.new if pair.new.path else pair.old)
+        library = pair.new if pair.new.path else pair.old
+        usual = export_list.usual_format(library)
 
         def content(path: str) -> bytes:
             name = export_list.BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "list")
-            return export_list.render(exports, name).encode()
+            return export_list.render(exports, name, library).encode()
 
         question = (
             f"{counted(len(exports), 'export')}, as a .def file, a version script (.map) or a list:"
@@ -112,6 +113,8 @@ class FileWriter:
 
     async def accept(self) -> None:
         from offscope.diff import policy_file
+        from offscope.diff.accepting.editing import rewrite
+        from offscope.diff.accepting.entries import entries_for
         from offscope.views.tui.screens.dialogs import Prompt
 
         listing, row = self._table.listing, self._table.row
@@ -127,13 +130,9 @@ class FileWriter:
         path = report.policy.path or policy_file.DEFAULT
         question = f"Why is this fine? {counted(len(found), 'change')} will be accepted in {path}."
         if reason := await self._screen.app.push_screen_wait(Prompt("Accept", question)):
-            entries = [
-                policy_file.entry_for(ruling.rule.id, hit, reason, not report.new.single)
-                for ruling, hit in found
-            ]
             try:
-                added = await self._status.working(
-                    "Writing", partial(policy_file.add_entries, path, entries)
+                added, _ = await self._status.working(
+                    "Writing", lambda: rewrite(path, entries_for(found, report, reason))
                 )
             except (OSError, policy_file.PolicyError) as error:
                 self._status.tell(f"{path} was not changed: {error}", trouble=True)

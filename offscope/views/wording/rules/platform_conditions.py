@@ -2,7 +2,7 @@
 
 from offscope.answers.hazards import Hazard, Trait
 from offscope.diff.rule import Cause, Detail
-from offscope.diff.rules.platform_conditions import HazardSeen, HasTrait
+from offscope.diff.rules.platform_conditions import HasTrait, HazardSeen
 from offscope.names.paths import short_file
 from offscope.views.wording.look import Phrase
 from offscope.views.wording.rules.requirements import EACH_MODULE

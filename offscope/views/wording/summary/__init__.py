@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 
 from offscope.diff.report import Report
-from offscope.views.wording.summary import device, exports, loading, others
+from offscope.views.wording.summary import device, exports, loading, others, release, version
 from offscope.views.wording.summary.room import Room
 
 __all__ = ["LABEL", "Question", "Room", "labelled", "summary"]
@@ -14,22 +14,28 @@ LABEL = 10  # columns
 class Question(StrEnum):
     """The value is its label."""
 
+    WHEELS = "Wheels"
+    PACKAGES = "Packages"
     GPUS = "GPUs"
     LOADING = "Loading"
     EXPORTS = "Exports"
     KERNELS = "Kernels"
     LOGS = "Logs"
     SIZE = "Size"
+    VERSION = "Version"
     HIDDEN = "Hidden"
 
 
 _ANSWERS: dict[Question, Callable[[Report, Room], Iterable[str]]] = {
+    Question.WHEELS: release.wheels,
+    Question.PACKAGES: release.other_packages,
     Question.GPUS: device.gpus,
     Question.LOADING: loading.loading,
     Question.EXPORTS: exports.exports,
     Question.KERNELS: device.kernels,
     Question.LOGS: others.logs,
     Question.SIZE: others.size,
+    Question.VERSION: version.version,
     Question.HIDDEN: exports.hidden,
 }
 
