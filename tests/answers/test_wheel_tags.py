@@ -191,7 +191,7 @@ LIBRARIES = {
     "one that used to do without": (
         wheel(MANYLINUX, replace(PLUG_IN, needed=())),
         wheel(MANYLINUX, PLUG_IN),
-        "warning libpq.so.5",
+        "breaking libpq.so.5",
     ),
 }
 
