@@ -52,6 +52,11 @@ class Cause(Struct, frozen=True):
         return Rank.USUAL
 
     @property
+    def may_stop_a_module(self) -> bool:
+        """Under a rule that is `about_loading`, whether this cause is too."""
+        return True
+
+    @property
     def former_rule(self) -> str:
         """One that told of such changes in an earlier release, and whose entries still accept them."""
         return ""

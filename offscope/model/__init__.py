@@ -15,6 +15,7 @@ from offscope.model.host import (
     FileType,
     Import,
     Section,
+    Slice,
     Vtable,
 )
 from offscope.model.toolchain import Compiler, OptionSet
@@ -46,6 +47,7 @@ __all__ = [
     "Requirement",
     "Resources",
     "Section",
+    "Slice",
     "Stub",
     "Value",
     "Vtable",

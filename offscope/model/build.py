@@ -6,7 +6,7 @@ from typing import Literal
 
 from offscope.model.base import Gap, Part, Record
 from offscope.model.device import Image, Kpack
-from offscope.model.host import ArchiveMember, Export, Facts, Import, Section, Vtable
+from offscope.model.host import ArchiveMember, Export, Facts, Import, Section, Slice, Vtable
 from offscope.model.toolchain import Compiler, OptionSet
 from offscope.model.types import TypeTable
 from offscope.names.paths import INDEX_PREFIX
@@ -26,6 +26,7 @@ class Recorded(StrEnum):
     COPIES = "copies"
     OTHER_MEMBERS = "other members"
     LOADING = "loading"  # the `LOAD_FACTS`, `needed_versions` and `packages`
+    PLATFORM = "platform"  # a file's `slices`, `cpu_level` and `flushes_subnormals`
     RUNNING = "running"  # an image's `unit` and `wrapping`, and `unread_code`
     CODE = "code"  # a kernel's `body` and `stub`, and an image's `code`
     LAUNCH = "launch"  # a kernel's `parameters`, and what it requires of clusters
@@ -52,6 +53,7 @@ class File(Record, frozen=True, kw_only=True):
     facts: Facts = Facts()
     needed: tuple[str, ...] = ()
     needed_versions: dict[str, tuple[str, ...]] = {}  # by library, those that no import names
+    slices: tuple[Slice, ...] = ()  # of a Mach-O module, one for each machine
     sections: tuple[Section, ...] = ()
     exports: tuple[Export, ...] = ()
     ec_exports: tuple[Export, ...] = ()  # the second table of an ARM64X DLL
@@ -87,6 +89,12 @@ class File(Record, frozen=True, kw_only=True):
     def is_module(self) -> bool:
         """Whether a loader loads it."""
         return self.facts.type in ("shared library", "executable")
+
+    @property
+    def delayed_libraries(self) -> set[str | None]:
+        """The DLLs that are loaded only when one of their functions is first called."""
+        delayed = {item.library for item in self.imports if item.delay}
+        return delayed and delayed - {item.library for item in self.imports if not item.delay}
 
     @property
     def has_dwarf(self) -> bool:

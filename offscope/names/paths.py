@@ -16,8 +16,10 @@ _BINARY = re.compile(
 _NOT_BINARY = re.compile(
     r"\.(py|txt|md|json|conf|symbols|gz|html|sig|asc|hmac|sha\d+|md5|def|map|log|manifest|list)$"
 )
-_PYTHON_TAG = re.compile(r"\.(cpython-\d+\w*(-[\w-]+)?|cp\d+\w*-\w+|abi3|pypy\d+-[\w-]+)(?=\.)")
-_WHEEL_TAGS = re.compile(r"-(cp|py|pp)\d[\w.]*-\w+-[\w.]+(?=\.whl$)")
+_PYTHON_TAG = re.compile(
+    r"\.(cpython-\d+\w*(-[\w-]+)?|cp\d+\w*-\w+|abi3t?(-\w+-linux-\w+|-darwin)?|pypy\d+-[\w-]+)(?=\.)"
+)
+_WHEEL_TAGS = re.compile(r"-(cp|py|pp)\d[\w.]*-[\w.]+-[\w.]+(?=\.whl$)")
 # By kind, the names of packages. Their groups are the project, the version, and what else tells it.
 PACKAGE_FILES = {
     "wheel": r"([^/-]+)-([^/-]+)((?:-[^/-]+){3,4})\.whl",

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from offscope.model import Export, Import
+from offscope.model import Export, Import, Slice
 from tests.support.records import coff, function, pe, program, so
 
 INLINE_COPY = function("_ZN1k1fIiEEvv", binding="weak")
@@ -112,3 +112,24 @@ def mac_app(*imports, library="@rpath/libk.dylib", **fields):
 
 LIBD_OUT_OF_REACH = [libk(needed=LIBD, runpath="$ORIGIN"), libd(path="lib/libd.so")]
 NESTED = [libk(path="lib/libk.so", needed=LIBD), libd(path="lib/libd.so")]
+
+
+def sliced(file, **by_machine):
+    """A Mach-O file with a slice for each keyword, whose value gives what differs from the file."""
+    facts = file.facts
+    shared = {
+        "needed": file.needed or ("/usr/lib/libSystem.B.dylib",),
+        "search_paths": tuple(facts.runpath.split(":")) if facts.runpath else (),
+        "sdk": "14.0",
+    }
+    slices = tuple(Slice(machine=name, **shared | own) for name, own in by_machine.items())
+    return replace(
+        file,
+        facts=replace(facts, machine=", ".join(by_machine)),
+        needed=tuple(dict.fromkeys(name for part in slices for name in part.needed)),
+        slices=slices,
+    )
+
+
+def by_visual_cpp(version, *imports, library="msvcp140.dll", **fields):
+    return dll(*imports or ["f"], library=library, linker_version=version, **fields)

@@ -85,8 +85,15 @@ def _clue(judgement: Judgement) -> str:
 
 def _needed_libraries(hits: Sequence[Hit]) -> list[str]:
     errors = (hit.detail for hit in hits if isinstance(hit.detail, LoaderError))
-    said = (f"needs {e.library}: {_clue(e.judgement) or e.error}" for e in errors if e.library)
+    said = (_needed_library(error) for error in errors if error.library)
     return list(dict.fromkeys(said))
+
+
+def _needed_library(found: LoaderError) -> str:
+    # dyld's own words say which slice fails, and why.
+    if found.format == "mach-o":
+        return clauses(found.error, _clue(found.judgement))
+    return f"needs {found.library}: {_clue(found.judgement) or found.error}"
 
 
 def _by_module(hits: Sequence[Hit], width: int) -> list[str]:

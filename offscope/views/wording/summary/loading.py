@@ -6,7 +6,7 @@ from offscope.answers.answers import highest_floors
 from offscope.answers.loading.failure import Failure, Fault
 from offscope.diff.report import Report
 from offscope.names.text import counted
-from offscope.platforms.knowledge.platforms import Platform
+from offscope.platforms.knowledge.platforms import Level, Platform
 from offscope.views.wording import floors, unchecked
 from offscope.views.wording.summary.room import Room
 
@@ -58,7 +58,8 @@ def _counts(report: Report, failing: set[str], doubtful: set[str], total: str) -
 
 def _all_clear(report: Report, total: str) -> str:
     """No import is missing, as far as the inputs hold the libraries."""
-    if count := sum(ruling.rule.about_loading for ruling in report.rulings):
+    causes = (ruling.cause for ruling in report.rulings if ruling.rule.about_loading)
+    if count := sum(cause.may_stop_a_module for cause in causes):
         missing = "newly missing" if report.old else "missing"
         return f"no import is {missing}, but {counted(count, 'finding')} may stop a module"
     return f"no {'new ' if report.old else ''}problem found {_among(report, total)}"
@@ -75,8 +76,8 @@ def _floors(report: Report) -> Iterator[str]:
     for scale, now in highest_floors(changes.new for changes in report.installations).items():
         was = before.get(scale)
         if was and was != now and scale in set(Platform):
-            yield f"{floors.described(now)}, from {was.version}"
-        elif scale in (Platform.GLIBC, Platform.MACOS):
+            yield f"{floors.described(now)}, from {floors.release(was)}"
+        elif scale in (Platform.GLIBC, Platform.MACOS, Platform.VISUAL_CPP) or _is_past_vista(now):
             yield floors.described(now) + (_in_each_package(report, scale) if was else "")
 
 
@@ -85,3 +86,8 @@ def _in_each_package(report: Report, scale: str) -> str:
     sides = ([own.floors.get(scale) for own in changes.sides] for changes in report.installations)
     moved = sum(len({needs[0].level for needs in both if needs}) > 1 for both in sides)
     return f" at most, and it moved in {counted(moved, 'package')}" if moved else ", as before"
+
+
+def _is_past_vista(level: Level) -> bool:
+    """Every linker asks for Vista or less by default, which says nothing."""
+    return level.scale == Platform.WINDOWS and level.version > (6,)
