@@ -38,7 +38,7 @@ Absence = Literal[
 ]
 
 
-class _Row(Struct, frozen=True, omit_defaults=True, gc=False, array_like=True):
+class _Row(Struct, frozen=True, gc=False, array_like=True):
     """In JSON it is a list without the names of its fields, since a table has thousands."""
 
 

@@ -148,11 +148,7 @@ def dump(build: Build) -> bytes:
     """JSON with one row per line."""
     lines: list[bytes] = []
     build = replace(build, size=None, packed=False)
-    document = _document(build, [_settled(file) for file in build.files])
-    for row, file in zip(document["files"], build.files, strict=True):
-        if file.types and file.types.types:
-            row["types"]["types"] = file.types.types  # Only the encoder leaves out their defaults.
-    _write(document, b"", b"", lines, 0)
+    _write(_document(build, [_settled(file) for file in build.files]), b"", b"", lines, 0)
     text = b"\n".join(lines).decode() + "\n"
     if table := hashes.table_for(build, text):
         rows = ",\n".join(f'  "{key}": "{part}"' for key, part in table.items())

@@ -16,7 +16,7 @@ from offscope.diff.types.changes import (
     TypeDifference,
 )
 from offscope.diff.types.enums import enumerator_rows
-from offscope.diff.types.fitting import Fitter, Pair
+from offscope.diff.types.fitting import Agreement, Fitter, Pair
 from offscope.diff.types.members import Members
 from offscope.diff.types.virtuals import Virtuals, virtual_bases
 from offscope.model.types import DEEPEST, Array, Composite, Enum, Function, TypeId
@@ -100,10 +100,23 @@ class Lockstep:
                 self.fitter.fit(*arguments, pointed=True)
             return _Compared(whole, [])
         whole += virtual_bases(self.fitter, before, after)
+        if not with_rows and not whole and self._is_plainly_same(before, after):
+            return _Compared([], [])
         members, virtuals = Members(self.fitter, old, new), Virtuals(self.fitter, before, after)
         if with_rows or whole or any(row.differences for row in members.rows + virtuals.rows):
             return _Compared(whole, members.layout_rows() + virtuals.layout_rows(), members)
         return _Compared([], [])
+
+    def _is_plainly_same(self, before: Composite, after: Composite) -> bool:
+        """Most structs are, and need not have their members aligned."""
+        if before.bases or after.bases or before.virtuals or after.virtuals:
+            return False
+        return len(before.members) == len(after.members) and all(
+            old.name
+            and (old.name, old.offset, old.width) == (new.name, new.offset, new.width)
+            and self.fitter.fit(old.type, new.type) is Agreement.SAME
+            for old, new in zip(before.members, after.members, strict=True)
+        )
 
     def _sizes(self, old: TypeId, new: TypeId) -> Iterator[TypeDifference]:
         before, after = self._old.table.size_of(old) or 0, self._new.table.size_of(new) or 0

@@ -66,6 +66,7 @@ class Members:
         is_calm = not any(
             found.kind in _DISTURBING for row in self.rows for found in row.differences
         )
+        is_calm &= self._before.size == self._after.size
         heirs: set[Field] = set()
         for old, new, differences in self.rows:
             if old is not None and new is None:

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Callable
 from enum import Enum, auto
-from struct import Struct
+from functools import cached_property, lru_cache
+from struct import Struct, calcsize
 from typing import Any, NamedTuple
 
 from offscope.parsers.window import Malformed, OverLimit, Unsupported
+
+Unpack = Callable[[bytes, int], tuple[Any, ...]]
 
 
 class FormClass(Enum):
@@ -147,7 +150,7 @@ class Dialect(NamedTuple):
 class AttributeRun(NamedTuple):
     """Attributes of fixed width, and then at most one whose width varies."""
 
-    unpack: Callable[[bytes, int], tuple[Any, ...]]
+    unpack: Unpack
     size: int
     names: tuple[str, ...]
     last_width: int  # 0 if there is none
@@ -169,8 +172,6 @@ def leb128(data: bytes, at: int, signed: bool = False) -> tuple[int, int]:
 class Abbreviation:
     """The tag and the attributes that a group of entries share."""
 
-    __slots__ = ("constants", "has_children", "indirect", "names", "runs", "sibling", "size", "tag")
-
     def __init__(self, raw: bytes, dialect: Dialect) -> None:
         self.tag, at = leb128(raw, 0)
         self.has_children = raw[at]
@@ -178,10 +179,26 @@ class Abbreviation:
         self.indirect: list[tuple[str, FormClass]] = []  # values that stand for something elsewhere
         self.names: set[str] = set()
         self.runs: list[AttributeRun] = []
-        self.sibling: Callable[[bytes, int], tuple[int, ...]] | None = None
+        self._places: dict[str, tuple[int, str]] = {}  # of the attributes before any that varies
         self._compile(raw, at + 1, dialect)
+        self._order = dialect.order
+        self.sibling = self._glance("sibling")
         varies = any(run.last_width for run in self.runs)
         self.size = -1 if varies else sum(run.size for run in self.runs)
+
+    # Most entries are looked at for no more than one of these, which is far faster than reading them.
+
+    @cached_property
+    def extent(self) -> Unpack | None:
+        return self._glance("byte_size", "decl_line")
+
+    @cached_property
+    def target(self) -> Unpack | None:
+        return self._glance("type") if ("type", FormClass.UNIT_REFERENCE) in self.indirect else None
+
+    @cached_property
+    def name(self) -> Unpack | None:
+        return self._glance("name") if ("name", FormClass.STRING) in self.indirect else None
 
     def _compile(self, raw: bytes, at: int, dialect: Dialect) -> None:
         layout = dialect.order
@@ -206,15 +223,24 @@ class Abbreviation:
                 self._add_run(layout, names, width, name)
                 layout, names = dialect.order, []
             elif name:
-                if name == "sibling" and not self.runs:
-                    before = Struct(layout).size
-                    self.sibling = Struct(f"{dialect.order}{before}x{width}").unpack_from
+                if not self.runs:
+                    self._places[name] = calcsize(layout), width
                 layout += width
                 names.append(name)
             else:
-                layout += f"{Struct(dialect.order + width).size}x"
+                layout += f"{calcsize(dialect.order + width)}x"
         if layout != dialect.order:
             self._add_run(layout, names, 0, None)
+
+    def _glance(self, *names: str) -> Unpack | None:
+        """What reads the raw values of those of these that it has, if they are at fixed places."""
+        stored = [name for name in names if name in self.names and name not in self.constants]
+        if not stored or not all(name in self._places for name in stored):
+            return None
+        layout = self._order
+        for offset, width in sorted(self._places[name] for name in stored):
+            layout += f"{offset - calcsize(layout)}x{width}"
+        return Struct(layout).unpack_from
 
     def _wanted(self, attribute: int, meaning: FormClass) -> str | None:
         name, meanings = _ATTRIBUTES.get(attribute, ("", set()))
@@ -228,13 +254,16 @@ class Abbreviation:
         self.runs.append(AttributeRun(fixed.unpack_from, fixed.size, tuple(names), width, name))
 
 
+# Units repeat each other's abbreviations, and so do two builds of one library.
+_compiled = lru_cache(maxsize=8192)(Abbreviation)
+
+
 class Abbreviations:
-    """The tables of one file. Units repeat each other's abbreviations, so equal ones are shared."""
+    """The tables of one file."""
 
     def __init__(self, section: bytes) -> None:
         self._section = section
         self._tables: dict[tuple[int, Dialect], dict[int, Abbreviation]] = {}
-        self._compiled: dict[Dialect, dict[bytes, Abbreviation]] = {}
         self._room = 8 * len(section)
 
     def table(self, at: int, dialect: Dialect) -> dict[int, Abbreviation]:
@@ -244,13 +273,10 @@ class Abbreviations:
         return self._tables[at, dialect]
 
     def _read(self, start: int, dialect: Dialect) -> dict[int, Abbreviation]:
-        compiled = self._compiled.setdefault(dialect, {})
         table, at = {}, min(start, len(self._section))
         while found := _DECLARATION.match(self._section, at):
             code, raw = found.groups()
-            if raw not in compiled:
-                compiled[raw] = Abbreviation(raw, dialect)
-            table[code[0] if len(code) == 1 else leb128(code, 0)[0]] = compiled[raw]
+            table[code[0] if len(code) == 1 else leb128(code, 0)[0]] = _compiled(raw, dialect)
             at = found.end()
         if self._section[at : at + 1].strip(b"\0"):  # Intel's compiler leaves out the last zero.
             raise Malformed(f"the table of DWARF abbreviations at {start:#x} has no end")

@@ -121,6 +121,8 @@ class Definitions:
 
     def _alignment(self, entry: Die) -> int:
         """GCC repeats on a member what its typedef asks for, and clang does not."""
+        if not entry.unit.by_clang:
+            return int(entry.attributes.get("alignment", 0))
         for _ in range(_MOST_TYPEDEFS):
             if "alignment" in entry.attributes or entry.attributes.get("type", NOWHERE) == NOWHERE:
                 break

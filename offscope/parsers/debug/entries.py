@@ -9,7 +9,7 @@ import msgspec
 
 from offscope.names.text import decode
 from offscope.parsers.debug import abbreviations as forms
-from offscope.parsers.debug.abbreviations import Abbreviation, FormClass, leb128
+from offscope.parsers.debug.abbreviations import Abbreviation, FormClass, Unpack, leb128
 from offscope.parsers.debug.binary import Binary
 from offscope.parsers.debug.units import DwarfFile, Unit, units_in
 from offscope.parsers.window import Malformed, OverLimit, ReadError, Truncated
@@ -105,6 +105,14 @@ class Dwarf:
         except (KeyError, IndexError):
             raise _no_abbreviation(at) from None
 
+    def glance(self, unpack: Unpack, offsets: list[int], code_size: int) -> list[tuple[int, ...]]:
+        """Raw values of entries that share an abbreviation, by one of its shortcuts."""
+        data = self.data
+        try:
+            return [unpack(data, at + code_size) for at in offsets]
+        except struct.error:
+            raise _cut_short(offsets[-1]) from None
+
     def _raw(self, start: int, unit: Unit) -> tuple[Abbreviation, dict[str, Any], int]:
         abbreviation, at = self.abbreviation(start, unit)
         data, values = self.data, abbreviation.constants.copy()
@@ -140,12 +148,13 @@ class Dwarf:
         # Only the start of an expression is ever looked at.
         return data[at : at + min(length, 32)], at + length
 
-    def skip(self, start: int, unit: Unit, depth: int = 0, descend: bool = True) -> int:
+    def skip(self, start: int, unit: Unit, descend: bool = True) -> int:
         """Where the entry at `start` ends, with its children if `descend`.
 
-        With a `depth` of 1, where the list ends that it is in. This is the reader's hottest loop.
+        This is the reader's hottest loop.
         """
         data, table, end, at = self.data, unit.abbreviations, unit.end, start
+        depth = 0
         try:
             while at < end:
                 entry, code = at, data[at]
@@ -170,7 +179,9 @@ class Dwarf:
             raise _cut_short(entry) from None
         if at > end:
             raise _cut_short(start)
-        self._spend(at - start)
+        self._room -= at - start
+        if self._room < 0:
+            raise _overlapping()
         return at
 
     def _past(self, abbreviation: Abbreviation, at: int) -> int:
@@ -187,11 +198,6 @@ class Dwarf:
                 at = self._varying(last_width, at)[1]
         return at
 
-    def _spend(self, size: int) -> None:
-        self._room -= size
-        if self._room < 0:
-            raise OverLimit("DWARF entries overlap far more than a compiler would make them")
-
     def after(self, entry: Die) -> int:
         """Where an entry's children end."""
         return self.skip(entry.offset, entry.unit) if entry.has_children else entry.end
@@ -207,7 +213,9 @@ class Dwarf:
                 at = self.after(child)
             else:
                 at = self.skip(at, unit)
-        self._spend(at - parent.end)
+        self._room -= at - parent.end
+        if self._room < 0:
+            raise _overlapping()
 
     def origins(self, entry: Die) -> list[Die]:
         """An entry, then the abstract instance and the declaration that it completes."""
@@ -229,6 +237,10 @@ def inherited(chain: list[Die], name: str) -> Any:
 
 def _no_abbreviation(at: int) -> ReadError:
     return Malformed(f"the DWARF entry at {at:#x} has no abbreviation")
+
+
+def _overlapping() -> ReadError:
+    return OverLimit("DWARF entries overlap far more than a compiler would make them")
 
 
 def _cut_short(at: int) -> ReadError:

@@ -1,16 +1,28 @@
 """One pass over the namespace level of every unit, and the qualified names that it gives."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
+from typing import NamedTuple
 
 from offscope.model.types import DEEPEST
 from offscope.parsers.debug import tags
-from offscope.parsers.debug.abbreviations import Abbreviation
+from offscope.parsers.debug.abbreviations import Abbreviation, leb128
 from offscope.parsers.debug.entries import Die, Dwarf, inherited
 from offscope.parsers.debug.units import Unit
 from offscope.parsers.window import OverLimit
+
+_SCOPES = (tags.NAMESPACE, tags.MODULE)
+
+
+class _Batch(NamedTuple):
+    """The entries of one unit that have one abbreviation."""
+
+    unit: Unit
+    abbreviation: Abbreviation
+    code_size: int  # their attributes begin so many bytes in
+    offsets: list[int]
 
 
 class Index:
@@ -21,10 +33,9 @@ class Index:
         self.placed: list[int] = []  # functions and variables that have an address
         self.abstract: list[int] = []  # those that were inlined or folded, and so have none
         self.declared: list[int] = []
-        self._definitions: list[int] = []
-        self._declarations: list[int] = []  # of composites
-        self._typedefs: list[int] = []
-        self._lists: dict[Abbreviation, list[int] | None] = {}
+        self._definitions: list[_Batch] = []
+        self._declarations: list[_Batch] = []  # of composites
+        self._typedefs: list[_Batch] = []
         # From each of these offsets on, entries are in this namespace.
         self._scope_starts: list[int] = []
         self._scopes: list[str] = []
@@ -36,49 +47,60 @@ class Index:
         for unit in dwarf.units:
             self._skim(unit)
 
-    def _list_for(self, abbreviation: Abbreviation) -> list[int] | None:
-        tag, names = abbreviation.tag, abbreviation.names
+    def _list_for(self, batch: _Batch) -> list[int] | None:
+        """Where the offsets of such entries go."""
+        tag, names = batch.abbreviation.tag, batch.abbreviation.names
         if tag in (tags.SUBPROGRAM, tags.VARIABLE):
             if "declaration" in names:
                 return self.declared
             return self.placed if names & {"low_pc", "ranges", "location"} else self.abstract
         if tag in tags.DEFINABLE and "signature" not in names:
-            return self._declarations if "declaration" in names else self._definitions
-        return self._typedefs if tag == tags.TYPEDEF else None
+            (self._declarations if "declaration" in names else self._definitions).append(batch)
+        elif tag == tags.TYPEDEF:
+            self._typedefs.append(batch)
+        else:
+            return None
+        return batch.offsets
 
     def _skim(self, unit: Unit) -> None:
-        dwarf, lists, at = self._dwarf, self._lists, unit.first_child
+        dwarf, data, at, end = self._dwarf, self._dwarf.data, unit.first_child, unit.end
+        known: dict[int, tuple[Abbreviation, int, list[int] | None]] = {}  # by code
         scopes = [""]
         self._enter("", at)
-        while at < unit.end:
-            if not dwarf.data[at]:
+        while at < end:
+            if not (code := data[at]):
                 at += 1
                 if len(scopes) == 1:
                     break
                 scopes.pop()
                 self._enter(scopes[-1], at)
                 continue
-            abbreviation, after = dwarf.abbreviation(at, unit)
-            if abbreviation.tag in (tags.NAMESPACE, tags.MODULE) and abbreviation.has_children:
-                if len(scopes) > DEEPEST:
-                    raise OverLimit(f"namespaces lie more than {DEEPEST} deep in each other")
-                entry = dwarf.entry(at, unit)
-                name = inherited(dwarf.origins(entry), "name") or "(anonymous namespace)"
-                scopes.append(scopes[-1] + (f"{name}::" if entry.tag == tags.NAMESPACE else ""))
-                at = entry.end
-                self._enter(scopes[-1], at)
-                continue
-            if abbreviation not in lists:
-                lists[abbreviation] = self._list_for(abbreviation)
-            if (offsets := lists[abbreviation]) is not None:
+            if code > 0x7F:
+                code = leb128(data[at : at + 20] + b"\0", 0)[0]
+            if code not in known:
+                abbreviation, after = dwarf.abbreviation(at, unit)
+                batch = _Batch(unit, abbreviation, after - at, [])
+                known[code] = abbreviation, batch.code_size, self._list_for(batch)
+            abbreviation, code_size, offsets = known[code]
+            if offsets is not None:
                 offsets.append(at)
             if abbreviation.size >= 0 and not abbreviation.has_children:
-                at = after + abbreviation.size
-                continue
-            start, at = at, dwarf.skip(at, unit)
-            if abbreviation.has_children and abbreviation.tag in tags.COMPOSITES:
-                self._outer_starts.append(start)
-                self._outer_ends.append(at)
+                at += code_size + abbreviation.size
+            elif abbreviation.has_children and abbreviation.tag in _SCOPES:
+                at = self._open(dwarf.entry(at, unit), scopes)
+            else:
+                start, at = at, dwarf.skip(at, unit)
+                if abbreviation.has_children and abbreviation.tag in tags.COMPOSITES:
+                    self._outer_starts.append(start)
+                    self._outer_ends.append(at)
+
+    def _open(self, namespace: Die, scopes: list[str]) -> int:
+        if len(scopes) > DEEPEST:
+            raise OverLimit(f"namespaces lie more than {DEEPEST} deep in each other")
+        name = inherited(self._dwarf.origins(namespace), "name") or "(anonymous namespace)"
+        scopes.append(scopes[-1] + (f"{name}::" if namespace.tag == tags.NAMESPACE else ""))
+        self._enter(scopes[-1], namespace.end)
+        return namespace.end
 
     def _enter(self, scope: str, at: int) -> None:
         self._scope_starts.append(at)
@@ -125,24 +147,65 @@ class Index:
 
     @cached_property
     def _typedef_names(self) -> dict[int, str]:
-        """By the offset of a type, the first typedef that names it."""
+        """By the offset of a type that has no name, the first typedef that gives it one."""
+        dwarf = self._dwarf
+        unnamed = {
+            at
+            for batch in self._definitions
+            if "name" not in batch.abbreviation.names
+            for at in batch.offsets
+        }
         names: dict[int, str] = {}
-        for at in self._typedefs:
-            attributes = self._dwarf.entry(at).attributes
-            if "type" in attributes and "name" in attributes:
-                names.setdefault(attributes["type"], self._scope(at) + attributes["name"])
+        for unit, abbreviation, code_size, offsets in self._typedefs:
+            if abbreviation.target and abbreviation.name:
+                targets = dwarf.glance(abbreviation.target, offsets, code_size)
+                strings = dwarf.glance(abbreviation.name, offsets, code_size)
+                for at, (target,), (string,) in zip(offsets, targets, strings, strict=True):
+                    if unit.start + target in unnamed:
+                        name = self._scope(at) + unit.sections.string(string)
+                        names.setdefault(unit.start + target, name)
+                continue
+            for at in offsets:
+                attributes = dwarf.entry(at, unit).attributes
+                if "type" in attributes and "name" in attributes:
+                    names.setdefault(attributes["type"], self._scope(at) + attributes["name"])
         return names
 
     @cached_property
     def _copies(self) -> dict[str, dict[tuple[int | None, int | None], list[int]]]:
         """Each unit repeats the types that it uses. Copies have the same name, size and line."""
         found: dict[str, dict[tuple[int | None, int | None], list[int]]] = {}
-        for at in self._definitions:
-            entry = self._dwarf.entry(at)
+        for offsets in self._alike():
+            entry = self._dwarf.entry(offsets[0])
             if name := self.name_of(entry):
                 key = entry.attributes.get("byte_size"), entry.attributes.get("decl_line")
-                found.setdefault(name, {}).setdefault(key, []).append(at)
+                found.setdefault(name, {}).setdefault(key, []).extend(offsets)
         return found
+
+    def _alike(self) -> Iterable[list[int]]:
+        """The definitions, in groups of which a glance shows that they have one name, size and line."""
+        groups: dict[Hashable, list[int]] = {}
+        for batch in self._definitions:
+            for at, key in zip(batch.offsets, self._marks(batch), strict=True):
+                groups.setdefault(key, []).append(at)
+        return groups.values()
+
+    def _marks(self, batch: _Batch) -> Iterable[Hashable]:
+        unit, abbreviation, code_size, offsets = batch
+        if not abbreviation.extent or "origin" in abbreviation.names:
+            return offsets
+        names: Iterable[Hashable]
+        if abbreviation.name:
+            strings = self._dwarf.glance(abbreviation.name, offsets, code_size)
+            names = zip(map(self._scope, offsets), strings, strict=True)
+        elif "name" not in abbreviation.names:
+            names = map(self._typedef_names.get, offsets)
+        else:
+            return offsets
+        extents = self._dwarf.glance(abbreviation.extent, offsets, code_size)
+        constants = abbreviation.constants
+        shared = unit.sections, constants.get("byte_size"), constants.get("decl_line")
+        return [(name, extent, shared) for name, extent in zip(names, extents, strict=True)]
 
     @cached_property
     def definitions(self) -> dict[str, list[int]]:
@@ -173,11 +236,11 @@ class Index:
         """What some C unit only declares. In C++ that says nothing: compilers omit definitions."""
         # dwz moves declarations into units that name no language.
         all_c = all(unit.is_c or unit.is_assembly for unit in self._units_with_language)
-        entries = map(self._dwarf.entry, self._declarations)
         return {
-            entry.attributes.get("name", "")
-            for entry in entries
-            if entry.unit.is_c or (all_c and "language" not in entry.unit.attributes)
+            self._dwarf.entry(at, unit).attributes.get("name", "")
+            for unit, _, _, offsets in self._declarations
+            if unit.is_c or (all_c and "language" not in unit.attributes)
+            for at in offsets
         } - {""}
 
     @property

@@ -88,7 +88,7 @@ class Unit:
         self.attributes: dict[str, Any] = {}
         self.first_child = self.end
 
-    @property
+    @cached_property
     def is_c(self) -> bool:
         return self.attributes.get("language") in _C_LANGUAGES
 
@@ -96,7 +96,7 @@ class Unit:
     def is_assembly(self) -> bool:
         return self.attributes.get("language") == _ASSEMBLY
 
-    @property
+    @cached_property
     def by_clang(self) -> bool:
         return "clang" in self.attributes.get("producer", "")
 
