@@ -194,6 +194,8 @@ class Dwarf:
                 at += 1
             elif last_width == forms.BLOCK and data[at] < 0x80:
                 at += 1 + data[at]
+            elif last_width == forms.TEXT:
+                at = data.index(0, at) + 1
             else:
                 at = self._varying(last_width, at)[1]
         return at

@@ -162,8 +162,8 @@ class Index:
                 strings = dwarf.glance(abbreviation.name, offsets, code_size)
                 for at, (target,), (string,) in zip(offsets, targets, strings, strict=True):
                     if unit.start + target in unnamed:
-                        name = self._scope(at) + unit.sections.string(string)
-                        names.setdefault(unit.start + target, name)
+                        scope = "" if unit.is_c else self._scope(at)
+                        names.setdefault(unit.start + target, scope + unit.sections.string(string))
                 continue
             for at in offsets:
                 attributes = dwarf.entry(at, unit).attributes
@@ -197,7 +197,7 @@ class Index:
         names: Iterable[Hashable]
         if abbreviation.name:
             strings = self._dwarf.glance(abbreviation.name, offsets, code_size)
-            names = zip(map(self._scope, offsets), strings, strict=True)
+            names = strings if unit.is_c else zip(map(self._scope, offsets), strings, strict=True)
         elif "name" not in abbreviation.names:
             names = map(self._typedef_names.get, offsets)
         else:

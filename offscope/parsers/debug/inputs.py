@@ -56,7 +56,10 @@ class TypeReader:
         gaps = [gap for path in given for gap in self._collect_given(path, build_ids)]
 
         found = {path: self._with_types(path, builds[path], wanted[path]) for path in builds}
-        if given and stripped and not gaps and not self._debug_files.were_used:
+        # A build that is kept open got its types from them in an earlier run.
+        every = (file for build in builds.values() for file in build.files)
+        served = any(file.types and file.digest and not file.has_dwarf for file in every)
+        if given and stripped and not (gaps or served or self._debug_files.were_used):
             names = ", ".join(map(path_text, given))
             why = f"--debug {names}: no debug file there belongs to a module of the inputs"
             gaps = [Gap("types", "unrecognised", why)]
