@@ -10,8 +10,18 @@ from offscope.answers.types.exposure import Exposure, Exposures
 from offscope.answers.types.layout import Layouts
 from offscope.diff.types.changes import Holding, Kind, SignatureChange, TypeChange, TypeChanges
 from offscope.diff.types.compare import namesakes
+from offscope.diff.types.fitting import is_reserved_name
 from offscope.diff.types.lockstep import Lockstep, Reachability
-from offscope.model.types import Composite, Enum, Function, TypeId, TypeTable, Uses, is_source_file
+from offscope.model.types import (
+    Composite,
+    Enum,
+    Function,
+    TypeId,
+    TypeTable,
+    Uses,
+    is_source_file,
+    parts_of,
+)
 
 _CONSTRUCTOR = re.compile(r"_ZN.*C[12][EI]")
 
@@ -49,6 +59,8 @@ class Consumer:
         for old, new in pairs:
             if new in self._from_imports.reached or old in self._from_exports.reached:
                 lockstep.fitter.pair(old, new)
+            if new in self._passed_by_value:
+                lockstep.fitter.passed.add((old, new))
         lockstep.run()
         passed = set(lockstep.compared)
         # The rest may travel as `void *` or `int`, or may never meet.
@@ -69,6 +81,16 @@ class Consumer:
             pairs=dict(reversed(lockstep.compared.keys())),
             unchecked=tuple(sorted(self._left_out)),
         )
+
+    @cached_property
+    def _passed_by_value(self) -> set[TypeId]:
+        """What the library's functions take or return, where the consumer does not declare them."""
+        table = self._library.table
+        found = (
+            table.resolved(table.exports[key]) for key in self._undeclared & table.exports.keys()
+        )
+        functions = (each for each in found if isinstance(each, Function))
+        return {table.resolve(part) for function in functions for part in parts_of(function)}
 
     def _shared(self, name: str) -> tuple[TypeId, TypeId] | None:
         """The two definitions of a name, if they can stem from one header."""
@@ -101,7 +123,9 @@ class Consumer:
         reached = self._from_imports.reached
         composites = (self._library.composite(i) for i in reached if reached[i] is Exposure.OPEN)
         names = {found.name for found in composites if found and not found.system}
-        return names - self._own.by_name.keys() - {""}
+        return {
+            name for name in names - self._own.by_name.keys() if name and not is_reserved_name(name)
+        }
 
     def _holding(self, name: str) -> Holding:
         indexes = self._library.by_name.get(name, ())

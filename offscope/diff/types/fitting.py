@@ -131,11 +131,11 @@ class Fitter:
                 return self._by_bytes(old, new)  # It is another type, and not a renamed one.
         if before.size is not None and after.size is not None:
             self.pair(old, new)
-        elif before.size is not None or self.old.table.cxx:
-            # In C, a struct that the old side only declares is opaque, which is no lack.
-            is_system = before.system or after.system or before.name.startswith(("std::", "_"))
-            if not is_system:
-                self.unchecked.add(before.name)
+            return Agreement.SAME
+        # In C, a struct that the old side only declares is opaque, which is no lack.
+        is_lacking = before.size is not None or self.old.table.cxx
+        if is_lacking and not (before.system or after.system or is_reserved_name(before.name)):
+            self.unchecked.add(before.name)
         return Agreement.SAME
 
     def _are_other_templates(self, before: Composite | Enum, after: Composite | Enum) -> bool:
@@ -144,8 +144,8 @@ class Fitter:
             return False
         templates = [_INLINE_NAMESPACE.sub("", c.name.partition("<")[0]) for c in (before, after)]
         if templates[0] != templates[1]:
-            is_standard = all(name.startswith("std::") for name in templates)
-            return is_standard and before.system and after.system
+            is_foreign = all(each.system or each.size is None for each in (before, after))
+            return is_foreign and all(name.startswith("std::") for name in templates)
         arguments = zip(before.arguments, after.arguments, strict=False)
         return any(self.fit(old, new, pointed=True) >= Agreement.LONGER for old, new in arguments)
 
@@ -208,6 +208,11 @@ class Fitter:
         }
         kind = kinds.get(self.fit(old, new))
         return [TypeDifference(kind, "", *self.spelled(old, new))] if kind else []
+
+
+def is_reserved_name(name: str) -> bool:
+    """A declaration names no file, so only its name shows that it is the system's."""
+    return name.startswith(("std::", "_"))
 
 
 def _route(layouts: Layouts, index: TypeId) -> tuple[bool, tuple[str, ...] | None]:

@@ -60,6 +60,11 @@ class Dwarf:
                 root = self.entry(unit.root, unit)
                 unit.attributes = root.attributes
                 unit.first_child = root.end if root.has_children else unit.end
+        # Type units and dwz's partial units do not name their compiler.
+        producers = {u.attributes["producer"] for u in self.units if "producer" in u.attributes}
+        all_by_clang = bool(producers) and all("clang" in producer for producer in producers)
+        for unit in self.units:
+            unit.by_clang = all_by_clang or "clang" in unit.attributes.get("producer", "")
 
     def entry(self, at: int, unit: Unit | None = None) -> Die:
         if unit is None:

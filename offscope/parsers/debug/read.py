@@ -132,11 +132,20 @@ class _Reading:
         declared, variable_types = find_uses(self._dwarf, set(names.values()))
         imports = {}
         for key, name in sorted(names.items()):
-            if name in declared and (found := self._type_of_symbol(declared[name])) is not None:
+            if not (entry := declared.get(name)) or self._is_stub(entry):
+                continue
+            if (found := self._type_of_symbol(entry)) is not None:
                 imports[key] = found
         composites = filter(None, map(self._composite_behind, variable_types))
         held = {self._builder.type_at(at) for at in composites}
         return Uses(imports, tuple(sorted(held)))
+
+    def _is_stub(self, declaration: Die) -> bool:
+        """Where a class is in a type unit, GCC declares its methods again without parameters."""
+        outer = self._index.outer(declaration.offset)
+        if outer is None or declaration.tag != tags.SUBPROGRAM or declaration.has_children:
+            return False
+        return "signature" in self._dwarf.entry(outer).attributes
 
     def _composite_behind(self, at: int) -> int | None:
         """The struct, class or union of which a variable of this type holds one or more."""

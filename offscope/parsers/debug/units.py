@@ -87,6 +87,7 @@ class Unit:
         # The reader fills these in from the first entry.
         self.attributes: dict[str, Any] = {}
         self.first_child = self.end
+        self.by_clang = False
 
     @cached_property
     def is_c(self) -> bool:
@@ -95,10 +96,6 @@ class Unit:
     @property
     def is_assembly(self) -> bool:
         return self.attributes.get("language") == _ASSEMBLY
-
-    @cached_property
-    def by_clang(self) -> bool:
-        return "clang" in self.attributes.get("producer", "")
 
     @cached_property
     def has_types(self) -> bool:

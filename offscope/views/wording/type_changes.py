@@ -118,8 +118,10 @@ def clauses(change: TypeChange) -> Iterator[str]:
     yield from (difference(found) for found in change.differences if found.kind in _SIZES)
     rest = [found for found in change.differences if found.kind not in _SIZES]
     moved = [found for found in rest if found.kind is Kind.MOVED]
-    if change.shift and len(moved) > 1:
-        yield _shift(change.shift)
+    shift = change.shift
+    is_swap = len(moved) == 2 and shift is not None and shift.least < 0 < shift.most
+    if shift and len(moved) > 1 and not is_swap:
+        yield _shift(shift)
         rest = [found for found in rest if found.kind not in _MOVES]
     rest.sort(key=lambda found: -harm_of(found.kind, change))
     for kind in dict.fromkeys(found.kind for found in rest):

@@ -49,7 +49,8 @@ def sentence(item: Unchecked) -> str:
 def types(item: Unchecked) -> str:
     """A clause, for the summary too."""
     if isinstance(item, UndefinedClasses):
-        return f"the debug information lacks the layout of {listed(item.names, 1)}"
+        names = listed(item.names, 1)
+        return f"not compared, for lack of a definition in the debug information: {names}"
     if not isinstance(item, UntypedExports):
         return f"no types to compare in {listed([posixpath.basename(p) for p in item.names], 1)}"
     reasons = [_ABSENCES[why] for why, _ in item.reasons]

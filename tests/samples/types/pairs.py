@@ -17,6 +17,7 @@ FLAGS = ["-O2", "-g", "-w", "-Wl,-z,noseparate-code"]
 def build(name, pair, sources, out):
     cxx = name.startswith("cxx-")
     compiler = [pair.get("compiler", "g++" if cxx else "gcc"), *FLAGS]
+    compiler += pair.get("flags", [])
     compiler.append(f"-fdebug-prefix-map={sources}=.")
     library, program = ("lib.cpp", "use.cpp") if cxx else ("lib.c", "use.c")
     texts = {
