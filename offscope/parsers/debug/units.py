@@ -87,18 +87,15 @@ class Unit:
         # The reader fills these in from the first entry.
         self.attributes: dict[str, Any] = {}
         self.first_child = self.end
+        self.by_clang = False
 
-    @property
+    @cached_property
     def is_c(self) -> bool:
         return self.attributes.get("language") in _C_LANGUAGES
 
     @property
     def is_assembly(self) -> bool:
         return self.attributes.get("language") == _ASSEMBLY
-
-    @property
-    def by_clang(self) -> bool:
-        return "clang" in self.attributes.get("producer", "")
 
     @cached_property
     def has_types(self) -> bool:
