@@ -5,7 +5,7 @@ not apply keeps its default and is left out of the JSON.
 """
 
 from offscope.model.base import Evidence, Gap, Part, Reason, Record, Value
-from offscope.model.build import Build, Depth, File, Package, Recorded, Requirement
+from offscope.model.build import Build, Damage, Environment, Host, HostGpu, Installed, SearchFolder, Depth, File, Package, Recorded, Requirement
 from offscope.model.device import AS_DATA, Body, Image, Kernel, Kpack, Resources, Stub
 from offscope.model.host import LOAD_FACTS, ArchiveMember, Export, Facts, FileType, Import, Section
 from offscope.model.toolchain import Compiler, OptionSet
@@ -18,6 +18,7 @@ __all__ = [
     "Build",
     "Compiler",
     "Depth",
+    "Damage", "Environment", "Host", "HostGpu", "Installed", "SearchFolder",
     "Evidence",
     "Export",
     "Facts",

@@ -141,6 +141,66 @@ class Package(Record, frozen=True):
         return sorted({tag.rpartition("-")[2] for tag in self.tags})
 
 
+class Installed(Record, frozen=True):
+    """A package of an environment."""
+
+    package: Package
+    site: str | None = None  # the site-packages folder, with its slash, if it installs into one
+    files: tuple[str, ...] = ()  # those of the build's that it owns
+    project: str = ""  # what pip calls a conda or Debian package
+
+
+class Damage(Record, frozen=True):
+    """A library that is not as its package recorded it."""
+
+    path: str
+    state: Literal["gone", "cut short", "overwritten"]
+    package: int  # an index into the environment's `packages`
+
+
+class SearchFolder(Record, frozen=True):
+    """One entry of LD_LIBRARY_PATH."""
+
+    path: str
+    set_by: str  # a script of the environment, "image" or "process"
+
+
+class HostGpu(Record, frozen=True):
+    name: str
+    target: str
+    driver: str = ""
+    jit: bool = True
+
+
+class Host(Record, frozen=True):
+    """The machine against which an environment was read."""
+
+    system: str
+    gpus: tuple[HostGpu, ...] = ()
+    why_no_gpu: str = ""
+    files: tuple[File, ...] = ()  # the libraries, interpreter and .icd files that it takes from it
+
+
+class Environment(Record, frozen=True, kw_only=True):
+    """Installed packages. A path in it is relative to `location`, unless it is absolute."""
+
+    location: str  # on the machine that runs it, so / for an image
+    packages: tuple[Installed, ...] = ()
+    damage: tuple[Damage, ...] = ()
+    python: str = ""  # its version, if it has just one
+    library_path: tuple[SearchFolder, ...] = ()
+    system_folders: tuple[str, ...] = ()  # where the loader looks last; none if out of sight
+    has_unseen_packages: bool = False  # Python also imports from a folder that was not read
+    host: Host | None = None
+
+    @property
+    def is_consistent(self) -> bool:
+        return all(0 <= damage.package < len(self.packages) for damage in self.damage)
+
+    def absolute(self, path: str) -> str:
+        return posixpath.normpath(posixpath.join(self.location, path))
+
+
 class Build(Record, frozen=True, kw_only=True):
     """The files of one input, read from disk or from a snapshot."""
 
@@ -156,6 +216,8 @@ class Build(Record, frozen=True, kw_only=True):
     formats: tuple[str, ...] = ()  # what its reader knew how to read
     records: tuple[str, ...] = ()  # which `Recorded` facts its reader took down
     depth: Depth = Depth.KERNELS
+    environment: Environment | None = None  # its packages are in there, and not in `packages`
+    beside: tuple["Build", ...] = ()  # given with `--with`: they supply libraries, and are not judged
 
     @property
     def whole(self) -> bool:

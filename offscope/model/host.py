@@ -77,6 +77,7 @@ class Facts(Record, frozen=True, kw_only=True):
     members: int | None = None
     build_id: str | None = None
     leads_to: str | None = None  # for a link to a folder of the build, that folder
+    icd_library: str | None = None  # for an OpenCL .icd file, the library that it names
     runpath_inherited: bool = False  # it is an RPATH, which serves the libraries loaded below too
     executable_stack: bool = False
     page_size: int | None = (

@@ -13,6 +13,7 @@ _BINARY = re.compile(
     r"|syclfb|kpack|ptx|zebin|poclbin)$",
     re.IGNORECASE,
 )
+_SHARED = re.compile(r"\.(so(\.\d[\w.+-]*)?|dll|pyd|dylib)$", re.IGNORECASE)
 _NOT_BINARY = re.compile(
     r"\.(py|txt|md|json|conf|symbols|gz|html|sig|asc|hmac|sha\d+|md5|def|map|log|manifest|list)$"
 )
@@ -46,6 +47,12 @@ _STATIC_SUFFIX = re.compile(r"\.(dll\.a|a|lib)$")
 def looks_binary(name: str) -> bool:
     """Whether a file of this name ought to be native or device code."""
     return bool(_BINARY.search(name)) and not _NOT_BINARY.search(name)
+
+
+def is_library_name(name: str) -> bool:
+    """Whether a file of this name ought to be something that a loader opens."""
+    is_shared = ".so" in name or name.lower().endswith((".dll", ".pyd", ".dylib"))
+    return is_shared and bool(_SHARED.search(name)) and looks_binary(name)
 
 
 def has_repair_hash(name: str) -> bool:
@@ -116,6 +123,15 @@ def installed_folder(path: str) -> str:
     """Without version numbers. A wheel's `.data/data` is installed elsewhere than its root."""
     parts = posixpath.dirname(_WHEEL_ROOT.sub(r"\1", path)).split("/")
     return "/".join(map(without_version, parts))
+
+
+def site_of(path: str) -> str | None:
+    """The site-packages folder that a path lies in, with its slash."""
+    for name in ("site-packages/", "dist-packages/"):
+        head, found, _ = path.partition(name)
+        if found:
+            return head + found
+    return None
 
 
 def followed(path: str, links: Mapping[str, str]) -> str:

@@ -63,6 +63,12 @@ def _path_in(stamp: str) -> str:
     return stamp.split(" ", 3)[3]
 
 
+def _are_hard_links(stamp: str, other: str) -> bool:
+    """Package managers install a file into many environments that way."""
+    same_state = stamp.split(" ", 3)[:3] == other.split(" ", 3)[:3]
+    return same_state and os.path.samefile(_path_in(stamp), _path_in(other))
+
+
 def check_current(digest: str) -> None:
     """Raises `Unreadable` for the stamp of a file that has changed since."""
     if is_stamp(digest) and _stamp(_path_in(digest), os.stat(_path_in(digest))) != digest:
@@ -103,6 +109,8 @@ class Hashes:
     def same(self, one: str, other: str) -> bool:
         """False too where it can no longer be told."""
         try:
+            if is_stamp(one) and is_stamp(other) and _are_hard_links(one, other):
+                return True
             return one == other or self.of(one) == self.of(other)
         except (Unreadable, OSError):
             return False

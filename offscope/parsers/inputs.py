@@ -121,7 +121,7 @@ class InputReader:
         unopened = (file for file in apart if not package_root(file.path))
         return Build(
             path=path_text(self._path),
-            files=_with_copies(found),
+            files=with_copies(found),
             single=walk.single,
             packages=_packages(self._metadata, walk.name),
             size=walk.size + (0 if is_package else sum(file.packed_size or 0 for file in unopened)),
@@ -192,7 +192,7 @@ def read_blob(blob: Blob, budget: Budget, known: Known, on_image: OnImage) -> Fi
     return file
 
 
-def _with_copies(files: list[File]) -> tuple[File, ...]:
+def with_copies(files: list[File]) -> tuple[File, ...]:
     first = {file.digest: file.path for file in reversed(files) if file.digest}
     originals = (first.get(file.digest or "", file.path) for file in files)
     return tuple(

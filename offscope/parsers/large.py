@@ -121,6 +121,14 @@ def _in_folder(root: str) -> Iterator[LargeFile]:
                 yield LargeFile(label, path, status.st_size, status.st_size)
 
 
+def large_file(label: str, path: str) -> LargeFile | None:
+    """One file on disk, if it is worth reading apart."""
+    with suppress(OSError):
+        if (size := os.path.getsize(path)) >= _LARGE and _stands_alone(_head(path)):
+            return LargeFile(label, path, size, size)
+    return None
+
+
 def _in_zip(path: str) -> Iterator[LargeFile]:
     with open(path, "rb") as file:
         for member in _zips().plain_members(file, _LARGE, _stands_alone):

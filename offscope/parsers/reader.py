@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from offscope.model import ArchiveMember, Depth, Export, Facts, File, Gap, Image, Import, Section
 from offscope.names.paths import looks_binary
+from offscope.names.text import decode
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Entry, Host, Member
 from offscope.parsers.device import Collector, OnImage
@@ -47,6 +48,10 @@ def _published_hash(data: Window, context: Context) -> str:
 
 
 def _unrecognised(data: Window, context: Context) -> File:
+    if context.name.endswith(".icd") and not context.named:
+        # OpenCL's loader takes the first line, and nothing else.
+        facts = Facts(icd_library=decode(data.peek(4096)).partition("\n")[0].strip())
+        return File(path="", format="other", sha256=data.sha256(), facts=facts)
     if not context.named and not looks_binary(context.name):
         return File(path="", format="other", sha256=_published_hash(data, context))
     if data.size:

@@ -3,6 +3,8 @@
 import msgspec
 
 from offscope.model import (
+    Depth,
+    Environment,
     File,
     Package,
     Record,
@@ -22,6 +24,8 @@ class Document(Record, frozen=True, kw_only=True):
     records: tuple[str, ...] = ()
     hashes: dict[str, str] = msgspec.field(default_factory=dict)
     packages: tuple[Package, ...] = ()
+    environment: Environment | None = None
+    depth: Depth = Depth.KERNELS  # only an environment is saved with less
     size: int | None = None
     packed: bool = False
     files: tuple[File, ...]

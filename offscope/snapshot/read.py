@@ -84,6 +84,8 @@ def parse(path: str, raw: bytes) -> Build:
     for file in document.files:
         if file.types and (fault := file.types.fault()):
             return failed("malformed", f"the snapshot is damaged: in {file.path}, {fault}")
+    if document.environment and not document.environment.is_consistent:
+        return failed("malformed", "the snapshot is damaged: it names a package that it lacks")
     return Build(
         path=path,
         files=document.files,
@@ -92,6 +94,8 @@ def parse(path: str, raw: bytes) -> Build:
         formats=document.formats,
         records=document.records,
         packages=document.packages,
+        environment=document.environment,
+        depth=document.depth,
         size=document.size,
         packed=document.packed,
     )

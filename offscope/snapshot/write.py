@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from offscope.model import (
     Build,
+    Depth,
     Export,
     File,
     Image,
@@ -77,6 +78,8 @@ def _document(build: Build, files: list[File]) -> dict[str, Any]:
         formats=build.formats,
         records=build.records,
         packages=build.packages,
+        environment=build.environment,
+        depth=min(build.depth, Depth.KERNELS),
         size=build.size,
         packed=build.packed,
         files=tuple(files),

@@ -35,11 +35,11 @@ def packages_of(texts: dict[str, Window], input_name: str) -> tuple[Package, ...
         if name == "WHEEL":
             metadata = texts.get(f"{folder}/METADATA", Window(b""))
             file_name = posixpath.basename(root.rstrip("/")) or input_name
-            found.append(_wheel(root, file_name, text, file_text(metadata.peek(_LARGEST))))
+            found.append(wheel_package(root, file_name, text, file_text(metadata.peek(_LARGEST))))
         elif name == "index.json":
-            found += _conda(root, text)
+            found += conda_packages(root, text)
         elif name == "control":
-            found.append(_debian(root, text))
+            found.append(debian_package(root, text))
     # In an installed environment many wheels share a root, and a file's tags cannot be told.
     roots = Counter(package.root for package in found)
     alone = {p.root: p if roots[p.root] == 1 else Package(p.root, p.kind) for p in found}
@@ -50,7 +50,7 @@ def _needed(requirements: list[Requirement]) -> tuple[str, ...]:
     return tuple(sorted({found.name for found in requirements if not found.extra}))
 
 
-def _wheel(root: str, file_name: str, wheel: str, metadata: str) -> Package:
+def wheel_package(root: str, file_name: str, wheel: str, metadata: str) -> Package:
     """An installer goes by the file's name, which is sometimes changed without the tags inside."""
     stated = HeaderParser().parsestr(wheel).get_all("Tag", [])
     if found := _WHEEL_NAME.fullmatch(file_name):
@@ -112,7 +112,7 @@ def _wheel_requirements(line: str) -> list[Requirement]:
     ]
 
 
-def _conda(root: str, text: str) -> list[Package]:
+def conda_packages(root: str, text: str) -> list[Package]:
     try:
         index = msgspec.json.decode(text, type=_CondaIndex)
     except (msgspec.DecodeError, RecursionError):
@@ -132,7 +132,7 @@ def _conda(root: str, text: str) -> list[Package]:
     return [package]
 
 
-def _debian(root: str, control: str) -> Package:
+def debian_package(root: str, control: str) -> Package:
     fields = HeaderParser().parsestr(control)
     depends = ",".join(_folded(fields.get(name, "")) for name in ("Pre-Depends", "Depends"))
     requirements = [found for entry in depends.split(",") for found in _debian_requirements(entry)]

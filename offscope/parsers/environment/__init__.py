@@ -1,0 +1,1 @@
+"""Installed environments and container images: their files, and the packages that own them."""
