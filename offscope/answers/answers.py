@@ -19,6 +19,10 @@ from offscope.platforms.knowledge.platforms import Level
 from offscope.platforms.loaders.layout import Layout, Module
 
 if TYPE_CHECKING:
+    from offscope.answers.environment.companions import Companions
+    from offscope.answers.environment.gpus import PackageOnGpu
+    from offscope.answers.environment.health import Health
+    from offscope.answers.opencl import BrokenIcd
     from offscope.answers.running.libraries import Library, Running
 
 
@@ -43,12 +47,32 @@ class Answers:
     def loading(self) -> Loading:
         """Which library each module finds, and what each import binds to."""
         own = self.installation
+        if self.health:
+            return self.health.loading
         return Loading(Layout(own.build, own.consumers, own.aliases))
+
+    @cached_property
+    def health(self) -> Health | None:
+        """For an environment: what happens when one Python imports its packages."""
+        if not self.build.environment:
+            return None
+        from offscope.answers.environment.health import Health
+
+        return Health(self.build, self.installation.consumers)
+
+    @cached_property
+    def companions(self) -> Companions | None:
+        """How it fits the packages that were given with `--with`."""
+        if not self.build.beside:
+            return None
+        from offscope.answers.environment.companions import Companions
+
+        return Companions(self.installation, self.loading.layout)
 
     @cached_property
     def failures(self) -> list[Failure]:
         """What keeps a module from loading, as far as one build shows it."""
-        return failures_alone(self.loading)
+        return self.health.failures if self.health else failures_alone(self.loading)
 
     @cached_property
     def outside_libraries(self) -> dict[str, list[Module]]:
@@ -58,6 +82,8 @@ class Answers:
     @cached_property
     def unseen_libraries(self) -> list[str]:
         """How far `loading` reaches: nothing that is asked of these libraries could be checked."""
+        if self.companions:
+            return self.companions.unseen_libraries
         return self.loading.unseen_libraries()
 
     @cached_property
@@ -76,6 +102,25 @@ class Answers:
         from offscope.answers.running.libraries import Running
 
         return Running(self.build)
+
+    @cached_property
+    def broken_icds(self) -> list[BrokenIcd]:
+        """The .icd files through which OpenCL gets no driver."""
+        if not (self.health or any(f.facts.icd_library is not None for f in self.build.files)):
+            return []
+        from offscope.answers.opencl import broken_icds
+
+        return list(broken_icds(self.loading, self.failures))
+
+    @cached_property
+    def packages_here(self) -> list[PackageOnGpu]:
+        """For an environment that was read against this machine: each package on each of its GPUs."""
+        environment = self.build.environment
+        if not (environment and environment.host and environment.host.gpus):
+            return []
+        from offscope.answers.environment.gpus import machines_of, on_these_gpus
+
+        return on_these_gpus(environment, self.running.libraries, machines_of(environment.host))
 
     def interface(self, file: File) -> Interface:
         """Who may rely on a file, and on each of its exports."""

@@ -41,7 +41,7 @@ def packages_in(build: Build) -> dict[str, PackageName]:
     Those that lie inside a package, or beside an installed one, are only its data.
     """
     roots = sorted({package_root(file.path) for file in build.files} - {""})
-    if not roots or build.single:
+    if not roots or build.single or build.environment:
         return {}
     from offscope.platforms.packages import package_name
 

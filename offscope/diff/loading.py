@@ -19,7 +19,13 @@ class LoadingChanges:
 
     def __init__(self, old: Answers | None, new: Answers, old_paths: Mapping[str, str]) -> None:
         self._loading = new.loading
-        fresh, lasting = _fresh_and_lasting(old, new, old_paths) if old else (new.failures, [])
+        fresh: list[Failure] = new.failures
+        lasting: list[Failure] = []
+        if old and old.health and new.health:
+            fresh = [problem.failure for problem in new.health.problems_since(old.health)]
+            lasting = [failure for failure in new.failures if failure not in fresh]
+        elif old:
+            fresh, lasting = _fresh_and_lasting(old, new, old_paths)
         fresh = surest(fresh)
         self.failures = [failure for failure in fresh if failure.fault is not Fault.BORROWED]
         # These load, but only where another module has brought in what they need.

@@ -12,7 +12,7 @@ from offscope.platforms.loaders.macos import MacProcess
 from offscope.platforms.loaders.process import Binding, Found, Process, Reach, State
 from offscope.platforms.loaders.windows import WindowsProcess
 
-_LOADERS: dict[str, type[Process]] = {"elf": ElfProcess, "pe": WindowsProcess, "mach-o": MacProcess}
+LOADERS: dict[str, type[Process]] = {"elf": ElfProcess, "pe": WindowsProcess, "mach-o": MacProcess}
 
 
 class Loading:
@@ -24,19 +24,7 @@ class Loading:
         self.processes: dict[Module, Process] = {}  # by their roots
         self.home: dict[Module, Process] = {}  # the first process that holds each module
         self._hosted: dict[Module, list[Process]] = {}
-        needed = {
-            posixpath.basename(name).lower()
-            for module in layout.modules
-            for name in module.file.needed
-        }
-
-        def turn(module: Module) -> tuple[bool, bool, bool]:
-            names = (module.file.path, *module.file.links, module.file.facts.soname or "")
-            asked_for = any(posixpath.basename(name).lower() in needed for name in names)
-            return module.given, not module.is_program, asked_for
-
-        # The build's own modules come first, so that a consumer cannot hide what is wrong in it.
-        for module in sorted(layout.modules, key=turn):
+        for module in self.in_turn():
             if module.is_program or module not in self.home:
                 self.processes[module] = process = self.start(module)
                 for loaded in process.order:
@@ -46,8 +34,20 @@ class Loading:
             for module, process in self.home.items()
         }
 
+    def in_turn(self) -> list[Module]:
+        """The build's own modules come first, so that a consumer cannot hide what is wrong in it."""
+        modules = self.layout.modules
+        needed = {posixpath.basename(name).lower() for m in modules for name in m.file.needed}
+
+        def turn(module: Module) -> tuple[bool, bool, bool]:
+            names = (module.file.path, *module.file.links, module.file.facts.soname or "")
+            asked_for = any(posixpath.basename(name).lower() in needed for name in names)
+            return module.given, not module.is_program, asked_for
+
+        return sorted(modules, key=turn)
+
     def start(self, module: Module, host: Process | None = None) -> Process:
-        return _LOADERS[module.file.format](self.layout, module, host)
+        return LOADERS[module.file.format](self.layout, module, host)
 
     def needs(self, module: Module) -> dict[str, Found]:
         return self.home[module].needs[module]

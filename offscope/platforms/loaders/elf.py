@@ -31,6 +31,8 @@ class ElfProcess(Process):
         if user.file.facts.runpath and not user.file.facts.runpath_inherited:
             return [user]
         loaders = self.chain(user)[::-1] + ([self.host.root] if self.host else [])
+        if self.layout.interpreter and self.layout.interpreter.program:
+            loaders.append(self.layout.interpreter.program)
         return [module for module in loaders if module.file.facts.runpath_inherited]
 
     def _folders(self, entry: str, owner: Module) -> Iterator[str]:
@@ -51,9 +53,15 @@ class ElfProcess(Process):
             return
         entries = [(folder, user)] if folder else []
         entries = entries or [(e, o) for o in self._path_owners(user) for e in search_entries(o)]
-        for entry, owner in entries:
-            for found in self._folders(entry, owner):
-                yield posixpath.normpath(posixpath.join(found, file_name))
+        folders = [found for entry, owner in entries for found in self._folders(entry, owner)]
+        if not folder:
+            # LD_LIBRARY_PATH comes after an RPATH, but before a RUNPATH.
+            has_runpath = user.file.facts.runpath and not user.file.facts.runpath_inherited
+            at = 0 if has_runpath else len(folders)
+            folders[at:at] = self.layout.library_path
+            folders += self.layout.system_folders
+        for found in folders:
+            yield posixpath.normpath(posixpath.join(found, file_name))
         is_deb = bool(user.package and user.package.kind == "deb")
         for path, _ in self.layout.named(name):
             place = posixpath.dirname(path).removeprefix(user.prefix)

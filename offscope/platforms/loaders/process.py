@@ -84,6 +84,9 @@ class Process:
     def find(self, user: Module, name: str) -> Found:
         """The first library on the search path, or else the nearest that the build holds."""
         layout, wrong = self.layout, None
+        python = layout.interpreter
+        if python and (earlier := python.loaded.get(name.lower() if self.ignore_case else name)):
+            return Found(Reach.PATH, earlier, earlier.path)
         for path in self.search_path(user, name):
             if (module := layout.at(path, self.ignore_case)) and self.is_library(module):
                 if not module.file.is_module:
@@ -91,8 +94,12 @@ class Process:
                 if self.runs_with(module):
                     return Found(Reach.PATH, module, path)
                 wrong = wrong or module
+        if python and (found := python.preloaded(self, user, name)):
+            return found
         if wrong:
             return Found(Reach.WRONG_MACHINE, wrong)
+        if python:
+            return Found(Reach.OUTSIDE)
         held = [item for item in self.held(name) if self.is_library(item[1])]
         if not held:
             return Found(Reach.OUTSIDE)

@@ -1,0 +1,157 @@
+"""Problems that have one cause, told by the packages that are involved."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from offscope.answers.environment import names
+from offscope.answers.environment.owners import Owner
+from offscope.answers.environment.problems import Kind, Problem
+from offscope.answers.environment.python import EnvironmentLoading
+from offscope.grouping import grouped
+from offscope.model import SearchFolder
+from offscope.platforms.loaders.layout import Module
+
+
+class Party(NamedTuple):
+    """A package, or the path of a file that none owns."""
+
+    name: str
+    version: str = ""
+    is_package: bool = True
+
+
+class Pin(NamedTuple):
+    """What a package asks for, and does not get."""
+
+    asker: Party
+    name: str
+    specifier: str
+
+
+class Diagnosis(NamedTuple):
+    kind: Kind
+    user: Party | None  # None where several packages suffer the same
+    provider: Party | None = None
+    imports: tuple[str, ...] = ()  # that fail, the most basic first
+    stopped: tuple[str, ...] = ()  # the programs and libraries that fail, if no import does
+    pin: Pin | None = None
+    library: str = ""  # the name of the one that is missing or damaged
+    state: str = ""  # of a damaged library
+    overwritten_by: Party | None = None
+    found_through: SearchFolder | None = None
+    is_too_old: bool = False  # the provider lacks a symbol version, and those only ever grow
+
+
+def party_of(owner: Owner) -> Party:
+    return Party(owner.name, owner.version)
+
+
+class Diagnostician:
+    def __init__(self, loading: EnvironmentLoading) -> None:
+        self._loading = loading
+
+    def party(self, module: Module) -> Party:
+        owner = self._loading.owner(module)
+        return party_of(owner) if owner else Party(module.file.path, is_package=False)
+
+    def by_cause(self, problems: Iterable[Problem]) -> list[tuple[Diagnosis, list[Problem]]]:
+        """One misfit is one cause, however many modules it stops. Each problem is listed once."""
+        found = []
+        for own in grouped(problems, self._cause).values():
+            once = {(problem.module, problem.subject): problem for problem in reversed(own)}
+            found.append((self._diagnosis(own), list(once.values())[::-1]))
+        return found
+
+    def _cause(self, problem: Problem) -> tuple[object, ...]:
+        if problem.damage:
+            return problem.kind, problem.damage.package, problem.damage.state
+        if problem.demand:
+            return problem.kind, problem.demand[1].name
+        if problem.kind is Kind.NOT_ON_SYSTEM and not self._is_imported(problem):
+            return (problem.kind,)
+        provider = self.party(problem.library) if problem.library else None
+        if problem.library and not self._loading.owner(problem.library):
+            return problem.kind, provider  # It is the same stray library for all who meet it.
+        return problem.kind, self.party(problem.module), provider
+
+    def _is_imported(self, problem: Problem) -> bool:
+        return problem.process.root in self._loading.extensions
+
+    def _diagnosis(self, problems: list[Problem]) -> Diagnosis:
+        loading, first = self._loading, problems[0]
+        users = {self.party(problem.module) for problem in problems}
+        imports = self._imports(problems)
+        roots = (problem.process.root.file.name for problem in problems)
+        found = Diagnosis(
+            kind=first.kind,
+            user=users.pop() if len(users) == 1 else None,
+            imports=imports,
+            stopped=() if imports else tuple(dict.fromkeys(roots)),
+        )
+        if first.damage:
+            return found._replace(
+                provider=party_of(loading.owners.all[first.damage.package]),
+                library=posixpath.basename(first.damage.path),
+                state=first.damage.state,
+                overwritten_by=self.party(first.library) if first.library else None,
+            )
+        if first.demand:
+            asker, requirement, present = first.demand
+            pin = Pin(party_of(asker), requirement.name, requirement.specifier)
+            return found._replace(
+                provider=party_of(present) if present else None,
+                pin=self._pin(problems, present) if present else pin,
+                library=posixpath.basename(first.subject),
+            )
+        if not first.library:
+            return found
+        provider = loading.owner(first.library)
+        return found._replace(
+            provider=self.party(first.library),
+            pin=self._pin(problems, provider) if provider else None,
+            library=first.library.file.name,
+            found_through=self._search_folder(first),
+            is_too_old=all("' not found" in problem.error for problem in problems),
+        )
+
+    def _imports(self, problems: list[Problem]) -> tuple[str, ...]:
+        """Through the package's extensions, or through a library that its Python code loads."""
+        loading = self._loading
+        roots = dict.fromkeys(problem.process.root for problem in problems)
+        entries = [root for root in roots if root in loading.extensions]
+        if not entries and problems[0].kind.is_certain:
+            with_extensions = set(loading.extensions.values())
+            entries = [
+                root
+                for root in roots
+                if loading.owner(root) in with_extensions or not root.file.name.startswith("lib")
+            ]
+        found = []
+        for root in entries:
+            if (site := loading.site(root)) is not None:
+                found.append(names.import_name(root.file.path.removeprefix(site)))
+        # Where a package fails, so do the packages inside it.
+        tops = tuple(f"{name}." for name in found)
+        return tuple(name for name in dict.fromkeys(found) if not name.startswith(tops))
+
+    def _pin(self, problems: list[Problem], provider: Owner) -> Pin | None:
+        """The module's own package may ask for no version, while one that imports it does."""
+        modules = (module for own in problems for module in (own.module, own.process.root))
+        for owner in filter(None, dict.fromkeys(map(self._loading.owner, modules))):
+            for asker, requirement in owner.unmet_on(provider):
+                return Pin(party_of(asker), requirement.name, requirement.specifier)
+        return None
+
+    def _search_folder(self, problem: Problem) -> SearchFolder | None:
+        """The entry of LD_LIBRARY_PATH that has the library which was found."""
+        layout, library = self._loading.layout, problem.library
+        assert library
+        paths = (library.file.path, *library.file.links)
+        entries = zip(self._loading.environment.library_path, layout.library_path, strict=True)
+        for entry, folder in entries:
+            if any(layout.at(f"{folder}/{posixpath.basename(n)}") is library for n in paths):
+                return entry
+        return None

@@ -1,0 +1,62 @@
+"""Whether each package has code for a GPU, from the headers of its device code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from offscope.answers.running.libraries import Library
+from offscope.answers.running.survey import GpuAnswer
+from offscope.grouping import grouped
+from offscope.model import Environment, Host, Package
+from offscope.names.versions import Version
+from offscope.platforms.gpus.gpu_names import find_gpu
+from offscope.platforms.gpus.launch import Machine, Verdict
+
+# A large library keeps the kernels for each GPU apart, so any code for a GPU serves that GPU.
+_BEST_FIRST = (Verdict.NATIVE, Verdict.PARTLY, Verdict.JIT, Verdict.UNKNOWN, Verdict.FAILS)
+
+
+class PackageOnGpu(NamedTuple):
+    package: Package | None  # None for the files that no package owns
+    best: GpuAnswer  # of its libraries
+
+    @property
+    def verdict(self) -> Verdict:
+        """Never `partly`: which kernels a GPU needs is the library's own business."""
+        if self.best.verdict is not Verdict.PARTLY:
+            return self.best.verdict
+        is_native = any(chosen.fit.native for chosen in self.best.launch.runs_from)
+        return Verdict.NATIVE if is_native else Verdict.JIT
+
+
+def machines_of(host: Host) -> dict[str, Machine]:
+    return {
+        gpu.name: Machine(find_gpu(gpu.target), Version(gpu.driver) if gpu.driver else None, gpu.jit)
+        for gpu in host.gpus
+    }
+
+
+def by_package(
+    environment: Environment, libraries: Iterable[Library]
+) -> list[tuple[Package | None, list[Library]]]:
+    """A loose image, such as a sample or a device library to link with, is no package's code."""
+    owners = {path: own.package for own in environment.packages for path in own.files}
+    loaded = (library for library in libraries if library.file.is_module and library.by_vendor)
+    found = grouped(loaded, lambda library: owners.get(library.members[0].path))
+    return sorted(found.items(), key=lambda item: item[0].name if item[0] else "")
+
+
+def on_these_gpus(
+    environment: Environment, libraries: Iterable[Library], machines: Mapping[str, Machine]
+) -> list[PackageOnGpu]:
+    found = []
+    for package, own in by_package(environment, libraries):
+        for name, machine in machines.items():
+            meant = [library for library in own if machine.gpu.vendor in library.by_vendor]
+            answers = [GpuAnswer(each.file, name, each.launch(machine)) for each in meant or own]
+            # The largest library speaks for the package, among those that fare equally.
+            answers.sort(key=lambda answer: -(answer.file.size or 0))
+            best = min(answers, key=lambda answer: _BEST_FIRST.index(answer.verdict))
+            found.append(PackageOnGpu(package, best))
+    return found

@@ -1,0 +1,297 @@
+"""What keeps a module of an environment from loading, where the environment is at fault."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from offscope.answers.environment import names
+from offscope.answers.environment.names import Suspect
+from offscope.answers.environment.owners import Owner
+from offscope.answers.environment.python import EnvironmentLoading
+from offscope.answers.loading.failure import Certainty, Failure, Fault, Judgement
+from offscope.answers.promises import is_extension
+from offscope.grouping import grouped
+from offscope.model import Damage, Import, Requirement
+from offscope.platforms.knowledge.libraries import (
+    Origin,
+    is_python_api,
+    origin_of,
+    system_may_supply,
+)
+from offscope.platforms.loaders.layout import Module
+from offscope.platforms.loaders.process import Binding, Found, Process, Reach, State
+
+
+class Kind(Enum):
+    MISFIT = auto()  # the library that is found lacks an import or a version
+    ABSENT_PACKAGE = auto()  # a library's package is declared, and is not installed
+    MOVED = auto()  # a package of a version that was not asked for has the library elsewhere
+    DROPPED = auto()  # such a package does not have the library at all
+    DAMAGED = auto()  # a recorded library is gone, cut short or overwritten
+    OTHER_MACHINE = auto()
+    EXECUTABLE_STACK = auto()
+    NOT_ON_SYSTEM = auto()
+    UNDEFINED = auto()  # no library has an import, and none can be blamed
+
+    @property
+    def is_certain(self) -> bool:
+        """Healthy packages hold optional modules, so the last two need hurt nobody."""
+        return self not in (Kind.NOT_ON_SYSTEM, Kind.UNDEFINED)
+
+
+class Problem(NamedTuple):
+    kind: Kind
+    process: Process
+    module: Module
+    subject: str  # an import's key, a version or a library's name
+    error: str  # in the loader's own words
+    item: Import | None = None
+    library: Module | None = None  # the one that was found
+    near_miss: str | None = None
+    damage: Damage | None = None
+    demand: tuple[Owner, Requirement, Owner | None] | None = None  # for the library's package
+
+    @property
+    def failure(self) -> Failure:
+        is_symbol = self.item or self.kind is Kind.MISFIT
+        return Failure(
+            fault=Fault.SYMBOL if is_symbol else Fault.LIBRARY,
+            process=self.process,
+            module=self.module,
+            subject=self.subject,
+            error=self.error,
+            item=self.item,
+            judgement=Judgement(Certainty.CERTAIN if self.kind.is_certain else Certainty.POSSIBLE),
+        )
+
+
+class Examiner:
+    def __init__(self, loading: EnvironmentLoading) -> None:
+        self._loading, self._environment = loading, loading.environment
+        damage = self._environment.damage
+        self._damage = grouped(damage, lambda found: posixpath.basename(found.path).lower())
+
+    def problems(self) -> Iterator[Problem]:
+        """For each process that a problem stops. A module is judged once for each set of libraries."""
+        loading = self._loading
+        judged: dict[tuple[object, ...], list[Problem]] = {}
+        for root, process in loading.processes.items():
+            if not loading.is_in_use(root):
+                continue
+            for module in process.order:
+                needs = process.needs[module].values()
+                key = module, *((found.reach, found.module) for found in needs)
+                if key not in judged:
+                    judged[key] = list(self._of_module(process, module))
+                yield from (problem._replace(process=process) for problem in judged[key])
+        yield from self._for_another_machine()
+
+    def _of_module(self, process: Process, module: Module) -> Iterator[Problem]:
+        lacking = []
+        for name, found in process.needs[module].items():
+            if not _is_optional(process, module, name):
+                lacking += self._of_library(process, module, name, found)
+        yield from lacking
+        lacks_a_library = any(problem.library is None for problem in lacking)
+        for item, binding in self._loading.bindings_in(process, module).items():
+            if binding.state is State.REFUSED and not item.delay:
+                yield self._misfit(process, module, item, binding)
+            elif binding.state is State.UNBOUND and not (item.weak or lacks_a_library):
+                yield from self._unbound(process, module, item, binding)
+        for subject, binding in process.other_refusals(module):
+            library = process.needs[module].get(binding.library or "")
+            if binding.state is State.REFUSED and library and subject not in module.exports:
+                yield Problem(Kind.MISFIT, process, module, subject, binding.error, None, library.module)
+        if module.file.facts.executable_stack and self._refuses_executable_stack(process):
+            error = "cannot enable executable stack as shared object requires"
+            yield Problem(Kind.EXECUTABLE_STACK, process, module, "executable stack", error)
+
+    def _refuses_executable_stack(self, process: Process) -> bool:
+        """dlopen does from glibc 2.41 on. That release brought a version of its own."""
+        libraries = (module.file.facts for module in process.order)
+        is_recent = any("GLIBC_2.41" in facts.versions for facts in libraries)
+        return is_recent and self._loading.site(process.root) is not None
+
+    def _of_library(
+        self, process: Process, module: Module, name: str, found: Found
+    ) -> Iterator[Problem]:
+        error = process.not_found(name, found)
+        problem = Problem(Kind.NOT_ON_SYSTEM, process, module, name, error)
+        if found.reach is Reach.UNREAD:
+            return
+        if found.reach is Reach.UNREACHED:
+            yield problem._replace(kind=Kind.MOVED, library=found.module)
+        elif found.module and found.module in process.order:
+            if damage := self._overwritten(module, found.module):
+                yield problem._replace(kind=Kind.DAMAGED, error="", library=found.module, damage=damage)
+        elif not process.layout.whole:
+            return
+        elif damage := self._lost(module, name):
+            yield problem._replace(kind=Kind.DAMAGED, damage=damage)
+        elif demand := self._demand_for(module, name):
+            if demand[2]:
+                yield problem._replace(kind=Kind.DROPPED, demand=demand)
+            elif not self._environment.has_unseen_packages:
+                yield problem._replace(kind=Kind.ABSENT_PACKAGE, demand=demand)
+        elif found.reach is Reach.WRONG_MACHINE and not process.from_system(name):
+            yield problem._replace(kind=Kind.OTHER_MACHINE)
+        elif self._must_be_on_system(process, name):
+            yield problem
+
+    def _damage_for(self, module: Module, name: str) -> list[Damage]:
+        """Another package's copy of a library matters only to those who depend on that package."""
+        owner, owners = self._loading.owner(module), self._loading.owners.all
+        damage = self._damage.get(posixpath.basename(name).lower(), [])
+        return sorted(damage, key=lambda found: not owner or owners[found.package] not in owner.kin)
+
+    def _lost(self, module: Module, name: str) -> Damage | None:
+        return next((d for d in self._damage_for(module, name) if d.state != "overwritten"), None)
+
+    def _overwritten(self, module: Module, library: Module) -> Damage | None:
+        """Whoever overwrote it is served well by it."""
+        user, owners = self._loading.owner(module), self._loading.owners.all
+        writer = self._loading.owner(library)
+        for damage in self._damage_for(module, library.file.name):
+            if damage.path == library.file.path and user is not writer:
+                if not user or owners[damage.package] in user.kin or writer not in user.kin:
+                    return damage
+        return None
+
+    def _demand_for(
+        self, module: Module, name: str
+    ) -> tuple[Owner, Requirement, Owner | None] | None:
+        """For the package that the library is named like, if that is absent or of another version."""
+        owner = self._loading.owner(module)
+        if not owner or owner.package.kind == "deb" or origin_of(name) is not Origin.UNKNOWN:
+            return None
+        demand = max(owner.demands, key=lambda own: names.tie(name, own[1].name), default=None)
+        if not demand or not (strength := names.tie(name, demand[1].name)):
+            return None
+        present = demand[2]
+        if present and not (strength == 2 and next(owner.unmet_on(present), None)):
+            return None
+        return demand
+
+    def _must_be_on_system(self, process: Process, name: str) -> bool:
+        environment, origin = self._environment, origin_of(name)
+        if not environment.system_folders or process.root.file.format != "elf":
+            return False
+        if origin is Origin.DRIVER:  # A container gets these when it is started.
+            return environment.location != "/"
+        # musl's one library answers to all of glibc's names.
+        return origin not in (Origin.GLIBC, Origin.MUSL) or name.startswith("libgcc_s")
+
+    def _misfit(self, process: Process, module: Module, item: Import, binding: Binding) -> Problem:
+        library = binding.provider
+        near_miss = library and names.near_miss(library, item.name or "")
+        problem = Problem(Kind.MISFIT, process, module, item.key, binding.error, item, library)
+        return self._with_damage(problem._replace(near_miss=near_miss))
+
+    def _with_damage(self, problem: Problem) -> Problem:
+        """An overwritten library is the cause of whatever it lacks."""
+        damage = problem.library and self._overwritten(problem.module, problem.library)
+        return problem._replace(kind=Kind.DAMAGED, damage=damage) if damage else problem
+
+    def _unbound(
+        self, process: Process, module: Module, item: Import, binding: Binding
+    ) -> Iterator[Problem]:
+        name = item.name or ""
+        if process.in_doubt:
+            return
+        problem = Problem(Kind.MISFIT, process, module, item.key, binding.error, item)
+        if is_python_api(name):
+            python = self._python_library(process)
+            if python and module in self._loading.extensions and name not in python.exports:
+                yield problem._replace(library=python)
+            return
+        if system_may_supply(name) or self._may_be_global(process, module, name):
+            return
+        is_entry = process.root in self._loading.extensions or process.root.is_program
+        if suspect := self._suspect(process, module, name, is_entry):
+            found = problem._replace(library=suspect.library, near_miss=suspect.near_miss)
+            yield self._with_damage(found)
+        elif is_entry and not process.unknown_libraries:
+            yield problem._replace(kind=Kind.UNDEFINED)
+
+    def _python_library(self, process: Process) -> Module | None:
+        python = process.layout.interpreter
+        if not (python and python.program):
+            return None
+        modules = self._loading.start(python.program).order
+        return next((module for module in modules if "Py_Initialize" in module.exports), None)
+
+    def _may_be_global(self, process: Process, module: Module, name: str) -> bool:
+        """A program, or a library that was loaded with RTLD_GLOBAL, supplies everyone."""
+        loading, loaded = self._loading, {other.file.name for other in process.order}
+        owner, python = loading.owner(process.root), process.layout.interpreter
+        if owner and loading.site(process.root) is None:
+            owner = None  # Nothing says which program loads it.
+        for definer in process.layout.definers.get(name, ()):
+            is_other_copy = definer.file.name in loaded
+            if definer is module or is_other_copy or not loading.is_native(definer):
+                continue
+            if python and (definer is python.program or definer in python.loaded.values()):
+                return True
+            if not owner or loading.owner(definer) in owner.kin:
+                return True
+        return False
+
+    def _suspect(
+        self, process: Process, module: Module, name: str, is_entry: bool
+    ) -> Suspect | None:
+        loading, owner = self._loading, self._loading.owner(module)
+        if owner and owner.package.kind == "deb":
+            return None  # A distribution's plug-ins take all kinds of names from their hosts.
+        direct = [found.module for found in process.needs[module].values() if found.module]
+        python = process.layout.interpreter
+        every = dict.fromkeys((*direct, *process.order, *(python.loaded.values() if python else ())))
+        libraries = [
+            library
+            for library in every
+            if (library is not module and not origin_of(library.file.name).in_every_system)
+        ]
+        foreign = [own for own in libraries if not owner or loading.owner(own) is not owner]
+        if suspect := names.with_near_miss(name, libraries if is_entry else foreign):
+            return suspect
+        unseen = process.unknown_libraries
+        needed = [library for library in foreign if library in process.order]
+        if suspect := names.with_family(name, needed, unseen):
+            return suspect
+        # With nothing out of sight, it can only have been meant for the one package that is left.
+        asked = [library for library in foreign if library in direct]
+        if is_entry and not unseen and len(set(map(loading.owner, asked))) == 1:
+            return Suspect(asked[0])
+        return None
+
+    def _for_another_machine(self) -> Iterator[Problem]:
+        """A package none of whose extensions is for this processor, as after Rosetta on a Mac."""
+        loading, served = self._loading, set(self._loading.extensions.values())
+        for module in loading.layout.modules:
+            owner = loading.owner(module)
+            if not owner or owner in served or loading.is_native(module):
+                continue
+            if module.file.format in self._formats and self._is_only_for_others(owner, module):
+                error = f"{module.file.name} is for {module.file.facts.machine}"
+                process = loading.home[module]
+                yield Problem(Kind.OTHER_MACHINE, process, module, module.file.name, error)
+
+    def _is_only_for_others(self, owner: Owner, module: Module) -> bool:
+        is_portable = all(tag.endswith("-any") for tag in owner.package.tags)
+        return not is_portable and is_extension(module.file)
+
+    @cached_property
+    def _formats(self) -> set[str]:
+        layout = self._loading.layout
+        every = (*layout.modules, *layout.system)
+        return {module.file.format for module in every if self._loading.is_native(module)}
+
+
+def _is_optional(process: Process, module: Module, name: str) -> bool:
+    if not process.ignore_case:
+        return process.is_optional(module, name)
+    imports = [item for item in module.file.imports if item.library == name]
+    return bool(imports) and all(item.delay for item in imports)
