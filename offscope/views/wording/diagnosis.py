@@ -1,0 +1,137 @@
+"""What is wrong between packages, in a sentence that names them, and what to install."""
+
+from offscope.answers.environment.diagnosis import Diagnosis, Party, Pin
+from offscope.answers.environment.problems import Kind
+from offscope.model import SearchFolder
+from offscope.names.text import counted, listed
+
+_SET_BY = {"process": "in this shell", "image": "by the image's configuration"}
+
+
+def party(who: Party | None) -> str:
+    return f"{who.name} {who.version}".strip() if who else "several packages"
+
+
+def message(found: Diagnosis) -> str:
+    return _cause(found) + _consequence(found)
+
+
+def _cause(found: Diagnosis) -> str:
+    user, provider = party(found.user), party(found.provider)
+    needs, does = ("needs", "does") if found.user else ("need", "do")
+    match found.kind:
+        case Kind.MISFIT if found.found_through:
+            folder = found.found_through.path
+            return f"{user} {does} not fit the {found.library} that LD_LIBRARY_PATH finds in {folder}"
+        case Kind.MISFIT if found.user == found.provider:
+            return f"the libraries of {user} do not fit each other"
+        case Kind.MISFIT:
+            return f"{user} {does} not fit {provider}"
+        case Kind.ABSENT_PACKAGE:
+            assert found.pin
+            return f"{found.pin.name} is not installed, but {user} {needs} it"
+        case Kind.MOVED:
+            return f"{provider} has {found.library} where {user} {does} not look for it"
+        case Kind.DROPPED:
+            return f"{provider} has no {found.library}, which {user} {needs}"
+        case Kind.DAMAGED:
+            what = damage(found.provider, found.state, found.overwritten_by, found.library)
+            return f"{what}, and {user} {needs} it"
+        case Kind.OTHER_MACHINE:
+            return f"{user} has a library for another processor"
+        case Kind.EXECUTABLE_STACK:
+            return f"{user} asks for an executable stack, which this glibc refuses"
+        case Kind.NOT_ON_SYSTEM:
+            return f"the system lacks a library that {user} {needs}"
+        case Kind.UNDEFINED:
+            return f"{user} imports a symbol that none of its libraries has"
+
+
+def damage(package: Party | None, state: str, overwritten_by: Party | None, what: str) -> str:
+    if state == "overwritten":
+        return f"{party(overwritten_by)} has overwritten {what} of {party(package)}"
+    return f"{what} of {party(package)} is {state}"
+
+
+def _consequence(found: Diagnosis) -> str:
+    # An overwritten library that has all the imports loads, though nobody tested the two together.
+    if found.loads:
+        return ""
+    if found.imports:
+        first, *others = found.imports
+        if not found.kind.is_certain:
+            return f", so `import {first}` may fail"
+        if others:
+            return f", so `import {first}` and {counted(len(others), 'other import')} fail"
+        return f", so `import {first}` fails"
+    if not found.kind.is_certain:
+        return ", though no import is known to load that module"
+    verb = "does" if len(found.stopped) == 1 else "do"
+    return f", so {listed(found.stopped, 2)} {verb} not load"
+
+
+def _wanted(pin: Pin) -> str:
+    """pip writes the versions right after the name, and conda after a space."""
+    space = " " if pin.specifier[:1].isalnum() or pin.specifier.startswith("@") else ""
+    return f"{pin.name}{space}{pin.specifier}"
+
+
+def _unset(folder: SearchFolder) -> str:
+    source = _SET_BY.get(folder.set_by, f"by {folder.set_by}")
+    return f"Take {folder.path} out of LD_LIBRARY_PATH, which is set {source}."
+
+
+def reinstall(package: Party | None, overwritten_by: Party | None) -> str:
+    assert package
+    if not overwritten_by:
+        return f"Install {party(package)} again (with pip, --force-reinstall)."
+    return (
+        f"Only one of them can be installed. Uninstall {overwritten_by.name} and {package.name}, "
+        "and then install the one that you want."
+    )
+
+
+def fix(found: Diagnosis) -> str:
+    pin = found.pin
+    asks = f"{party(pin.asker)} asks for {_wanted(pin)}." if pin else ""
+    match found.kind:
+        case Kind.MISFIT if found.found_through:
+            return _unset(found.found_through)
+        case Kind.MISFIT | Kind.MOVED | Kind.DROPPED if pin:
+            other = f"the {pin.asker.name} that goes with {party(found.provider)}"
+            return f"{asks} Install that, or {other}."
+        case Kind.MISFIT | Kind.MOVED | Kind.DROPPED:
+            return _without_a_pin(found)
+        case Kind.ABSENT_PACKAGE:
+            return f"{asks} Install that."
+        case Kind.DAMAGED:
+            return reinstall(found.provider, found.overwritten_by)
+        case Kind.OTHER_MACHINE:
+            return "Install it again with this environment's own Python."
+        case Kind.EXECUTABLE_STACK:
+            return "Install a later release, or run `patchelf --clear-execstack` on the library."
+        case Kind.NOT_ON_SYSTEM:
+            return "If you use that part, install the library, or add its folder to LD_LIBRARY_PATH."
+        case Kind.UNDEFINED:
+            return "If you use that part, install another build of the package, or build it again."
+
+
+def _without_a_pin(found: Diagnosis) -> str:
+    user, provider = found.user, found.provider
+    assert provider
+    if user == provider:
+        return reinstall(user, None)
+    name = user.name if user and user.is_package else "module"
+    if found.is_too_old:
+        newer = provider.name if provider.is_package else found.library
+        return f"Install a newer {newer}, or a build of {name} for this older one."
+    return (
+        f"Install the {name} that was built for {party(provider)}, or build it again against that. "
+        "Its declared requirements do not say which version it was built for."
+    )
+
+
+def fix_for_author(found: Diagnosis) -> str:
+    if pin := found.pin:
+        return f"It asks for {_wanted(pin)}, and must be built again to serve {party(found.provider)}."
+    return f"Build it against {party(found.provider)}, or make its requirements rule that version out."

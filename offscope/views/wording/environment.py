@@ -1,0 +1,145 @@
+"""An environment in words: what it is, the machine that it was held against, and its packages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from offscope.diff.environments import InstalledPair, by_package
+from offscope.diff.report import Report
+from offscope.diff.result import SEVERITIES
+from offscope.diff.rule import Ruling
+from offscope.grouping import grouped
+from offscope.model import Depth
+from offscope.names.text import counted, listed
+from offscope.platforms.gpus.launch import Verdict
+from offscope.views.wording import unchecked
+from offscope.views.wording.groups import fitted
+from offscope.views.wording.summary.room import Room
+
+_LEVELS = (*SEVERITIES, "accepted", "")
+
+
+class PackageRow(NamedTuple):
+    pair: InstalledPair | None  # None stands for the files that no package owns
+    findings: list[Ruling]  # with only its changes, the worst first
+
+    @property
+    def level(self) -> str:
+        return min((ruling.level for ruling in self.findings), key=_LEVELS.index, default="")
+
+
+def extent(report: Report) -> str:
+    environment = report.new.environment
+    assert environment
+    said = [f"Python {environment.python}"] if environment.python else []
+    said.append(counted(len(environment.packages), "package"))
+    if not report.old:
+        said.append(counted(sum(file.is_module for file in report.new.files), "native module"))
+    return ", ".join(said)
+
+
+def has_moved(pair: InstalledPair | None, report: Report) -> bool:
+    return bool(report.old and pair and (pair.has_other_version or not (pair.old and pair.new)))
+
+
+def rows(report: Report, rulings: list[Ruling]) -> list[PackageRow]:
+    """Every package with those of the findings that are its own, the worst first."""
+    assert report.environment
+    findings = by_package(rulings)
+    found = [PackageRow(pair, findings.get(pair.name, [])) for pair in report.environment.pairs]
+    if "" in findings:
+        found.append(PackageRow(None, findings[""]))
+
+    def weight(row: PackageRow) -> tuple[int, bool, bool]:
+        has_files = bool(row.pair and row.pair.either.files)
+        return _LEVELS.index(row.level), not has_moved(row.pair, report), not has_files
+
+    return sorted(found, key=weight)
+
+
+def name(row: PackageRow) -> str:
+    return row.pair.name if row.pair else "files of no package"
+
+
+def versions(row: PackageRow, report: Report) -> str:
+    if not row.pair:
+        return ""
+    old, new = (own and own.package.version for own in row.pair)
+    if not row.pair.new:
+        return f"{old}, gone"
+    if report.old and not row.pair.old:
+        return f"{new}, new"
+    return f"{old} -> {new}" if row.pair.has_other_version else new or ""
+
+
+def tally(row: PackageRow) -> str:
+    counts = grouped(row.findings, lambda ruling: ruling.level)
+    return ", ".join(
+        counted(len(own), level) if level == "warning" else f"{len(own)} {level}"
+        for level, own in counts.items()
+    )
+
+
+def machine(report: Report, room: Room) -> Iterator[str]:
+    host = report.new.environment and report.new.environment.host
+    if not host:
+        return
+    said = [host.system, *(gpu.name for gpu in host.gpus)]
+    said += dict.fromkeys(f"driver {gpu.driver}" for gpu in host.gpus if gpu.driver)
+    yield from room.packed([", ".join(said), *filter(None, [host.why_no_gpu])])
+
+
+def gpus_here(report: Report, room: Room) -> Iterator[str]:
+    answers = [own for own in report.installations[0].new.packages_here if own.package]
+    for gpu, own in grouped(answers, lambda answer: answer.best.name).items():
+        names = {
+            verdict: [answer.package.name for answer in alike if answer.package]
+            for verdict, alike in grouped(own, lambda answer: answer.verdict).items()
+        }
+        served = len(own) - len(names.get(Verdict.FAILS, ())) - len(names.get(Verdict.UNKNOWN, ()))
+        total = f"{counted(len(own), 'package')} with GPU code"
+        said = [f"{served} of {total} {'has' if served == 1 else 'have'} code for the {gpu}"]
+        if served == len(own) > 1:
+            said = [f"all {total} have code for the {gpu}"]
+        if Verdict.JIT in names:
+            said.append(f"the driver must first compile that of {listed(names[Verdict.JIT], 2)}")
+        if Verdict.UNKNOWN in names:
+            said.append(f"cannot tell for {listed(names[Verdict.UNKNOWN], 2)}")
+        yield from room.packed(said)
+
+
+def loading(report: Report, room: Room) -> list[str]:
+    changes = report.installations[0].loading
+    failing = {failure.module for failure in changes.failures}
+    lasting = {failure.module for failure in changes.lasting if failure.is_certain}
+    newly, said = "newly " if report.old else "", []
+    if failing:
+        lack = "lacks" if len(failing) == 1 else "lack"
+        said.append(f"{counted(len(failing), 'module')} {newly}{lack} a library or a symbol")
+    elif not report.gaps:
+        said.append(f"no module {newly}lacks a library or a symbol")
+    if lasting:
+        said.append(f"{counted(len(lasting), 'module')} failed before too; `check` says why")
+    unseen = [item.names for item in report.unchecked if item.part == "libraries"]
+    return room.packed([*said, *(unchecked.libraries(names, room.width) for names in unseen)])
+
+
+def packages(report: Report, room: Room) -> Iterator[str]:
+    if not (report.environment and report.environment.is_compared):
+        return
+    pairs = report.environment.pairs
+    counts = {
+        "changed version": sum(pair.has_other_version for pair in pairs),
+        "came": sum(not pair.old for pair in pairs),
+        "went": sum(not pair.new for pair in pairs),
+    }
+    said = [f"{count:,} {what}" for what, count in counts.items() if count]
+    yield fitted(said, room.width) if said else "none came, went or changed version"
+
+
+def limits(report: Report) -> list[str]:
+    lines = ["Not checked: Python code, the libraries that are opened while it runs, and types."]
+    if report.old and report.new.depth < Depth.KERNELS:
+        lines.append("A snapshot of an environment has no kernels and no plain files to compare.")
+    return lines
