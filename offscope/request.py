@@ -15,6 +15,7 @@ class Source(NamedTuple):
     path: str
     log: str | None = None  # attached in place of any that a snapshot kept
     member: str | None = None  # narrows a directory or package to one of its files
+    others: tuple[str, ...] = ()  # further paths, taken with `path` as if one folder held them all
 
 
 class Options(NamedTuple):
@@ -26,6 +27,10 @@ class Options(NamedTuple):
     link_inputs: tuple[str, ...] = ()
     only: tuple[str, ...] = ()  # globs on the file names of the packages that are to be read
     index_url: str | None = None  # for `pypi:`
+    beside: tuple[str, ...] = ()  # packages that are installed along with the new build
+    here: bool = False  # hold an environment against this machine
+    # Read an environment only as far as its link tables and headers, whatever `depth` says.
+    surveys: bool = False
     jobs: int | None = 1  # processes; None for one on each core
     # How far to read a build that is checked alone; None for all that reports and sheets can show.
     # A comparison, or a policy that requires GPUs or targets, reads everything whatever this says.

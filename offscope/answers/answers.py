@@ -106,11 +106,16 @@ class Answers:
     @cached_property
     def broken_icds(self) -> list[BrokenIcd]:
         """The .icd files through which OpenCL gets no driver."""
-        if not (self.health or any(f.facts.icd_library is not None for f in self.build.files)):
+        host = self.build.environment and self.build.environment.host
+        files = (*self.build.files, *(host.files if host else ()))
+        return self.broken_among([file for file in files if file.facts.icd_library is not None])
+
+    def broken_among(self, icds: list[File]) -> list[BrokenIcd]:
+        if not icds:
             return []
         from offscope.answers.opencl import broken_icds
 
-        return list(broken_icds(self.loading, self.failures))
+        return list(broken_icds(icds, self.loading, self.failures))
 
     @cached_property
     def packages_here(self) -> list[PackageOnGpu]:

@@ -30,12 +30,12 @@ class BrokenIcd(NamedTuple):
     evidence: str = ""  # where a library of that name is, or the loader's error
 
 
-def broken_icds(loading: Loading, failures: Sequence[Failure]) -> Iterator[BrokenIcd]:
-    layout, environment = loading.layout, loading.layout.build.environment
-    host_files = environment.host.files if environment and environment.host else ()
-    for file in (*layout.build.files, *host_files):
-        if (name := file.facts.icd_library) is None:
-            continue
+def broken_icds(
+    icds: Sequence[File], loading: Loading, failures: Sequence[Failure]
+) -> Iterator[BrokenIcd]:
+    layout = loading.layout
+    for file in icds:
+        name = file.facts.icd_library or ""
         held = layout.named(ntpath.basename(name))
         library = _named_library(layout, name, held)
         if library:

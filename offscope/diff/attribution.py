@@ -27,6 +27,9 @@ class Attribution:
 
     def hits(self, rule: Rule) -> Iterator[Hit | Note]:
         """A package or a consumer that is in several installations may have the same change in each."""
+        if self._report.environment:
+            yield from self._report.environment.hits(rule)
+            return
         installations = self._report.installations
         homes: dict[object, Changes] = {}
         for changes in installations:

@@ -76,6 +76,11 @@ def analyse(
         _judge_the_set(judge, report)
     for rule in rules_for(installations):
         judge.take(rule, attribution.hits(rule))
+    if report.environment and report.environment.is_compared:
+        from offscope.diff.rules.environment import moved_packages
+
+        for rule, hits in moved_packages(report.environment):
+            judge.take(rule, hits)
     if policy.require or policy.accept:
         _hold_to_the_policy(judge, report, consumers, attribution)
     order = {
@@ -179,7 +184,7 @@ def _closing_notes(report: Report, rulings: list[Ruling]) -> Iterator[Note]:
     hits = [hit for ruling in rulings for hit in ruling.hits]
     explained = {hit.file for hit in hits}
     silent = (p.path for p in report.pairs if p.path not in explained and p.old.differs_from(p.new))
-    if paths := tuple(silent):
+    if not report.environment and (paths := tuple(silent)):
         yield Remark(Topic.BYTES_DIFFER, names=paths)
     if count := sum(map(too_complex, {hit.subject for hit in hits if not hit.display})):
         yield Remark(Topic.STAYED_MANGLED, count=count)

@@ -23,6 +23,7 @@ from offscope.diff.unchecked import Unchecked, unchecked
 from offscope.model import Build, Recorded
 
 if TYPE_CHECKING:
+    from offscope.diff.environments import EnvironmentChanges
     from offscope.diff.packages import PackagePair
     from offscope.diff.release import PackageOutcome
     from offscope.diff.tables.options import LinkTable
@@ -59,6 +60,15 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @cached_property
     def unchecked(self) -> list[Unchecked]:
         return list(unchecked(self))
+
+    @cached_property
+    def environment(self) -> EnvironmentChanges | None:
+        """Its packages, if the new build is an environment. That is one installation."""
+        if not self.new.environment:
+            return None
+        from offscope.diff.environments import EnvironmentChanges
+
+        return EnvironmentChanges(self.installations[0])
 
     @property
     def builds(self) -> list[Build]:

@@ -130,6 +130,7 @@ class Rule(NamedTuple):
     alone: bool = False  # it needs no old build, so `offscope check` runs it
     per_scope: bool = False  # one subject in two scopes is two things, as an option in two links
     about_policy: bool = False  # mend the policy instead of accepting it
+    about_environment: bool = False  # an environment's user can act on it, not only an author
     about_loading: bool = False  # it names something that may keep a module from loading
 
 

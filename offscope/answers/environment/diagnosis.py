@@ -42,6 +42,7 @@ class Diagnosis(NamedTuple):
     state: str = ""  # of a damaged library
     overwritten_by: Party | None = None
     found_through: SearchFolder | None = None
+    loads: bool = False  # all the same: the library that overwrote another has every import
     is_too_old: bool = False  # the provider lacks a symbol version, and those only ever grow
 
 
@@ -83,7 +84,7 @@ class Diagnostician:
     def _diagnosis(self, problems: list[Problem]) -> Diagnosis:
         loading, first = self._loading, problems[0]
         users = {self.party(problem.module) for problem in problems}
-        imports = self._imports(problems)
+        imports = self._imports([problem for problem in problems if problem.error] or problems)
         roots = (problem.process.root.file.name for problem in problems)
         found = Diagnosis(
             kind=first.kind,
@@ -96,6 +97,7 @@ class Diagnostician:
                 provider=party_of(loading.owners.all[first.damage.package]),
                 library=posixpath.basename(first.damage.path),
                 state=first.damage.state,
+                loads=not any(problem.error for problem in problems),
                 overwritten_by=self.party(first.library) if first.library else None,
             )
         if first.demand:

@@ -20,6 +20,7 @@ _BEST_FIRST = (Verdict.NATIVE, Verdict.PARTLY, Verdict.JIT, Verdict.UNKNOWN, Ver
 class PackageOnGpu(NamedTuple):
     package: Package | None  # None for the files that no package owns
     best: GpuAnswer  # of its libraries
+    is_meant: bool  # it has code for some GPU of that vendor
 
     @property
     def verdict(self) -> Verdict:
@@ -58,5 +59,5 @@ def on_these_gpus(
             # The largest library speaks for the package, among those that fare equally.
             answers.sort(key=lambda answer: -(answer.file.size or 0))
             best = min(answers, key=lambda answer: _BEST_FIRST.index(answer.verdict))
-            found.append(PackageOnGpu(package, best))
+            found.append(PackageOnGpu(package, best, bool(meant)))
     return found

@@ -38,6 +38,7 @@ def options_of(arguments: Namespace) -> Options:
         only=tuple(arguments.only or ()),
         index_url=arguments.index_url,
         jobs=arguments.jobs,
+        beside=tuple(arguments.beside or ()),
         debug=tuple(arguments.debug or ()),
     )
 
@@ -75,7 +76,8 @@ def _holds(path: str, output: str) -> bool:
 
 def sources_of(arguments: Namespace) -> tuple[Source, ...]:
     sides = (arguments.old, arguments.old_log), (arguments.new, arguments.new_log)
-    return tuple(Source(path, log) for path, log in sides if path)
+    others = tuple(arguments.others or ())
+    return tuple(Source(path, log, others=others) for path, log in sides if path)
 
 
 def evaluate(arguments: Namespace, options: Options) -> "Report":
@@ -91,10 +93,13 @@ def evaluate(arguments: Namespace, options: Options) -> "Report":
 
 
 @contextmanager
-def reading(arguments: Namespace, store: "Store | None" = None) -> Iterator["Reader"]:
+def reading(
+    arguments: Namespace, store: "Store | None" = None, surveys: bool = False
+) -> Iterator["Reader"]:
     from offscope.pipeline import Reader
 
-    with progress_bar() as progress, Reader(options_of(arguments), progress, store=store) as reader:
+    options = options_of(arguments)._replace(surveys=surveys)
+    with progress_bar() as progress, Reader(options, progress, store=store) as reader:
         reader.expect(
             (arguments.old, arguments.new, *(arguments.paths or ()), *(arguments.link_input or ()))
         )

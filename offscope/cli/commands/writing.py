@@ -36,7 +36,7 @@ def snapshot(arguments: Namespace) -> int:
     from offscope.pipeline import with_bodies
     from offscope.snapshot import dump
 
-    with reading(arguments, store := Store()) as reader:
+    with reading(arguments, store := Store(), surveys=True) as reader:
         reader.read_types([arguments.new])
         build = with_bodies(reader.side(sources_of(arguments)[-1]), store)
     status = report_gaps(gaps_of(build))

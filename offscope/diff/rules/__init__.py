@@ -34,6 +34,7 @@ _with_links = _where_a_file(lambda file: file.option_sets)
 _SUBJECTS: dict[str, Callable[[Changes], bool]] = {
     "sets": lambda changes: False,  # The engine calls these itself.
     "loading": _always,
+    "environment": lambda changes: bool(changes.new.build.environment),
     "target_removals": _with_device_code,
     # The host's linker leaves SYCL's symbols behind when it drops the images.
     "targets": _where_a_file(

@@ -13,7 +13,8 @@ from offscope.answers.environment.problems import Kind, Problem
 from offscope.diff.changes import Changes
 from offscope.diff.environments import EnvironmentChanges
 from offscope.diff.result import Severity
-from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
+from offscope.diff.rule import Cause, Detail, Hit, Rank, Rule, rule
+from offscope.diff.rules import package, sets
 from offscope.model import Damage, Environment
 from offscope.names.display import display
 from offscope.names.paths import library_stem, without_version
@@ -100,7 +101,8 @@ def _problem_hits(
 ) -> Iterator[Hit]:
     for diagnosis, problems in causes:
         cause = DoesNotLoad(diagnosis, is_beside=own_paths is not None)
-        for problem in problems:
+        # That a library was overwritten is the finding itself. What it lacks says more.
+        for problem in [own for own in problems if own.error] or problems:
             file, item = problem.module.file, problem.item
             path = own_paths[file.path] if own_paths else file.path
             detail = Stopped(
@@ -139,8 +141,8 @@ def misfits(changes: Changes) -> Iterator[Hit]:
 
 
 def _party(environment: Environment, number: int) -> Party:
-    package = environment.packages[number].package
-    return Party(package.name, package.version)
+    installed = environment.packages[number]
+    return Party(installed.package.name, installed.package.version)
 
 
 @rule(
@@ -167,9 +169,9 @@ def damaged(changes: Changes) -> Iterator[Hit]:
     for damage in health.harmless_damage:
         if key(health.environment, damage) not in known:
             module = health.loading.by_path.get(damage.path)
-            package = _party(health.environment, damage.package)
-            cause = UnneededDamage(package, damage.state, module and health.party(module))
-            yield Hit(cause, damage.path, damage.path, "recorded", package=package.name)
+            recorder = _party(health.environment, damage.package)
+            cause = UnneededDamage(recorder, damage.state, module and health.party(module))
+            yield Hit(cause, damage.path, damage.path, "recorded", package=recorder.name)
 
 
 @rule(
@@ -230,21 +232,29 @@ def gpu(changes: Changes) -> Iterator[Hit]:
         return
     imported = {owner.package.name for owner in health.loading.extensions.values() if owner}
     for found in changes.new.packages_here:
-        answer, package = found.best, found.package
-        if package and found.verdict is Verdict.FAILS and answer.refusal:
-            is_imported = package.name in imported and bool(answer.refusal.error)
+        answer, own = found.best, found.package
+        if own and found.verdict is Verdict.FAILS and answer.refusal:
+            is_imported = own.name in imported and found.is_meant
             cause = NoCodeForGpu(answer.name, answer.refusal, is_imported)
-            subject = f"{package.name} {package.version}"
-            yield Hit(cause, answer.file.path, subject, old="needed", package=package.name)
+            subject = f"{own.name} {own.version}"
+            yield Hit(cause, answer.file.path, subject, old="needed", package=own.name)
 
 
-def moved_packages(environment: EnvironmentChanges, move: Move) -> Iterator[Hit]:
+def moved_packages(environment: EnvironmentChanges) -> Iterator[tuple[Rule, list[Hit]]]:
     """For the rules about packages, which in an environment only inform."""
-    if not environment.is_compared:
-        return
+    found: dict[Move, list[Hit]] = {move: [] for move in Move}
     for pair in environment.pairs:
+        if not pair.old:
+            move = Move.CAME
+        elif not pair.new:
+            move = Move.WENT
+        elif pair.has_other_version:
+            move = Move.OTHER_VERSION
+        else:
+            continue
         old, new = (own and (own.package.version or "installed") for own in pair)
-        moves = {Move.CAME: not old, Move.WENT: not new, Move.OTHER_VERSION: pair.has_other_version}
-        if moves[move]:
-            place = posixpath.normpath(pair.either.site or ".")
-            yield Hit(PackageMoved(move), place, pair.name, old, new, package=pair.name)
+        place = posixpath.normpath(pair.either.site or ".")
+        found[move].append(Hit(PackageMoved(move), place, pair.name, old, new, package=pair.name))
+    yield package.metadata, found[Move.OTHER_VERSION]
+    yield sets.REMOVED, found[Move.WENT]
+    yield sets.ADDED, found[Move.CAME]

@@ -156,11 +156,23 @@ def _hits(
     "A program or driver needs a library that the loader does not find, or imports something that "
     "the build does not supply. On Windows it fails to load; on Linux it fails to load or at the "
     "first call. A plug-in loader may only warn, and go on with no devices. It is a warning where "
-    "something that the inputs do not show may still supply it.",
+    "something that the inputs do not show may still supply it. In an environment, it names the "
+    "packages that do not fit. It is also an OpenCL `.icd` file that leads to no driver.",
     "Export the missing symbols, or build the driver in. Else rebuild the consumer and ship both.",
     alone=True,
+    about_environment=True,
 )
 def broken(changes: Changes) -> Iterator[Hit | Note]:
+    if changes.new.broken_icds:
+        from offscope.diff.rules.opencl import broken_icds
+
+        yield from broken_icds(changes)
+    if changes.new.health or changes.new.companions:
+        from offscope.diff.rules.environment import misfits
+
+        yield from misfits(changes)
+    if changes.new.health:
+        return
     yield from _hits(changes, changes.loading.failures, lambda found: _cause_of(found, changes))
     loading = changes.new.loading
     assumed = {

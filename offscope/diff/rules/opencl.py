@@ -33,5 +33,5 @@ def _was_broken(icd: BrokenIcd, changes: Changes) -> bool:
         return False
     if pair.old.facts.icd_library is None and pair.old.sha256 == pair.new.sha256:
         # An older snapshot has only the file's hash, which shows that it named the same library.
-        return changes.old.has_broken_icd(pair.new)
+        return bool(changes.old.broken_among([pair.new]))
     return any(old.file is pair.old for old in changes.old.broken_icds)

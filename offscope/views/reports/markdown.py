@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
-from offscope.names.text import counted, printable
+from offscope.names.text import counted, listed, printable
 from offscope.views.wording import findings, verdict
 from offscope.views.wording.files import short_names
 from offscope.views.wording.notes import notes
@@ -84,8 +84,27 @@ def _first_screen(report: Report) -> list[str]:
     return lines if not lines[-1] else [*lines, ""]
 
 
+def _installed(report: Report) -> list[str]:
+    """Whoever reads a bug report wants the versions: those that changed, or those with native code."""
+    from offscope.views.wording import environment
+
+    rows = environment.rows(report, [])
+    if report.old:
+        rows = [row for row in rows if environment.has_moved(row.pair, report)]
+    else:
+        rows = [row for row in rows if row.pair and row.pair.either.files]
+        rows.sort(key=lambda row: bool(row.pair and row.pair.either.package.kind == "deb"))
+    said = [code(f"{environment.name(row)} {environment.versions(row, report)}") for row in rows]
+    title = "Packages that changed" if report.old else "Packages with native code"
+    if not said:
+        return []
+    return [f"<details><summary>{title}</summary>", "", listed(said, 80), "", "</details>", ""]
+
+
 def _packages(report: Report) -> list[str]:
     """Packages that agree share a row. Where all do, the first screen has said so."""
+    if report.environment:
+        return _installed(report)
     if not report.packages:
         return []
     from offscope.views.wording import release

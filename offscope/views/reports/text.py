@@ -1,6 +1,6 @@
 """The report for a terminal: the verdict, then the causes, worst first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Rank, Ruling
@@ -27,7 +27,7 @@ def render(report: Report, style: Style) -> str:
         top.append(style.paint(label, "bold") + " " * (LABEL - len(label)) + style.cut(text, LABEL))
     gaps, bottom = list(_gaps(report, style)), list(_bottom(report, style))
     room = SCREEN - len(top) - len(gaps) - len(bottom) - 2
-    body = _all(report, style) if style.everything else _first_screen(report, style, room)
+    body = _body(report, style, room)
     blocks = (
         top,
         _each_package(report, style),
@@ -35,6 +35,16 @@ def render(report: Report, style: Style) -> str:
         [style.paint(line, "dim") for line in bottom],
     )
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _body(report: Report, style: Style, room: int) -> list[str]:
+    if report.environment:
+        from offscope.views.reports import environment
+
+        return environment.body(report, style, room)
+    if style.everything:
+        return in_full(report.rulings, report, style)
+    return _first_screen(report, style, room)
 
 
 def _each_package(report: Report, style: Style) -> list[str]:
@@ -75,7 +85,7 @@ def _pairings(report: Report) -> Iterator[str]:
             yield f"Paired {old} with {new}: {pair.by.value}."
 
 
-def _heading(ruling: Ruling, report: Report, style: Style) -> list[str]:
+def heading(ruling: Ruling, report: Report, style: Style) -> list[str]:
     lead = style.paint(ruling.level, ruling.level) + _INDENT[len(ruling.level) :]
     message, rule_id = printable(findings.heading(ruling, report)), ruling.rule.id
     if (space := style.width - len(_INDENT) - len(message) - len(rule_id)) >= 2:
@@ -84,10 +94,10 @@ def _heading(ruling: Ruling, report: Report, style: Style) -> list[str]:
     return [lead + first.lstrip(), *(rest if style.everything else rest[:1])]
 
 
-def _all(report: Report, style: Style) -> list[str]:
+def in_full(rulings: Iterable[Ruling], report: Report, style: Style) -> list[str]:
     lines = []
-    for ruling in report.rulings:
-        lines += _heading(ruling, report, style)
+    for ruling in rulings:
+        lines += heading(ruling, report, style)
         file, packages = None, ""
         for hit, where in findings.changes_in_full(ruling, report):
             indent = _DETAIL_INDENT
@@ -111,7 +121,7 @@ class _Block:
     """A finding on the first screen, and how many of its folded lines there is room for."""
 
     def __init__(self, ruling: Ruling, report: Report, style: Style) -> None:
-        self.ruling, self.heading = ruling, _heading(ruling, report, style)
+        self.ruling, self.heading = ruling, heading(ruling, report, style)
         if ruling.accepted is None:
             width = style.width - len(_DETAIL_INDENT)
             self.details = findings.folded(ruling, ruling.hits, width, report)

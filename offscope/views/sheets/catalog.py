@@ -7,6 +7,7 @@ from offscope.diff.report import Report
 from offscope.diff.tables.row import TableName
 from offscope.views.sheets import (
     device,
+    environment,
     exports,
     files,
     findings,
@@ -22,6 +23,7 @@ from offscope.views.sheets.sheet import Jump, Scope, Sheet, SheetRow, SheetType
 
 # Those of one tab are in the order in which its key goes through them.
 SHEETS: tuple[SheetType, ...] = (
+    environment.InstalledPackages,
     findings.Findings,
     exports.Exports,
     imports.Imports,
@@ -69,7 +71,9 @@ class Sheets:
 
     def first(self) -> SheetType:
         """The sheet to open on: the summary, or what a lone build has most to show of."""
-        if self.report.old or self.report.gaps:
+        if environment.InstalledPackages in self.present and not self.report.gaps:
+            return environment.InstalledPackages
+        if self.report.old or self.report.gaps or self.report.environment:
             return findings.Findings
         preferred = (exports.Exports, kernels.Kernels, options.OptionSheet, files.FactSheet)
         return next(kind for kind in preferred if kind in self.present)

@@ -11,7 +11,8 @@ from offscope.views.wording.files import where
 
 
 def title(report: Report, arrow: str = "->") -> str:
-    return ", ".join(filter(None, (f" {arrow} ".join(side_names(report)), extent(report))))
+    separator = ": " if report.environment else ", "
+    return separator.join(filter(None, (f" {arrow} ".join(side_names(report)), extent(report))))
 
 
 def _has_packages(report: Report) -> bool:
@@ -20,6 +21,10 @@ def _has_packages(report: Report) -> bool:
 
 def extent(report: Report) -> str:
     """How many packages it is about, or which one."""
+    if report.environment:
+        from offscope.views.wording import environment
+
+        return environment.extent(report) if report.new.readable else ""
     if not _has_packages(report):
         return ""
     from offscope.views.wording import release
@@ -79,6 +84,10 @@ def limits(report: Report) -> list[str]:
     lines = []
     if report.policy.path:
         lines.append(f"Policy: {report.policy.label}, failing on {report.policy.fail_on}.")
+    if report.environment:
+        from offscope.views.wording import environment
+
+        return lines + environment.limits(report)
     return lines + unchecked.closing_lines(report)
 
 

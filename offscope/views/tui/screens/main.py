@@ -39,7 +39,7 @@ class MainScreen(Screen[None]):
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(shortcut.keys, shortcut.action) for shortcut in keys.ALL),
-        *(Binding(str(number), f"tab({number})") for number in range(1, 10)),
+        *(Binding(str(number), f"tab({number})") for number in range(10)),
         # These move through the rows while the filter has the focus.
         Binding("down", "move(1)"),
         Binding("up", "move(-1)"),

@@ -14,6 +14,7 @@ LABEL = 10  # columns
 class Question(StrEnum):
     """The value is its label."""
 
+    MACHINE = "Machine"
     WHEELS = "Wheels"
     PACKAGES = "Packages"
     GPUS = "GPUs"
@@ -38,11 +39,23 @@ _ANSWERS: dict[Question, Callable[[Report, Room], Iterable[str]]] = {
 }
 
 
+def _of_an_environment(report: Report) -> dict[Question, Callable[[Report, Room], Iterable[str]]]:
+    from offscope.views.wording import environment
+
+    asked = {
+        Question.MACHINE: environment.machine,
+        Question.LOADING: environment.loading,
+        Question.PACKAGES: environment.packages,
+    }
+    return {**asked, Question.GPUS: device.gpus if report.old else environment.gpus_here}
+
+
 def summary(report: Report, room: Room) -> dict[Question, list[str]]:
     """The lines that answer each question. One with nothing to say is left out."""
     if not all(build.readable for build in report.builds):
         return {}
-    answers = {question: list(answer(report, room)) for question, answer in _ANSWERS.items()}
+    asked = _of_an_environment(report) if report.environment else _ANSWERS
+    answers = {question: list(answer(report, room)) for question, answer in asked.items()}
     return {question: lines for question, lines in answers.items() if lines}
 
 
