@@ -71,6 +71,12 @@ GATE = (
         action="append",
         help="modules that must still load, or objects that must link; repeatable",
     ),
+    InputFlag(
+        "--with",
+        dest="beside",
+        action="append",
+        help="packages that are installed beside it, such as pypi:torch==2.8.0; repeatable",
+    ),
     LINK_INPUT,
     DEBUG,
 )

@@ -10,8 +10,9 @@ from offscope.answers.running.survey import GpuAnswer
 from offscope.grouping import grouped
 from offscope.model import Environment, Host, Package
 from offscope.names.versions import Version
-from offscope.platforms.gpus.gpu_names import find_gpu
+from offscope.platforms.gpus.gpu_names import Driver, find_gpu
 from offscope.platforms.gpus.launch import Machine, Verdict
+from offscope.platforms.knowledge.gpus import all_gpus
 
 # A large library keeps the kernels for each GPU apart, so any code for a GPU serves that GPU.
 _BEST_FIRST = (Verdict.NATIVE, Verdict.PARTLY, Verdict.JIT, Verdict.UNKNOWN, Verdict.FAILS)
@@ -36,6 +37,13 @@ def machines_of(host: Host) -> dict[str, Machine]:
         gpu.name: Machine(find_gpu(gpu.target), Version(gpu.driver) if gpu.driver else None, gpu.jit)
         for gpu in host.gpus
     }
+
+
+def every_gpu(libraries: Iterable[Library], driver: Driver | None) -> dict[str, Machine]:
+    """The products that any of these libraries could be meant for."""
+    meant = {gpu for library in libraries for gpu in library.gpus() if gpu.products}
+    gpus = (gpu for gpu in all_gpus() if gpu in meant)
+    return {gpu.examples[0]: Machine(gpu, driver.on(gpu) if driver else None) for gpu in gpus}
 
 
 def by_package(

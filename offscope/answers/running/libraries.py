@@ -167,7 +167,8 @@ def _by_file(build: Build) -> list[Library]:
 
 def _may_have_kernels(file: File, depth: Depth) -> bool:
     """nvcc gives every unit a fatbin. One that is known to hold no kernel fails on no GPU."""
-    is_bare = all(i.format in ("cubin", "ptx") and not i.kernels for i in file.images)
+    # In two environments, a file that is equal in both is read no further than its images' headers.
+    is_bare = all(i.format in ("cubin", "ptx") and i.sha256 and not i.kernels for i in file.images)
     return bool(file.images) and not (is_bare and file.whole("kernels") and depth >= Depth.KERNELS)
 
 

@@ -60,15 +60,30 @@ def runs(arguments: Namespace) -> int:
             machines |= gpu_names.machines_for(arguments.gpu, arguments.driver)
     except gpu_names.UnknownNameError as error:
         raise UsageError(str(error)) from None
-    with reading(arguments) as reader:
+    # An environment gets a line for each package, and for that the headers are enough.
+    is_folded = not (arguments.format or arguments.all)
+    with reading(arguments, surveys=is_folded) as reader:
         build = reader.read(arguments.new)
     libraries = gpu_libraries(answers_of(build))
-    if machines:
+    packages = []
+    if build.environment:
+        from offscope.answers.environment import gpus
+
+        asked = machines or gpus.every_gpu(libraries, driver)
+        packages = gpus.on_these_gpus(build.environment, libraries, asked)
+    if packages and is_folded:
+        answers = []
+    elif machines:
         answers = list(survey.for_these_gpus(libraries, machines))
     else:
         answers = [a for library in libraries for a in survey.for_every_gpu(library, driver)]
     if arguments.format:
         console.emit(report.as_json(build, answers))
+    elif packages and is_folded:
+        from offscope.views.reports import runs_by_package
+
+        fold = runs_by_package.plain_answers if machines else runs_by_package.table
+        console.emit(fold(packages, console.style_for()))
     else:
         render = report.plain_answers if machines else report.table
         console.emit(render(build, answers, console.style_for(bool(arguments.all))))
@@ -76,7 +91,7 @@ def runs(arguments: Namespace) -> int:
         return 2
     if not machines:
         return 0
-    verdicts = {answer.verdict for answer in answers}
+    verdicts = {own.verdict for own in packages} or {answer.verdict for answer in answers}
     if not verdicts or Verdict.UNKNOWN in verdicts:
         return 2
     return 1 if Verdict.FAILS in verdicts else 0

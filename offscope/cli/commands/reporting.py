@@ -1,4 +1,4 @@
-"""The commands that report on builds: `inspect`, and the gates `diff` and `check`."""
+"""The commands that report on builds: `inspect`, and the gates `diff`, `check` and `doctor`."""
 
 from argparse import Namespace
 
@@ -14,7 +14,8 @@ from offscope.cli.commands.common import (
     reports_of,
     sources_of,
 )
-from offscope.cli.declaration import InputFlag, command
+from offscope.cli.console import UsageError
+from offscope.cli.declaration import Flag, InputFlag, command
 from offscope.request import Options
 from offscope.views.reports.formats import FORMATS, render
 
@@ -69,15 +70,47 @@ def diff(arguments: Namespace) -> int:
 @command(
     "check",
     "run the rules that need only one build",
-    flags=(flags.ONE_BUILD, *flags.REPORTS, *flags.GATE, *flags.READING),
+    flags=(
+        InputFlag("paths", nargs="+", help="several are taken as one release, such as dist/*.whl"),
+        Flag("--here", action="store_true", help="hold an environment against this machine"),
+        *flags.REPORTS,
+        *flags.GATE,
+        *flags.READING,
+    ),
 )
 def check(arguments: Namespace) -> int:
+    arguments.new, *others = dict.fromkeys(arguments.paths)
+    if arguments.here and others:
+        raise UsageError("--here takes one environment")
+    return _check(arguments)
+
+
+@command(
+    "doctor",
+    "say why an installed environment's packages do not import on this machine",
+    flags=(
+        InputFlag("new", nargs="?", help="an environment or its python; default: the active one"),
+        *flags.REPORTS,
+        *flags.GATE,
+        *flags.READING,
+    ),
+)
+def doctor(arguments: Namespace) -> int:
+    from offscope.platforms.active_environment import active_environment
+
+    arguments.here, arguments.new = True, arguments.new or active_environment()
+    if not arguments.new:
+        raise UsageError("no environment is active, and no python is on PATH. Name one.")
+    return _check(arguments)
+
+
+def _check(arguments: Namespace) -> int:
     from offscope.model import Depth
 
     # No rule for one build looks inside an image, but a report that shows the sheets does.
     shows_sheets = any(FORMATS[name].shows_sheets for name, _ in reports_of(arguments))
     depth = None if shows_sheets else Depth.DEVICE_HEADERS
-    return _gate(arguments, options_of(arguments)._replace(depth=depth))
+    return _gate(arguments, options_of(arguments)._replace(depth=depth, here=bool(arguments.here)))
 
 
 def _gate(arguments: Namespace, options: Options) -> int:
@@ -86,7 +119,12 @@ def _gate(arguments: Namespace, options: Options) -> int:
     report = evaluate(arguments, options)
     for name, path in reports_of(arguments):
         style = console.style_for(bool(arguments.all), to_file=path != "-")
-        deliver(render(name, report, style), path)
+        result = render(name, report, style)
+        if arguments.here and name == "markdown" and isinstance(result, bytes):
+            from offscope.views.reports.anonymous import without_the_user
+
+            result = without_the_user(result.decode()).encode()
+        deliver(result, path)
     if report.gaps and not both_on_screen(arguments):
         report_gaps(gap_texts(report))
     return _STATUS[report.outcome]

@@ -16,12 +16,13 @@ from offscope.parsers.base import Known
 from offscope.parsers.disk import digest_of, is_stamp, opened
 from offscope.parsers.environment import interpreter, system
 from offscope.parsers.environment.recognition import may_be_image
-from offscope.parsers.environment.survey import Survey
-from offscope.parsers.environment.tree import Tree
+from offscope.parsers.environment.survey import Survey, is_surveyed
+from offscope.parsers.environment.tree import Tree, is_interpreter
 from offscope.parsers.inputs import read_blob
 from offscope.parsers.large import large_file
 from offscope.parsers.limits import Budget
 from offscope.parsers.walk import FAULTS, Blob, unread
+from offscope.parsers.window import Unsupported
 from offscope.parsers.workers import Workers
 
 _PYTHON_FOLDER = re.compile(r"python3\.\d+t?/")
@@ -44,9 +45,10 @@ class EnvironmentReader:
         self._scratch.close()
 
     def read(self, path: str, in_full: bool, here: bool = False) -> Build | None:
-        """None if the path turns out to be no environment."""
-        if not (tree := self._tree(path, here)):
-            return None
+        """None if the path turns out to be no environment. With `here`, that is a gap."""
+        tree = self._tree(path, here)
+        if not tree:
+            return _no_environment(path) if here else None
         # An image or a root file system brings its own libraries, and takes only the GPU from here.
         uses_system = here and tree.location != "/"
         inherited = os.environ.get("LD_LIBRARY_PATH", "") if uses_system else ""
@@ -69,7 +71,8 @@ class EnvironmentReader:
             return image_tree(path, scratch, Budget(self._max_size), self._tell)
         if os.path.isdir(path):
             return interpreter.environment_tree(path, here)
-        return interpreter.interpreter_tree(path)
+        is_python = os.path.isfile(path) and is_interpreter(os.path.basename(path))
+        return interpreter.interpreter_tree(path) if is_python else None
 
     def _read(self, known: Known, places: dict[str, str]) -> dict[str, File]:
         found, budget = {}, Budget(self._max_size)
@@ -119,14 +122,24 @@ class EnvironmentReader:
             files = finder.for_modules(build.files, tree)
         return replace(build, environment=replace(environment, host=_this_machine(files)))
 
-    def has_read(self, build: Build) -> bool:
-        return build.path in self._surveys
+    def levelled(self, old: Build, new: Build) -> tuple[Build, Build]:
+        """Two environments, read so that what is not known of one does not look like a change."""
+        surveyed = [b.path in self._surveys and b.depth < Depth.KERNELS for b in (old, new)]
+        if all(surveyed):
+            return self._where_they_differ(old, new)
+        if (old.depth < Depth.KERNELS) == (new.depth < Depth.KERNELS):
+            return old, new
+        if any(surveyed):
+            return self._in_full(old), self._in_full(new)
+        return _link_tables_of(old), _link_tables_of(new)
 
-    def in_full(self, build: Build) -> Build:
+    def _in_full(self, build: Build) -> Build:
+        if build.depth >= Depth.KERNELS:
+            return build
         survey = self._surveys[build.path]
         return self._deepened(survey, survey.paths)
 
-    def where_they_differ(self, old: Build, new: Build) -> tuple[Build, Build]:
+    def _where_they_differ(self, old: Build, new: Build) -> tuple[Build, Build]:
         """Both with the files that differ read in full, unless they came or went with a package."""
         before, after = self._surveys[old.path], self._surveys[new.path]
         # A package that is installed for another Python lies in another folder.
@@ -158,6 +171,23 @@ class EnvironmentReader:
             with opened(old.files[was]) as one, opened(new.files[now]) as other:
                 return self._known.hashes.same(digest_of(one), digest_of(other))
         return False
+
+
+def _no_environment(path: str) -> Build:
+    name = os.path.basename(os.path.abspath(path))
+    why = "it is no environment, and no Python whose packages could be found. Name the folder"
+    file = unread(name, Unsupported(why) if os.path.exists(path) else FileNotFoundError())
+    return Build(path=path_text(path), files=(file,), single=True)
+
+
+def _link_tables_of(build: Build) -> Build:
+    """All that a snapshot has in common with an environment that was loaded in full."""
+    files = (
+        replace(file, images=(), unread_code={}, option_sets=(), kpack=None, types=None)
+        for file in build.files
+        if is_surveyed(file)
+    )
+    return replace(build, files=tuple(files), depth=Depth.LINK_TABLES)
 
 
 def _sha256(tree: Tree, path: str) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from glob import iglob
 
+from offscope.names.paths import looks_binary
 from offscope.parsers.disk import opened
 from offscope.parsers.packages.base import compression_of, unpacked
 from offscope.parsers.walk import FAULTS
@@ -42,10 +43,16 @@ def is_environment_folder(path: str) -> bool:
     return any(_matches(path, *_MARKS, *installers)) or is_root_file_system(path)
 
 
+def may_be_environment(path: str) -> bool:
+    return is_environment_folder(path) or may_be_image(path)
+
+
 def may_be_image(path: str) -> bool:
     """Only the whole list of an archive's members settles it."""
     if os.path.isdir(path):
         return os.path.isfile(os.path.join(path, "oci-layout"))
+    if path == "-" or looks_binary(path):
+        return False
     with suppress(*FAULTS), opened(path) as data:
         head = (unpacked(data) if compression_of(data) else data.peek)(3 * _TAR_BLOCK)
         is_tar = head[257:262] == b"ustar"

@@ -14,7 +14,7 @@ from offscope.parsers import formats
 from offscope.parsers.environment import system
 from offscope.parsers.environment.ownership import Ownership
 from offscope.parsers.environment.records import is_record, records_in
-from offscope.parsers.environment.tree import Tree
+from offscope.parsers.environment.tree import Tree, may_be_program
 from offscope.parsers.inputs import with_copies
 from offscope.platforms.gpus.side_files import gpu_of
 from offscope.platforms.knowledge.libraries import Origin, origin_of
@@ -146,6 +146,12 @@ class Survey:
 def _is_loaded(path: str) -> bool:
     name = path.rpartition("/")[2]
     return is_library_name(name) or name.endswith((".icd", ".kpack")) or name == "python.exe"
+
+
+def is_surveyed(file: File) -> bool:
+    """Whether a build has the file however shallowly it was read."""
+    is_program = file.facts.type == "executable" and may_be_program(file.path)
+    return is_program or _is_loaded(file.path) or bool(file.facts.leads_to or file.gaps)
 
 
 def _is_c_library(file: File) -> bool:

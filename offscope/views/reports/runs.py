@@ -7,7 +7,7 @@ from offscope.grouping import grouped
 from offscope.model import Build, Recorded, Value
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import listed, printable
-from offscope.platforms.gpus.launch import Verdict
+from offscope.platforms.gpus.launch import Machine, Verdict
 from offscope.platforms.knowledge import drivers
 from offscope.platforms.knowledge.gpus import Vendor
 from offscope.views.reports import json
@@ -91,17 +91,21 @@ def _vendor_rows(vendor: Vendor, answers: list[GpuAnswer], style: Style) -> Iter
         yield f"  {name:{room}}  {style.paint(f'{word:7}', colour)}  {lowest:6}  {style.cut(reason, room + 21)}"
 
 
+def machine_title(name: str, machine: Machine) -> str:
+    head = name if name == machine.gpu.full_target else f"{name} ({machine.gpu.full_target})"
+    if machine.driver and machine.gpu.vendor is Vendor.AMD:
+        head += f", ROCm {machine.driver}"
+    elif machine.driver:
+        release = drivers.release_of(machine.driver)
+        head += f", driver {machine.driver}" + (f" (CUDA {release})" if release else "")
+    return head
+
+
 def plain_answers(build: Build, answers: list[GpuAnswer], style: Style) -> str:
     """One plain answer for each library."""
     blocks = []
     for name, own in grouped(answers, lambda answer: answer.name).items():
-        machine = own[0].launch.machine
-        head = name if name == machine.gpu.full_target else f"{name} ({machine.gpu.full_target})"
-        if machine.driver and machine.gpu.vendor is Vendor.AMD:
-            head += f", ROCm {machine.driver}"
-        elif machine.driver:
-            release = drivers.release_of(machine.driver)
-            head += f", driver {machine.driver}" + (f" (CUDA {release})" if release else "")
+        head = machine_title(name, own[0].launch.machine)
         lines = [style.paint(printable(head), "bold")]
         said = {
             answer.file.path: (answer.verdict, tuple(_sentences(answer, style))) for answer in own
