@@ -19,6 +19,7 @@ from offscope.parsers.base import Known
 from offscope.parsers.cache import on_disk
 from offscope.parsers.code.kernels import DECODABLE
 from offscope.parsers.debug.wanted import wanted_types
+from offscope.parsers.environment.recognition import may_be_environment
 from offscope.parsers.inputs import InputReader, comparable, reopened
 from offscope.parsers.large import LargeFile, large_files
 from offscope.parsers.limits import Budget
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from offscope.diff.policy import Policy
     from offscope.diff.report import Report
     from offscope.index.reading import IndexReader
+    from offscope.parsers.environment.reader import EnvironmentReader
 
 _PAUSE = 0.05  # seconds between two reports of progress
 
@@ -77,17 +79,22 @@ class Reader:
         self._left_out: dict[str, set[str]] = {}  # by input, the packages that are not opened
         self._begun: dict[str, InputReader] = {}
         self._told = 0.0
+        self._plain = set(options.link_inputs)  # read as folders or archives, whatever they are
+        self._environments: EnvironmentReader | None = None
 
     def __enter__(self) -> Reader:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.workers.close()
+        if self._environments:
+            self._environments.close()
 
     def expect(self, paths: Iterable[str | None]) -> None:
         """So that the progress has a total, and the large files of all are read at the same time."""
         unread = [p for p in dict.fromkeys(paths) if p and p not in (*self._builds, *self._large)]
         unread = [path for path in unread if not path.startswith(INDEX_PREFIX)]
+        unread = [path for path in unread if not self._may_be_environment(path)]
         for path in filter(self._is_narrowed, unread):
             self._left_out[path] = narrowing.unwanted(path, narrowing.matching(self._options.only))
         self._announce(unread)
@@ -183,7 +190,28 @@ class Reader:
         self._builds[path] = earlier or build
         return build
 
+    def _is_held_here(self, path: str) -> bool:
+        options = self._options
+        return options.here and path not in (*options.consumers, *options.beside)
+
+    def _may_be_environment(self, path: str) -> bool:
+        return path not in self._plain and (self._is_held_here(path) or may_be_environment(path))
+
+    def _environment_reader(self) -> EnvironmentReader:
+        from offscope.parsers.environment.reader import EnvironmentReader
+
+        self._environments = self._environments or EnvironmentReader(
+            self._known, self.workers, self._max_size, self._tell_now_and_then
+        )
+        return self._environments
+
     def _read(self, path: str) -> Build:
+        if path not in self._builds and self._may_be_environment(path):
+            in_full, here = not self._options.surveys, self._is_held_here(path)
+            if environment := self._environment_reader().read(path, in_full, here):
+                self._builds[path] = environment
+            else:
+                self._plain.add(path)
         if path not in self._builds:
             self.expect([path])
             self._begin(path)
@@ -202,16 +230,25 @@ class Reader:
         # Which wheel of an index is a consumer is not known yet.
         consumers = [path for path in consumers if not path.startswith(INDEX_PREFIX)]
         builds = {path: self._chosen(path) for path in (*paths, *consumers)}
+        # Of an environment that was only surveyed, no more than what changed will be looked into.
+        builds = {path: build for path, build in builds.items() if not _is_surveyed(build)}
+        self._builds |= self._with_types(builds, set(consumers) - set(paths))
+
+    def _with_types(self, builds: dict[str, Build], given: set[str]) -> dict[str, Build]:
         interfaces = self._known.depth >= Depth.KERNELS
-        given = set(consumers) - set(paths)
         if wanted := wanted_types(builds, given, bool(self._debug), interfaces):
             from offscope.parsers.debug.inputs import TypeReader
 
-            self._builds |= TypeReader(self._max_size, self.tell).read(builds, wanted, self._debug)
+            return TypeReader(self._max_size, self.tell).read(builds, wanted, self._debug)
+        return {}
 
     def side(self, source: Source | Build, is_old: bool = False) -> Build:
         if isinstance(source, Build):
             return source
+        if source.others:
+            from offscope.parsers.together import together
+
+            return together([self.read(path) for path in (source.path, *source.others)])
         # An old release may well have had no package for a platform.
         build = self._chosen(source.path) if is_old else self.read(source.path)
         if files := tuple(file for file in build.files if file.path == source.member):
@@ -219,7 +256,23 @@ class Reader:
         return replace(build, logs=_logs_in(self._read(source.log))) if source.log else build
 
     def comparable(self, old: Build, new: Build) -> tuple[Build, Build]:
+        if old.environment and new.environment:
+            old, new = self._environment_reader().levelled(old, new, self._with_types)
+        elif (old.environment or new.environment) and old.readable and new.readable:
+            old, new = self._as_plain(old), self._as_plain(new)
         return comparable(old, new, self._known.hashes)
+
+    def _as_plain(self, build: Build) -> Build:
+        """For beside what is no environment, such as a snapshot from before those were recognised."""
+        if not build.environment or not _can_be_read_again(build.path):
+            return replace(build, environment=None)
+        self._plain.add(build.path)
+        self._builds.pop(build.path, None)
+        return replace(self._read(build.path), logs=build.logs)
+
+
+def _is_surveyed(build: Build) -> bool:
+    return bool(build.environment) and build.depth < Depth.KERNELS
 
 
 def _is_on_index(side: Source | Build | None) -> bool:
@@ -261,8 +314,11 @@ def policy_of(options: Options) -> Policy:
 
 
 def _depth_for(request: Request, policy: Policy) -> Depth | None:
-    asks_for_kernels = any(entry.gpus or entry.targets for entry in policy.require)
-    return None if request.old or asks_for_kernels else request.options.depth
+    return None if request.old or _asks_for_kernels(policy) else request.options.depth
+
+
+def _asks_for_kernels(policy: Policy) -> bool:
+    return any(entry.gpus or entry.targets for entry in policy.require)
 
 
 def run(
@@ -277,25 +333,31 @@ def run(
 
     policy = policy_of(request.options)
     store = store or (Store() if request.old else None)
-    options = request.options._replace(depth=_depth_for(request, policy))
+    options = request.options._replace(
+        depth=_depth_for(request, policy), surveys=not _asks_for_kernels(policy)
+    )
     sides = request.old, request.new
-    sources = (path for s in sides if isinstance(s, Source) for path in (s.path, s.log))
+    sources = (path for s in sides if isinstance(s, Source) for path in (s.path, s.log, *s.others))
     # Builds that are kept will be compared again, with files that do not exist yet.
     with Reader(options, progress, builds, store, hash_all=builds is not None) as reader:
         reader.expect((*sources, *options.consumers, *options.link_inputs))
         before, after, notes = reader.resolved(request.old, request.new)
         reader.read_types(
-            [s.path for s in (before, after) if isinstance(s, Source)], options.consumers
+            [p for s in (before, after) if isinstance(s, Source) for p in (s.path, *s.others)],
+            options.consumers,
         )
         old = reader.side(before, is_old=True) if before else None
         new = reader.side(after)
         if old:
             old, new = reader.comparable(old, new)
+        if options.beside:
+            new = replace(new, beside=tuple(reader.beside(path, new) for path in options.beside))
         consumers = [reader.beside(path, new) for path in dict.fromkeys(options.consumers)]
         inputs = [reader.read(path) for path in dict.fromkeys(options.link_inputs)]
         for given in sides:
             if store and isinstance(given, Build) and _needs_bytes(given, store):
-                Reader(store=store).read(given.path)
+                with Reader(store=store) as again:
+                    again.read(given.path)
         reader.tell("comparing")
         report = analyse(old, new, consumers, policy, store.decode if store else no_decoder, inputs)
         return replace(report, notes=(*notes, *report.notes)) if notes else report

@@ -201,6 +201,8 @@ def _gaps(
     yield from gaps.in_build(builds.new, Side.NEW)
     for build in consumers:
         yield from gaps.in_consumer(build)
+    for build in builds.new.beside:
+        yield from gaps.in_companion(build)
     for build in link_inputs:
         yield from gaps.in_link_input(build)
     found = (

@@ -61,6 +61,13 @@ def in_consumer(build: Build) -> Iterator[Unread]:
         yield Unread("consumer", build.path, "imports", "unrecognised", why)
 
 
+def in_companion(build: Build) -> Iterator[Unread]:
+    for file in build.files:
+        label = build.path if build.single else f"{build.path.rstrip('/')}: {file.path}"
+        for gap in file.gaps_in("exports"):
+            yield Unread("with", label, gap.part, gap.reason, gap.detail)
+
+
 def in_link_input(build: Build) -> Iterator[Unread]:
     for file in build.files:
         label = build.path if build.single else f"{build.path.rstrip('/')}/{file.path}"

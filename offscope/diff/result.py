@@ -47,7 +47,7 @@ class Finding(Record, frozen=True):
 class Unread(Record, frozen=True):
     """A gap, and whose it is."""
 
-    side: Literal["old", "new", "consumer", "link input"]
+    side: Literal["old", "new", "consumer", "link input", "with"]
     file: str
     part: Part
     reason: Reason

@@ -5,7 +5,20 @@ not apply keeps its default and is left out of the JSON.
 """
 
 from offscope.model.base import Evidence, Gap, Part, Reason, Record, Value
-from offscope.model.build import Build, Damage, Environment, Host, HostGpu, Installed, SearchFolder, Depth, File, Package, Recorded, Requirement
+from offscope.model.build import (
+    Build,
+    Damage,
+    Depth,
+    Environment,
+    File,
+    Host,
+    HostGpu,
+    Installed,
+    Package,
+    Recorded,
+    Requirement,
+    SearchFolder,
+)
 from offscope.model.device import AS_DATA, Body, Image, Kernel, Kpack, Resources, Stub
 from offscope.model.host import LOAD_FACTS, ArchiveMember, Export, Facts, FileType, Import, Section
 from offscope.model.toolchain import Compiler, OptionSet
@@ -17,16 +30,20 @@ __all__ = [
     "Body",
     "Build",
     "Compiler",
+    "Damage",
     "Depth",
-    "Damage", "Environment", "Host", "HostGpu", "Installed", "SearchFolder",
+    "Environment",
     "Evidence",
     "Export",
     "Facts",
     "File",
     "FileType",
     "Gap",
+    "Host",
+    "HostGpu",
     "Image",
     "Import",
+    "Installed",
     "Kernel",
     "Kpack",
     "OptionSet",
@@ -37,6 +54,7 @@ __all__ = [
     "Recorded",
     "Requirement",
     "Resources",
+    "SearchFolder",
     "Section",
     "Stub",
     "Value",

@@ -69,7 +69,10 @@ def order_dependence(loading: EnvironmentLoading) -> Iterator[OrderMatters]:
                 copies.setdefault((prefix, name), {}).setdefault(module, process.root)
     seen: set[tuple[Module, Module]] = set()
     for process in processes:
-        prefix, python = loading.owners.prefix_of(process.root.file.path), process.layout.interpreter
+        prefix, python = (
+            loading.owners.prefix_of(process.root.file.path),
+            process.layout.interpreter,
+        )
         for user in process.order:
             for name, found in process.needs[user].items():
                 key = name.lower() if process.ignore_case else name
@@ -89,6 +92,7 @@ def _lacking(process: Process, user: Module, library: Module, other: Module) -> 
     if not other.file.whole("exports"):
         return
     for item in user.file.imports:
-        if item.name and not item.weak and matching_export(library, item):
-            if not matching_export(other, item) and process.bind(user, item).provider is library:
-                yield item
+        if item.weak or not matching_export(library, item) or matching_export(other, item):
+            continue
+        if process.bind(user, item).provider is library:
+            yield item

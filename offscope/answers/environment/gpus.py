@@ -34,7 +34,9 @@ class PackageOnGpu(NamedTuple):
 
 def machines_of(host: Host) -> dict[str, Machine]:
     return {
-        gpu.name: Machine(find_gpu(gpu.target), Version(gpu.driver) if gpu.driver else None, gpu.jit)
+        gpu.name: Machine(
+            find_gpu(gpu.target), Version(gpu.driver) if gpu.driver else None, gpu.jit
+        )
         for gpu in host.gpus
     }
 

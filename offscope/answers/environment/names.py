@@ -90,7 +90,9 @@ def with_family(name: str, libraries: Iterable[Module], unseen: set[str]) -> Sus
         if unseen:
             # Any library has inline copies of what it uses, and a short C prefix says little.
             is_named = family.endswith("::") or library_stem(library.file.name).startswith(word)
-            relatives = [r for r in relatives if is_named and library.exports[r][0].binding != "weak"]
+            relatives = [
+                r for r in relatives if is_named and library.exports[r][0].binding != "weak"
+            ]
         return len(os.path.commonprefix([name, relatives[0]])) if relatives else 0
 
     best = max(libraries, key=likeness, default=None)

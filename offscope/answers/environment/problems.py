@@ -105,7 +105,9 @@ class Examiner:
         for subject, binding in process.other_refusals(module):
             library = process.needs[module].get(binding.library or "")
             if binding.state is State.REFUSED and library and subject not in module.exports:
-                yield Problem(Kind.MISFIT, process, module, subject, binding.error, None, library.module)
+                yield Problem(
+                    Kind.MISFIT, process, module, subject, binding.error, None, library.module
+                )
         if module.file.facts.executable_stack and self._refuses_executable_stack(process):
             error = "cannot enable executable stack as shared object requires"
             yield Problem(Kind.EXECUTABLE_STACK, process, module, "executable stack", error)
@@ -127,7 +129,9 @@ class Examiner:
             yield problem._replace(kind=Kind.MOVED, library=found.module)
         elif found.module and found.module in process.order:
             if damage := self._overwritten(module, found.module):
-                yield problem._replace(kind=Kind.DAMAGED, error="", library=found.module, damage=damage)
+                yield problem._replace(
+                    kind=Kind.DAMAGED, error="", library=found.module, damage=damage
+                )
         elif not process.layout.whole:
             return
         elif damage := self._lost(module, name):
@@ -156,9 +160,10 @@ class Examiner:
         user, owners = self._loading.owner(module), self._loading.owners.all
         writer = self._loading.owner(library)
         for damage in self._damage_for(module, library.file.name):
-            if damage.path == library.file.path and user is not writer:
-                if not user or owners[damage.package] in user.kin or writer not in user.kin:
-                    return damage
+            if damage.path != library.file.path or user is writer:
+                continue
+            if not user or owners[damage.package] in user.kin or writer not in user.kin:
+                return damage
         return None
 
     def _demand_for(
@@ -248,7 +253,9 @@ class Examiner:
             return None  # A distribution's plug-ins take all kinds of names from their hosts.
         direct = [found.module for found in process.needs[module].values() if found.module]
         python = process.layout.interpreter
-        every = dict.fromkeys((*direct, *process.order, *(python.loaded.values() if python else ())))
+        every = dict.fromkeys(
+            (*direct, *process.order, *(python.loaded.values() if python else ()))
+        )
         libraries = [
             library
             for library in every

@@ -13,7 +13,7 @@ from offscope.answers.environment.owners import Owner, Owners
 from offscope.answers.loading.outcome import LOADERS, Loading
 from offscope.answers.promises import is_extension
 from offscope.model import Environment, File
-from offscope.names.paths import python_tag
+from offscope.names.paths import python_tag, site_of
 from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.platforms.loaders.layout import Layout, Module, nearness
 from offscope.platforms.loaders.process import Found, Process, Reach
@@ -101,7 +101,9 @@ class EnvironmentLoading(Loading):
         if module.given:
             return True
         site = self.site(module)
-        if _NOT_FOR_LOADING.search(f"/{module.file.path}") or (module.is_program and site is not None):
+        if _NOT_FOR_LOADING.search(f"/{module.file.path}") or (
+            module.is_program and site is not None
+        ):
             return False
         return self.is_native(module) and self._is_for_its_python(module)
 
@@ -122,7 +124,9 @@ class EnvironmentLoading(Loading):
         prefix = self.owners.prefix_of(module.file.path)
         if prefix not in ("", self.owners.prefix_of(process.root.file.path)):
             return False
-        return not module.file.is_module or (process.is_library(module) and process.runs_with(module))
+        return not module.file.is_module or (
+            process.is_library(module) and process.runs_with(module)
+        )
 
     @cached_property
     def _of_the_system(self) -> set[Module]:
@@ -194,9 +198,9 @@ def _native(layout: Layout) -> File | None:
     """The interpreter, or else a module of the commonest kind, with extensions counting most."""
     every = [module for module in (*layout.system, *layout.modules) if module.file.machines]
     for module in every:
-        if module.is_program and module.file.name.startswith("python"):
-            if "-packages/" not in module.path:
-                return module.file
+        is_python = module.is_program and module.file.name.startswith("python")
+        if is_python and site_of(module.path) is None:
+            return module.file
     votes: Counter[tuple[str, str | None]] = Counter()
     for module in every:
         weight = 100 if python_tag(module.file.name) else 1

@@ -79,6 +79,10 @@ def _unreached(
     managed = was and was.module and not process.root.is_program
     # An absolute name says where the library will be installed, and needs no search path.
     by_place = found.reach is Reach.ASSUMED and (name.startswith("/") or found.module.given)
+    # A wheel's declared dependencies are imported first, and load their own libraries.
+    supplier = found.module.package
+    if module.in_wheel and module.package and supplier and supplier.name in module.package.requires:
+        return None
     if past.self_contained(process) and not managed and not by_place:
         return certain
     return possible if found.reach is Reach.UNREACHED else None

@@ -55,7 +55,9 @@ class DependsOnOrder(Cause, frozen=True):
 class NoCodeForGpu(Cause, frozen=True):
     gpu: str
     refusal: Refusal
-    is_imported: bool  # else it only supplies libraries, which their users may never call on this GPU
+    is_imported: (
+        bool  # else it only supplies libraries, which their users may never call on this GPU
+    )
 
     @property
     def severity(self) -> Severity | None:
@@ -207,7 +209,9 @@ def conflict(changes: Changes) -> Iterator[Hit]:
         if key(found) not in known:
             user, item, own, other = found
             yield Hit(
-                DependsOnOrder(health.party(own.by), health.party(other.by), other.library.file.name),
+                DependsOnOrder(
+                    health.party(own.by), health.party(other.by), other.library.file.name
+                ),
                 user.file.path,
                 item.key,
                 old="needed",

@@ -41,7 +41,9 @@ def environment_tree(folder: str, looks_here: bool) -> Tree:
     settings, tops = _configuration(folder), [folder]
     sees_system = settings.get("include-system-site-packages", "").lower() == "true"
     if sees_system and looks_here:
-        version = re.match(r"\d+\.\d+|", settings.get("version") or settings.get("version_info", ""))
+        version = re.match(
+            r"\d+\.\d+|", settings.get("version") or settings.get("version_info", "")
+        )
         base = _prefix(os.path.join(settings.get("home", ""), "python"))
         tops += _sites(base, version[0] if version else "")
     tree = folder_tree(folder, is_root_file_system(folder), tops)

@@ -25,6 +25,9 @@ from offscope.parsers.walk import FAULTS, Blob, unread
 from offscope.parsers.window import Unsupported
 from offscope.parsers.workers import Workers
 
+WithTypes = Callable[[dict[str, Build], set[str]], dict[str, Build]]
+"""Reads the types of builds by their paths, of which some are consumers."""
+
 _PYTHON_FOLDER = re.compile(r"python3\.\d+t?/")
 
 
@@ -81,8 +84,7 @@ class EnvironmentReader:
             try:
                 with opened(place) as data:
                     budget.admit(data.size)
-                    blob = Blob(path, data)
-                    found[path] = read_blob(blob, budget, known, lambda _: self._tell(blob.path))
+                    found[path] = read_blob(Blob(path, data), budget, known, lambda _: None)
             except FAULTS as error:
                 found[path] = unread(path, error)
         return found
@@ -122,11 +124,11 @@ class EnvironmentReader:
             files = finder.for_modules(build.files, tree)
         return replace(build, environment=replace(environment, host=_this_machine(files)))
 
-    def levelled(self, old: Build, new: Build) -> tuple[Build, Build]:
+    def levelled(self, old: Build, new: Build, with_types: WithTypes) -> tuple[Build, Build]:
         """Two environments, read so that what is not known of one does not look like a change."""
         surveyed = [b.path in self._surveys and b.depth < Depth.KERNELS for b in (old, new)]
         if all(surveyed):
-            return self._where_they_differ(old, new)
+            return self._where_they_differ(old, new, with_types)
         if (old.depth < Depth.KERNELS) == (new.depth < Depth.KERNELS):
             return old, new
         if any(surveyed):
@@ -139,7 +141,9 @@ class EnvironmentReader:
         survey = self._surveys[build.path]
         return self._deepened(survey, survey.paths)
 
-    def _where_they_differ(self, old: Build, new: Build) -> tuple[Build, Build]:
+    def _where_they_differ(
+        self, old: Build, new: Build, with_types: WithTypes
+    ) -> tuple[Build, Build]:
         """Both with the files that differ read in full, unless they came or went with a package."""
         before, after = self._surveys[old.path], self._surveys[new.path]
         # A package that is installed for another Python lies in another folder.
@@ -154,7 +158,13 @@ class EnvironmentReader:
 
         def deepened(survey: Survey, equal: set[str]) -> Build:
             paths = [p for p in survey.paths if p not in equal and survey.package_of(p) in kept]
-            return self._deepened(survey, paths)
+            build, changed = self._deepened(survey, paths), set(paths)
+            if survey.path in self._images:
+                return build
+            part = replace(build, files=tuple(file for file in build.files if file.path in changed))
+            part = with_types({build.path: part}, set()).get(build.path, part)
+            typed = {file.path: file for file in part.files}
+            return replace(build, files=tuple(typed.get(file.path, file) for file in build.files))
 
         return deepened(before, equal_before), deepened(after, equal_after)
 

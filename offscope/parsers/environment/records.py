@@ -162,7 +162,9 @@ def _dpkg_records(tree: Tree) -> Iterator[Record]:
         package = debian_package("", entry.lstrip("\n"))
         machine = re.search(r"(?m)^Architecture: (\S+)", entry)
         listing = f"{_DPKG}info/{package.name}"
-        names = tree.text(f"{listing}:{machine and machine[1]}.list") or tree.text(f"{listing}.list")
+        names = tree.text(f"{listing}:{machine and machine[1]}.list") or tree.text(
+            f"{listing}.list"
+        )
         # dpkg lists /lib/x, which on most systems is now /usr/lib/x.
         paths = (_merged(tree, name.lstrip("/")) for name in names.splitlines())
         yield Record(package, dict.fromkeys(paths, Content()))

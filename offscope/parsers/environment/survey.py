@@ -138,7 +138,9 @@ class Survey:
         tree = self.tree
         sites = {posixpath.join(tree.location, r.site) for r in self._records if r.site is not None}
         versions = {found[1] for found in map(_PYTHON.search, sites) if found}
-        versions = versions or {f"3.{found[2]}" for found in map(_PYTHON_DLL.search, files) if found}
+        versions = versions or {
+            f"3.{found[2]}" for found in map(_PYTHON_DLL.search, files) if found
+        }
         stated = re.findall(r"(?m)^version(?:_info)? *= *(\d+\.\d+)", tree.text("pyvenv.cfg"))
         return versions.pop() if len(versions) == 1 else next(iter(stated), "")
 

@@ -38,7 +38,9 @@ def body(report: Report, style: Style, room: int) -> list[str]:
     return lines
 
 
-def _leading(rulings: list[Ruling], report: Report, style: Style, room: int) -> tuple[list[str], int]:
+def _leading(
+    rulings: list[Ruling], report: Report, style: Style, room: int
+) -> tuple[list[str], int]:
     """Also how many findings there was no room for. Later ones give up their details first."""
     lines: list[str] = []
     for number, ruling in enumerate(rulings):
@@ -83,7 +85,9 @@ def _packages(
         telling = [ruling for ruling in row.findings if not ruling.is_quiet]
         for ruling in telling[: max(min(_OWN_FINDINGS, spare), 0)]:
             level = style.paint(ruling.level, ruling.level) + _INDENT[len(ruling.level) :]
-            lines.append(f"  {level}{style.cut(findings.heading(ruling, report), len(_DETAIL_INDENT))}")
+            lines.append(
+                f"  {level}{style.cut(findings.heading(ruling, report), len(_DETAIL_INDENT))}"
+            )
             spare -= 1
     if hidden := rows[len(shown) :]:
         names = ", ".join(map(environment.name, hidden))

@@ -9,7 +9,9 @@ from offscope.views.reports.style import Style
 from offscope.views.wording.gpus import WORDS
 from offscope.views.wording.groups import fitted
 
-_LIMITS = "This rests on the headers of device code. --all reads the kernels, and lists each library."
+_LIMITS = (
+    "This rests on the headers of device code. --all reads the kernels, and lists each library."
+)
 
 
 def _name(answer: PackageOnGpu) -> str:
@@ -33,7 +35,9 @@ def plain_answers(answers: list[PackageOnGpu], style: Style) -> str:
         for answer in sorted(own, key=lambda answer: answer.verdict is not Verdict.FAILS):
             word, colour = WORDS[answer.verdict]
             reason = style.cut(_reason(answer), column + 13)
-            lines.append(f"  {_name(answer):{column}}  {style.paint(f'{word:7}', colour)}  {reason}")
+            lines.append(
+                f"  {_name(answer):{column}}  {style.paint(f'{word:7}', colour)}  {reason}"
+            )
         blocks.append("\n".join(lines))
     return _closed(blocks, style)
 
@@ -42,7 +46,9 @@ def _families(answers: list[PackageOnGpu], among: list[PackageOnGpu]) -> list[st
     """A family stands for its GPUs if they all fare alike."""
     whole = grouped(among, lambda answer: answer.best.launch.machine.gpu.family)
     found = []
-    for family, own in grouped(answers, lambda answer: answer.best.launch.machine.gpu.family).items():
+    for family, own in grouped(
+        answers, lambda answer: answer.best.launch.machine.gpu.family
+    ).items():
         is_whole = family and len(own) == len(whole[family])
         found += [family] if is_whole else [answer.best.name for answer in own]
     return found

@@ -57,14 +57,18 @@ class InstalledPackages(_Plain):
         )
         rulings = [ruling for ruling in report.rulings if not findings.look(ruling).is_of_set]
         rows = environment.rows(report, rulings)
-        super().__init__([SheetRow(self._mark(own), *self.label(own), "", None, own) for own in rows])
+        super().__init__(
+            [SheetRow(self._mark(own), *self.label(own), "", None, own) for own in rows]
+        )
 
     def _mark(self, item: PackageRow) -> str:
         if item.level == "breaking":
             return "!"
         if not (item.pair and self._words.has_moved(item.pair, self._report)):
             return " "
-        return {(True, False): "-", (False, True): "+"}.get((bool(item.pair.old), bool(item.pair.new)), "~")
+        return {(True, False): "-", (False, True): "+"}.get(
+            (bool(item.pair.old), bool(item.pair.new)), "~"
+        )
 
     def label(self, item: PackageRow) -> tuple[str, str]:
         return self._words.name(item), self._words.name(item)
@@ -123,7 +127,10 @@ class _Modules(_Plain):
 
     def cells(self, row: SheetRow[File], item: File) -> list[Span]:
         level = self._level(item)
-        return [(item.folder.rpartition("-packages/")[2], "dim"), (level or "no finding", level or "dim")]
+        return [
+            (item.folder.rpartition("-packages/")[2], "dim"),
+            (level or "no finding", level or "dim"),
+        ]
 
     def details(self, row: SheetRow[File]) -> Iterator[Line]:
         yield [(row.file, "dim")]
@@ -157,7 +164,9 @@ class _Needs(_Plain):
         assert health
         module = health.loading.by_path[path]
         needs = {
-            own.subject: _Need(own.subject, own.library and own.library.file.path, own.error, own.near_miss)
+            own.subject: _Need(
+                own.subject, own.library and own.library.file.path, own.error, own.near_miss
+            )
             for own in health.problems
             if own.module is module
         }

@@ -29,6 +29,7 @@ from offscope.views.wording.summary import Question, Room, summary
 _FEW, _CHANGES = 3, 40  # changes in the details
 # For each line of the summary: the sheet that has its rows, and what it answers.
 _QUESTIONS: dict[Question, tuple[SheetType | TableName, str]] = {
+    Question.MACHINE: (GpuSheet, "Which machine was it held against?"),
     Question.WHEELS: (PackageSheet, "How did each wheel fare?"),
     Question.PACKAGES: (PackageSheet, "How did each package fare?"),
     Question.GPUS: (GpuSheet, "Which GPUs run it?"),

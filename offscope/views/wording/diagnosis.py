@@ -22,7 +22,9 @@ def _cause(found: Diagnosis) -> str:
     match found.kind:
         case Kind.MISFIT if found.found_through:
             folder = found.found_through.path
-            return f"{user} {does} not fit the {found.library} that LD_LIBRARY_PATH finds in {folder}"
+            return (
+                f"{user} {does} not fit the {found.library} that LD_LIBRARY_PATH finds in {folder}"
+            )
         case Kind.MISFIT if found.user == found.provider:
             return f"the libraries of {user} do not fit each other"
         case Kind.MISFIT:
@@ -111,7 +113,9 @@ def fix(found: Diagnosis) -> str:
         case Kind.EXECUTABLE_STACK:
             return "Install a later release, or run `patchelf --clear-execstack` on the library."
         case Kind.NOT_ON_SYSTEM:
-            return "If you use that part, install the library, or add its folder to LD_LIBRARY_PATH."
+            return (
+                "If you use that part, install the library, or add its folder to LD_LIBRARY_PATH."
+            )
         case Kind.UNDEFINED:
             return "If you use that part, install another build of the package, or build it again."
 
@@ -133,5 +137,9 @@ def _without_a_pin(found: Diagnosis) -> str:
 
 def fix_for_author(found: Diagnosis) -> str:
     if pin := found.pin:
-        return f"It asks for {_wanted(pin)}, and must be built again to serve {party(found.provider)}."
-    return f"Build it against {party(found.provider)}, or make its requirements rule that version out."
+        return (
+            f"It asks for {_wanted(pin)}, and must be built again to serve {party(found.provider)}."
+        )
+    return (
+        f"Build it against {party(found.provider)}, or make its requirements rule that version out."
+    )

@@ -51,7 +51,9 @@ def _symbols(path: str, hits: list[Hit], width: int) -> str:
     text = f"{_name(path)} needs {name}"
     if found.near_miss:
         _, base, parameters, _ = parts(readable(found.near_miss))
-        return f"{text}; {_name(found.found)} has {shortened(base + parameters, max(width - 20, 60))}"
+        return (
+            f"{text}; {_name(found.found)} has {shortened(base + parameters, max(width - 20, 60))}"
+        )
     return f"{text}, which {_name(found.found)} lacks" if found.found else text
 
 
@@ -62,7 +64,9 @@ def _needs(hits: Sequence[Hit], width: int) -> list[str]:
     for user, own in grouped(libraries, lambda hit: _stopped(hit).user).items():
         files = list(dict.fromkeys(_name(hit.file) for hit in own))
         names = list(dict.fromkeys(hit.subject for hit in own))
-        who = f"{files[0]} needs" if len(files) == 1 else f"{len(files)} modules of {user.name} need"
+        who = (
+            f"{files[0]} needs" if len(files) == 1 else f"{len(files)} modules of {user.name} need"
+        )
         found.append(f"{who} {fitted(names, width - len(who) - 1)}")
     return found
 
@@ -122,11 +126,17 @@ def phrase(cause: Cause) -> Phrase:
             text = diagnosis.damage(package, state, overwritten_by, "a library")
             return Phrase(_FILES, before=text, remedy=diagnosis.reinstall(package, overwritten_by))
         case SeveralOpenMp():
-            text = "several OpenMP runtimes meet if these are imported together, and abort the process"
+            text = (
+                "several OpenMP runtimes meet if these are imported together, and abort the process"
+            )
             return Phrase(_RUNTIMES, before=text)
         case DependsOnOrder(user, first, library):
-            text = f"{party(user)} does not load after {party(first)}, which brings another {library}"
-            remedy = f"Import {user.name} before {first.name}, or install releases that agree on it."
+            text = (
+                f"{party(user)} does not load after {party(first)}, which brings another {library}"
+            )
+            remedy = (
+                f"Import {user.name} before {first.name}, or install releases that agree on it."
+            )
             return Phrase(_COPIES, before=text, remedy=remedy)
         case NoCodeForGpu():
             return _on_gpu(cause)
