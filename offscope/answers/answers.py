@@ -94,7 +94,8 @@ class Answers:
     @cached_property
     def breaches(self) -> list[promises.Breach]:
         """Where the contents do not keep what the package promises."""
-        return list(promises.breaches(self.loading))
+        # Whoever installed an environment's packages has no promise to keep.
+        return [] if self.health else list(promises.breaches(self.loading))
 
     @cached_property
     def running(self) -> Running:

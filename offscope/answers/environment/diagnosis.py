@@ -14,6 +14,8 @@ from offscope.grouping import grouped
 from offscope.model import SearchFolder
 from offscope.platforms.loaders.layout import Module
 
+_OPTIONAL = ("optional",)
+
 
 class Party(NamedTuple):
     """A package, or the path of a file that none owns."""
@@ -60,10 +62,24 @@ class Diagnostician:
 
     def by_cause(self, problems: Iterable[Problem]) -> list[tuple[Diagnosis, list[Problem]]]:
         """One misfit is one cause, however many modules it stops. Each problem is listed once."""
-        found = []
-        for own in grouped(problems, self._cause).values():
+        found, problems = [], list(problems)
+        stopped = {problem.process.root for problem in problems}
+        working = {owner for root, owner in self._loading.extensions.items() if root not in stopped}
+
+        def cause(problem: Problem) -> tuple[object, ...]:
+            root = problem.process.root
+            # Where other extensions of its package load, this one is taken to be optional.
+            is_vital = root in self._loading.extensions and self._loading.owner(root) not in working
+            if problem.kind is Kind.NOT_ON_SYSTEM and not is_vital:
+                return _OPTIONAL
+            return self._cause(problem)
+
+        for key, own in grouped(problems, cause).items():
             once = {(problem.module, problem.subject): problem for problem in reversed(own)}
-            found.append((self._diagnosis(own), list(once.values())[::-1]))
+            diagnosis = self._diagnosis(own)
+            if key == _OPTIONAL:
+                diagnosis = diagnosis._replace(imports=())
+            found.append((diagnosis, list(once.values())[::-1]))
         return found
 
     def _cause(self, problem: Problem) -> tuple[object, ...]:
@@ -71,15 +87,10 @@ class Diagnostician:
             return problem.kind, problem.damage.package, problem.damage.state
         if problem.demand:
             return problem.kind, problem.demand[1].name
-        if problem.kind is Kind.NOT_ON_SYSTEM and not self._is_imported(problem):
-            return (problem.kind,)
         provider = self.party(problem.library) if problem.library else None
         if problem.library and not self._loading.owner(problem.library):
             return problem.kind, provider  # It is the same stray library for all who meet it.
         return problem.kind, self.party(problem.module), provider
-
-    def _is_imported(self, problem: Problem) -> bool:
-        return problem.process.root in self._loading.extensions
 
     def _diagnosis(self, problems: list[Problem]) -> Diagnosis:
         loading, first = self._loading, problems[0]
@@ -131,13 +142,16 @@ class Diagnostician:
                 for root in roots
                 if loading.owner(root) in with_extensions or not root.file.name.startswith("lib")
             ]
-        found = []
+        places = {}
         for root in entries:
             if (site := loading.site(root)) is not None:
-                found.append(names.import_name(root.file.path.removeprefix(site)))
+                name, owner = names.import_name(root.file.path.removeprefix(site)), loading.owner(root)
+                # A package may bring further imports, as torch does functorch.
+                places[name] = (len(owner.kin), name != owner.name, name) if owner else (0, True, name)
+        found = sorted(places, key=places.__getitem__)
         # Where a package fails, so do the packages inside it.
         tops = tuple(f"{name}." for name in found)
-        return tuple(name for name in dict.fromkeys(found) if not name.startswith(tops))
+        return tuple(name for name in found if not name.startswith(tops))
 
     def _pin(self, problems: list[Problem], provider: Owner) -> Pin | None:
         """The module's own package may ask for no version, while one that imports it does."""

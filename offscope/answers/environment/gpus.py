@@ -15,7 +15,8 @@ from offscope.platforms.gpus.launch import Machine, Verdict
 from offscope.platforms.knowledge.gpus import all_gpus
 
 # A large library keeps the kernels for each GPU apart, so any code for a GPU serves that GPU.
-_BEST_FIRST = (Verdict.NATIVE, Verdict.PARTLY, Verdict.JIT, Verdict.UNKNOWN, Verdict.FAILS)
+_BEST_FIRST = (Verdict.NATIVE, Verdict.JIT, Verdict.UNKNOWN, Verdict.FAILS)
+_EMPTY_CUBIN = 1600  # bytes; headers alone take 900 to 1,500, and the smallest kernel makes it 2,500
 
 
 class PackageOnGpu(NamedTuple):
@@ -26,10 +27,19 @@ class PackageOnGpu(NamedTuple):
     @property
     def verdict(self) -> Verdict:
         """Never `partly`: which kernels a GPU needs is the library's own business."""
-        if self.best.verdict is not Verdict.PARTLY:
-            return self.best.verdict
-        is_native = any(chosen.fit.native for chosen in self.best.launch.runs_from)
-        return Verdict.NATIVE if is_native else Verdict.JIT
+        return _verdict(self.best)
+
+    @property
+    def target(self) -> str:
+        """That of its best code for the GPU, if it has any."""
+        return max(self.best.launch.runs_from).target if self.best.launch.runs_from else ""
+
+
+def _verdict(answer: GpuAnswer) -> Verdict:
+    if answer.verdict not in (Verdict.PARTLY, Verdict.JIT):
+        return answer.verdict
+    is_native = any(chosen.fit.native for chosen in answer.launch.runs_from)
+    return Verdict.NATIVE if is_native else Verdict.JIT
 
 
 def machines_of(host: Host) -> dict[str, Machine]:
@@ -48,12 +58,21 @@ def every_gpu(libraries: Iterable[Library], driver: Driver | None) -> dict[str, 
     return {gpu.examples[0]: Machine(gpu, driver.on(gpu) if driver else None) for gpu in gpus}
 
 
+def _has_code(library: Library) -> bool:
+    """cuFFT keeps its kernels in a form of its own, and its one cubin is the empty one of nvcc."""
+    is_empty = all(
+        image.format == "cubin" and not image.kernels and image.size <= _EMPTY_CUBIN
+        for image in library.images
+    )
+    return bool(library.by_vendor) and not is_empty
+
+
 def by_package(
     environment: Environment, libraries: Iterable[Library]
 ) -> list[tuple[Package | None, list[Library]]]:
     """A loose image, such as a sample or a device library to link with, is no package's code."""
     owners = {path: own.package for own in environment.packages for path in own.files}
-    loaded = (library for library in libraries if library.file.is_module and library.by_vendor)
+    loaded = (library for library in libraries if library.file.is_module and _has_code(library))
     found = grouped(loaded, lambda library: owners.get(library.members[0].path))
     return sorted(found.items(), key=lambda item: item[0].name if item[0] else "")
 
@@ -68,6 +87,6 @@ def on_these_gpus(
             answers = [GpuAnswer(each.file, name, each.launch(machine)) for each in meant or own]
             # The largest library speaks for the package, among those that fare equally.
             answers.sort(key=lambda answer: -(answer.file.size or 0))
-            best = min(answers, key=lambda answer: _BEST_FIRST.index(answer.verdict))
+            best = min(answers, key=lambda answer: _BEST_FIRST.index(_verdict(answer)))
             found.append(PackageOnGpu(package, best, bool(meant)))
     return found

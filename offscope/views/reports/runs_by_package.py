@@ -22,9 +22,9 @@ def _name(answer: PackageOnGpu) -> str:
 def _reason(answer: PackageOnGpu) -> str:
     best = answer.best
     if answer.verdict is Verdict.NATIVE:
-        return f"has {best.targets[0]} code"
+        return f"has {answer.target} code"
     if answer.verdict is Verdict.JIT:
-        return f"the driver compiles its {best.targets[0]} at first use"
+        return f"the driver compiles its {answer.target} at first use"
     return best.refusal.why if best.refusal else ""
 
 

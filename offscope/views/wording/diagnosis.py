@@ -43,6 +43,8 @@ def _cause(found: Diagnosis) -> str:
             return f"{user} has a library for another processor"
         case Kind.EXECUTABLE_STACK:
             return f"{user} asks for an executable stack, which this glibc refuses"
+        case Kind.NOT_ON_SYSTEM if not found.imports:
+            return "the system lacks libraries that some modules need"
         case Kind.NOT_ON_SYSTEM:
             return f"the system lacks a library that {user} {needs}"
         case Kind.UNDEFINED:
@@ -67,7 +69,7 @@ def _consequence(found: Diagnosis) -> str:
             return f", so `import {first}` and {counted(len(others), 'other import')} fail"
         return f", so `import {first}` fails"
     if not found.kind.is_certain:
-        return ", though no import is known to load that module"
+        return ", which matters only if you use those parts"
     verb = "does" if len(found.stopped) == 1 else "do"
     return f", so {listed(found.stopped, 2)} {verb} not load"
 
@@ -114,10 +116,10 @@ def fix(found: Diagnosis) -> str:
             return "Install a later release, or run `patchelf --clear-execstack` on the library."
         case Kind.NOT_ON_SYSTEM:
             return (
-                "If you use that part, install the library, or add its folder to LD_LIBRARY_PATH."
+                "Install the library, or add its folder to LD_LIBRARY_PATH."
             )
         case Kind.UNDEFINED:
-            return "If you use that part, install another build of the package, or build it again."
+            return "Install another build of the package, or build it again."
 
 
 def _without_a_pin(found: Diagnosis) -> str:

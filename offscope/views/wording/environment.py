@@ -11,6 +11,7 @@ from offscope.diff.result import SEVERITIES
 from offscope.diff.rule import Ruling
 from offscope.grouping import grouped
 from offscope.model import Depth
+from offscope.names.paths import without_version
 from offscope.names.text import counted, listed
 from offscope.platforms.gpus.launch import Verdict
 from offscope.views.wording import unchecked
@@ -111,18 +112,32 @@ def gpus_here(report: Report, room: Room) -> Iterator[str]:
 
 def loading(report: Report, room: Room) -> list[str]:
     changes = report.installations[0].loading
-    failing = {failure.module for failure in changes.failures}
+    failing = {failure.module for failure in changes.failures if failure.is_certain}
+    doubtful = {failure.module for failure in changes.failures} - failing
     lasting = {failure.module for failure in changes.lasting if failure.is_certain}
     newly, said = "newly " if report.old else "", []
     if failing:
-        lack = "lacks" if len(failing) == 1 else "lack"
-        said.append(f"{counted(len(failing), 'module')} {newly}{lack} a library or a symbol")
+        fail = "fails" if len(failing) == 1 else "fail"
+        said.append(f"{counted(len(failing), 'module')} {newly}{fail} through a fault of the environment")
+    elif any(ruling.rule.about_environment and ruling.level == "breaking" for ruling in report.rulings):
+        said.append(f"no import is {newly}missing, but see below")
     elif not report.gaps:
-        said.append(f"no module {newly}lacks a library or a symbol")
+        said.append(f"no {'new ' if report.old else ''}misfit between the packages")
+    if doubtful:
+        said.append(f"{counted(len(doubtful), 'module')} {newly}may not load")
     if lasting:
-        said.append(f"{counted(len(lasting), 'module')} failed before too; `check` says why")
-    unseen = [item.names for item in report.unchecked if item.part == "libraries"]
-    return room.packed([*said, *(unchecked.libraries(names, room.width) for names in unseen)])
+        said.append(f"{counted(len(lasting), 'module')} failed before too, and `check` says why")
+    return room.packed([*said, *_unseen(report, room)])
+
+
+def _unseen(report: Report, room: Room) -> Iterator[str]:
+    """Where the system was searched, a library that it lacks is a finding instead."""
+    told = {failure.subject for changes in report.installations for failure in changes.new.failures}
+    for item in report.unchecked:
+        if item.part == "libraries":
+            names = dict.fromkeys(without_version(name) for name in item.names if name not in told)
+            if names:
+                yield unchecked.libraries(list(names), room.width)
 
 
 def packages(report: Report, room: Room) -> Iterator[str]:

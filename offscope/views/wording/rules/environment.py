@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
+from offscope.answers.loading.clues import has_new_string_abi
 from offscope.diff.rule import Cause, Detail, Hit
 from offscope.diff.rules.environment import (
     BroughtIn,
@@ -49,6 +50,8 @@ def _symbols(path: str, hits: list[Hit], width: int) -> str:
     elif len(hits) > 1:
         name += f" and {counted(len(hits) - 1, 'more symbol')}"
     text = f"{_name(path)} needs {name}"
+    if found.near_miss and has_new_string_abi(found.near_miss) != has_new_string_abi(hit.subject):
+        return f"{text}; {_name(found.found)} was built with another _GLIBCXX_USE_CXX11_ABI"
     if found.near_miss:
         _, base, parameters, _ = parts(readable(found.near_miss))
         return (

@@ -39,22 +39,22 @@ _ANSWERS: dict[Question, Callable[[Report, Room], Iterable[str]]] = {
 }
 
 
-def _of_an_environment(report: Report) -> dict[Question, Callable[[Report, Room], Iterable[str]]]:
+def _of_an_environment() -> dict[Question, Callable[[Report, Room], Iterable[str]]]:
     from offscope.views.wording import environment
 
-    asked = {
+    return {
         Question.MACHINE: environment.machine,
+        Question.GPUS: environment.gpus_here,
         Question.LOADING: environment.loading,
         Question.PACKAGES: environment.packages,
     }
-    return {**asked, Question.GPUS: device.gpus if report.old else environment.gpus_here}
 
 
 def summary(report: Report, room: Room) -> dict[Question, list[str]]:
     """The lines that answer each question. One with nothing to say is left out."""
     if not all(build.readable for build in report.builds):
         return {}
-    asked = _of_an_environment(report) if report.environment else _ANSWERS
+    asked = _of_an_environment() if report.environment else _ANSWERS
     answers = {question: list(answer(report, room)) for question, answer in asked.items()}
     return {question: lines for question, lines in answers.items() if lines}
 
