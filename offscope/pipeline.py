@@ -111,7 +111,11 @@ class Reader:
     def _is_narrowed(self, path: str) -> bool:
         """`--only` is about the builds themselves, and not about what is given along with them."""
         options = self._options
-        return bool(options.only) and path not in (*options.consumers, *options.link_inputs, *options.beside)
+        return bool(options.only) and path not in (
+            *options.consumers,
+            *options.link_inputs,
+            *options.beside,
+        )
 
     def tell(self, text: str) -> None:
         if self._progress:

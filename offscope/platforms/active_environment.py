@@ -17,6 +17,8 @@ def active_environment() -> str | None:
     program = shutil.which("python") or shutil.which("python3")
     if program and Path(program).parent.name == "shims":
         return _chosen_by_pyenv(Path(program)) or program
+    if program and (Path(program).parent.parent / "pyvenv.cfg").exists():
+        return str(Path(program).parent.parent)
     return program
 
 
@@ -32,7 +34,9 @@ def _chosen_by_pyenv(shim: Path) -> str | None:
         others = (folder for folder in os.get_exec_path() if Path(folder) != shim.parent)
         return shutil.which(shim.name, path=os.pathsep.join(others))
     # 3.12 stands for the newest 3.12.x that is installed.
-    installed = sorted(root.glob(f"versions/{escape(versions[0])}.*"), key=lambda p: natural(p.name))
+    installed = sorted(
+        root.glob(f"versions/{escape(versions[0])}.*"), key=lambda p: natural(p.name)
+    )
     for folder in (root / "versions" / versions[0], *reversed(installed)):
         if (program := folder / "bin" / shim.name).exists():
             return str(program)

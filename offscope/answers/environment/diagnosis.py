@@ -14,8 +14,6 @@ from offscope.grouping import grouped
 from offscope.model import SearchFolder
 from offscope.platforms.loaders.layout import Module
 
-_OPTIONAL = ("optional",)
-
 
 class Party(NamedTuple):
     """A package, or the path of a file that none owns."""
@@ -44,6 +42,7 @@ class Diagnosis(NamedTuple):
     state: str = ""  # of a damaged library
     overwritten_by: Party | None = None
     found_through: SearchFolder | None = None
+    is_optional: bool = False  # nothing shows that anybody needs the modules which fail
     loads: bool = False  # all the same: the library that overwrote another has every import
     is_too_old: bool = False  # the provider lacks a symbol version, and those only ever grow
 
@@ -62,23 +61,24 @@ class Diagnostician:
 
     def by_cause(self, problems: Iterable[Problem]) -> list[tuple[Diagnosis, list[Problem]]]:
         """One misfit is one cause, however many modules it stops. Each problem is listed once."""
-        found, problems = [], list(problems)
+        loading, found, problems = self._loading, [], list(problems)
         stopped = {problem.process.root for problem in problems}
-        working = {owner for root, owner in self._loading.extensions.items() if root not in stopped}
+        working = {owner for root, owner in loading.extensions.items() if root not in stopped}
+
+        def is_optional(problem: Problem) -> bool:
+            """Where other extensions of its package load, a module in doubt is taken to be optional."""
+            root = problem.process.root
+            is_vital = root in loading.extensions and loading.owner(root) not in working
+            return not (problem.kind.is_certain or is_vital or root.is_program)
 
         def cause(problem: Problem) -> tuple[object, ...]:
-            root = problem.process.root
-            # Where other extensions of its package load, this one is taken to be optional.
-            is_vital = root in self._loading.extensions and self._loading.owner(root) not in working
-            if problem.kind is Kind.NOT_ON_SYSTEM and not is_vital:
-                return _OPTIONAL
+            if is_optional(problem) and problem.kind is not Kind.PLUG_IN:
+                return (problem.kind,)
             return self._cause(problem)
 
-        for key, own in grouped(problems, cause).items():
+        for own in grouped(problems, cause).values():
             once = {(problem.module, problem.subject): problem for problem in reversed(own)}
-            diagnosis = self._diagnosis(own)
-            if key == _OPTIONAL:
-                diagnosis = diagnosis._replace(imports=())
+            diagnosis = self._diagnosis(own)._replace(is_optional=is_optional(own[0]))
             found.append((diagnosis, list(once.values())[::-1]))
         return found
 
@@ -126,7 +126,7 @@ class Diagnostician:
             provider=self.party(first.library),
             pin=self._pin(problems, provider) if provider else None,
             library=first.library.file.name,
-            found_through=self._search_folder(first),
+            found_through=loading.search_folder(first.library),
             is_too_old=all("' not found" in problem.error for problem in problems),
         )
 
@@ -136,22 +136,28 @@ class Diagnostician:
         roots = dict.fromkeys(problem.process.root for problem in problems)
         entries = [root for root in roots if root in loading.extensions]
         if not entries and problems[0].kind.is_certain:
-            with_extensions = set(loading.extensions.values())
-            entries = [
-                root
-                for root in roots
-                if loading.owner(root) in with_extensions or not root.file.name.startswith("lib")
-            ]
+            entries = [root for root in roots if self._is_loaded_by_python_code(root)]
         places = {}
         for root in entries:
             if (site := loading.site(root)) is not None:
-                name, owner = names.import_name(root.file.path.removeprefix(site)), loading.owner(root)
+                name, owner = (
+                    names.import_name(root.file.path.removeprefix(site)),
+                    loading.owner(root),
+                )
                 # A package may bring further imports, as torch does functorch.
-                places[name] = (len(owner.kin), name != owner.name, name) if owner else (0, True, name)
+                places[name] = (
+                    (len(owner.kin), name != owner.name, name) if owner else (0, True, name)
+                )
         found = sorted(places, key=places.__getitem__)
         # Where a package fails, so do the packages inside it.
         tops = tuple(f"{name}." for name in found)
         return tuple(name for name in found if not name.startswith(tops))
+
+    def _is_loaded_by_python_code(self, module: Module) -> bool:
+        """As libtorchaudio.so is beside its package's extensions, and torchvision/_C.so by itself."""
+        loading = self._loading
+        inner = module.file.path.removeprefix(loading.site(module) or "")
+        return inner.count("/") < 2 or loading.owner(module) in loading.extensions.values()
 
     def _pin(self, problems: list[Problem], provider: Owner) -> Pin | None:
         """The module's own package may ask for no version, while one that imports it does."""
@@ -159,15 +165,4 @@ class Diagnostician:
         for owner in filter(None, dict.fromkeys(map(self._loading.owner, modules))):
             for asker, requirement in owner.unmet_on(provider):
                 return Pin(party_of(asker), requirement.name, requirement.specifier)
-        return None
-
-    def _search_folder(self, problem: Problem) -> SearchFolder | None:
-        """The entry of LD_LIBRARY_PATH that has the library which was found."""
-        layout, library = self._loading.layout, problem.library
-        assert library
-        paths = (library.file.path, *library.file.links)
-        entries = zip(self._loading.environment.library_path, layout.library_path, strict=True)
-        for entry, folder in entries:
-            if any(layout.at(f"{folder}/{posixpath.basename(n)}") is library for n in paths):
-                return entry
         return None

@@ -9,18 +9,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from offscope.answers.environment import names
-from offscope.answers.environment.names import Suspect
 from offscope.answers.environment.owners import Owner
 from offscope.answers.environment.python import EnvironmentLoading
+from offscope.answers.environment.unbound import Unbound
 from offscope.answers.loading.failure import Certainty, Failure, Fault, Judgement
 from offscope.answers.promises import is_extension
 from offscope.grouping import grouped
 from offscope.model import Damage, Import, Requirement
 from offscope.platforms.knowledge.libraries import (
     Origin,
-    is_python_api,
     origin_of,
-    system_may_supply,
 )
 from offscope.platforms.loaders.layout import Module
 from offscope.platforms.loaders.process import Binding, Found, Process, Reach, State
@@ -35,12 +33,15 @@ class Kind(Enum):
     OTHER_MACHINE = auto()
     EXECUTABLE_STACK = auto()
     NOT_ON_SYSTEM = auto()
+    PLUG_IN = (
+        auto()
+    )  # a misfit with a library that its package does not ask for, and no import loads
     UNDEFINED = auto()  # no library has an import, and none can be blamed
 
     @property
     def is_certain(self) -> bool:
-        """Healthy packages hold optional modules, so the last two need hurt nobody."""
-        return self not in (Kind.NOT_ON_SYSTEM, Kind.UNDEFINED)
+        """Healthy packages hold optional modules, so the last three need hurt nobody."""
+        return self not in (Kind.NOT_ON_SYSTEM, Kind.PLUG_IN, Kind.UNDEFINED)
 
 
 class Problem(NamedTuple):
@@ -56,10 +57,14 @@ class Problem(NamedTuple):
     demand: tuple[Owner, Requirement, Owner | None] | None = None  # for the library's package
 
     @property
+    def is_symbol(self) -> bool:
+        """Whether the subject is an import or a version, and no library."""
+        return bool(self.item) or self.kind in (Kind.MISFIT, Kind.PLUG_IN)
+
+    @property
     def failure(self) -> Failure:
-        is_symbol = self.item or self.kind is Kind.MISFIT
         return Failure(
-            fault=Fault.SYMBOL if is_symbol else Fault.LIBRARY,
+            fault=Fault.SYMBOL if self.is_symbol else Fault.LIBRARY,
             process=self.process,
             module=self.module,
             subject=self.subject,
@@ -87,8 +92,21 @@ class Examiner:
                 key = module, *((found.reach, found.module) for found in needs)
                 if key not in judged:
                     judged[key] = list(self._of_module(process, module))
-                yield from (problem._replace(process=process) for problem in judged[key])
+                yield from (self._in_process(problem, process) for problem in judged[key])
         yield from self._for_another_machine()
+
+    def _in_process(self, problem: Problem, process: Process) -> Problem:
+        """Packages ship plug-ins for many releases of a library that they do not ask for, as for MPI."""
+        loading, library = self._loading, problem.library
+        problem = problem._replace(process=process)
+        if problem.kind is not Kind.MISFIT or not library or loading.is_entry(process.root):
+            return problem
+        user = loading.owner(problem.module)
+        is_asked_for = user and loading.owner(library) in user.kin
+        if is_asked_for or loading.site(library) is not None or loading.search_folder(library):
+            return problem
+        is_optional = origin_of(library.file.facts.soname or "") is Origin.UNKNOWN
+        return problem._replace(kind=Kind.PLUG_IN) if is_optional else problem
 
     def _of_module(self, process: Process, module: Module) -> Iterator[Problem]:
         lacking = []
@@ -204,75 +222,15 @@ class Examiner:
     def _unbound(
         self, process: Process, module: Module, item: Import, binding: Binding
     ) -> Iterator[Problem]:
-        name = item.name or ""
-        if process.in_doubt:
+        found = Unbound(self._loading, process, module, item.name or "")
+        if process.in_doubt or found.may_be_supplied:
             return
         problem = Problem(Kind.MISFIT, process, module, item.key, binding.error, item)
-        if is_python_api(name):
-            python = self._python_library(process)
-            if python and module in self._loading.extensions and name not in python.exports:
-                yield problem._replace(library=python)
-            return
-        if system_may_supply(name) or self._may_be_global(process, module, name):
-            return
-        is_entry = process.root in self._loading.extensions or process.root.is_program
-        if suspect := self._suspect(process, module, name, is_entry):
-            found = problem._replace(library=suspect.library, near_miss=suspect.near_miss)
-            yield self._with_damage(found)
-        elif is_entry and not process.unknown_libraries:
+        if suspect := found.suspect():
+            blamed = problem._replace(library=suspect.library, near_miss=suspect.near_miss)
+            yield self._with_damage(blamed)
+        elif found.is_nowhere:
             yield problem._replace(kind=Kind.UNDEFINED)
-
-    def _python_library(self, process: Process) -> Module | None:
-        python = process.layout.interpreter
-        if not (python and python.program):
-            return None
-        modules = self._loading.start(python.program).order
-        return next((module for module in modules if "Py_Initialize" in module.exports), None)
-
-    def _may_be_global(self, process: Process, module: Module, name: str) -> bool:
-        """A program, or a library that was loaded with RTLD_GLOBAL, supplies everyone."""
-        loading, loaded = self._loading, {other.file.name for other in process.order}
-        owner, python = loading.owner(process.root), process.layout.interpreter
-        if owner and loading.site(process.root) is None:
-            owner = None  # Nothing says which program loads it.
-        for definer in process.layout.definers.get(name, ()):
-            is_other_copy = definer.file.name in loaded
-            if definer is module or is_other_copy or not loading.is_native(definer):
-                continue
-            if python and (definer is python.program or definer in python.loaded.values()):
-                return True
-            if not owner or loading.owner(definer) in owner.kin:
-                return True
-        return False
-
-    def _suspect(
-        self, process: Process, module: Module, name: str, is_entry: bool
-    ) -> Suspect | None:
-        loading, owner = self._loading, self._loading.owner(module)
-        if owner and owner.package.kind == "deb":
-            return None  # A distribution's plug-ins take all kinds of names from their hosts.
-        direct = [found.module for found in process.needs[module].values() if found.module]
-        python = process.layout.interpreter
-        every = dict.fromkeys(
-            (*direct, *process.order, *(python.loaded.values() if python else ()))
-        )
-        libraries = [
-            library
-            for library in every
-            if (library is not module and not origin_of(library.file.name).in_every_system)
-        ]
-        foreign = [own for own in libraries if not owner or loading.owner(own) is not owner]
-        if suspect := names.with_near_miss(name, libraries if is_entry else foreign):
-            return suspect
-        unseen = process.unknown_libraries
-        needed = [library for library in foreign if library in process.order]
-        if suspect := names.with_family(name, needed, unseen):
-            return suspect
-        # With nothing out of sight, it can only have been meant for the one package that is left.
-        asked = [library for library in foreign if library in direct]
-        if is_entry and not unseen and len(set(map(loading.owner, asked))) == 1:
-            return Suspect(asked[0])
-        return None
 
     def _for_another_machine(self) -> Iterator[Problem]:
         """A package none of whose extensions is for this processor, as after Rosetta on a Mac."""

@@ -12,7 +12,7 @@ from offscope.answers.environment import names
 from offscope.answers.environment.owners import Owner, Owners
 from offscope.answers.loading.outcome import LOADERS, Loading
 from offscope.answers.promises import is_extension
-from offscope.model import Environment, File
+from offscope.model import Environment, File, SearchFolder
 from offscope.names.paths import python_tag, site_of
 from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.platforms.loaders.layout import Layout, Module, nearness
@@ -107,6 +107,20 @@ class EnvironmentLoading(Loading):
             return False
         return self.is_native(module) and self._is_for_its_python(module)
 
+    def is_entry(self, module: Module) -> bool:
+        """Whether it is sure that nothing has to be loaded ahead of it but its package's dependencies."""
+        return module in self.extensions or module.is_program
+
+    def search_folder(self, library: Module) -> SearchFolder | None:
+        """The entry of LD_LIBRARY_PATH that has a library."""
+        own = [posixpath.basename(path) for path in (library.file.path, *library.file.links)]
+        for entry, folder in zip(
+            self.environment.library_path, self.layout.library_path, strict=True
+        ):
+            if any(self.layout.at(f"{folder}/{name}") is library for name in own):
+                return entry
+        return None
+
     def is_native(self, module: Module) -> bool:
         file, native = module.file, self._native
         return bool(
@@ -143,8 +157,11 @@ class EnvironmentLoading(Loading):
 
         def turn(module: Module) -> tuple[bool, bool, int]:
             owner = self.extensions.get(module)
-            is_entry = module in self.extensions or module.is_program
-            return not self.is_in_use(module), not is_entry, len(owner.kin) if owner else 0
+            return (
+                not self.is_in_use(module),
+                not self.is_entry(module),
+                len(owner.kin) if owner else 0,
+            )
 
         drivers = [module for module in self.layout.system if _is_opencl_driver(module.file)]
         return [*sorted(super().in_turn(), key=turn), *drivers]

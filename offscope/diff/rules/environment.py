@@ -27,7 +27,11 @@ class DoesNotLoad(Cause, frozen=True):
 
     @property
     def severity(self) -> Severity | None:
-        return None if self.diagnosis.kind.is_certain else "warning"
+        if self.diagnosis.kind.is_certain:
+            return None
+        # Some modules are made to be loaded only after a package that need not be installed.
+        is_optional = self.diagnosis.kind is Kind.UNDEFINED and self.diagnosis.is_optional
+        return "info" if is_optional else "warning"
 
     @property
     def rank(self) -> Rank:
@@ -111,7 +115,7 @@ def _problem_hits(
                 error=problem.error,
                 user=health.party(problem.module),
                 chain=tuple(module.file.name for module in problem.process.chain(problem.module)),
-                is_symbol=bool(item) or problem.kind is Kind.MISFIT,
+                is_symbol=problem.is_symbol,
                 found=problem.library and problem.library.file.path,
                 near_miss=problem.near_miss,
             )

@@ -43,10 +43,14 @@ def _cause(found: Diagnosis) -> str:
             return f"{user} has a library for another processor"
         case Kind.EXECUTABLE_STACK:
             return f"{user} asks for an executable stack, which this glibc refuses"
-        case Kind.NOT_ON_SYSTEM if not found.imports:
+        case Kind.NOT_ON_SYSTEM if found.is_optional:
             return "the system lacks libraries that some modules need"
         case Kind.NOT_ON_SYSTEM:
             return f"the system lacks a library that {user} {needs}"
+        case Kind.PLUG_IN:
+            return f"a plug-in of {user} does not fit {provider}"
+        case Kind.UNDEFINED if found.is_optional:
+            return "some modules import symbols that no library has"
         case Kind.UNDEFINED:
             return f"{user} imports a symbol that none of its libraries has"
 
@@ -61,6 +65,8 @@ def _consequence(found: Diagnosis) -> str:
     # An overwritten library that has all the imports loads, though nobody tested the two together.
     if found.loads:
         return ""
+    if found.is_optional:
+        return ", which matters only if you use that part"
     if found.imports:
         first, *others = found.imports
         if not found.kind.is_certain:
@@ -68,9 +74,9 @@ def _consequence(found: Diagnosis) -> str:
         if others:
             return f", so `import {first}` and {counted(len(others), 'other import')} fail"
         return f", so `import {first}` fails"
-    if not found.kind.is_certain:
-        return ", which matters only if you use those parts"
     verb = "does" if len(found.stopped) == 1 else "do"
+    if not found.kind.is_certain:
+        verb = "may"
     return f", so {listed(found.stopped, 2)} {verb} not load"
 
 
@@ -104,7 +110,7 @@ def fix(found: Diagnosis) -> str:
         case Kind.MISFIT | Kind.MOVED | Kind.DROPPED if pin:
             other = f"the {pin.asker.name} that goes with {party(found.provider)}"
             return f"{asks} Install that, or {other}."
-        case Kind.MISFIT | Kind.MOVED | Kind.DROPPED:
+        case Kind.MISFIT | Kind.MOVED | Kind.DROPPED | Kind.PLUG_IN:
             return _without_a_pin(found)
         case Kind.ABSENT_PACKAGE:
             return f"{asks} Install that."
@@ -115,9 +121,7 @@ def fix(found: Diagnosis) -> str:
         case Kind.EXECUTABLE_STACK:
             return "Install a later release, or run `patchelf --clear-execstack` on the library."
         case Kind.NOT_ON_SYSTEM:
-            return (
-                "Install the library, or add its folder to LD_LIBRARY_PATH."
-            )
+            return "Install the library, or add its folder to LD_LIBRARY_PATH."
         case Kind.UNDEFINED:
             return "Install another build of the package, or build it again."
 
@@ -131,6 +135,8 @@ def _without_a_pin(found: Diagnosis) -> str:
     if found.is_too_old:
         newer = provider.name if provider.is_package else found.library
         return f"Install a newer {newer}, or a build of {name} for this older one."
+    if not provider.is_package:
+        return f"Install a {name} that was built for this {found.library}, or another release of that library."
     return (
         f"Install the {name} that was built for {party(provider)}, or build it again against that. "
         "Its declared requirements do not say which version it was built for."

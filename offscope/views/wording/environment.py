@@ -118,8 +118,12 @@ def loading(report: Report, room: Room) -> list[str]:
     newly, said = "newly " if report.old else "", []
     if failing:
         fail = "fails" if len(failing) == 1 else "fail"
-        said.append(f"{counted(len(failing), 'module')} {newly}{fail} through a fault of the environment")
-    elif any(ruling.rule.about_environment and ruling.level == "breaking" for ruling in report.rulings):
+        said.append(
+            f"{counted(len(failing), 'module')} {newly}{fail} through a fault of the environment"
+        )
+    elif any(
+        ruling.rule.about_environment and ruling.level == "breaking" for ruling in report.rulings
+    ):
         said.append(f"no import is {newly}missing, but see below")
     elif not report.gaps:
         said.append(f"no {'new ' if report.old else ''}misfit between the packages")

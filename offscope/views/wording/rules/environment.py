@@ -62,7 +62,7 @@ def _symbols(path: str, hits: list[Hit], width: int) -> str:
 
 def _needs(hits: Sequence[Hit], width: int) -> list[str]:
     symbols = grouped((hit for hit in hits if _stopped(hit).is_symbol), lambda hit: hit.file)
-    found = [_symbols(path, own, width) for path, own in symbols.items()]
+    found = list(dict.fromkeys(_symbols(path, own, width) for path, own in symbols.items()))
     libraries = [hit for hit in hits if hit.file not in symbols]
     for user, own in grouped(libraries, lambda hit: _stopped(hit).user).items():
         files = list(dict.fromkeys(_name(hit.file) for hit in own))
