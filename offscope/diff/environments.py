@@ -46,7 +46,7 @@ def _packages(build: Build | None) -> list[Installed]:
 class EnvironmentChanges:
     def __init__(self, changes: Changes) -> None:
         self._changes = changes
-        old, new = changes.old and changes.old.build, changes.new.build
+        old, new = changes.old.build if changes.old else None, changes.new.build
         self.is_compared = bool(old and old.environment)
         pairs, gone, fresh = [], _packages(old), _packages(new)
         for key in (lambda own: (own.package.name, own.site), lambda own: own.package.name):

@@ -102,7 +102,7 @@ def with_family(name: str, libraries: Iterable[Module], unseen: set[str]) -> Sus
 def import_name(path: str) -> str:
     """What a user imports to load the module at this path of site-packages."""
     *folders, name = path.split("/")
-    public = []
+    public: list[str] = []
     for folder in folders:
         if public and (folder.startswith(("_", ".")) or folder in ("lib", "libs", "bin")):
             break

@@ -57,6 +57,10 @@ class Problem(NamedTuple):
     demand: tuple[Owner, Requirement, Owner | None] | None = None  # for the library's package
 
     @property
+    def library_path(self) -> str | None:
+        return self.library.file.path if self.library else None
+
+    @property
     def is_symbol(self) -> bool:
         """Whether the subject is an import or a version, and no library."""
         return bool(self.item) or self.kind in (Kind.MISFIT, Kind.PLUG_IN)
@@ -109,7 +113,7 @@ class Examiner:
         return problem._replace(kind=Kind.PLUG_IN) if is_optional else problem
 
     def _of_module(self, process: Process, module: Module) -> Iterator[Problem]:
-        lacking = []
+        lacking: list[Problem] = []
         for name, found in process.needs[module].items():
             if not _is_optional(process, module, name):
                 lacking += self._of_library(process, module, name, found)
@@ -210,7 +214,7 @@ class Examiner:
 
     def _misfit(self, process: Process, module: Module, item: Import, binding: Binding) -> Problem:
         library = binding.provider
-        near_miss = library and names.near_miss(library, item.name or "")
+        near_miss = names.near_miss(library, item.name or "") if library else None
         problem = Problem(Kind.MISFIT, process, module, item.key, binding.error, item, library)
         return self._with_damage(problem._replace(near_miss=near_miss))
 

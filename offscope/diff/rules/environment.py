@@ -116,7 +116,7 @@ def _problem_hits(
                 user=health.party(problem.module),
                 chain=tuple(module.file.name for module in problem.process.chain(problem.module)),
                 is_symbol=problem.is_symbol,
-                found=problem.library and problem.library.file.path,
+                found=problem.library_path,
                 near_miss=problem.near_miss,
             )
             pair = changes.by_path.get(path)
@@ -125,7 +125,7 @@ def _problem_hits(
                 path,
                 problem.subject,
                 old="resolved" if changes.old else "needed",
-                display=display(problem.subject, item and item.name),
+                display=display(problem.subject, item.name if item else None),
                 rows=tuple(row for row in pair.imports if row.new == item) if pair and item else (),
                 detail=detail,
             )
@@ -133,7 +133,7 @@ def _problem_hits(
 
 def _fresh_problems(changes: Changes, damaged: bool) -> Iterator[Hit]:
     if health := changes.new.health:
-        problems = health.problems_since(changes.old and changes.old.health)
+        problems = health.problems_since(changes.old.health if changes.old else None)
         own = [problem for problem in problems if (problem.kind is Kind.DAMAGED) == damaged]
         yield from _problem_hits(health, health.by_cause(own), changes)
 
@@ -176,7 +176,7 @@ def damaged(changes: Changes) -> Iterator[Hit]:
         if key(health.environment, damage) not in known:
             module = health.loading.by_path.get(damage.path)
             recorder = _party(health.environment, damage.package)
-            cause = UnneededDamage(recorder, damage.state, module and health.party(module))
+            cause = UnneededDamage(recorder, damage.state, health.party(module) if module else None)
             yield Hit(cause, damage.path, damage.path, "recorded", package=recorder.name)
 
 

@@ -159,19 +159,19 @@ class _Needs(_Plain):
     columns = (Column("library that was found", 36),)
 
     def __init__(self, report: Report, scope: Scope) -> None:
-        (path,) = scope.files or ()
+        path = min(scope.files or ())
         self._report, health = report, report.installations[0].new.health
         assert health
         module = health.loading.by_path[path]
         needs = {
             own.subject: _Need(
-                own.subject, own.library and own.library.file.path, own.error, own.near_miss
+                own.subject, own.library_path, own.error, own.near_miss
             )
             for own in health.problems
             if own.module is module
         }
         for name, found in health.loading.needs(module).items():
-            needs.setdefault(name, _Need(name, found.module and found.module.file.path))
+            needs.setdefault(name, _Need(name, found.module.file.path if found.module else None))
         super().__init__(
             [
                 SheetRow("!" if need.error else " ", *self.label(need), path, None, need)
