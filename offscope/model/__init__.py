@@ -5,7 +5,20 @@ not apply keeps its default and is left out of the JSON.
 """
 
 from offscope.model.base import Evidence, Gap, Part, Reason, Record, Value
-from offscope.model.build import Build, Depth, File, Package, Recorded, Requirement
+from offscope.model.build import (
+    Build,
+    Damage,
+    Depth,
+    Environment,
+    File,
+    Host,
+    HostGpu,
+    Installed,
+    Package,
+    Recorded,
+    Requirement,
+    SearchFolder,
+)
 from offscope.model.device import AS_DATA, Body, Image, Kernel, Kpack, Resources, Stub
 from offscope.model.host import (
     LOAD_FACTS,
@@ -27,15 +40,20 @@ __all__ = [
     "Body",
     "Build",
     "Compiler",
+    "Damage",
     "Depth",
+    "Environment",
     "Evidence",
     "Export",
     "Facts",
     "File",
     "FileType",
     "Gap",
+    "Host",
+    "HostGpu",
     "Image",
     "Import",
+    "Installed",
     "Kernel",
     "Kpack",
     "OptionSet",
@@ -46,6 +64,7 @@ __all__ = [
     "Recorded",
     "Requirement",
     "Resources",
+    "SearchFolder",
     "Section",
     "Slice",
     "Stub",

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from offscope.model import (
     Build,
+    Depth,
     Export,
     File,
     Image,
@@ -78,6 +79,8 @@ def _document(build: Build, files: list[File]) -> dict[str, Any]:
         formats=build.formats,
         records=build.records,
         packages=build.packages,
+        environment=build.environment,
+        depth=min(build.depth, Depth.KERNELS),
         size=build.size,
         packed=build.packed,
         files=tuple(files),
@@ -152,9 +155,6 @@ def dump(build: Build) -> bytes:
     lines: list[bytes] = []
     build = replace(build, size=None, packed=False)
     document = _document(build, [_settled(file) for file in build.files])
-    for row, file in zip(document["files"], build.files, strict=True):
-        if file.types and file.types.types:
-            row["types"]["types"] = file.types.types  # Only the encoder leaves out their defaults.
     of_set = sharing.folded(document)
     _write(of_set or document, b"", b"", lines, 0)
     text = b"\n".join(lines).decode() + "\n"
