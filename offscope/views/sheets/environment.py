@@ -164,9 +164,7 @@ class _Needs(_Plain):
         assert health
         module = health.loading.by_path[path]
         needs = {
-            own.subject: _Need(
-                own.subject, own.library_path, own.error, own.near_miss
-            )
+            own.subject: _Need(own.subject, own.library_path, own.error, own.near_miss)
             for own in health.problems
             if own.module is module
         }

@@ -30,7 +30,12 @@ async def test_a_finding_leads_to_its_types_and_on_to_a_layout(pair):
         assert app.shows("Types  3", "holder")
         await app.press("down enter")
         # struct b { void *dispatch; [void *data;] char c; }
-        assert words(app)[6:10] == ["dispatch 0 8 void * 0 8 void *", "+ data 8 8 void *", "~ c 8 1 char 16 1 char", "(hole) 9 7 (unused) 17 7 (unused)"]
+        assert words(app)[6:10] == [
+            "dispatch 0 8 void * 0 8 void *",
+            "+ data 8 8 void *",
+            "~ c 8 1 char 16 1 char",
+            "(hole) 9 7 (unused) 17 7 (unused)",
+        ]
         assert "data" in app.cursor
         await app.press("escape escape")
         assert app.shows("Summary", "type.changed")
