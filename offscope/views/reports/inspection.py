@@ -11,7 +11,7 @@ from offscope.diff.report import Report
 from offscope.diff.tables.options import UNKNOWN, own_links
 from offscope.diff.tables.row import Setting
 from offscope.grouping import grouped
-from offscope.model import File
+from offscope.model import Build, File, Package
 from offscope.names.demangle import readable, readable_kernel
 from offscope.names.text import counted, printable, size_text, words
 from offscope.views.reports.sheet_text import table
@@ -28,6 +28,7 @@ _LABEL = 12
 _INDENT = "  "
 _FEW = 24  # rows that are listed without being asked
 _LARGEST_PARTS = 12
+_KINDS = {"wheel": "wheel", "conda": "conda package", "deb": "Debian package", "rpm": "RPM"}
 
 Labelled = tuple[str, str]  # a label, or none, and the text beside it
 
@@ -36,7 +37,8 @@ def render(report: Report, style: Style) -> str:
     """The report is of one build, and needs no findings."""
     build = report.new
     files = (file for file in (*build.files, *build.logs) if not file.opaque)
-    blocks = ["\n".join(_FileText(file, report, style).lines()) for file in files]
+    blocks = ["\n".join(_package(package, build, style)) for package in build.packages]
+    blocks += ["\n".join(_FileText(file, report, style).lines()) for file in files]
     if others := [file.path for file in build.files if file.opaque]:
         head = f"{counted(len(others), 'other file')}:"
         if style.everything:
@@ -46,6 +48,18 @@ def render(report: Report, style: Style) -> str:
     if build.packed and build.whole:
         blocks.append("\n".join(_sizes(report, style)))
     return "\n\n".join(blocks) + "\n"
+
+
+def _package(package: Package, build: Build, style: Style) -> Iterator[str]:
+    """What it says of itself."""
+    path = package.root.rstrip("/") or build.path
+    description = f"{package.name} {package.version} ({_KINDS[package.kind]})".strip()
+    yield f"{style.paint(printable(path), 'bold')}   {printable(description)}"
+    width = 1 << 16 if style.everything else style.width - _LABEL
+    facts = {"Python": package.requires_python, "requires": fitted(package.requires, width)}
+    for label, text in facts.items():
+        if text:
+            yield style.paint(label, "dim") + " " * (_LABEL - len(label)) + printable(text)
 
 
 def _sizes(report: Report, style: Style) -> Iterator[str]:
