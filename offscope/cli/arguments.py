@@ -19,9 +19,10 @@ def command_for(argv: list[str]) -> Command:
 
 
 def parse(argv: list[str]) -> tuple[Command, Namespace]:
-    """Besides the flags, the arguments have `inputs` and `refuse`.
+    """Besides the flags, the arguments have `inputs`, `refuse` and `others`.
 
     The first lists the paths that are to be read. The second ends a wrong call as argparse does.
+    The third is for a command that takes several paths as one release, and has all but the first.
     """
     parser = ArgumentParser(
         prog="offscope",
@@ -42,7 +43,7 @@ def parse(argv: list[str]) -> tuple[Command, Namespace]:
             argv = [command.name, *argv]
     # Shared code reads the flags of other commands too, and finds that they were not given.
     not_given = {flag.dest: None for each in COMMANDS.values() for flag in each.flags}
-    arguments = parser.parse_args(argv, Namespace(**not_given))
+    arguments = parser.parse_args(argv, Namespace(**not_given, others=()))
     arguments.inputs = command.inputs(arguments)
     arguments.refuse = parser.error
     return command, arguments

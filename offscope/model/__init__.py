@@ -11,13 +11,13 @@ from offscope.model.build import (
     Depth,
     Environment,
     File,
-    Host,
     HostGpu,
     Installed,
     Package,
     Recorded,
     Requirement,
     SearchFolder,
+    ThisMachine,
 )
 from offscope.model.device import AS_DATA, Body, Image, Kernel, Kpack, Resources, Stub
 from offscope.model.host import (
@@ -49,7 +49,6 @@ __all__ = [
     "File",
     "FileType",
     "Gap",
-    "Host",
     "HostGpu",
     "Image",
     "Import",
@@ -68,6 +67,7 @@ __all__ = [
     "Section",
     "Slice",
     "Stub",
+    "ThisMachine",
     "Value",
     "Vtable",
 ]

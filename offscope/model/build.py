@@ -183,7 +183,7 @@ class HostGpu(Record, frozen=True):
     jit: bool = True
 
 
-class Host(Record, frozen=True):
+class ThisMachine(Record, frozen=True):
     """The machine against which an environment was read."""
 
     system: str
@@ -202,7 +202,7 @@ class Environment(Record, frozen=True, kw_only=True):
     library_path: tuple[SearchFolder, ...] = ()
     system_folders: tuple[str, ...] = ()  # where the loader looks last; none if out of sight
     has_unseen_packages: bool = False  # Python also imports from a folder that was not read
-    host: Host | None = None
+    host: ThisMachine | None = None
 
     @property
     def is_consistent(self) -> bool:

@@ -10,6 +10,7 @@ import offscope
 from offscope import pipeline
 from offscope.model import AS_DATA, Depth
 from offscope.parsers import disk, window
+from offscope.parsers.environment import recognition
 from offscope.parsers.file_bytes import CHANGED, FileBytes
 from offscope.parsers.inputs import reopened
 from offscope.parsers.limits import Budget
@@ -192,6 +193,7 @@ def test_a_file_that_shrinks_while_it_is_parsed_is_a_gap(write, monkeypatch, nam
         return found
 
     monkeypatch.setattr(FileBytes, "_read", then_shrinking)
+    monkeypatch.setattr(recognition, "may_be_image", lambda path: False)  # It looks at a tar first.
     [file] = read(path).files
     assert ([gap.detail for gap in file.gaps], file.exports) == ([CHANGED], ())
 

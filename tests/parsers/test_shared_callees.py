@@ -3,7 +3,7 @@
 import pytest
 
 from offscope.parsers.code import graph
-from offscope.parsers.code.graph import Bodies, Piece
+from offscope.parsers.code.graph import Bodies, CodePiece
 from offscope.parsers.window import OverLimit
 
 CHAIN = {f"f{n}": [f"f{n + 1}"] for n in range(200)} | {"f200": []}
@@ -12,7 +12,7 @@ CHAIN = {f"f{n}": [f"f{n + 1}"] for n in range(200)} | {"f200": []}
 def pieces(calls, asked):
     def piece_of(name):
         asked.append(name)
-        return Piece(name.encode(), calls[name], length=1)
+        return CodePiece(name.encode(), calls[name], length=1)
 
     return piece_of
 

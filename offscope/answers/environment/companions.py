@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from offscope.answers.environment.diagnosis import Diagnosis
 from offscope.answers.environment.health import Health
-from offscope.answers.environment.problems import Kind, Problem
+from offscope.answers.environment.problems import Problem, ProblemKind
 from offscope.answers.installation import Installation, fitting
 from offscope.grouping import grouped
 from offscope.model import Build, Environment, File, Installed, Package
@@ -60,7 +60,7 @@ class Companions:
         return self.health.by_cause(
             problem
             for problem in self.health.problems
-            if problem.kind is Kind.MISFIT and problem.module.file.path in self.own_paths
+            if problem.kind is ProblemKind.MISFIT and problem.module.file.path in self.own_paths
             if problem.library and problem.library.file.path not in self.own_paths
         )
 

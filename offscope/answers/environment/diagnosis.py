@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from offscope.answers.environment import names
 from offscope.answers.environment.owners import Owner
-from offscope.answers.environment.problems import Kind, Problem
+from offscope.answers.environment.problems import Problem, ProblemKind
 from offscope.answers.environment.python import EnvironmentLoading
 from offscope.grouping import grouped
 from offscope.model import SearchFolder
@@ -32,7 +32,7 @@ class Pin(NamedTuple):
 
 
 class Diagnosis(NamedTuple):
-    kind: Kind
+    kind: ProblemKind
     user: Party | None  # None where several packages suffer the same
     provider: Party | None = None
     imports: tuple[str, ...] = ()  # that fail, the most basic first
@@ -72,7 +72,7 @@ class Diagnostician:
             return not (problem.kind.is_certain or is_vital or root.is_program)
 
         def cause(problem: Problem) -> tuple[object, ...]:
-            if is_optional(problem) and problem.kind is not Kind.PLUG_IN:
+            if is_optional(problem) and problem.kind is not ProblemKind.PLUG_IN:
                 return (problem.kind,)
             return self._cause(problem)
 

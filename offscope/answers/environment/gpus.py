@@ -8,7 +8,7 @@ from typing import NamedTuple
 from offscope.answers.running.libraries import Library
 from offscope.answers.running.survey import GpuAnswer
 from offscope.grouping import grouped
-from offscope.model import Environment, Host, Package
+from offscope.model import Environment, Package, ThisMachine
 from offscope.names.versions import Version
 from offscope.platforms.gpus.gpu_names import Driver, find_gpu
 from offscope.platforms.gpus.launch import Machine, Verdict
@@ -44,7 +44,7 @@ def _verdict(answer: GpuAnswer) -> Verdict:
     return Verdict.NATIVE if is_native else Verdict.JIT
 
 
-def machines_of(host: Host) -> dict[str, Machine]:
+def machines_of(host: ThisMachine) -> dict[str, Machine]:
     return {
         gpu.name: Machine(
             find_gpu(gpu.target), Version(gpu.driver) if gpu.driver else None, gpu.jit

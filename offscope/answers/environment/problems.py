@@ -24,7 +24,7 @@ from offscope.platforms.loaders.layout import Module
 from offscope.platforms.loaders.process import Binding, Found, Process, Reach, State
 
 
-class Kind(Enum):
+class ProblemKind(Enum):
     MISFIT = auto()  # the library that is found lacks an import or a version
     ABSENT_PACKAGE = auto()  # a library's package is declared, and is not installed
     MOVED = auto()  # a package of a version that was not asked for has the library elsewhere
@@ -41,11 +41,11 @@ class Kind(Enum):
     @property
     def is_certain(self) -> bool:
         """Healthy packages hold optional modules, so the last three need hurt nobody."""
-        return self not in (Kind.NOT_ON_SYSTEM, Kind.PLUG_IN, Kind.UNDEFINED)
+        return self not in (ProblemKind.NOT_ON_SYSTEM, ProblemKind.PLUG_IN, ProblemKind.UNDEFINED)
 
 
 class Problem(NamedTuple):
-    kind: Kind
+    kind: ProblemKind
     process: Process
     module: Module
     subject: str  # an import's key, a version or a library's name
@@ -63,7 +63,7 @@ class Problem(NamedTuple):
     @property
     def is_symbol(self) -> bool:
         """Whether the subject is an import or a version, and no library."""
-        return bool(self.item) or self.kind in (Kind.MISFIT, Kind.PLUG_IN)
+        return bool(self.item) or self.kind in (ProblemKind.MISFIT, ProblemKind.PLUG_IN)
 
     @property
     def failure(self) -> Failure:
@@ -103,14 +103,14 @@ class Examiner:
         """Packages ship plug-ins for many releases of a library that they do not ask for, as for MPI."""
         loading, library = self._loading, problem.library
         problem = problem._replace(process=process)
-        if problem.kind is not Kind.MISFIT or not library or loading.is_entry(process.root):
+        if problem.kind is not ProblemKind.MISFIT or not library or loading.is_entry(process.root):
             return problem
         user = loading.owner(problem.module)
         is_asked_for = user and loading.owner(library) in user.kin
         if is_asked_for or loading.site(library) is not None or loading.search_folder(library):
             return problem
         is_optional = origin_of(library.file.facts.soname or "") is Origin.UNKNOWN
-        return problem._replace(kind=Kind.PLUG_IN) if is_optional else problem
+        return problem._replace(kind=ProblemKind.PLUG_IN) if is_optional else problem
 
     def _of_module(self, process: Process, module: Module) -> Iterator[Problem]:
         lacking: list[Problem] = []
@@ -128,11 +128,17 @@ class Examiner:
             library = process.needs[module].get(binding.library or "")
             if binding.state is State.REFUSED and library and subject not in module.exports:
                 yield Problem(
-                    Kind.MISFIT, process, module, subject, binding.error, None, library.module
+                    ProblemKind.MISFIT,
+                    process,
+                    module,
+                    subject,
+                    binding.error,
+                    None,
+                    library.module,
                 )
         if module.file.facts.executable_stack and self._refuses_executable_stack(process):
             error = "cannot enable executable stack as shared object requires"
-            yield Problem(Kind.EXECUTABLE_STACK, process, module, "executable stack", error)
+            yield Problem(ProblemKind.EXECUTABLE_STACK, process, module, "executable stack", error)
 
     def _refuses_executable_stack(self, process: Process) -> bool:
         """dlopen does from glibc 2.41 on. That release brought a version of its own."""
@@ -144,27 +150,27 @@ class Examiner:
         self, process: Process, module: Module, name: str, found: Found
     ) -> Iterator[Problem]:
         error = process.not_found(name, found)
-        problem = Problem(Kind.NOT_ON_SYSTEM, process, module, name, error)
+        problem = Problem(ProblemKind.NOT_ON_SYSTEM, process, module, name, error)
         if found.reach is Reach.UNREAD:
             return
         if found.reach is Reach.UNREACHED:
-            yield problem._replace(kind=Kind.MOVED, library=found.module)
+            yield problem._replace(kind=ProblemKind.MOVED, library=found.module)
         elif found.module and found.module in process.order:
             if damage := self._overwritten(module, found.module):
                 yield problem._replace(
-                    kind=Kind.DAMAGED, error="", library=found.module, damage=damage
+                    kind=ProblemKind.DAMAGED, error="", library=found.module, damage=damage
                 )
         elif not process.layout.whole:
             return
         elif damage := self._lost(module, name):
-            yield problem._replace(kind=Kind.DAMAGED, damage=damage)
+            yield problem._replace(kind=ProblemKind.DAMAGED, damage=damage)
         elif demand := self._demand_for(module, name):
             if demand[2]:
-                yield problem._replace(kind=Kind.DROPPED, demand=demand)
+                yield problem._replace(kind=ProblemKind.DROPPED, demand=demand)
             elif not self._environment.has_unseen_packages:
-                yield problem._replace(kind=Kind.ABSENT_PACKAGE, demand=demand)
+                yield problem._replace(kind=ProblemKind.ABSENT_PACKAGE, demand=demand)
         elif found.reach is Reach.WRONG_MACHINE and not process.from_system(name):
-            yield problem._replace(kind=Kind.OTHER_MACHINE)
+            yield problem._replace(kind=ProblemKind.OTHER_MACHINE)
         elif self._must_be_on_system(process, name):
             yield problem
 
@@ -215,13 +221,15 @@ class Examiner:
     def _misfit(self, process: Process, module: Module, item: Import, binding: Binding) -> Problem:
         library = binding.provider
         near_miss = names.near_miss(library, item.name or "") if library else None
-        problem = Problem(Kind.MISFIT, process, module, item.key, binding.error, item, library)
+        problem = Problem(
+            ProblemKind.MISFIT, process, module, item.key, binding.error, item, library
+        )
         return self._with_damage(problem._replace(near_miss=near_miss))
 
     def _with_damage(self, problem: Problem) -> Problem:
         """An overwritten library is the cause of whatever it lacks."""
         damage = problem.library and self._overwritten(problem.module, problem.library)
-        return problem._replace(kind=Kind.DAMAGED, damage=damage) if damage else problem
+        return problem._replace(kind=ProblemKind.DAMAGED, damage=damage) if damage else problem
 
     def _unbound(
         self, process: Process, module: Module, item: Import, binding: Binding
@@ -229,12 +237,12 @@ class Examiner:
         found = Unbound(self._loading, process, module, item.name or "")
         if process.in_doubt or found.may_be_supplied:
             return
-        problem = Problem(Kind.MISFIT, process, module, item.key, binding.error, item)
+        problem = Problem(ProblemKind.MISFIT, process, module, item.key, binding.error, item)
         if suspect := found.suspect():
             blamed = problem._replace(library=suspect.library, near_miss=suspect.near_miss)
             yield self._with_damage(blamed)
         elif found.is_nowhere:
-            yield problem._replace(kind=Kind.UNDEFINED)
+            yield problem._replace(kind=ProblemKind.UNDEFINED)
 
     def _for_another_machine(self) -> Iterator[Problem]:
         """A package none of whose extensions is for this processor, as after Rosetta on a Mac."""
@@ -246,7 +254,7 @@ class Examiner:
             if module.file.format in self._formats and self._is_only_for_others(owner, module):
                 error = f"{module.file.name} is for {module.file.facts.machine}"
                 process = loading.home[module]
-                yield Problem(Kind.OTHER_MACHINE, process, module, module.file.name, error)
+                yield Problem(ProblemKind.OTHER_MACHINE, process, module, module.file.name, error)
 
     def _is_only_for_others(self, owner: Owner, module: Module) -> bool:
         is_portable = all(tag.endswith("-any") for tag in owner.package.tags)

@@ -23,7 +23,7 @@ _NOT_FOR_LOADING = re.compile(r"/(?:stubs|sysroot|debug)/")
 _VERSIONED = re.compile(r"\.so\.\d|\.\d[\d.]*\.dylib$")
 
 
-class Python:
+class PythonProcess:
     """One interpreter, at the moment when a package's module is loaded into it."""
 
     def __init__(
@@ -198,7 +198,7 @@ class EnvironmentLoading(Loading):
             if owner:
                 for package in (*owner.dependencies, *([owner] if key[2] else [])):
                     earlier += self.imported(package)
-            self._layouts[key] = self.layout.inside(Python(self, program, earlier))
+            self._layouts[key] = self.layout.inside(PythonProcess(self, program, earlier))
         return self._layouts[key]
 
     def interpreter(self, site: str) -> Module | None:

@@ -76,7 +76,7 @@ def _holds(path: str, output: str) -> bool:
 
 def sources_of(arguments: Namespace) -> tuple[Source, ...]:
     sides = (arguments.old, arguments.old_log), (arguments.new, arguments.new_log)
-    others = tuple(dict.fromkeys(arguments.paths or ()))[1:]
+    others = tuple(arguments.others)
     return tuple(Source(path, log, others=others) for path, log in sides if path)
 
 

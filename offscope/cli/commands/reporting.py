@@ -79,8 +79,8 @@ def diff(arguments: Namespace) -> int:
     ),
 )
 def check(arguments: Namespace) -> int:
-    arguments.new, *others = dict.fromkeys(arguments.paths)
-    if arguments.here and others:
+    arguments.new, *arguments.others = dict.fromkeys(arguments.paths)
+    if arguments.here and arguments.others:
         raise UsageError("--here takes one environment")
     return _check(arguments)
 

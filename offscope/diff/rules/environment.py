@@ -9,7 +9,7 @@ from enum import Enum, auto
 from offscope.answers.environment.conflicts import Loaded, OrderMatters
 from offscope.answers.environment.diagnosis import Diagnosis, Party
 from offscope.answers.environment.health import Health
-from offscope.answers.environment.problems import Kind, Problem
+from offscope.answers.environment.problems import Problem, ProblemKind
 from offscope.diff.changes import Changes
 from offscope.diff.environments import EnvironmentChanges
 from offscope.diff.result import Severity
@@ -30,7 +30,7 @@ class DoesNotLoad(Cause, frozen=True):
         if self.diagnosis.kind.is_certain:
             return None
         # Some modules are made to be loaded only after a package that need not be installed.
-        is_optional = self.diagnosis.kind is Kind.UNDEFINED and self.diagnosis.is_optional
+        is_optional = self.diagnosis.kind is ProblemKind.UNDEFINED and self.diagnosis.is_optional
         return "info" if is_optional else "warning"
 
     @property
@@ -68,14 +68,14 @@ class NoCodeForGpu(Cause, frozen=True):
         return None if self.is_imported else "warning"
 
 
-class Move(Enum):
+class PackageMove(Enum):
     CAME = auto()
     WENT = auto()
     OTHER_VERSION = auto()
 
 
 class PackageMoved(Cause, frozen=True):
-    move: Move
+    move: PackageMove
 
     severity = "info"
     rank = Rank.LEADING
@@ -134,7 +134,7 @@ def _problem_hits(
 def _fresh_problems(changes: Changes, damaged: bool) -> Iterator[Hit]:
     if health := changes.new.health:
         problems = health.problems_since(changes.old.health if changes.old else None)
-        own = [problem for problem in problems if (problem.kind is Kind.DAMAGED) == damaged]
+        own = [problem for problem in problems if (problem.kind is ProblemKind.DAMAGED) == damaged]
         yield from _problem_hits(health, health.by_cause(own), changes)
 
 
@@ -250,19 +250,19 @@ def gpu(changes: Changes) -> Iterator[Hit]:
 
 def moved_packages(environment: EnvironmentChanges) -> Iterator[tuple[Rule, list[Hit]]]:
     """For the rules about packages, which in an environment only inform."""
-    found: dict[Move, list[Hit]] = {move: [] for move in Move}
+    found: dict[PackageMove, list[Hit]] = {move: [] for move in PackageMove}
     for pair in environment.pairs:
         if not pair.old:
-            move = Move.CAME
+            move = PackageMove.CAME
         elif not pair.new:
-            move = Move.WENT
+            move = PackageMove.WENT
         elif pair.has_other_version:
-            move = Move.OTHER_VERSION
+            move = PackageMove.OTHER_VERSION
         else:
             continue
         old, new = (own and (own.package.version or "installed") for own in pair)
         place = posixpath.normpath(pair.either.site or ".")
         found[move].append(Hit(PackageMoved(move), place, pair.name, old, new, package=pair.name))
-    yield package.metadata, found[Move.OTHER_VERSION]
-    yield sets.REMOVED, found[Move.WENT]
-    yield sets.ADDED, found[Move.CAME]
+    yield package.metadata, found[PackageMove.OTHER_VERSION]
+    yield sets.REMOVED, found[PackageMove.WENT]
+    yield sets.ADDED, found[PackageMove.CAME]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from offscope.model import Body, Stub
 from offscope.parsers.code.amdgpu_decoder import LITERAL, Decoder
-from offscope.parsers.code.graph import Bodies, Piece, digest
+from offscope.parsers.code.graph import Bodies, CodePiece, digest
 from offscope.parsers.code.objects import Extent, Objects, Reference, positions
 from offscope.parsers.code.stubs import Step, step_of_call, stub_of
 from offscope.parsers.host.elf_file import ET_REL, ElfFile
@@ -64,11 +64,11 @@ class Amdgpu:
             raise Malformed("the code is not a whole number of words")
         return array("I", self.objects.content(place))
 
-    def _piece(self, place: Extent) -> Piece[Extent]:
+    def _piece(self, place: Extent) -> CodePiece[Extent]:
         if not self.objects.is_code(place):
             return self.objects.data_piece(place)
         if not place.name:  # Without its symbol, nothing says where a function ends.
-            return Piece(b"", uses=None, nearby=digest(self.objects.content(place)))
+            return CodePiece(b"", uses=None, nearby=digest(self.objects.content(place)))
         words, roles = self._words(place), self._decoder.roles
         decoded = dict(self._decoder.instructions(words))
         present = {roles.get(opcode, "") for opcode in set(decoded.values())}
@@ -76,7 +76,7 @@ class Amdgpu:
         if "position" in present:
             starts = (at for at, opcode in decoded.items() if roles.get(opcode) == "position")
             references += filter(None, [self._blank_address(place, words, at) for at in starts])
-        return Piece(
+        return CodePiece(
             digest(words.tobytes(), positions(references)),
             [reference.target for reference in references],
             opcodes=digest(array("I", decoded.values()).tobytes()),

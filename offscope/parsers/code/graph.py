@@ -17,7 +17,7 @@ K = TypeVar("K", bound=Hashable)
 _FREE_VISITS, _VISITS_PER_PIECE = 1_000_000, 100
 
 
-class Piece(NamedTuple, Generic[K]):
+class CodePiece(NamedTuple, Generic[K]):
     """A function, or data."""
 
     digest: bytes  # of its own content, without its references
@@ -35,7 +35,7 @@ def digest(*parts: bytes | bytearray | memoryview) -> bytes:
     return xxhash.xxh3_64_digest(b"".join(parts))
 
 
-def reached(root: K, piece_of: Callable[[K], Piece[K]]) -> tuple[list[K], list[K]]:
+def reached(root: K, piece_of: Callable[[K], CodePiece[K]]) -> tuple[list[K], list[K]]:
     """The code, and then the data with whatever only data leads to. Each in order of first use."""
     seen, code = {root}, [root]
     data: list[K] = []
@@ -66,12 +66,12 @@ class _Reach(NamedTuple, Generic[K]):
     unknown: frozenset[str]
 
 
-def _reach_of(root: K, piece_of: Callable[[K], Piece[K]]) -> _Reach[K]:
+def _reach_of(root: K, piece_of: Callable[[K], CodePiece[K]]) -> _Reach[K]:
     code_keys, data_keys = reached(root, piece_of)
     numbers = {key: n for n, key in enumerate(code_keys + data_keys)}
     code, data = ([piece_of(key) for key in keys] for keys in (code_keys, data_keys))
 
-    def links(pieces: list[Piece[K]]) -> bytes:
+    def links(pieces: list[CodePiece[K]]) -> bytes:
         return repr([[numbers[key] for key in piece.refers] for piece in pieces]).encode()
 
     callees = code[1:]
@@ -93,7 +93,7 @@ def _reach_of(root: K, piece_of: Callable[[K], Piece[K]]) -> _Reach[K]:
 class Bodies(Generic[K]):
     """Those of one image's kernels. Kernels that refer to the same pieces share one traversal."""
 
-    def __init__(self, piece_of: Callable[[K], Piece[K]]) -> None:
+    def __init__(self, piece_of: Callable[[K], CodePiece[K]]) -> None:
         self._piece_of = piece_of
         self._known: dict[tuple[K, ...], _Reach[K]] = {}
         self._seen: set[K] = set()

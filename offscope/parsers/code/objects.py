@@ -7,7 +7,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from offscope.names.stable import stable
-from offscope.parsers.code.graph import Piece, digest
+from offscope.parsers.code.graph import CodePiece, digest
 from offscope.parsers.host.elf_file import (
     SHF_ALLOC,
     SHF_EXECINSTR,
@@ -151,19 +151,21 @@ class Objects:
         place = self.at(index, start if symbols.size[symbol] else start + addend)
         return place, start + addend - place.start
 
-    def data_piece(self, place: Extent) -> Piece[Extent]:
+    def data_piece(self, place: Extent) -> CodePiece[Extent]:
         """A table stands for its bytes, and an import or a blank variable for its name."""
         if not (content := self.content(place)):
             # Shared memory is private to a kernel, and its variables have numbers in their names.
             shared = self.elf.sections[place.section].name.startswith(_CUDA_WITHOUT_BYTES)
-            return Piece(digest(f"{'' if shared else stable(place.name)} {place.size}".encode()))
+            return CodePiece(
+                digest(f"{'' if shared else stable(place.name)} {place.size}".encode())
+            )
         references = self.relocations(place)
         own = digest(content, positions(references))
         targets = [reference.target for reference in references]
         if place.name:
-            return Piece(own, targets, is_data=True)
+            return CodePiece(own, targets, is_data=True)
         # Without a symbol, nothing says where it ends.
-        return Piece(b"", is_data=True, nearby=own)
+        return CodePiece(b"", is_data=True, nearby=own)
 
 
 def positions(references: list[Reference]) -> bytes:

@@ -10,7 +10,7 @@ from offscope.model import Body, Stub
 from offscope.model.assembly import Assembly, Part
 from offscope.names.stable import stable
 from offscope.names.text import file_text
-from offscope.parsers.code.graph import Bodies, Piece, digest, reached
+from offscope.parsers.code.graph import Bodies, CodePiece, digest, reached
 from offscope.parsers.code.stubs import Step, step_of_call, stub_of
 from offscope.parsers.window import Malformed, Window
 
@@ -42,7 +42,7 @@ _CLASSES = {
 _PLAIN = re.compile(
     r"\.|(ld|st)\.(param|local)|(mov|cvta?|add|sub|mul|mad|and|x?or|not|sh[lr]|se[tl]p|min|max)\b"
 )
-_MASKED: dict[tuple[bytes, int], Piece[str]] = {}
+_MASKED: dict[tuple[bytes, int], CodePiece[str]] = {}
 _MOST_MASKED = 1 << 16
 _STEPS = {"ret": Step.EXIT, "exit": Step.EXIT, "trap": Step.TRAP, "brkpt": Step.TRAP}
 
@@ -109,7 +109,7 @@ class Ptx:
         """Without the counts of registers and the launch bounds."""
         return _BOUNDS.sub("", _REGISTER_COUNTS.sub("", self._declared[name]))
 
-    def _piece(self, name: str) -> Piece[str]:
+    def _piece(self, name: str) -> CodePiece[str]:
         # Most functions are the same in both builds, and each is masked only once.
         text = self._tidy(name)
         key = digest(text.encode(), name.encode()), len(text)
@@ -131,7 +131,7 @@ class Ptx:
         return Assembly(parts, names)
 
 
-def _masked(name: str, text: str) -> Piece[str]:
+def _masked(name: str, text: str) -> CodePiece[str]:
     """Its `refers` are all the words that it does not declare itself."""
     parts = _WORD.split(" ".join(text.split()))
     words = parts[1::2]
@@ -152,7 +152,7 @@ def _masked(name: str, text: str) -> Piece[str]:
         spelled = {masks[word]: word for word in others}
         found = _OPCODE.findall(masked)
         opcodes = [spelled.get(each, each) for each in found if each[0] != "#" or each in spelled]
-        return Piece(
+        return CodePiece(
             content,
             others,
             opcodes=digest(" ".join(opcodes).encode()),
@@ -160,8 +160,8 @@ def _masked(name: str, text: str) -> Piece[str]:
             uses=frozenset(filter(None, map(_class_of, set(opcodes)))),
         )
     if "=" in text or text.startswith(".shared"):
-        return Piece(content, others, is_data="=" in text)
-    return Piece(digest(content, stable(name).encode()))
+        return CodePiece(content, others, is_data="=" in text)
+    return CodePiece(digest(content, stable(name).encode()))
 
 
 def _closing(text: str, start: int) -> int:

@@ -14,7 +14,7 @@ from functools import cache, cached_property
 from offscope.model import Body, Stub
 from offscope.names.targets import parse_target
 from offscope.parsers.code import sass_opcodes as op
-from offscope.parsers.code.graph import Bodies, Piece, digest
+from offscope.parsers.code.graph import Bodies, CodePiece, digest
 from offscope.parsers.code.objects import Extent, Objects, Reference, positions
 from offscope.parsers.code.stubs import Step, step_of_call, stub_of
 from offscope.parsers.host.elf_file import ElfFile
@@ -85,7 +85,7 @@ class Sass:
             bank: self._sections.get(f".nv.constant{bank}") for bank in (_VARIABLES, _ADDRESSES)
         }
         self._banks = {bank: index for bank, index in banks.items() if index}
-        self._pieces: dict[Extent, Piece[Extent]] = {}
+        self._pieces: dict[Extent, CodePiece[Extent]] = {}
         self._bodies = Bodies(self.piece)
         self._constants: dict[tuple[int, int], tuple[Extent, int] | None] = {}
 
@@ -134,10 +134,10 @@ class Sass:
             places = (self.objects.whole(index), *self.objects.symbols_in(index))
             references += [Reference(place.start, place, place.size) for place in places]
         targets = [reference.target for reference in references]
-        self._pieces[_BANKS] = Piece(digest(positions(references)), targets)
+        self._pieces[_BANKS] = CodePiece(digest(positions(references)), targets)
         return digest(repr((list(self._banks), Bodies(self.piece).of(_BANKS))).encode())
 
-    def piece(self, place: Extent) -> Piece[Extent]:
+    def piece(self, place: Extent) -> CodePiece[Extent]:
         if place not in self._pieces:
             if self.objects.is_code(place):
                 self._pieces[place] = self._function(self.objects.whole(place.section))
@@ -154,7 +154,7 @@ class Sass:
                 found[number] = Reference(at, whole, target.start + offset, kind)
         return found
 
-    def _function(self, place: Extent) -> Piece[Extent]:
+    def _function(self, place: Extent) -> CodePiece[Extent]:
         code, references = bytearray(self.objects.content(place)), self._relocations(place)
         # The compiler's own constants and jump tables.
         if index := self._sections.get(place.name.replace(".text", ".nv.constant2", 1)):
@@ -163,7 +163,7 @@ class Sass:
             targets = [reference.target for reference in references]
             own = digest(code, positions(references))
             nearby = b"".join(self._all_data.values())
-            return Piece(own, targets, length=len(code) // 8, uses=None, nearby=nearby)
+            return CodePiece(own, targets, length=len(code) // 8, uses=None, nearby=nearby)
         opcodes = _opcodes(code)
         del code[16 * len(opcodes) :]
         nearby = self._blank_constants(code, opcodes, references) if self._banks else b""
@@ -174,7 +174,7 @@ class Sass:
         uses, unknown = _classes(frozenset(op.NOTABLE.findall(opcodes)))
         if 0 in _merged(code, _WIDE_COLUMNS):
             uses |= {"wide"}
-        return Piece(
+        return CodePiece(
             own,
             [reference.target for reference in references],
             unscheduled=digest(code, where),

@@ -8,7 +8,7 @@ from itertools import chain, compress
 from offscope.model import Body
 from offscope.model.assembly import Assembly
 from offscope.names.stable import stable
-from offscope.parsers.code.graph import Bodies, Piece, digest, reached
+from offscope.parsers.code.graph import Bodies, CodePiece, digest, reached
 from offscope.parsers.code.spirv_grammar import EXTENDED, FIXED_LAYOUTS, SWITCH, layout, name_of
 from offscope.parsers.code.spirv_module import DECORATE, VARIABLE, SpirvModule, Words, text_of
 from offscope.parsers.window import Malformed, Window
@@ -63,7 +63,7 @@ class Spirv:
 
         return listing(self._module, chain(*reached(self._root(kernel), self.piece)))
 
-    def _piece(self, key: int) -> Piece[int]:
+    def _piece(self, key: int) -> CodePiece[int]:
         module = self._module
         imported = module.imports.get(key)
         if key not in module.functions:
@@ -72,14 +72,14 @@ class Spirv:
             if len(own) < 5 and own[3] != _WORKGROUP and key in module.names:
                 name = text_of(module.names[key])  # It has no contents to be known by.
             content, refers = self._digest([own])
-            return Piece(digest(content, stable(name).encode()), refers, is_data=len(own) > 4)
+            return CodePiece(digest(content, stable(name).encode()), refers, is_data=len(own) > 4)
         function = module.functions[key]
         content, refers = self._digest(function)
         if imported:
             uses = frozenset(filter(None, [_class_in(_BY_IMPORT, imported)]))
-            return Piece(digest(content, stable(imported).encode()), refers, uses=uses)
+            return CodePiece(digest(content, stable(imported).encode()), refers, uses=uses)
         opcodes = array("H", [own[0] & 0xFFFF for own in function])
-        return Piece(
+        return CodePiece(
             content,
             refers,
             opcodes=digest(opcodes.tobytes()),

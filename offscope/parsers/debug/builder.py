@@ -25,7 +25,7 @@ from offscope.model.types import (
 )
 from offscope.parsers.debug import tags
 from offscope.parsers.debug.entries import NOWHERE, Die, Dwarf, inherited
-from offscope.parsers.debug.index import Index
+from offscope.parsers.debug.index import EntryIndex
 from offscope.parsers.debug.source_files import SourceFile, SourceFiles
 from offscope.parsers.window import OverLimit
 
@@ -60,7 +60,7 @@ _CONVENTIONS = {
 class Builder:
     """A composite or enum gets its place in the table at once, and its content from `pending`."""
 
-    def __init__(self, dwarf: Dwarf, index: Index, pointer_size: int) -> None:
+    def __init__(self, dwarf: Dwarf, index: EntryIndex, pointer_size: int) -> None:
         self.dwarf, self.index = dwarf, index
         self.types: list[Type] = [Void()]
         self.pending: deque[tuple[TypeId, Die, str]] = deque()

@@ -25,7 +25,7 @@ class _Batch(NamedTuple):
     offsets: list[int]
 
 
-class Index:
+class EntryIndex:
     """The offsets of the functions, variables and types outside any function or class."""
 
     def __init__(self, dwarf: Dwarf) -> None:

@@ -10,7 +10,7 @@ from offscope.parsers.debug.binary import Binary, DebugLink
 from offscope.parsers.debug.builder import Builder
 from offscope.parsers.debug.definitions import Definitions
 from offscope.parsers.debug.entries import NOWHERE, Die, Dwarf, inherited
-from offscope.parsers.debug.index import Index
+from offscope.parsers.debug.index import EntryIndex
 from offscope.parsers.debug.separate import open_binaries
 from offscope.parsers.debug.symbols import find_exports, find_uses
 from offscope.parsers.limits import Budget
@@ -49,7 +49,7 @@ class _Reading:
     def __init__(self, file: File, module: Binary, debug: Binary, shared: Binary | None) -> None:
         self._file, self._module, self._debug = file, module, debug
         self._dwarf = Dwarf(debug, shared)
-        self._index = Index(self._dwarf)
+        self._index = EntryIndex(self._dwarf)
         self._builder = Builder(self._dwarf, self._index, module.pointer_size)
         self._definitions = Definitions(self._builder, self._has_body)
 

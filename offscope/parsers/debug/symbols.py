@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from offscope.parsers.debug import tags
 from offscope.parsers.debug.abbreviations import leb128
 from offscope.parsers.debug.entries import Die, Dwarf, inherited
-from offscope.parsers.debug.index import Index
+from offscope.parsers.debug.index import EntryIndex
 
 _VARIANT = re.compile(r"(?<=[CD])[0-5](?=[EIB])|(?<=CI)[12]")
 _OP_ADDR, _OP_ADDRX = 0x03, 0xA1
@@ -36,7 +36,7 @@ def _address(entry: Die) -> int | None:
 
 
 def find_exports(
-    dwarf: Dwarf, index: Index, names: Mapping[str, str], addresses: Mapping[str, int]
+    dwarf: Dwarf, index: EntryIndex, names: Mapping[str, str], addresses: Mapping[str, int]
 ) -> dict[str, Die]:
     """`names` has each export's name by its key.
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from offscope.model import Damage, File
 from offscope.names.paths import is_library_name
 from offscope.parsers.disk import opened
-from offscope.parsers.environment.records import Content, Record, hexadecimal
+from offscope.parsers.environment.records import InstallRecord, RecordedFile, hexadecimal
 from offscope.parsers.environment.tree import Tree
 from offscope.parsers.walk import FAULTS
 
@@ -17,7 +17,7 @@ from offscope.parsers.walk import FAULTS
 class Ownership:
     """A package is known by its place in `records`."""
 
-    def __init__(self, tree: Tree, records: list[Record]) -> None:
+    def __init__(self, tree: Tree, records: list[InstallRecord]) -> None:
         self._tree, self._records = tree, records
         self._claims: dict[str, list[int]] = defaultdict(list)
         for number, record in enumerate(records):
@@ -34,9 +34,9 @@ class Ownership:
             self._owners[path] = next(iter(self._matching(path, claims)), claims[-1])
         return self._owners[path]
 
-    def recorded(self, path: str) -> Content:
+    def recorded(self, path: str) -> RecordedFile:
         number = self.owner(path)
-        return Content() if number is None else self._records[number].files[path]
+        return RecordedFile() if number is None else self._records[number].files[path]
 
     def _matching(self, path: str, claims: list[int]) -> list[int]:
         """The file is hashed only if its size does not tell."""

@@ -10,7 +10,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from offscope.model import Build, Depth, File, Host, HostGpu
+from offscope.model import Build, Depth, File, HostGpu, ThisMachine
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
 from offscope.parsers.disk import digest_of, is_stamp, opened
@@ -207,7 +207,7 @@ def _sha256(tree: Tree, path: str) -> str | None:
         return data.sha256()
 
 
-def _this_machine(files: tuple[File, ...]) -> Host:
+def _this_machine(files: tuple[File, ...]) -> ThisMachine:
     from offscope.platforms import here
     from offscope.platforms.gpus.gpu_names import UnknownNameError
 
@@ -217,9 +217,9 @@ def _this_machine(files: tuple[File, ...]) -> Host:
     try:
         machines = here.machines()
     except UnknownNameError as error:
-        return Host(name, why_no_gpu=str(error).partition(". ")[0], files=files)
+        return ThisMachine(name, why_no_gpu=str(error).partition(". ")[0], files=files)
     gpus = (
         HostGpu(product, machine.gpu.full_target, str(machine.driver or ""), machine.jit)
         for product, machine in machines.items()
     )
-    return Host(name, tuple(gpus), files=files)
+    return ThisMachine(name, tuple(gpus), files=files)

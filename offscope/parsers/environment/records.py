@@ -23,16 +23,16 @@ _DPKG = "var/lib/dpkg/"
 _PYTHON_METADATA = (".dist-info/METADATA", ".egg-info/PKG-INFO", ".egg-info")
 
 
-class Content(NamedTuple):
+class RecordedFile(NamedTuple):
     """What a package recorded of a file. dpkg and older records give neither."""
 
     size: int | None = None
     sha256: str = ""
 
 
-class Record(NamedTuple):
+class InstallRecord(NamedTuple):
     package: Package
-    files: dict[str, Content]
+    files: dict[str, RecordedFile]
     site: str | None = None
     project: str = ""  # what pip calls a conda or Debian package
 
@@ -58,7 +58,7 @@ def is_record(path: str) -> bool:
     return ".dist-info/" in path or ".egg-info" in path or "conda-meta/" in path or _DPKG in path
 
 
-def records_in(tree: Tree) -> list[Record]:
+def records_in(tree: Tree) -> list[InstallRecord]:
     """conda and dpkg install pip's records too, which then only give the package a second name."""
     paths = sorted(filter(is_record, tree.files))
     from_pip = {path: _pip_record(tree, path) for path in paths if _is_installed(path)}
@@ -93,7 +93,7 @@ def _is_installed(path: str) -> bool:
     return path.endswith(_PYTHON_METADATA) and _site(path) in ("", site_of(path))
 
 
-def _pip_record(tree: Tree, metadata: str) -> Record:
+def _pip_record(tree: Tree, metadata: str) -> InstallRecord:
     site, folder = _site(metadata), _info_folder(metadata)
     # The headers end where the description starts, which may be a whole manual.
     headers = re.split(r"\n\r?\n", tree.text(metadata), maxsplit=1)[0]
@@ -101,11 +101,11 @@ def _pip_record(tree: Tree, metadata: str) -> Record:
     files = {}
     try:
         for name, digest, size, *_ in csv.reader(filter(None, _lines(tree, f"{folder}/RECORD"))):
-            files[_in_site(tree, site, name)] = Content(_number(size), digest)
+            files[_in_site(tree, site, name)] = RecordedFile(_number(size), digest)
     except (csv.Error, ValueError):
         damaged = Malformed("this list of a package's files is damaged")
         tree.unread.append(unread(f"{folder}/RECORD", damaged))
-    return Record(replace(package, name=package.name or _project(metadata)), files, site)
+    return InstallRecord(replace(package, name=package.name or _project(metadata)), files, site)
 
 
 def _lines(tree: Tree, path: str) -> list[str]:
@@ -134,7 +134,7 @@ def hexadecimal(recorded: str) -> str:
     return ""
 
 
-def _conda_records(tree: Tree, paths: list[str]) -> Iterator[Record]:
+def _conda_records(tree: Tree, paths: list[str]) -> Iterator[InstallRecord]:
     for path in paths:
         prefix, _, name = path.rpartition("conda-meta/")
         if name == path or "/" in name or not name.endswith(".json"):
@@ -148,14 +148,16 @@ def _conda_records(tree: Tree, paths: list[str]) -> Iterator[Record]:
             continue
         details = (record.paths_data or _CondaPaths()).paths
         contents = {
-            own.path: Content(own.size_in_bytes, own.sha256_in_prefix or own.sha256 or "")
+            own.path: RecordedFile(own.size_in_bytes, own.sha256_in_prefix or own.sha256 or "")
             for own in details
         }
         names = (name.replace("\\", "/") for name in record.files)
-        yield Record(package, {prefix + name: contents.get(name, Content()) for name in names})
+        yield InstallRecord(
+            package, {prefix + name: contents.get(name, RecordedFile()) for name in names}
+        )
 
 
-def _dpkg_records(tree: Tree) -> Iterator[Record]:
+def _dpkg_records(tree: Tree) -> Iterator[InstallRecord]:
     for entry in tree.text(f"{_DPKG}status").split("\n\n"):
         if not re.search(r"(?m)^Status: .* installed$", entry):
             continue
@@ -167,7 +169,7 @@ def _dpkg_records(tree: Tree) -> Iterator[Record]:
         )
         # dpkg lists /lib/x, which on most systems is now /usr/lib/x.
         paths = (_merged(tree, name.lstrip("/")) for name in names.splitlines())
-        yield Record(package, dict.fromkeys(paths, Content()))
+        yield InstallRecord(package, dict.fromkeys(paths, RecordedFile()))
 
 
 def _merged(tree: Tree, path: str) -> str:

@@ -180,7 +180,9 @@ def read(data: Window) -> Code:
     if spec_ids:
         facts["specialization constants"] = _constants(code, spec_ids)
     functions = Functions(code, body or len(code), linked)
-    types = spirv_types.Types(code, body or len(code), declared, 4 if image.target == "spir" else 8)
+    types = spirv_types.SpirvTypes(
+        code, body or len(code), declared, 4 if image.target == "spir" else 8
+    )
     # A size that is given by constants means the same as one that is given by numbers.
     for found in _LOCAL_SIZE_ID.finditer(code, start, _end_of(code, start, _OF_ENTRIES)):
         sizes = [types.constant(id_, body or len(code)) or 0 for id_ in found.groups()[1:]]

@@ -27,7 +27,7 @@ def _ids(words: bytes) -> list[bytes]:
     return [words[at : at + 4] for at in range(0, len(words), 4)]
 
 
-class Types:
+class SpirvTypes:
     """`end` is where the module's functions start."""
 
     def __init__(self, code: bytes, end: int, declared: Declared, pointer_size: int) -> None:

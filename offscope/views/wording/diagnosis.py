@@ -1,7 +1,7 @@
 """What is wrong between packages, in a sentence that names them, and what to install."""
 
 from offscope.answers.environment.diagnosis import Diagnosis, Party, Pin
-from offscope.answers.environment.problems import Kind
+from offscope.answers.environment.problems import ProblemKind
 from offscope.model import SearchFolder
 from offscope.names.text import counted, listed
 
@@ -20,38 +20,38 @@ def _cause(found: Diagnosis) -> str:
     user, provider = party(found.user), party(found.provider)
     needs, does = ("needs", "does") if found.user else ("need", "do")
     match found.kind:
-        case Kind.MISFIT if found.found_through:
+        case ProblemKind.MISFIT if found.found_through:
             folder = found.found_through.path
             return (
                 f"{user} {does} not fit the {found.library} that LD_LIBRARY_PATH finds in {folder}"
             )
-        case Kind.MISFIT if found.user == found.provider:
+        case ProblemKind.MISFIT if found.user == found.provider:
             return f"the libraries of {user} do not fit each other"
-        case Kind.MISFIT:
+        case ProblemKind.MISFIT:
             return f"{user} {does} not fit {provider}"
-        case Kind.ABSENT_PACKAGE:
+        case ProblemKind.ABSENT_PACKAGE:
             assert found.pin
             return f"{found.pin.name} is not installed, but {user} {needs} it"
-        case Kind.MOVED:
+        case ProblemKind.MOVED:
             return f"{provider} has {found.library} where {user} {does} not look for it"
-        case Kind.DROPPED:
+        case ProblemKind.DROPPED:
             return f"{provider} has no {found.library}, which {user} {needs}"
-        case Kind.DAMAGED:
+        case ProblemKind.DAMAGED:
             what = damage(found.provider, found.state, found.overwritten_by, found.library)
             return f"{what}, and {user} {needs} it"
-        case Kind.OTHER_MACHINE:
+        case ProblemKind.OTHER_MACHINE:
             return f"{user} has a library for another processor"
-        case Kind.EXECUTABLE_STACK:
+        case ProblemKind.EXECUTABLE_STACK:
             return f"{user} asks for an executable stack, which this glibc refuses"
-        case Kind.NOT_ON_SYSTEM if found.is_optional:
+        case ProblemKind.NOT_ON_SYSTEM if found.is_optional:
             return "the system lacks libraries that some modules need"
-        case Kind.NOT_ON_SYSTEM:
+        case ProblemKind.NOT_ON_SYSTEM:
             return f"the system lacks a library that {user} {needs}"
-        case Kind.PLUG_IN:
+        case ProblemKind.PLUG_IN:
             return f"a plug-in of {user} does not fit {provider}"
-        case Kind.UNDEFINED if found.is_optional:
+        case ProblemKind.UNDEFINED if found.is_optional:
             return "some modules import symbols that no library has"
-        case Kind.UNDEFINED:
+        case ProblemKind.UNDEFINED:
             return f"{user} imports a symbol that none of its libraries has"
 
 
@@ -105,24 +105,24 @@ def fix(found: Diagnosis) -> str:
     pin = found.pin
     asks = f"{party(pin.asker)} asks for {_wanted(pin)}." if pin else ""
     match found.kind:
-        case Kind.MISFIT if found.found_through:
+        case ProblemKind.MISFIT if found.found_through:
             return _unset(found.found_through)
-        case Kind.MISFIT | Kind.MOVED | Kind.DROPPED if pin:
+        case ProblemKind.MISFIT | ProblemKind.MOVED | ProblemKind.DROPPED if pin:
             other = f"the {pin.asker.name} that goes with {party(found.provider)}"
             return f"{asks} Install that, or {other}."
-        case Kind.MISFIT | Kind.MOVED | Kind.DROPPED | Kind.PLUG_IN:
+        case ProblemKind.MISFIT | ProblemKind.MOVED | ProblemKind.DROPPED | ProblemKind.PLUG_IN:
             return _without_a_pin(found)
-        case Kind.ABSENT_PACKAGE:
+        case ProblemKind.ABSENT_PACKAGE:
             return f"{asks} Install that."
-        case Kind.DAMAGED:
+        case ProblemKind.DAMAGED:
             return reinstall(found.provider, found.overwritten_by)
-        case Kind.OTHER_MACHINE:
+        case ProblemKind.OTHER_MACHINE:
             return "Install it again with this environment's own Python."
-        case Kind.EXECUTABLE_STACK:
+        case ProblemKind.EXECUTABLE_STACK:
             return "Install a later release, or run `patchelf --clear-execstack` on the library."
-        case Kind.NOT_ON_SYSTEM:
+        case ProblemKind.NOT_ON_SYSTEM:
             return "Install the library, or add its folder to LD_LIBRARY_PATH."
-        case Kind.UNDEFINED:
+        case ProblemKind.UNDEFINED:
             return "Install another build of the package, or build it again."
 
 

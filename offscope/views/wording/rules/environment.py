@@ -9,9 +9,9 @@ from offscope.diff.rules.environment import (
     BroughtIn,
     DependsOnOrder,
     DoesNotLoad,
-    Move,
     NoCodeForGpu,
     OtherCopy,
+    PackageMove,
     PackageMoved,
     SeveralOpenMp,
     Stopped,
@@ -28,7 +28,11 @@ from offscope.views.wording.diagnosis import party
 from offscope.views.wording.groups import fitted
 from offscope.views.wording.look import Look, Phrase, clauses, detail_of
 
-_MOVES = {Move.CAME: "came", Move.WENT: "went", Move.OTHER_VERSION: "changed version"}
+_MOVES = {
+    PackageMove.CAME: "came",
+    PackageMove.WENT: "went",
+    PackageMove.OTHER_VERSION: "changed version",
+}
 
 
 def _name(path: str | None) -> str:
