@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
+from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import TableName
-from offscope.views.sheets.gpus import GpuSheet
+from offscope.model import Export, Import
+from offscope.names.demangle import readable, readable_kernel
+from offscope.views.sheets.files import Sections
+from offscope.views.sheets.gpu_overview import GpuOverview
+from offscope.views.sheets.key_words import with_keys
 from offscope.views.sheets.layout import jump_to_mismatch
 from offscope.views.sheets.packages import PackageSheet
 from offscope.views.sheets.sheet import (
@@ -31,17 +36,17 @@ from offscope.views.wording.summary import Question, Room, summary
 _FEW, _CHANGES = 3, 40  # changes in the details
 # For each line of the summary: the sheet that has its rows, and what it answers.
 _QUESTIONS: dict[Question, tuple[SheetType | TableName | None, str]] = {
-    Question.MACHINE: (GpuSheet, "Which machine was it held against?"),
-    Question.WHEELS: (PackageSheet, "How did each wheel fare?"),
-    Question.PACKAGES: (PackageSheet, "How did each package fare?"),
-    Question.GPUS: (GpuSheet, "Which GPUs run it?"),
+    Question.MACHINE: (GpuOverview, "Which machine was it checked against?"),
+    Question.WHEELS: (PackageSheet, "What happened to each wheel?"),
+    Question.PACKAGES: (PackageSheet, "What happened to each package?"),
+    Question.GPUS: (GpuOverview, "Which GPUs run it?"),
     Question.LOADING: (TableName.IMPORTS, "Will it load?"),
     Question.EXPORTS: (TableName.EXPORTS, "What happened to its interface?"),
     Question.KERNELS: (TableName.KERNELS, "What happened to its kernels?"),
-    Question.LOGS: (TableName.OPTIONS, "What do the logs hold?"),
+    Question.LOGS: (TableName.OPTIONS, "What do the build logs say?"),
     Question.SIZE: (SizeSheet, "What is its size spent on?"),
     Question.VERSION: (None, "Do these changes need more than a patch release?"),
-    Question.HIDDEN: (TableName.EXPORTS, "What changed that nobody relies on?"),
+    Question.HIDDEN: (TableName.EXPORTS, "Which harmless changes were left out?"),
 }
 
 
@@ -69,28 +74,34 @@ class Findings(Sheet[Headline]):
 
     def __init__(self, report: Report, scope: Scope) -> None:
         self._report = report
-        self._summary = cache(lambda width: summary(report, Room(width, arrow="→", lister="Enter")))
+        self._summary = cache(self._summary_for)
         answers = self._summary(90) if scope.files is None else {}
         found = [("", Headline(lines[0], question=asked)) for asked, lines in answers.items()]
         self.first_row = len(found) if report.rulings or report.gaps else 0
         found += [("gap", Headline(verdict.gap_text(gap, report))) for gap in report.gaps]
         for ruling in report.rulings:
             hits = tuple(h for h in ruling.hits if scope.files is None or h.file in scope.files)
-            text = findings.heading(ruling, report)
-            if len(hits) < len(ruling.hits):
-                text += f" ({len(hits):,} of {len(ruling.hits):,} changes here)"
             if hits:
-                found.append((ruling.level, Headline(text, ruling, hits)))
-        found += [("note", Headline(note)) for note in notes(report)]
+                found.append((ruling.level, self._headline(ruling, hits, "here")))
+        found += [("note", Headline(with_keys(note))) for note in notes(report)]
         if not (report.rulings or report.gaps):
             limits = " ".join(verdict.limits(report))
             text = f"{verdict.nothing_found(report).capitalize()}. {limits}"
             found.append(("note", Headline(text)))
         super().__init__([self._row(level, item) for level, item in found])
-        self._hits = {item.ruling: item.hits for _, item in found}
-        self._folded = cache(self._fold)
+        self._folded: dict[tuple[Ruling, int], tuple[Headline, list[str]]] = {}
         for row in self.rows[:50]:
             self.below(row, 100)  # This demangles now, off the event loop.
+
+    def _summary_for(self, width: int) -> dict[Question, list[str]]:
+        answers = summary(self._report, Room(width, arrow="→", lister="Enter"))
+        return {question: list(map(with_keys, lines)) for question, lines in answers.items()}
+
+    def _headline(self, ruling: Ruling, hits: tuple[Hit, ...], which: str) -> Headline:
+        text = findings.heading(ruling, self._report)
+        if len(hits) < len(ruling.hits):
+            text += f" ({len(hits):,} of {len(ruling.hits):,} changes {which})"
+        return Headline(text, ruling, hits)
 
     @staticmethod
     def _row(level: str, item: Headline) -> SheetRow[Headline]:
@@ -101,11 +112,22 @@ class Findings(Sheet[Headline]):
 
     @property
     def count(self) -> int:
-        """The lines of the summary and the notes do not count."""
+        """The findings and gaps, as the verdict counts them."""
         return len(self._report.rulings) + len(self._report.gaps)
 
-    def _fold(self, ruling: Ruling, width: int) -> list[str]:
-        return findings.folded(ruling, self._hits[ruling], width, self._report)
+    def names(self, row: SheetRow[Headline]) -> str:
+        question = row.item.question
+        lines = self._summary(400)[question] if question else [row.name]
+        return "\n".join([*lines, row.level or row.topic])
+
+    def contents(self, row: SheetRow[Headline]) -> list[str]:
+        return list(map(_names_in, row.item.hits))
+
+    def with_only(self, row: SheetRow[Headline], places: Sequence[int]) -> SheetRow[Headline]:
+        assert row.item.ruling
+        hits = tuple(row.item.hits[place] for place in places)
+        item = self._headline(row.item.ruling, hits, "found")
+        return row._replace(text=item.text, new=item)
 
     def label(self, item: Headline) -> tuple[str, str]:
         return item.text, item.text
@@ -123,7 +145,11 @@ class Findings(Sheet[Headline]):
         if not (ruling := row.item.ruling):
             # An empty line sets the summary off from the findings.
             return [""] if self.first_row and row is self.rows[self.first_row - 1] else []
-        return self._folded(ruling, width)[: 4 if findings.look(ruling).line_each else 2]
+        made_for, lines = self._folded.get((ruling, width), (None, []))
+        if made_for is not row.item:
+            lines = findings.folded(ruling, row.item.hits, width, self._report)
+            self._folded[ruling, width] = row.item, lines
+        return lines[: 4 if findings.look(ruling).line_each else 2]
 
     def details(self, row: SheetRow[Headline]) -> Iterator[Line]:
         item, ruling = row.item, row.item.ruling
@@ -145,8 +171,8 @@ class Findings(Sheet[Headline]):
         if len(item.hits) <= _FEW:
             yield from changes
         if not ruling.accepted and ruling.level != "info":
-            yield [("Remedy  ", "info"), (findings.advice(ruling), "")]
-        yield [(f"{ruling.rule.id}  ", "info"), (ruling.rule.why, "dim")]
+            yield [("Fix  ", "info"), (with_keys(findings.advice(ruling)), "")]
+        yield [(f"{ruling.rule.id}  ", "info"), (with_keys(ruling.rule.why), "dim")]
         if len(item.hits) > _FEW:
             yield from changes
         if len(item.hits) > _CHANGES:
@@ -165,11 +191,29 @@ class Findings(Sheet[Headline]):
         if row.item.question is Question.HIDDEN:
             quiet = [h for ruling in self._report.rulings if ruling.is_quiet for h in ruling.hits]
             return Jump(TableName.EXPORTS, "names that nobody relies on", _holding(quiet))
+        if row.item.question is Question.SIZE and not SizeSheet.is_present(self._report):
+            return Jump(Sections, "")
         if row.item.question and (sheet := _QUESTIONS[row.item.question][0]):
             return Jump(sheet, "")
         if not (ruling := row.item.ruling):
             return None
         return jump_to_only_layout(ruling, self._report) or jump_to(ruling, self._report)
+
+
+def _names_in(hit: Hit) -> str:
+    """All that a user may know a change by, the readable name first, and a line for each."""
+    names = [hit.name, hit.subject, hit.file, *hit.scopes]
+    if hit.hint:
+        names.append(hit.hint.name)
+    names += [value for value in (hit.old, hit.new) if isinstance(value, str)]
+    # A change may stand for many names, such as all the exports that moved to another version.
+    for row in hit.rows:
+        for item in (row.old, row.new):
+            if isinstance(item, Placed) and item.kernel.name != hit.subject:
+                names += [item.kernel.name, readable_kernel(item.kernel.name)]
+            elif isinstance(item, Export | Import) and item.name and item.key != hit.subject:
+                names += [item.key, readable(item.name)]
+    return "\n".join(dict.fromkeys(names))
 
 
 def _holding(hits: Sequence[Hit]) -> Callable[[SheetRow[Any]], bool]:

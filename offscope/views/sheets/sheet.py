@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, cast
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from offscope.diff.rule import Hit, Ruling
     from offscope.diff.tables.device_code import Placed
     from offscope.diff.tables.row import Row, TableName
-    from offscope.model import File, Image, Section
+    from offscope.model import Export, File, Image, Section
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,6 +28,7 @@ MARK_ROLES = {
     " ": "",
 }
 MARK_WORDS = {"!": "missing", "-": "removed", "±": "renamed", "+": "added", "~": "changed"}
+_CHANGE_ORDER = "!-±~+ "
 
 
 class SheetRow(NamedTuple, Generic[T]):
@@ -104,9 +105,11 @@ class Jump(NamedTuple):
 
 
 class Payload(NamedTuple):
+    """Something whose bytes can be shown. An export is a variable."""
+
     side: Side
     file: File
-    part: Image | Section
+    part: Image | Section | Export
 
 
 class Tab(NamedTuple):
@@ -130,6 +133,7 @@ class Sheet(Generic[T]):
     groupings: tuple[str, ...] = ()
     grouped: str | None = None  # the grouping that it always opens with
     folds_by: str | None = None  # the one that it opens with if its rows do not fit
+    opens_folded = True  # if its rows do not fit; else only the groups of a higher rank are folded
     opens_on_changes = True
     first_row = 0  # for the cursor
     name_room = 34  # spare columns are shown only if the name keeps this much
@@ -139,6 +143,7 @@ class Sheet(Generic[T]):
     enter = ""  # where Enter leads from a row that has a jump, for the footer
     opens: Literal["details", "bytes", "code", "diff"] = "details"  # on Enter, from any other row
     lists_findings = False  # its rows have levels and topics in place of marks
+    needs_a_filter = False  # it shows no rows until something is typed
     marks_one_build = False  # its rows have marks even where nothing is compared
     lists_exports = False  # its rows can be narrowed to those in use, and written for a linker
 
@@ -156,8 +161,8 @@ class Sheet(Generic[T]):
 
     @property
     def count(self) -> int:
-        """The number on its tab: that of the rows which it opens with."""
-        return self.changes if self.opens_on_changes and self.changes else len(self.rows)
+        """The number on its tab: that of the rows which changed, or are at fault."""
+        return self.changes
 
     @cached_property
     def largest(self) -> int:
@@ -199,6 +204,31 @@ class Sheet(Generic[T]):
 
     def size(self, item: T) -> int:
         return 0
+
+    def sort_key(self, row: SheetRow[T], sorting: str) -> float:
+        """The row with the highest comes first. Rows with equal keys are in the order of names."""
+        if sorting == "size":
+            return self.size(row.item)
+        if sorting == "growth" and row.old is not None and row.new is not None:
+            return self.size(row.new) - self.size(row.old)
+        return -_CHANGE_ORDER.find(row.mark) if sorting == "change" else 0
+
+    def names(self, row: SheetRow[T]) -> str:
+        """What the filter looks at: the readable and the raw name of each side, a line each."""
+        text = row.text if row.text == row.name else f"{row.text}\n{row.name}"
+        if row.mark in "±~" and row.old is not None and row.new is not None:
+            raw, other = self.label(row.new)
+            if raw != row.name:
+                text += f"\n{other}\n{raw}"
+        return text
+
+    def contents(self, row: SheetRow[T]) -> list[str]:
+        """The names of each thing that a row holds, such as a finding's changes, for the filter."""
+        return []
+
+    def with_only(self, row: SheetRow[T], places: Sequence[int]) -> SheetRow[T]:
+        """The row with only these of its `contents`."""
+        return row
 
     def for_width(self, row: SheetRow[T], width: int) -> list[SheetRow[T]]:
         """For a row whose words depend on the room. It may take several lines."""
@@ -248,6 +278,16 @@ def common_mark(marks: Iterable[str]) -> str:
     """Rows that fared differently count together as changed."""
     distinct = set(marks)
     return distinct.pop() if len(distinct) == 1 else "~"
+
+
+def percent(old: int, new: int) -> str:
+    """`+550%` or `-0.4%`. A small change must not read as none."""
+    if not old or old == new:
+        return ""
+    change = 100 * (new - old) / old
+    if abs(change) < 0.05:
+        return "<0.1%"
+    return f"{change:+.1f}%" if abs(change) < 10 else f"{change:+,.0f}%"
 
 
 def bar(value: int, largest: int, width: int) -> str:

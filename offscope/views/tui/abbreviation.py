@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from offscope.names.cxx import outline, parts, shortened, template, unwrapped
 from offscope.names.stable import without_symbol_version
+from offscope.views.tui.cells import width_of, within
 
 if TYPE_CHECKING:
     from rapidfuzz.distance import Opcode
@@ -27,13 +28,15 @@ class Abbreviator:
         self._known: dict[tuple[str, int], str] = {}
 
     def fit(self, name: str, width: int) -> str:
-        if len(name) <= width:
+        if width_of(name) <= width:
             return name
         if (name, width) not in self._known:
-            self._known[name, width] = self._fit(name, width)
+            self._known[name, width] = within(width, lambda letters: self._fit(name, letters))
         return self._known[name, width]
 
     def _fit(self, name: str, width: int) -> str:
+        if len(name) <= width:
+            return name
         at, stem = bisect_left(self._names, name), template(name)
         window = range(max(at - _WINDOW, 0), min(at + _WINDOW + 1, len(self._names)))
         nearest_first = (self._names[index] for index in sorted(window, key=lambda n: abs(n - at)))
@@ -142,6 +145,13 @@ def middle_cut(text: str, width: int) -> str:
 
 def changed_part(old: str, new: str, width: int) -> tuple[str, str]:
     """An old and a new name that fit side by side. What both share is written once, if at all."""
+    for letters in range(width, 1, -1):
+        if width_of("".join(found := _changed_part(old, new, letters))) <= width:
+            return found
+    return _changed_part(old, new, width)
+
+
+def _changed_part(old: str, new: str, width: int) -> tuple[str, str]:
     if (name := without_symbol_version(old)) == without_symbol_version(new):
         was, now = (text[len(name) :] or "@none" for text in (old, new))
         was = was if len(was + now) < width // 2 else ""

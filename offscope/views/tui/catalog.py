@@ -2,6 +2,7 @@
 
 from offscope.diff.report import Report
 from offscope.views.sheets.catalog import Sheets, sheet_type
+from offscope.views.sheets.search import Search
 from offscope.views.sheets.sheet import Jump, Scope, SheetType
 from offscope.views.tui.listing import Listing
 from offscope.views.wording import findings
@@ -10,9 +11,22 @@ from offscope.views.wording import findings
 class Catalog:
     def __init__(self, report: Report) -> None:
         self.report, self.sheets = report, Sheets(report)
+        self._search: Listing | None = None
 
     def count(self, kind: SheetType) -> int:
-        return self.sheets.get(kind, Scope()).count
+        """Where nothing is compared, most sheets mark no row, and need not be made for this."""
+        if self.report.old or kind.marks_one_build or kind.lists_findings:
+            return self.sheets.get(kind, Scope()).count
+        return 0
+
+    def search(self) -> Listing:
+        """One listing of all that has a name. It is kept, since it can take seconds to make."""
+        if not self._search:
+            sheet = Search(self.sheets)
+            listing = Listing(Search, sheet, sheet.rows)
+            listing.open(0)
+            self._search = listing
+        return self._search
 
     def listing(self, kind: SheetType, scope: Scope, room: int) -> Listing:
         """It opens on its answer: the changes, folded if there is no `room` for them."""

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from offscope.names.text import counted
 from offscope.views.sheets.sheet import Sheet, SheetRow, SheetType
 from offscope.views.tui.abbreviation import Abbreviator
-from offscope.views.tui.query import Query
+from offscope.views.tui.cells import width_of
+from offscope.views.tui.column_order import ColumnOrder, Heading
+from offscope.views.tui.query import Names, Query
 
-_CHANGE_ORDER = "!-±~+ "
 _BY_NAME = ("template", "namespace", "role")
 _FEW = 30  # rows that stay unfolded when they are grouped
 
@@ -46,6 +46,8 @@ class Listing:
         self.top = 0.0
         self.entries: Sequence[ListItem] = ()
         self.shown = 0
+        self.total = len(rows)
+        self.matching = 0  # rows that pass the filter and `used_only`, changed or not
         self._given = rows
         self._all_folded = False
         self._as_opened = not label  # The rows that Enter led to all matter.
@@ -55,8 +57,10 @@ class Listing:
         self._groups: dict[str, dict[int, str]] = {}  # each row's group, by grouping
         self._width = 100
         self.sorting = sheet.sortings[0]
+        self.column_order: ColumnOrder | None = None  # It overrides `sorting`.
+        self._grouped_for_room = False
         self.abbreviator = Abbreviator(row.text for row in rows)
-        self.longest_name = max((len(row.text) for row in rows), default=0)
+        self.longest_name = max((width_of(row.text) for row in rows), default=0)
         self.longest_group = 0
         if any(row.mark == "±" for row in rows):
             self.longest_name *= 2
@@ -65,9 +69,9 @@ class Listing:
         """If its rows do not fit into `room` lines, it opens on their groups."""
         self.sort_by(self.sorting)
         # A few rows more are quicker to scroll through than to unfold.
-        self._all_folded = self.shown > 1.5 * room
+        self._all_folded = self.sheet.opens_folded and self.shown > 1.5 * room
         if self._all_folded and not self.grouping and self.sheet.folds_by:
-            self.grouping = self.sheet.folds_by
+            self.grouping, self._grouped_for_room = self.sheet.folds_by, True
         if self._all_folded:
             self.arrange()
         if len(self.entries) == 1 and isinstance(self.entries[0], Group):
@@ -81,9 +85,10 @@ class Listing:
 
     def _unfold_what_fits(self, room: int) -> None:
         """The smallest groups first, since a heading hides as much of them as it says."""
-        groups = [
-            e for e in self.entries if isinstance(e, Group) and not self.sheet.group_rank(e.name)
-        ]
+        groups = [entry for entry in self.entries if isinstance(entry, Group)]
+        # What matters least stays folded, unless there is nothing else.
+        if len(groups) < len(self.entries) or not all(self.sheet.group_rank(g.name) for g in groups):
+            groups = [group for group in groups if not self.sheet.group_rank(group.name)]
         room -= len(self.entries) + 3  # A banner and the headings take these.
         for group in sorted(groups, key=lambda group: len(group.rows)):
             if group.folded and (room := room - len(group.rows)) >= 0:
@@ -91,45 +96,52 @@ class Listing:
         if self._toggled:
             self.arrange()
 
-    def sort_by(self, sorting: str) -> None:
-        size = self.sheet.size
-
-        def growth(row: SheetRow[Any]) -> int:
-            if row.old is None or row.new is None:
-                return 0
-            return size(row.new) - size(row.old)
-
-        self.sorting = sorting
+    def sort_by(self, sorting: str, column_order: ColumnOrder | None = None) -> None:
+        self.sorting, self.column_order = sorting, column_order
         rows = self._given
-        if sorting != "order":
+        if sorting != "order" or column_order:
             rows = sorted(rows, key=lambda row: row.text.lower().removeprefix("void "))
-        if sorting == "size":
-            rows.sort(key=lambda row: -size(row.item))
-        elif sorting == "growth":
-            rows.sort(key=growth, reverse=True)
-        elif sorting == "change":
-            rows.sort(key=lambda row: _CHANGE_ORDER.find(row.mark))
+        if column_order:
+            rows = column_order.applied(rows, self.sheet)
+        elif sorting not in ("order", "name"):
+            rows.sort(key=lambda row: self.sheet.sort_key(row, sorting), reverse=True)
         self._rows, self._groups = rows, {}
-        self._names = [self._searchable(row) for row in rows]
-        self._stems: list[str] = []
+        self._names = Names(map(self.sheet.names, rows))
+        self._contents: dict[int, Names] | None = None
         self.arrange()
 
-    def _searchable(self, row: SheetRow[Any]) -> str:
-        text = row.text if row.text == row.name else f"{row.text}\n{row.name}"
-        if row.mark in "±~" and row.old is not None and row.new is not None:
-            raw, other = self.sheet.label(row.new)
-            if raw != row.name:
-                text += f"\n{other}\n{raw}"
-        return text.lower()
+    def resort(self, sorting: str, clicked: Heading | None = None) -> None:
+        """At the user's wish. Groups that were made only to save room would hide the order."""
+        if self._grouped_for_room:
+            self.group_by(self.sheet.grouped)
+        order = clicked and ColumnOrder.after_click(clicked, self.sheet, self.column_order)
+        self.sort_by(sorting, order)
+        self.cursor, self.top = 0, 0
 
     def prepare(self) -> None:
         """What only some filters need. Call it off the event loop."""
-        if not self._stems:
-            starts = (name.partition("(")[0].partition("<")[0] for name in self._names)
-            self._stems = [start.partition("\n")[0].rpartition("::")[2][:48] for start in starts]
+        for names in (self._names, *self._held().values()):
+            _ = names.stems
+
+    def _held(self) -> dict[int, Names]:
+        """By the index of each row that holds other things, their names."""
+        if self._contents is None:
+            every = enumerate(map(self.sheet.contents, self._rows))
+            self._contents = {index: Names(texts) for index, texts in every if texts}
+        return self._contents
+
+    def filter_by(self, query: Query) -> None:
+        """The cursor goes to the first match, or stays on its row when the filter is cleared."""
+        self.query = query
+        if query.text:
+            self.cursor = len(self.entries)
+        self.arrange()
+        if query.text and isinstance(self.current, Group):
+            self.cursor = min(1, len(self.entries) - 1)
 
     def group_by(self, grouping: str | None) -> None:
         self.grouping, self._toggled, self._all_folded = grouping, set(), self.shown > _FEW
+        self._grouped_for_room = False
         self.arrange()
 
     def fold(self, group: Group | None) -> None:
@@ -151,19 +163,32 @@ class Listing:
     def arrange(self) -> None:
         """Make `entries`, and keep the cursor on its row if that is still there."""
         current = self.current
-        if self.query.fuzzy:
-            self.prepare()
-        chosen = self.query.select(self._names, self._stems)
-        if self.changes_only:
-            chosen = [index for index in chosen if self._rows[index].stands_out]
+        chosen = self._matching()
         if self.used_only:
             chosen = [index for index in chosen if self.sheet.is_used(self._rows[index])]
-        self.shown, self._chosen = len(chosen), chosen
+        self.matching = len(chosen)
+        if self.changes_only:
+            chosen = [index for index in chosen if self._rows[index].stands_out]
+        self.shown = len(chosen)
         if self.grouping:
             self.entries = self._grouped(self.grouping, chosen)
         else:
-            self.entries = self._with_lines([self._rows[index] for index in chosen])
+            self.entries = self._with_lines(list(map(self._row, chosen)))
         self.cursor = self._index_of(current)
+
+    def _matching(self) -> Sequence[int]:
+        """A row also matches by what it holds, and then shows only that."""
+        self._narrowed: dict[int, SheetRow[Any]] = {}
+        if not self.query.text:
+            return () if self.sheet.needs_a_filter else range(len(self._rows))
+        chosen = self._names.matching(self.query)
+        for index, names in self._held().items():
+            if places := names.matching(self.query):
+                self._narrowed[index] = self.sheet.with_only(self._rows[index], sorted(places))
+        return sorted({*chosen, *self._narrowed}) if self._narrowed else chosen
+
+    def _row(self, index: int) -> SheetRow[Any]:
+        return self._narrowed.get(index) or self._rows[index]
 
     def _index_of(self, wanted: ListItem | None) -> int:
         """Where an entry of the last arrangement is now, or 0."""
@@ -174,6 +199,8 @@ class Listing:
             )
         if isinstance(wanted, SheetRow):
             item = wanted.item
+            if self.sheet.lists_findings:  # Its rows are made anew for each filter.
+                return next((i for i, e in entries if _identity(e) == _identity(wanted)), 0)
             return next((i for i, e in entries if isinstance(e, SheetRow) and e.item is item), 0)
         return 0
 
@@ -191,11 +218,12 @@ class Listing:
         for index in chosen:
             if index not in names:
                 names[index] = self.sheet.group(self._rows[index], by)
-            members[names[index]].append(self._rows[index])
+            members[names[index]].append(self._row(index))
         groups = list(members.items())
-        if self.sorting == "name":
-            groups.sort(key=lambda item: (self.sheet.group_rank(item[0]), -len(item[1]), item[0]))
-        self.longest_group = max(map(len, members), default=0)
+        if self.sorting == "name" and not self.column_order:
+            groups.sort(key=lambda item: (-len(item[1]), item[0]))
+        groups.sort(key=lambda item: self.sheet.group_rank(item[0]))
+        self.longest_group = max(map(width_of, members), default=0)
         entries: list[ListItem] = []
         self._alone = set()
         for name, found in groups:
@@ -223,9 +251,8 @@ class Listing:
         return self.entries[self.cursor] if self.cursor < len(self.entries) else None
 
     @property
-    def rows_shown(self) -> list[SheetRow[Any]]:
-        """Those that pass the filters, folded or not."""
-        return [self._rows[index] for index in self._chosen]
+    def distinct_names(self) -> int:
+        return len({row.name for row in self._rows})
 
     def take_after(self, other: "Listing") -> None:
         """The same arrangement, with the cursor on the same name, after the inputs were read again."""
@@ -234,7 +261,11 @@ class Listing:
         if other.grouping in (None, *self.sheet.groupings):
             self.grouping = other.grouping
             self._all_folded, self._toggled = other._all_folded, other._toggled
-        self.sort_by(other.sorting)
+            self._grouped_for_room = other._grouped_for_room
+        # The columns depend on the inputs, and an order goes by its column's place.
+        is_alike = [c.title for c in self.sheet.columns] == [c.title for c in other.sheet.columns]
+        sorting = other.sorting if other.sorting in self.sheet.sortings else self.sorting
+        self.sort_by(sorting, other.column_order if is_alike else None)
         wanted = _identity(other.current)
         places = (at for at, entry in enumerate(self.entries) if _identity(entry) == wanted)
         self.cursor = next(places, max(min(other.cursor, len(self.entries) - 1), 0))
@@ -252,38 +283,3 @@ class Listing:
             elif isinstance(entry, SheetRow) and entry.stands_out:
                 return index
         return None
-
-    def title(self) -> str:
-        total = len(self._rows)
-        amount = f"{self.shown:,} of {total:,}" if self.shown != total else f"{total:,}"
-        # A finding counts a name once, though several files may have it.
-        if self.label and (names := len({row.name for row in self._rows})) < total == self.shown:
-            amount = f"{total:,} rows of {counted(names, 'name')}"
-        notes = ["" if self.sheet.lists_findings else amount, self.label]
-        if self.changes_only:
-            notes.append("changes only")
-        if self.used_only:
-            notes.append("used only")
-        if self.grouping:
-            notes.append(f"by {self.grouping}")
-        if self.sorting != self.sheet.sortings[0]:
-            notes.append(f"sorted by {self.sorting}")
-        if self.query.text:
-            notes.append(f"filter: {self.query.text}")
-        return f"{self.kind.title}  {' · '.join(filter(None, notes))}".rstrip()
-
-    def why_empty(self) -> str:
-        noun = self.sheet.noun
-        if not self._rows:
-            return self.sheet.empty
-        if self.query.error:
-            return self.query.error
-        if self.query.text:
-            only = " that changed" if self.changes_only else ""
-            advice = "Esc clears the filter; ~ in front of it forgives typos."
-            return f'No {noun}{only} matches "{self.query.text}".\n{advice}'
-        if self.used_only:
-            return (
-                f"No consumer needs any of these {noun}s.\nU shows them all, and u adds consumers."
-            )
-        return f"None of the {counted(len(self._rows), noun)} changed.\nc shows them all."

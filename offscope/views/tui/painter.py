@@ -4,6 +4,7 @@ A name is written once. Its old and new figures stand side by side, or share a c
 where that leaves the name too little room.
 """
 
+from collections.abc import Iterator
 from itertools import pairwise
 from os.path import commonprefix
 from typing import Any
@@ -14,6 +15,7 @@ from offscope.names.text import counted, printable
 from offscope.sides import Side
 from offscope.views.sheets.sheet import MARK_ROLES, MARK_WORDS, Column, Line, SheetRow, Span
 from offscope.views.tui.abbreviation import changed_part
+from offscope.views.tui.column_order import Heading
 from offscope.views.tui.listing import Group, Listing, ListItem
 
 _LEVEL = 10
@@ -113,28 +115,43 @@ class Painter:
         if self.levels or not self.sheet.columns:
             return []
 
-        def titles(columns: Numbered, above: bool) -> str:
-            return "".join(
-                " " + _cell(c.above if above else c.title, c.width, c.right) for _, c in columns
-            )
-
-        def line(name: str, above: bool) -> Line:
-            left = " " * self.lead + _cell(name, self.name_width) + titles(self.once, above)
-            spans = [(left, "heading")]
-            if not self.twice:
-                return spans
-            for side in self.sheet.sides or Side:
-                text = (
-                    _cell(f" {side}", _room_for(self.twice)) if above else titles(self.twice, False)
-                )
-                spans += [_RULE, (text, "heading")]
-            return spans
-
         hidden = len(self.sheet.columns) - len(self.once) if self.sheet.scrolls else 0
-        upper = line(f"< and > scroll to {hidden} more" if hidden else "", True)
-        lower = line(self.sheet.noun, False)
+        upper = " " * self.lead + _cell(
+            f"< and > scroll to {hidden} more" if hidden else "", self.name_width
+        )
+        upper += "".join(" " + _cell(c.above, c.width, c.right) for _, c in self.once)
+        above: Line = [(upper, "heading")]
+        if self.twice:
+            for side in self.sheet.sides or Side:
+                above += [_RULE, (_cell(f" {side}", _room_for(self.twice)), "heading")]
+        titles = [span for span, _ in self._titles()]
         has_upper = self.twice or any(column.above for _, column in self.once)
-        return [upper, lower] if has_upper else [lower]
+        return [above, titles] if has_upper else [titles]
+
+    def _titles(self) -> Iterator[tuple[Span, Heading | None]]:
+        """The lower line of the heading, each piece with what a click on it sorts by."""
+        order = self.listing.column_order
+
+        def title(text: str, heading: Heading) -> tuple[Span, Heading | None]:
+            role = "key" if order and order.heading == heading else "heading"
+            return (text, role), heading if text.strip() else None  # A bar has no title.
+
+        yield title(" " * self.lead + _cell(self.sheet.noun, self.name_width), Heading(None))
+        for index, column in self.once:
+            yield title(" " + _cell(column.title, column.width, column.right), Heading(index))
+        if not self.twice:
+            return
+        for side in Side:
+            yield _RULE, None
+            for index, column in self.twice:
+                text = " " + _cell(column.title, column.width, column.right)
+                yield title(text, Heading(index, side))
+
+    def heading_at(self, x: int) -> Heading | None:
+        for (text, _), heading in self._titles():
+            if (x := x - cell_len(text)) < 0:
+                return heading
+        return None
 
     def line(self, entry: ListItem) -> Line:
         if isinstance(entry, str):
@@ -156,7 +173,7 @@ class Painter:
             (value, style), was = (new or old or [])[index], (old or new or [])[index][0]
             if value != was and style != "bar" and not column.shared:
                 style = "changed"
-                value = f"{was or '·'}→{value or '·'}" if len(was + value) < column.width else value
+                value = f"{was or '·'}→{value or '·'}" if cell_len(was + value) < column.width else value
             line += _spans(value, style, column)
         if not self.twice:
             return line

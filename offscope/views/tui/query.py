@@ -1,9 +1,10 @@
 """The filter: a substring, a glob, `/regex` or `~fuzzy`, all without regard to case."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-HELP = "text, a glob with *, /regex or ~fuzzy"
+HELP = "Part of a name, a glob with *, /regex, or ~name to forgive typos"
 _FUZZY_CUTOFF = 75
 
 
@@ -70,6 +71,22 @@ class Query:
             if (start := lower.find(piece, at)) >= 0:
                 spans.append((start, at := start + len(piece)))
         return spans
+
+
+class Names:
+    """Texts to look through. Each holds the spellings of one name, a line each."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = [text.lower() for text in texts]
+
+    @cached_property
+    def stems(self) -> list[str]:
+        """The last component of each name, without its parameters, for a fuzzy query."""
+        starts = (text.partition("(")[0].partition("<")[0] for text in self._texts)
+        return [start.partition("\n")[0].rpartition("::")[2][:48] for start in starts]
+
+    def matching(self, query: Query) -> Sequence[int]:
+        return query.select(self._texts, self.stems if query.fuzzy else ())
 
 
 def _lowered(found: re.Match[str]) -> str:

@@ -6,10 +6,11 @@ from typing import TypeVar
 from textual.screen import Screen
 from textual.widgets import Input
 
-from offscope.views.tui import query
 from offscope.views.tui.background import in_thread
+from offscope.views.tui.column_order import Heading
 from offscope.views.tui.listing import Group, Listing
 from offscope.views.tui.parts.status import Status
+from offscope.views.tui.query import HELP, Query
 from offscope.views.tui.widgets.lines import KeyBar
 from offscope.views.tui.widgets.pane import Pane
 from offscope.views.tui.widgets.tab_bar import TabBar
@@ -28,6 +29,7 @@ class Arranger:
     def __init__(self, screen: Screen[None], pane: Pane, tabs: TabBar, status: Status) -> None:
         self._screen, self._pane, self._tabs, self._status = screen, pane, tabs, status
         self._table = pane.table
+        self.query = Query("")  # the filter, which stays as the user goes from tab to tab
 
     def show(self, listing: Listing) -> None:
         self._tabs.choose(listing.kind)
@@ -37,7 +39,12 @@ class Arranger:
         """Rows are made off the event loop: there can be 65,000 to demangle."""
 
         async def work() -> None:
-            self.show(listing := await self._status.working("Arranging the rows", make))
+            listing = await self._status.working("Arranging the rows", make)
+            # The user may have typed on while the rows were made.
+            for field in self._screen.query(Input):
+                if field.value != listing.query.text:
+                    listing.filter_by(self.query)
+            self.show(listing)
             await in_thread(listing.prepare)
 
         self._table.show(None)
@@ -56,20 +63,14 @@ class Arranger:
 
             self.prepare(make)
 
-    @property
-    def is_filtering(self) -> bool:
-        listing = self._table.listing
-        return isinstance(self._screen.focused, Input) or bool(listing and listing.query.text)
-
     async def open_filter(self) -> None:
-        if self._table.listing and not self._screen.query(Input):
-            field = Input(
-                self._table.listing.query.text,
-                placeholder=query.HELP,
-                compact=True,
-                select_on_focus=False,
-                id="filter",
-            )
+        if listing := self._table.listing:
+            await self.open_field(listing.query.text, selected=False)
+
+    async def open_field(self, text: str, selected: bool) -> None:
+        """Typing replaces a text that is `selected`."""
+        if not self._screen.query(Input):
+            field = Input(text, placeholder=HELP, compact=True, select_on_focus=selected, id="filter")
             await self._screen.mount(field, before=self._screen.query_one(KeyBar))
             self._screen.set_focus(field)
 
@@ -78,27 +79,33 @@ class Arranger:
         await self._screen.query(Input).remove()
 
     def filter_by(self, text: str) -> None:
-        if (listing := self._table.listing) and text != listing.query.text:
-            listing.query = query.Query(text)
-            if text:
-                listing.cursor = len(listing.entries)  # On no row, so it goes to the first match.
-            listing.arrange()
-            if isinstance(listing.current, Group) and text:
-                listing.cursor = min(1, len(listing.entries) - 1)
-            self.show(listing)
+        listing = self._table.listing
+        if text != (listing.query if listing else self.query).text:
+            self.query = Query(text)
+            if listing:
+                listing.filter_by(self.query)
+                self.show(listing)
 
     def toggle_changes_only(self) -> None:
         def toggle(listing: Listing) -> None:
             listing.changes_only = not listing.changes_only
             listing.arrange()
 
-        self._rearrange(toggle)
+        listing = self._table.listing
+        if listing and (listing.changes_only or listing.sheet.changes or self._table.paired):
+            self._rearrange(toggle)
+        elif listing:
+            self._status.tell("Only one build is open, so nothing has changed. o opens another.")
 
     def toggle_used_only(self) -> None:
-        if (listing := self._table.listing) and listing.sheet.lists_exports:
+        def toggle(listing: Listing) -> None:
             listing.used_only = not listing.used_only
             listing.arrange()
-            self.show(listing)
+
+        if (listing := self._table.listing) and listing.sheet.lists_exports:
+            self._rearrange(toggle)
+        else:
+            self._status.tell("U is for the Exports tab, where it shows what consumers need.")
 
     def next_grouping(self) -> None:
         def group(listing: Listing) -> None:
@@ -107,11 +114,10 @@ class Arranger:
         self._rearrange(group)
 
     def next_sorting(self) -> None:
-        def sort(listing: Listing) -> None:
-            listing.sort_by(after(listing.sorting, listing.sheet.sortings))
-            listing.cursor = 0
+        self._rearrange(lambda rows: rows.resort(after(rows.sorting, rows.sheet.sortings)))
 
-        self._rearrange(sort)
+    def sort_by(self, heading: Heading) -> None:
+        self._rearrange(lambda listing: listing.resort(listing.sorting, heading))
 
     def fold(self, listing: Listing, group: Group) -> None:
         listing.fold(group)

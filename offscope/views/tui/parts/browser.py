@@ -12,6 +12,7 @@ from offscope.views.sheets.sheet import Jump, Scope, SheetType
 from offscope.views.tui.background import in_thread
 from offscope.views.tui.listing import Listing
 from offscope.views.tui.parts.arranger import Arranger, after
+from offscope.views.tui.query import Query
 from offscope.views.tui.widgets.pane import Pane
 from offscope.views.tui.widgets.tab_bar import TabBar
 
@@ -46,6 +47,7 @@ class Browser:
         self.catalog, self._listings = catalog, {}
         self._table.paired = bool(catalog.report.old)
         self._tabs.offer(catalog.sheets.present)
+        self._arranger.query = like.query if like else Query("")
         if like and like.kind in catalog.sheets.present:
             self.show_sheet(like.kind, like)
         else:
@@ -68,15 +70,18 @@ class Browser:
         self._history = []
         self._tabs.choose(kind)
         scope, listings, room = self._scope, self._listings, self._pane.room
-        if (kind, scope) in listings:
+        kept, query = listings.get((kind, scope)), self._arranger.query
+        if kept and kept.query.text == query.text:
             self._arranger.cancel()
-            self._arranger.show(listings[kind, scope])
+            self._arranger.show(kept)
             return
 
         def make() -> Listing:
-            listings[kind, scope] = listing = catalog.listing(kind, scope, room)
+            listings[kind, scope] = listing = kept or catalog.listing(kind, scope, room)
             if like:
                 listing.take_after(like)
+            if listing.query.text != query.text:
+                listing.filter_by(query)
             return listing
 
         self._arranger.prepare(make)
@@ -116,13 +121,54 @@ class Browser:
             self.show_sheet(self._tabs.chosen)
 
     def follow(self, jump: Jump) -> None:
-        if self.catalog and self._table.listing:
-            self._history.append(self._table.listing)
-            self._arranger.prepare(partial(self.catalog.follow, jump, self._pane.room))
+        catalog, origin, room = self.catalog, self._table.listing, self._pane.room
+        if not (catalog and origin):
+            return
+
+        def make() -> Listing:
+            listing = catalog.follow(jump, room)
+            # A finding that the filter found by a name opens on that name.
+            if origin.query.text and jump.ruling:
+                listing.filter_by(origin.query)
+                if not listing.shown:
+                    listing.filter_by(Query(""))
+            return listing
+
+        self._history.append(origin)
+        self._arranger.prepare(make)
+
+    async def search(self) -> None:
+        """It starts from the filter, so that what one tab lacks is one key away."""
+        catalog, origin, query = self.catalog, self._table.listing, self._arranger.query
+        if not (catalog and origin):
+            return
+
+        def make() -> Listing:
+            listing = catalog.search()
+            listing.filter_by(query)
+            return listing
+
+        searches = [at for at, each in enumerate(self._history) if each.sheet.needs_a_filter]
+        if searches:
+            del self._history[searches[0] :]
+        elif not origin.sheet.needs_a_filter:
+            self._history.append(origin)
+        await self._arranger.open_field(query.text, selected=True)
+        self._arranger.prepare(make)
+
+    @property
+    def has_own_filter(self) -> bool:
+        """Whether Esc is to clear a filter. One that came along with Enter goes with its rows."""
+        listing = self._table.listing
+        if not listing or not listing.query.text or listing.sheet.needs_a_filter:
+            return False
+        return not self._history or listing.query is not self._history[-1].query
 
     def back(self) -> None:
         if self._history:
+            listing = self._history.pop()
+            self._arranger.query = listing.query
             self._arranger.cancel()
-            self._arranger.show(self._history.pop())
+            self._arranger.show(listing)
         elif self._scope.label:
             self.narrow(Scope())

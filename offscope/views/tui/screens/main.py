@@ -126,13 +126,18 @@ class MainScreen(Screen[None]):
         self.table.action_move(step)
 
     async def go_back(self) -> None:
-        if self.arranger.is_filtering:
+        listing, is_typing = self.table.listing, isinstance(self.focused, Input)
+        if is_typing:
             await self.arranger.close_filter()
+        if self.browser.has_own_filter:
             self.arranger.filter_by("")
         elif self.focused is not self.table:
             self.table.focus()
-        else:
+        elif not is_typing or not listing or listing.sheet.needs_a_filter:
             self.browser.back()
+
+    def on_table_heading_clicked(self, event: Table.HeadingClicked) -> None:
+        self.arranger.sort_by(event.heading)
 
     def on_table_chosen(self) -> None:
         listing, row = self.table.listing, self.table.row
@@ -160,7 +165,8 @@ class MainScreen(Screen[None]):
 
     def _offer_keys(self) -> None:
         if isinstance(self.focused, Input):
-            offered = hints.FILTER
+            listing = self.table.listing
+            offered = hints.SEARCH if listing and listing.sheet.needs_a_filter else hints.FILTER
         elif self.sidebar.has_focus:
             offered = hints.TREE
         else:

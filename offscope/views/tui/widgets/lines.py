@@ -1,6 +1,7 @@
 """A few lines of spans: the title, a banner, the details, a message, the tabs, the footer."""
 
 from collections.abc import Iterable
+from functools import partial
 from os.path import commonprefix
 from typing import ClassVar
 
@@ -10,6 +11,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 
 from offscope.views.sheets.sheet import Line
+from offscope.views.tui.abbreviation import middle_cut
+from offscope.views.tui.cells import width_of, within
 from offscope.views.tui.widgets.roles import Painted
 
 KeyHint = tuple[str, str, str]  # key, label, and the action for a click
@@ -70,12 +73,8 @@ class TitleBar(Lines):
             sides = _without_what_both_have(names[0][0].split(" → "))
             most = room - 4
             if len(sides) > 1:
-                most -= min(*map(len, sides), most // 2)
-            most = max(most, 4)
-            cut = (
-                s if len(s) <= most else f"{s[: most // 2]}…{s[-((most - 1) // 2) :]}"
-                for s in sides
-            )
+                most -= min(*map(width_of, sides), most // 2)
+            cut = (within(max(most, 4), partial(middle_cut, side)) for side in sides)
             title = self.text([(f" {' → '.join(cut)}", "bold")])
         title.truncate(room, overflow="ellipsis", pad=True)
         return title + " " + verdict

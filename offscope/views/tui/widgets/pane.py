@@ -1,5 +1,6 @@
 """The table with its details below, or a message in their place, and how they share the height."""
 
+from collections import Counter
 from itertools import islice
 from typing import Any
 
@@ -10,6 +11,8 @@ from textual.containers import Vertical
 from offscope.names.cxx import shortened
 from offscope.names.text import counted, printable
 from offscope.views.sheets.sheet import MARK_ROLES, Line, SheetRow
+from offscope.views.tui import captions
+from offscope.views.tui.cells import within
 from offscope.views.tui.listing import Group, Listing
 from offscope.views.tui.widgets.lines import Banner, Lines, Scroller
 from offscope.views.tui.widgets.table import Table
@@ -53,8 +56,8 @@ class Pane(Vertical):
 
     def show_listing(self, listing: Listing) -> None:
         self._banner.show(listing.sheet.banner())
-        self._box.border_title = Text(printable(listing.title()))
-        why = [] if listing.entries else listing.why_empty().split("\n")
+        self._box.border_title = Text(printable(captions.title(listing, self.table.paired)))
+        why = [] if listing.entries else captions.why_empty(listing)
         self._show_message([[(line, "dim" if n else "")] for n, line in enumerate(why)])
         self.table.show(listing)
         self.share_height()
@@ -91,9 +94,12 @@ class Pane(Vertical):
         count = counted(len(group.rows), listing.sheet.noun)
         lines = [[(group.name, "bold"), (f"  {count}", "dim")]]
         if group.folded:
-            for row in group.rows[:_DETAIL_LINES]:
-                name = listing.abbreviator.fit(row.text, max(self.table.size.width - 4, 20))
-                lines.append([(f"{row.mark} ", MARK_ROLES[row.mark]), (name, "")])
+            # Many files may have the same name, and it is listed once.
+            alike = Counter((row.mark, row.text) for row in group.rows)
+            for (mark, text), times in islice(alike.items(), _DETAIL_LINES):
+                often = f"  {times:,} times" if times > 1 else ""
+                name = listing.abbreviator.fit(text, max(self.table.size.width - 4 - len(often), 20))
+                lines.append([(f"{mark} ", MARK_ROLES[mark]), (name, ""), (often, "dim")])
         return lines
 
     def _row_details(self, listing: Listing, row: SheetRow[Any]) -> list[Line]:
@@ -101,7 +107,9 @@ class Pane(Vertical):
         most = self.table.size.width * (1 if self.screen.size.height < 32 else 3) - 8
 
         def fit(text: str, role: str) -> str:
-            return shortened(text, most) if role == "bold" and "<" in text else text[:1000]
+            if role == "bold" and "<" in text:
+                return within(most, lambda letters: shortened(text, letters))
+            return text[:1000]
 
         lines = islice(listing.sheet.details(row), _DETAIL_LINES)
         return [[(fit(text, role), role) for text, role in line] for line in lines]

@@ -47,9 +47,11 @@ class TabBar(Lines):
             click = Style(meta={"@click": f"screen.tab({tab.number})"})
             roles = ("chosen",) * 3 if tab == self.open_tab else ("key", "", "dim")
             key, title, count = (self.role(role) + click for role in roles)
-            text.append(f" {tab.number}", key).append(f" {tab.title} ", title)
-            if tab in with_counts and self.counts.get(tab):
-                text.append(f"({self.counts[tab]:,}) ", count)
+            text.append(f" {tab.number}", key).append(f" {tab.title}", title)
+            if not self.counts.get(tab):
+                text.append(" ", title)
+            else:  # Where its count has no room, a tab still shows that it has one.
+                text.append(f" ({self.counts[tab]:,}) " if tab in with_counts else "*", count)
         return text
 
     def _views(self) -> Text:

@@ -1,5 +1,6 @@
 """A table that draws only the lines on screen, so that its length costs nothing."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from rich.segment import Segment
@@ -12,6 +13,7 @@ from textual.strip import Strip
 
 from offscope.views.sheets.sheet import Line, SheetRow
 from offscope.views.tui import keys
+from offscope.views.tui.column_order import Heading
 from offscope.views.tui.listing import Listing
 from offscope.views.tui.painter import Painter
 from offscope.views.tui.widgets.roles import Painted
@@ -42,6 +44,10 @@ class Table(ScrollView, Painted, can_focus=True):
 
     class Redrawn(Message):
         pass
+
+    @dataclass
+    class HeadingClicked(Message):
+        heading: Heading
 
     def __init__(self) -> None:
         super().__init__()
@@ -137,12 +143,16 @@ class Table(ScrollView, Painted, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if self.listing and offset and offset.y >= len(self._heading):
-            index = int(self.scroll_y) + offset.y - len(self._heading)
-            if index < len(self.listing.entries):
-                self.place(index, step=-1)
-                if event.chain > 1:
-                    self.action_choose()
+        if not (self.listing and self._painter and offset):
+            return
+        index = int(self.scroll_y) + offset.y - len(self._heading)
+        if offset.y < len(self._heading):
+            if heading := self._painter.heading_at(offset.x):
+                self.post_message(self.HeadingClicked(heading))
+        elif index < len(self.listing.entries):
+            self.place(index, step=-1)
+            if event.chain > 1:
+                self.action_choose()
 
     def render_line(self, y: int) -> Strip:
         base, line = self.rich_style, []
