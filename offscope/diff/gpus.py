@@ -190,18 +190,32 @@ def library_changes(old: Answers, new: Answers, pairs: list[Pair]) -> Iterator[L
 
 
 def gpu_table(changes: Changes) -> Iterator[tuple[str, Row[GpuAnswer]]]:
-    """What `runs` says of each library and GPU on either side, with the library's new path."""
+    """What `runs` says of each library and GPU on either side, with the library's new path.
 
-    def answers(side: Answers, paths: dict[str, str]) -> dict[tuple[str, str], GpuAnswer]:
-        found = (answer for library in side.running.libraries for answer in for_every_gpu(library))
-        return {
-            (paths.get(a.file.path, a.file.path), a.launch.machine.gpu.target): a for a in found
-        }
+    `runs` leaves out a second copy of a library. Here it answers if its counterpart is no copy,
+    since that would otherwise seem to have gained or lost every GPU.
+    """
 
-    new = answers(changes.new, {})
-    old = answers(changes.old, changes.new_paths) if changes.old else {}
-    for path, target in new | old:
-        yield path, Row(old.get((path, target)), new.get((path, target)))
+    def by_path(libraries: list[Library], moved: dict[str, str]) -> dict[str, Library]:
+        return {moved.get(own.file.path, own.file.path): own for own in libraries}
+
+    def answers(library: Library | None) -> dict[str, GpuAnswer]:
+        found = for_every_gpu(library) if library else []
+        return {answer.launch.machine.gpu.target: answer for answer in found}
+
+    new, new_copies = (
+        by_path(changes.new.running.libraries, {}),
+        by_path(changes.new.running.copies, {}),
+    )
+    old, old_copies = {}, {}
+    if changes.old:
+        old = by_path(changes.old.running.libraries, changes.new_paths)
+        old_copies = by_path(changes.old.running.copies, changes.new_paths)
+    for path in new | old:
+        before = answers(old.get(path) or old_copies.get(path))
+        after = answers(new.get(path) or new_copies.get(path))
+        for target in after | before:
+            yield path, Row(before.get(target), after.get(target))
 
 
 def _settings(gpu: Gpu, stated: set[tuple[str, str]]) -> Iterator[Gpu]:
