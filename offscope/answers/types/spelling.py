@@ -1,5 +1,7 @@
 """Types as C writes them."""
 
+from msgspec.structs import replace
+
 from offscope.model.types import (
     Array,
     Composite,
@@ -29,6 +31,18 @@ def prototype(table: TypeTable, index: TypeId, key: str) -> str:
     return _Spelling(table, True, table.parameter_names.get(key, ())).declare(index, name)
 
 
+def spell_method(table: TypeTable, index: TypeId) -> str:
+    """As its class declares it, without `this`: `int (void) const`."""
+    found = table.types[index]
+    if not isinstance(found, Function) or not found.parameters:
+        return ""
+    this = table.resolved(found.parameters[0])
+    is_const = isinstance(this, Pointer) and isinstance(table.types[this.target], Const)
+    spelling = _Spelling(table, True)
+    listed = spelling.parameters(replace(found, parameters=found.parameters[1:]))
+    return spelling.declare(found.result, f"{listed} const" if is_const else listed)
+
+
 class _Spelling:
     def __init__(self, table: TypeTable, typedefs: bool, names: tuple[str, ...] = ()) -> None:
         self._table, self._typedefs, self._room = table, typedefs, _MOST_PARTS
@@ -52,11 +66,11 @@ class _Spelling:
         if isinstance(found, Array):
             return self.declare(found.element, f"{inner}[{found.length or ''}]", const)
         if isinstance(found, Function):
-            return self.declare(found.result, inner + self._parameters(found))
+            return self.declare(found.result, inner + self.parameters(found))
         gap = "" if inner.startswith("[") else " "
         return f"{'const ' if const else ''}{self._name(index)}{gap}{inner}".rstrip()
 
-    def _parameters(self, function: Function) -> str:
+    def parameters(self, function: Function) -> str:
         names, self._names = iter(self._names), ()
         listed = [self.declare(parameter, next(names, "")) for parameter in function.parameters]
         if function.variadic and listed:

@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from offscope.answers.types.layout import Layouts
-from offscope.answers.types.spelling import spell
+from offscope.answers.types.spelling import spell_method
 from offscope.diff.matching import match
 from offscope.diff.types.alignment import align
 from offscope.diff.types.changes import Cell, Kind, LayoutRow, TypeDifference
 from offscope.diff.types.fitting import Agreement, Fitter
-from offscope.model.types import VOID, Composite, Function, Virtual
+from offscope.model.types import Composite, Function, Virtual
 
 
 class _Vtable:
@@ -33,7 +33,7 @@ class _Vtable:
         return not self.is_whole or other._key(virtual) in map(self._key, self._inherited)
 
     def cell(self, virtual: Virtual) -> Cell:
-        text = "" if virtual.type == VOID else spell(self._layouts.table, virtual.type)
+        text = spell_method(self._layouts.table, virtual.type)
         return Cell(virtual.name, f"{text} = 0" if virtual.pure else text, virtual.slot)
 
 

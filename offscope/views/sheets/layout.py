@@ -107,7 +107,7 @@ class LayoutSheet(Sheet[Piece]):
         if self._is_enum:
             return [(_position(item), "")]
         if item.part == HOLE:
-            return [(_position(item), "dim"), (_size(item), "info"), ("(unused)", "dim")]
+            return [(_position(item), "dim"), (_size(item), "info"), ("", "")]
         return [(_position(item), ""), (_size(item), ""), (item.cell.type, "dim")]
 
     def size(self, item: Piece) -> int:

@@ -59,7 +59,7 @@ def test_a_layout_has_both_sides_and_its_holes(run, tmp_path):
         [" ", "dispatch", "0", "8", "void *", "0", "8", "void *"],
         ["+", "data", "", "", "", "8", "8", "void *"],
         ["~", "c", "8", "1", "char", "16", "1", "char"],
-        [" ", "(hole)", "9", "7", "(unused)", "17", "7", "(unused)"],
+        [" ", "(hole)", "9", "7", "", "17", "7", ""],
     ]
 
 

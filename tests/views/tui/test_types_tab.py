@@ -34,7 +34,7 @@ async def test_a_finding_leads_to_its_types_and_on_to_a_layout(pair):
             "dispatch 0 8 void * 0 8 void *",
             "+ data 8 8 void *",
             "~ c 8 1 char 16 1 char",
-            "(hole) 9 7 (unused) 17 7 (unused)",
+            "(hole) 9 7 17 7",
         ]
         assert "data" in app.cursor
         await app.press("escape escape")

@@ -228,8 +228,12 @@ def test_another_repair_hash_changes_no_import():
 
 def test_each_table_has_one_sheet_and_each_tab_its_own_key():
     assert sorted(kind.table.name for kind in SHEETS if kind.table) == sorted(TableName.__members__)
-    numbers = sorted(tab.number for tab in {kind.tab for kind in SHEETS})
-    assert numbers == list(range(1, len(numbers) + 1))
+    tabs = {kind.tab for kind in SHEETS}
+    assert len({tab.number for tab in tabs}) == len(tabs)
+    assert all(0 <= tab.number <= 9 for tab in tabs)
+    # Users have these keys in their fingers, so a new tab takes a free digit.
+    released = ("Summary", "Exports", "Imports", "Kernels", "GPUs", "Options", "Files")
+    assert set(enumerate(released, 1)) <= tabs
 
 
 @synchronous
