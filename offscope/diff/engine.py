@@ -1,7 +1,7 @@
 """Compares each installation with its counterpart, runs the rules, and applies the policy last."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -98,10 +98,7 @@ def analyse(
 def _judge_the_set(judge: "_Judge", report: Report) -> None:
     from offscope.diff.rules import requirements, sets
 
-    def older_entries(hit: Hit) -> list[Accept]:
-        return sets.entries_for_its_files(hit, report, Acceptor(report.policy.accept))
-
-    judge.take(sets.REMOVED, sets.removed(report), older_entries if report.policy.accept else None)
+    judge.take(sets.REMOVED, sets.removed(report))
     judge.take(requirements.promise, sets.lacking(report))
     judge.take(sets.ADDED, sets.added(report))
 
@@ -144,24 +141,13 @@ class _Judge:
         self.rulings: list[Ruling] = []
         self.notes: list[Note] = []
 
-    def take(
-        self,
-        rule: Rule,
-        found: Iterable[Hit | Note],
-        other_entries: Callable[[Hit], list[Accept]] | None = None,
-    ) -> None:
-        """`other_entries` finds those of other rules that accept a hit, if none of its own does."""
+    def take(self, rule: Rule, found: Iterable[Hit | Note]) -> None:
         groups: dict[tuple[Cause, str | None, Severity], list[Hit]] = defaultdict(list)
         for item in found:
             if not isinstance(item, Hit):
                 self.notes.append(item)
                 continue
             entries = self._acceptor.entries_for(rule.id, item)
-            for former in item.formerly:
-                as_then = replace(item, targets=former.targets)
-                entries += self._acceptor.entries_for(former.rule, as_then)
-            if other_entries and not entries:
-                entries = other_entries(item)
             self._used.update(entries)
             reason = entries[0].reason if entries else None
             groups[item.cause, reason, self._severity(rule, item)].append(item)

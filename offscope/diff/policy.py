@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from offscope.diff.result import Gate, Severity
 from offscope.grouping import grouped
@@ -143,8 +144,23 @@ class Acceptor:
         self._by_rule = {rule: _RuleEntries(own) for rule, own in by_rule}
 
     def entries_for(self, rule_id: str, hit: "Hit") -> list[Accept]:
-        rule_ids = (each for each in (rule_id, hit.cause.former_rule) if each in self._by_rule)
-        return [entry for each in rule_ids for entry in self._by_rule[each].accepting(hit)]
+        """Those of its own rule, and then those of the rules that once reported it."""
+        return self._of_rule(rule_id, hit) + self._of_former_rules(hit)
+
+    def _of_rule(self, rule_id: str, hit: "Hit") -> list[Accept]:
+        return self._by_rule[rule_id].accepting(hit) if rule_id in self._by_rule else []
+
+    def _of_former_rules(self, hit: "Hit") -> list[Accept]:
+        found: list[Accept] = []
+        for former in hit.formerly:
+            entries = self._of_rule(former.rule, replace(former.hit, package=hit.package))
+            if former.unrelated:
+                too_wide = self._of_rule(former.rule, former.unrelated)
+                entries = [entry for entry in entries if entry not in too_wide]
+            if former.is_needed and not entries:
+                return []
+            found += entries
+        return found
 
 
 def _in_scope(scopes: tuple[str, ...], pattern: str) -> bool:

@@ -57,11 +57,6 @@ class Cause(Struct, frozen=True):
         return True
 
     @property
-    def former_rule(self) -> str:
-        """One that told of such changes in an earlier release, and whose entries still accept them."""
-        return ""
-
-    @property
     def is_advisory(self) -> bool:
         """Whether it is too weak to stop a release, whatever the gate."""
         return False
@@ -72,10 +67,19 @@ class Detail(Struct, frozen=True):
 
 
 class Former(NamedTuple):
-    """How an earlier release reported a change, which is how an older policy names it."""
+    """A change as an earlier release reported it, which is how an older policy names it.
+
+    An entry that accepts this goes on accepting the hit that now stands for it.
+    """
 
     rule: str
-    targets: tuple[str, ...]
+    hit: Hit
+    is_needed: bool = (
+        False  # it is one part of the change, and the other parts' entries are not enough
+    )
+    unrelated: Hit | None = (
+        None  # an entry that accepts this as well was written for something else
+    )
 
 
 class Hit(Struct, frozen=True, gc=False):
@@ -95,7 +99,7 @@ class Hit(Struct, frozen=True, gc=False):
     count: int | None = None  # how many names or images it stands for
     total: int = 0  # of which `count` is a part
     package: str = ""  # the file name of its package; the engine fills it in
-    formerly: tuple[Former, ...] = ()
+    formerly: tuple[Former, ...] = ()  # a policy's severity for the first one's rule holds on too
 
     @property
     def name(self) -> str:

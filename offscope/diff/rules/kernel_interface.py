@@ -59,9 +59,10 @@ def _joined(hit: Hit, other: Hit) -> Hit:
     return replace(hit, targets=targets, rows=hit.rows + other.rows)
 
 
-def _former(rule_id: str, rows: list[Kept[Placed]]) -> list[Former]:
+def _former(rule_id: str, hit: Hit, rows: list[Kept[Placed]]) -> list[Former]:
+    """That rule saw the change only in these rows, and so only for their targets."""
     targets = tuple(dict.fromkeys(row.new.image.target for row in rows))
-    return [Former(rule_id, targets)] if rows else []
+    return [Former(rule_id, replace(hit, targets=targets))] if rows else []
 
 
 def _with_other(fact: str, hit: Hit) -> list[Kept[Placed]]:
@@ -87,11 +88,12 @@ def signature(changes: Changes) -> Iterator[Hit]:
             for hit in _in_the_fullest_form(of_kernel):
                 rows = _rows(hit)
                 found = (launchers.of(row.old.kernel.name, row.old.image) for row in rows)
+                resized = _with_other("parameter bytes", hit)
                 yield replace(
                     hit,
                     cause=ParametersChanged(min(found, key=lambda launcher: launcher.value)),
                     detail=AtParameters(tuple(changed_places(rows[0].old, rows[0].new))),
-                    formerly=tuple(_former("image.property", _with_other("parameter bytes", hit))),
+                    formerly=tuple(_former("image.property", hit, resized)),
                 )
 
 
@@ -157,11 +159,11 @@ def _former_rules(hit: Hit) -> tuple[Former, ...]:
             added.append(row)
         if before.keys() - after.keys():
             removed.append(row)
-    found = _former("kernel.requirement-added", added)
+    found = _former("kernel.requirement-added", hit, added)
     if isinstance(hit.detail, WithRegisters):
-        found += _former("kernel.resources", [r for r in _rows(hit) if r.new.kernel.resources])
-    found += _former("image.property", _with_other("execution modes", hit))
-    found += _former("kernel.requirement-removed", removed)
+        found += _former("kernel.resources", hit, [r for r in _rows(hit) if r.new.kernel.resources])
+    found += _former("image.property", hit, _with_other("execution modes", hit))
+    found += _former("kernel.requirement-removed", hit, removed)
     return tuple(found)
 
 

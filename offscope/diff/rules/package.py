@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from offscope.diff.changes import Changes
 from offscope.diff.notes import Note, Remark, Topic
 from offscope.diff.result import Severity
-from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
+from offscope.diff.rule import Cause, Detail, Former, Hit, Rank, rule
 from offscope.diff.rules import files
 from offscope.grouping import grouped
 from offscope.model import Package, Requirement
@@ -63,7 +65,6 @@ class RequirementChanged(Cause, frozen=True):
 
 class SourceGone(Cause, frozen=True):
     source: SourceKind
-    former_rule = files.removed.id
 
 
 class NewKindOfFile(Cause, frozen=True):
@@ -207,7 +208,8 @@ def contents(changes: Changes) -> Iterator[Hit]:
     for pair, source in found.lost.items():
         path, detail = pair.old.path, MovedTo(pair.new.path) if pair.both else None
         module = found.module_of(pair.old)
-        yield Hit(SourceGone(source), path, path, pair.old.format, display=module, detail=detail)
+        hit = Hit(SourceGone(source), path, path, pair.old.format, display=module, detail=detail)
+        yield replace(hit, formerly=(Former(files.removed.id, hit),))
     if not (packages := _counterparts(changes)):
         return
     for suffix, count in found.new_kinds().items():

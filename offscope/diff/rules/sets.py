@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from offscope.answers.installation import Installation, narrowed
 from offscope.answers.promises import Promise
 from offscope.diff.changes import Changes
-from offscope.diff.policy import Accept, Acceptor
-from offscope.diff.rule import Cause, Detail, Hit, Rank, Rule
+from offscope.diff.rule import Cause, Detail, Former, Hit, Rank, Rule
 from offscope.diff.rules import files
 from offscope.model import File
 from offscope.names.paths import package_root, without_tags
@@ -77,7 +76,8 @@ def removed(report: Report) -> Iterator[Hit]:
         if pair.old and not pair.new:
             hit = _package_hit(pair.old, PackageRemoved)
             detail = Unserved(pair.unserved) if pair.old in replaced_in_part else None
-            yield replace(hit, old=hit.package, detail=detail)
+            formerly = tuple(_as_removed_files(pair.old, report))
+            yield replace(hit, old=hit.package, detail=detail, formerly=formerly)
 
 
 def added(report: Report) -> Iterator[Hit]:
@@ -94,27 +94,23 @@ def _may_hold_more(listed: tuple[File, ...]) -> bool:
     return any(file.is_listing and not package_root(file.path) for file in listed)
 
 
-def entries_for_its_files(hit: Hit, report: Report, acceptor: Acceptor) -> list[Accept]:
+def _as_removed_files(root: str, report: Report) -> Iterator[Former]:
     """A policy from before this rule accepts a wheel's removal by accepting that of its libraries."""
-    if not report.old:
-        return []
-    was, nothing = narrowed(report.old, [hit.file]), narrowed(report.new, ())
+    if not report.old or all(entry.rule != files.removed.id for entry in report.policy.accept):
+        return
+    was, nothing = narrowed(report.old, [root]), narrowed(report.new, ())
     changes = Changes(Installation(was), Installation(nothing), (), report.given)
     assert files.removed.check
-    losses = [loss for loss in files.removed.check(changes) if isinstance(loss, Hit)]
-
-    def entries(loss: Hit) -> list[Accept]:
-        """One that would match the file outside any wheel was not written for a wheel."""
-        inner = loss.file.removeprefix(f"{hit.file}/")
-        general = acceptor.entries_for(files.removed.id, replace(loss, file=inner, subject=inner))
-        found = acceptor.entries_for(files.removed.id, loss)
-        return [entry for entry in found if entry not in general]
-
-    by_loss = {loss.file: entries(loss) for loss in losses}
-    breaking = [loss for loss in losses if loss.cause.severity == "breaking"]
-    if not all(by_loss[loss.file] for loss in breaking):
-        return []
-    return [entry for found in by_loss.values() for entry in found]
+    for loss in files.removed.check(changes):
+        if isinstance(loss, Hit):
+            # An entry that would match the file outside any wheel was not written for a wheel.
+            inner = loss.file.removeprefix(f"{root}/")
+            yield Former(
+                files.removed.id,
+                loss,
+                is_needed=loss.cause.severity == "breaking",
+                unrelated=replace(loss, file=inner, subject=inner),
+            )
 
 
 def lacking(report: Report) -> Iterator[Hit]:

@@ -134,6 +134,10 @@ CONTENTS = {
     "not in a package": ([INIT, other("k.h")], [INIT], "file.removed info k.h"),
     "not listed whole": (holding("k/k.h"), holding(CUT_LISTING), "gap new truncated"),
     "an older entry": (*gone("k/k.h", "package.contents accepted"), accept("file.removed")),
+    "an older severity": (
+        *gone("k/k.h", "package.contents breaking"),
+        {"policy": {"severity": {"file.removed": "breaking"}}},
+    ),
     "many of a new kind": (holding(), holding(*OBJECTS), "package.contents warning .o"),
     "a few": (holding(), holding(*OBJECTS[1:]), ""),
     "of a known kind": (holding(OBJECTS[0]), holding(*OBJECTS), ""),
