@@ -13,6 +13,8 @@ from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row
 from offscope.model import File
 from offscope.names.targets import parse_target
+from offscope.platforms.gpus import intel
+from offscope.platforms.gpus.device_code import GENERIC_IR
 from offscope.platforms.gpus.launch import ChosenCode, Fit, Launch, Machine
 from offscope.platforms.knowledge.drivers import Floor, branch
 from offscope.platforms.knowledge.gpus import Gpu, Vendor
@@ -140,6 +142,12 @@ class GpuChange:
         return set().union(
             *(keys for chosen, keys in self.old.runs_from.items() if chosen.target == target)
         )
+
+    def ran_on(self, device: str, target: str) -> bool:
+        """Whether it may have run the part of an Intel target that is for this device."""
+        if device == GENERIC_IR:
+            return any(code.target == target and not code.fit.native for code in self.old.runs_from)
+        return bool(self.old.runs_from) and intel.serves(device, self.gpu)
 
     def best_from(self, target: str) -> Fit | None:
         return max(

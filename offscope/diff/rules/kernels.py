@@ -17,7 +17,6 @@ from offscope.diff.tables.renames import Likeness
 from offscope.diff.tables.row import Aspect, differing
 from offscope.names.display import kernel_display
 from offscope.names.text import natural
-from offscope.platforms.gpus import intel
 from offscope.platforms.gpus.device_code import vendor_of
 from offscope.platforms.knowledge.gpus import Gpu
 from offscope.sides import Side
@@ -143,17 +142,17 @@ def _losses(table: DeviceTable, gpus: list[GpuChange]) -> dict[str, list[tuple[L
         for chosen, keys in change.old.runs_from.items():
             target = chosen.target
             # Intel's GPUs share one target, and the loss of one of them is that of a target.
-            if target in table.shared and not _device_may_be_gone(table, target, change.gpu):
+            if target in table.shared and not _device_may_be_gone(table, target, change):
                 for key in keys & losses.keys() & table.old.targets[target].kernels.keys():
                     found[key].append((losses[key], change.gpu, target))
     return found
 
 
-def _device_may_be_gone(table: DeviceTable, target: str, gpu: Gpu) -> bool:
+def _device_may_be_gone(table: DeviceTable, target: str, change: GpuChange) -> bool:
     if table.old.targets[target].devices and not table.new.targets[target].devices:
         return True  # The new images do not say for which GPUs they are.
     gone = (d.key for _, d in differing([table.targets[target]], Aspect.DEVICE) if d.old)
-    return any(intel.serves(device, gpu) for device in gone)
+    return any(change.ran_on(device, target) for device in gone)
 
 
 @rule(

@@ -17,7 +17,7 @@ from offscope.diff.tables.row import Aspect, differing
 from offscope.model import Image, Value
 from offscope.names.targets import Form, parse_target
 from offscope.platforms.gpus import intel, side_files
-from offscope.platforms.gpus.device_code import NAMELESS, devices_of, vendor_of
+from offscope.platforms.gpus.device_code import GENERIC_IR, NAMELESS, devices_of, vendor_of
 from offscope.platforms.gpus.launch import Machine, Refusal
 from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus
 
@@ -167,9 +167,8 @@ def _removed_from(changes: Changes, pair: Pair) -> Iterator[Hit]:
             continue
         device, target = found.key, kept.new.name
         effect = Effect(Fate.UNKNOWN, ground=Ground.NOT_IN_TABLES)
-        if intel.built_for(device):
-            ran = (change for change in changes.gpus_of(pair) if change.old.runs_from)
-            effect = _effect(target, [change for change in ran if intel.serves(device, change.gpu)])
+        if device == GENERIC_IR or intel.built_for(device):
+            effect = _effect(target, [c for c in changes.gpus_of(pair) if c.ran_on(device, target)])
         hit = Hit(TargetRemoved(effect.fate), pair.path, device, old="device", detail=effect)
         yield replace(hit, rows=(kept,), targets=(target,))
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from offscope.model import Image, Kernel
 from offscope.names.stable import stable
 from offscope.names.text import natural
-from offscope.platforms.gpus.device_code import devices_of
+from offscope.platforms.gpus.device_code import devices_of, has_generic_ir
 
 
 class IndexedImage(Struct, eq=False, gc=False):
@@ -51,6 +51,10 @@ class TargetCode:
     @property
     def devices(self) -> set[str]:
         return {device for image in self.images for device in devices_of(image)}
+
+    @property
+    def has_generic_ir(self) -> bool:
+        return any(map(has_generic_ir, self.images))
 
     @property
     def size(self) -> int:

@@ -12,6 +12,7 @@ from offscope.diff.tables.row import Aspect, Difference, Row, differences
 from offscope.model import Image, Kernel, Value
 from offscope.names.stable import stable, stable_keys
 from offscope.platforms.gpus.blocks import BOUND
+from offscope.platforms.gpus.device_code import GENERIC_IR
 
 # Sets whose keys are symbols follow the symbol from image to image.
 _CONSTANTS = "SYCL/specialization constants"
@@ -179,6 +180,9 @@ def targets(old: TargetCode, new: TargetCode, whole: bool) -> tuple[Difference, 
     if old.devices and new.devices:
         devices = (dict.fromkeys(side.devices, "device") for side in (old, new))
         found += differences(Aspect.DEVICE, next(devices), next(devices))
+    # IR that Intel's driver can compile serves GPUs as a device's code does, and is lost like it.
+    with_ir = ({GENERIC_IR: "device"} if side.has_generic_ir else {} for side in (old, new))
+    found += differences(Aspect.DEVICE, next(with_ir), next(with_ir))
     totals = [
         {
             "images": len(c.indexed),

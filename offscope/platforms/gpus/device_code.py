@@ -14,6 +14,7 @@ from offscope.platforms.knowledge.builtins import is_builtin
 from offscope.platforms.knowledge.gpus import Vendor
 
 NAMELESS = ""  # stands for the code of a file in which no kernel is named
+GENERIC_IR = "generic IR"  # stands among an Intel image's devices for the IR that serves all others
 _VENDORS = {
     **dict.fromkeys((Form.CUBIN, Form.PTX, Form.LTO, Form.TILE), Vendor.NVIDIA),
     **dict.fromkeys((Form.AMD, Form.AMD_SPIRV), Vendor.AMD),
@@ -166,6 +167,16 @@ def devices_of(image: Image) -> tuple[str, ...]:
     return image.devices or ((named,) if named else ())
 
 
+def has_generic_ir(image: Image) -> bool:
+    """Whether Intel's driver can compile it again, for a GPU that it was not built for."""
+    # SYCL offers such an image to one GPU only, so its IR never reaches the driver of another.
+    if compile_target(image):
+        return False
+    # In an archive, the IR inside one GPU's member is of no use to another.
+    is_lone = image.format in _LONE_BINARIES
+    return GENERIC_IR in image.facts or (is_lone and "SPIR-V version" in image.facts)
+
+
 def _toolkit(image: Image) -> str:
     found = _TOOLKIT.match(image.producer or "")
     return found[1] if found else ""
@@ -174,8 +185,6 @@ def _toolkit(image: Image) -> str:
 def _traits_of(image: Image, unresolved: bool = False) -> ImageTraits:
     facts = image.facts
     named = compile_target(image)
-    # In an archive, the IR inside one GPU's member is of no use to another.
-    has_ir = "generic IR" in facts or (image.format in _LONE_BINARIES and "SPIR-V version" in facts)
     return ImageTraits(
         parse_target(image.target),
         str(facts.get("PTX version") or facts.get("code object version") or ""),
@@ -185,7 +194,7 @@ def _traits_of(image: Image, unresolved: bool = False) -> ImageTraits:
         image.devices,
         compile_target=named,
         is_archive=image.format == "intel-archive",
-        has_ir=has_ir,
+        has_ir=has_generic_ir(image),
         claims_any=image.model == "sycl" and image.target == "spir64_gen" and not named,
         unresolved=unresolved,
     )

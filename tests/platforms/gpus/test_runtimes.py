@@ -98,13 +98,14 @@ def test_a_name_that_means_two_gpus_gives_both(run, write):
         ),
         (gpu(archive("dg2")), gpu(archive("12.55.8")), "target.removed breaking"),
         (zebin("64.12.55.8"), gpu(archive("12.55.8", "12.0.0")), "kernel.target-lost breaking"),
+        (zebin("64.12.55.8", facts=IR), zebin("64.12.55.8"), "target.removed breaking"),
         (
             hip("gfx90a", "libamdhip64.so.6"),
             hip("gfx90a", "libamdhip64.so.7"),
             "driver.raised warning",
         ),
     ],
-    ids=["compile_target", "with spir64", "family name", "into an archive", "ROCm 7"],
+    ids=["compile_target", "with spir64", "family name", "into an archive", "its IR", "ROCm 7"],
 )
 def test_diff(diff, write, old, new, found):
     result = diff(write("a.json", saved(old)), write("b.json", saved(new)))
