@@ -13,6 +13,8 @@ from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row
 from offscope.model import File
 from offscope.names.targets import parse_target
+from offscope.platforms.gpus import intel
+from offscope.platforms.gpus.device_code import GENERIC_IR
 from offscope.platforms.gpus.launch import ChosenCode, Fit, Launch, Machine
 from offscope.platforms.knowledge.drivers import Floor, branch
 from offscope.platforms.knowledge.gpus import Gpu, Vendor
@@ -141,6 +143,12 @@ class GpuChange:
             *(keys for chosen, keys in self.old.runs_from.items() if chosen.target == target)
         )
 
+    def ran_on(self, device: str, target: str) -> bool:
+        """Whether it may have run the part of an Intel target that is for this device."""
+        if device == GENERIC_IR:
+            return any(code.target == target and not code.fit.native for code in self.old.runs_from)
+        return bool(self.old.runs_from) and intel.serves(device, self.gpu)
+
     def best_from(self, target: str) -> Fit | None:
         return max(
             (chosen.fit for chosen in self.old.runs_from if chosen.target == target), default=None
@@ -190,18 +198,32 @@ def library_changes(old: Answers, new: Answers, pairs: list[Pair]) -> Iterator[L
 
 
 def gpu_table(changes: Changes) -> Iterator[tuple[str, Row[GpuAnswer]]]:
-    """What `runs` says of each library and GPU on either side, with the library's new path."""
+    """What `runs` says of each library and GPU on either side, with the library's new path.
 
-    def answers(side: Answers, paths: dict[str, str]) -> dict[tuple[str, str], GpuAnswer]:
-        found = (answer for library in side.running.libraries for answer in for_every_gpu(library))
-        return {
-            (paths.get(a.file.path, a.file.path), a.launch.machine.gpu.target): a for a in found
-        }
+    `runs` leaves out a second copy of a library. Here it answers if its counterpart is no copy,
+    since that would otherwise seem to have gained or lost every GPU.
+    """
 
-    new = answers(changes.new, {})
-    old = answers(changes.old, changes.new_paths) if changes.old else {}
-    for path, target in new | old:
-        yield path, Row(old.get((path, target)), new.get((path, target)))
+    def by_path(libraries: list[Library], moved: dict[str, str]) -> dict[str, Library]:
+        return {moved.get(own.file.path, own.file.path): own for own in libraries}
+
+    def answers(library: Library | None) -> dict[str, GpuAnswer]:
+        found = for_every_gpu(library) if library else []
+        return {answer.launch.machine.gpu.target: answer for answer in found}
+
+    new, new_copies = (
+        by_path(changes.new.running.libraries, {}),
+        by_path(changes.new.running.copies, {}),
+    )
+    old, old_copies = {}, {}
+    if changes.old:
+        old = by_path(changes.old.running.libraries, changes.new_paths)
+        old_copies = by_path(changes.old.running.copies, changes.new_paths)
+    for path in new | old:
+        before = answers(old.get(path) or old_copies.get(path))
+        after = answers(new.get(path) or new_copies.get(path))
+        for target in after | before:
+            yield path, Row(before.get(target), after.get(target))
 
 
 def _settings(gpu: Gpu, stated: set[tuple[str, str]]) -> Iterator[Gpu]:
