@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from offscope import folders, narrowing, snapshot
-from offscope.model import Build, Depth, File, Gap, Image
+from offscope.model import Build, Depth, Export, File, Gap, Image
 from offscope.names.paths import INDEX_PREFIX, package_root
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from offscope.diff.report import Report
     from offscope.index.reading import IndexReader
     from offscope.parsers.environment.reader import EnvironmentReader
+    from offscope.parsers.variables import Variable
 
 _PAUSE = 0.05  # seconds between two reports of progress
 
@@ -398,6 +399,13 @@ def with_bodies(build: Build, store: Store) -> Build:
 
     files = (replace(file, images=tuple(map(decoded, file.images))) for file in build.files)
     return replace(build, files=tuple(files))
+
+
+def fetch_variable(data: Window, file: File, export: Export) -> Variable | None:
+    """`data` is what `fetch` gave for the file."""
+    from offscope.parsers.variables import variable_in
+
+    return variable_in(data, file, export)
 
 
 def fetch(path: str, file: File, max_size: int | None = None) -> Window | None:

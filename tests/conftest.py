@@ -44,6 +44,8 @@ def _isolated(tmp_path, monkeypatch):
     """No policy file is in sight, and a bug is a traceback, not a polite message."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OFFSCOPE_DEBUG", "1")
+    # The TUI remembers its theme, and must neither read nor change that of whoever runs the tests.
+    monkeypatch.setenv("OFFSCOPE_CONFIG", f"{tmp_path}-config")
     monkeypatch.delenv("NO_COLOR", raising=False)
 
 

@@ -4,12 +4,11 @@ from collections import defaultdict
 
 from offscope.answers.answers import answers_of, gpu_libraries, highest_floors
 from offscope.answers.installation import export_count, packages_in
-from offscope.answers.running.survey import GpuAnswer, for_every_gpu
+from offscope.answers.running.survey import GpuAnswer, for_every_gpu, joint_verdict
 from offscope.model import Build, Record
 from offscope.names.paths import is_vendored
 from offscope.names.stable import stable
 from offscope.names.text import natural
-from offscope.platforms.gpus.launch import Verdict
 from offscope.platforms.knowledge.drivers import branch
 from offscope.platforms.knowledge.gpus import Vendor, all_gpus
 from offscope.platforms.knowledge.platforms import Platform
@@ -41,33 +40,26 @@ def release_of(build: Build) -> ReleaseFacts:
         answers[answer.launch.machine.gpu.target].append(answer)
     images = [image for library in own for image in library.images]
     floors = highest_floors(installations)
-    files = [file for file in build.files if not (file.copy_of or is_vendored(file.path))]
+    # Exports and kernels are counted as the summary counts them, in every file.
+    kernels = (kernel for file in build.files for image in file.images for kernel in image.kernels)
     packages = packages_in(build)
     return ReleaseFacts(
         path=build.path,
         complete=not any(file.gaps for file in build.files),
         gpus={
-            g.target: _verdict(answers[g.target]).value for g in all_gpus() if g.target in answers
+            g.target: joint_verdict(answers[g.target]).value
+            for g in all_gpus()
+            if g.target in answers
         },
         targets=tuple(sorted({image.target for image in images} - {""}, key=natural)),
         lowest_driver={v.value: lowest for v in Vendor if (lowest := _lowest_driver(answers, v))},
         floors={scale.value: str(floors[scale].version) for scale in Platform if scale in floors},
-        exports=export_count(files or build.files),
-        kernels=len({stable(kernel.name) for image in images for kernel in image.kernels}),
+        exports=export_count(build.files),
+        kernels=len(set(map(stable, {kernel.name for kernel in kernels}))),
         size=build.size,
         packed=build.packed or bool(packages),
         packages=tuple(packages),
     )
-
-
-def _verdict(answers: list[GpuAnswer]) -> Verdict:
-    """Of several libraries on one GPU."""
-    verdicts = {answer.verdict for answer in answers}
-    if len(verdicts) == 1:
-        return verdicts.pop()
-    if verdicts <= {Verdict.FAILS, Verdict.UNKNOWN}:
-        return Verdict.UNKNOWN
-    return Verdict.JIT if verdicts == {Verdict.NATIVE, Verdict.JIT} else Verdict.PARTLY
 
 
 def _lowest_driver(answers: dict[str, list[GpuAnswer]], vendor: Vendor) -> str:

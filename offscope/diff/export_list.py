@@ -5,12 +5,19 @@ from typing import NamedTuple
 
 from offscope.answers.export_model import is_generated
 from offscope.answers.loading.failure import Fault
+from offscope.answers.roles import ExportRole
 from offscope.diff.changes import Changes
 from offscope.diff.report import Report
+from offscope.diff.result import Unread
 from offscope.model import Export, File, Import
+from offscope.names.cxx import group
 from offscope.names.globs import matches_name
 from offscope.names.text import listed
 from offscope.platforms.loaders.process import State
+from offscope.sides import Side
+
+_OPENCL = ("clGetPlatformIDs", "clIcdGetPlatformIDsKHR", "clGetExtensionFunctionAddress")
+_MOST_GLOBS = 8
 
 
 class NoExportList(Exception):
@@ -29,13 +36,44 @@ class Needs(NamedTuple):
         return [e.bare for e in self.library.exports if not (e.bare in names or is_generated(e))]
 
 
-def needs_of(report: Report, keep: Sequence[str] = ()) -> Needs:
-    changes, *others = [
-        c for c in report.installations if c.new.loading.layout.modules
-    ] or report.installations[:1]
-    if others:
-        raise NoExportList(f"give one library: {report.new.path} holds several wheels")
-    library = _library(changes)
+def gaps_in_the_way(report: Report) -> list[Unread]:
+    """A list that lacks a name would break a consumer, so none is written after one of these."""
+    return [gap for gap in report.gaps if gap.part not in ("images", "kernels", "options")]
+
+
+def api_globs(report: Report, library: File, public: Sequence[str]) -> list[str]:
+    """A guess at the names that programs call, whether or not any was given as a consumer."""
+    names = [export.bare for export in library.exports if export.name]
+    if declared := [glob for glob in public if any(matches_name(name, glob) for name in names)]:
+        return declared
+    if any(name in _OPENCL for name in names):
+        return ["cl[A-Z]*"]  # `cl*` would take `clang::` too.
+    # Nothing tells its API from its internals, so all stays that is not known to be neither.
+    changes = report.changes_with(library.path)
+    interface = changes.interface(changes.by_path[library.path], Side.NEW)
+    own = (e.bare for e in library.exports if e.name and interface.of(e) is ExportRole.INTERFACE)
+    globs = sorted(set(map(_family, own)))
+    return globs if len(globs) <= _MOST_GLOBS else ["*"]
+
+
+def _family(name: str) -> str:
+    """A glob for the name and those like it. A C++ name may start with `vtable for` or a type."""
+    family = group(name)
+    glob = f"*{family}*" if family.endswith("::") else family
+    return glob if matches_name(name, glob) else name
+
+
+def needs_of(report: Report, keep: Sequence[str] = (), path: str | None = None) -> Needs:
+    """`path` chooses among several libraries."""
+    if path:
+        changes, library = report.changes_with(path), report.by_path[path].new
+    else:
+        changes, *others = [
+            c for c in report.installations if c.new.loading.layout.modules
+        ] or report.installations[:1]
+        if others:
+            raise NoExportList(f"give one library: {report.new.path} holds several wheels")
+        library = _library(changes)
     definitions = changes.given.link_inputs.definitions
     wanted: dict[str, Export] = {}
     unknown, nameless = set(), set()

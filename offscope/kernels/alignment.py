@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
 from offscope.diff.matching import match
 from offscope.diff.tables.row import Mark
@@ -33,7 +33,7 @@ def lines_of(assembly: Assembly) -> list[LinePair]:
     found = []
     for part in assembly.parts:
         found.append(LinePair(" ", None, [Token(part.name)], is_heading=True))
-        found += [LinePair(" ", None, [Token(line)]) for line in part.lines]
+        found += plain_lines(part.lines)
     return found
 
 
@@ -47,6 +47,24 @@ def aligned(old: Assembly, new: Assembly) -> list[LinePair]:
         line for n, now in enumerate(new.parts) for line in aligner.parts(partners.get(n), now)
     ]
     return found + [line for _, was in gone for line in aligner.parts(was, None)]
+
+
+def plain_lines(lines: Sequence[str]) -> list[LinePair]:
+    return [LinePair(" ", None, [Token(line)]) for line in lines]
+
+
+def aligned_text(old: Sequence[str], new: Sequence[str]) -> list[LinePair]:
+    """Two whole texts. Unlike `Indel`, this algorithm needs little memory however long they are."""
+    numbers: dict[str, int] = {}
+    sides = [[numbers.setdefault(line, len(numbers)) for line in side] for side in (old, new)]
+    found = []
+    for step in Levenshtein.opcodes(*sides, score_hint=64):
+        differs = step.tag != "equal"
+        left, right = old[step.src_start : step.src_end], new[step.dest_start : step.dest_end]
+        for pair in zip_longest(left, right):
+            was, now = (None if line is None else [Token(line, differs)] for line in pair)
+            found.append(LinePair(_mark(bool(was), bool(now), "~" if differs else " "), was, now))
+    return found
 
 
 def _blocks(

@@ -59,6 +59,16 @@ class GpuAnswer(NamedTuple):
         return messages.get(self.refusal.error, "") if self.refusal else ""
 
 
+def joint_verdict(answers: Sequence[GpuAnswer]) -> Verdict:
+    """Of several libraries on one GPU."""
+    verdicts = {answer.verdict for answer in answers}
+    if len(verdicts) == 1:
+        return verdicts.pop()
+    if verdicts <= {Verdict.FAILS, Verdict.UNKNOWN}:
+        return Verdict.UNKNOWN
+    return Verdict.JIT if verdicts == {Verdict.NATIVE, Verdict.JIT} else Verdict.PARTLY
+
+
 def for_every_gpu(library: Library, driver: Driver | None = None) -> list[GpuAnswer]:
     machines = (Machine(gpu, driver.on(gpu) if driver else None) for gpu in library.gpus())
     return [GpuAnswer(library.file, m.gpu.examples[0], library.launch(m)) for m in machines]

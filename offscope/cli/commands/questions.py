@@ -1,6 +1,5 @@
 """The commands that answer a question about builds, and gate nothing unasked."""
 
-import os
 from argparse import Namespace
 
 from offscope.cli import console, flags
@@ -202,7 +201,7 @@ def code(arguments: Namespace) -> int:
     status=NO_GATE_STATUS,
 )
 def export_list(arguments: Namespace) -> int:
-    from offscope.diff.export_list import NoExportList, needs_of
+    from offscope.diff.export_list import NoExportList, gaps_in_the_way, needs_of
     from offscope.model import Depth
     from offscope.views.reports import export_list as report
     from offscope.views.wording.groups import export_groups
@@ -212,8 +211,7 @@ def export_list(arguments: Namespace) -> int:
         raise UsageError("say what to export, with --consumer or --keep")
     options = options_of(arguments)._replace(find_policy=False, depth=Depth.LINK_TABLES)
     checked = evaluate(arguments, options)
-    # A list that lacks a name would break a consumer, so a gap writes none.
-    if gaps := [g for g in checked.gaps if g.part not in ("images", "kernels", "options")]:
+    if gaps := gaps_in_the_way(checked):
         report_gaps([gap_text(gap, checked) for gap in gaps])
         raise UsageError("no list was written")
     try:
@@ -222,8 +220,7 @@ def export_list(arguments: Namespace) -> int:
         raise UsageError(str(error)) from None
     if not needs.exports and not needs.nameless:
         raise UsageError(f"the consumers need nothing of {needs.library.name}")
-    by_suffix = report.BY_SUFFIX.get(os.path.splitext(arguments.output or "")[1].lower())
-    name = arguments.format or by_suffix or report.usual_format(needs.library)
+    name = arguments.format or report.format_for(arguments.output or "", needs.library)
     deliver(report.render(needs.exports, name, needs.library), arguments.output or "-")
     if needs.left_out and not arguments.keep:
         # Programs that were not given may need these, such as the callers of the public API.

@@ -16,8 +16,12 @@ _SPACES |= {"UniformConstant": "constant", "Generic": ""}
 
 def listing(module: SpirvModule, keys: Iterable[int]) -> Assembly:
     writer = _Writer(module)
-    shown = (key for key in keys if key not in module.imports)
-    return Assembly([writer.part(key) for key in shown], names=r"%\d+|@\S+")
+    kernel, *others = (writer.part(key) for key in keys if key not in module.imports)
+    # The translator makes the entry point a wrapper that calls a function of the same name.
+    # To a reader the two are one kernel.
+    inner = [line for part in others if part.name == kernel.name for line in part.lines]
+    parts = [part for part in others if part.name != kernel.name]
+    return Assembly([Part(kernel.name, kernel.lines + inner), *parts], names=r"%\d+|@\S+")
 
 
 class _Writer:

@@ -18,7 +18,7 @@ _COUNTS = Struct("<4s2xH12xH")
 
 
 def read(data: Window, context: Context) -> Host:
-    pe = _open(data)
+    pe = opened(data)
     header, optional = pe.FILE_HEADER, pe.OPTIONAL_HEADER
     wide = optional.Magic == pefile.OPTIONAL_HEADER_MAGIC_PE_PLUS
     directories = {i: (d.VirtualAddress, d.Size) for i, d in enumerate(optional.DATA_DIRECTORY)}
@@ -116,7 +116,7 @@ def _lowest_windows(optional: Any) -> str:
     return "{}.{}".format(*max(version, (6, 0)))
 
 
-def _open(data: Window) -> Any:
+def opened(data: Window) -> Any:
     # pefile pads headers that are cut short, and collects garbage when it fails: check first.
     (start,) = data.unpack(_U32, 0x3C, "the DOS header")
     signature, sections, optional_size = data.unpack(_COUNTS, start, "the PE header")

@@ -1,5 +1,6 @@
 """Exports as a linker takes them."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -8,7 +9,7 @@ from offscope.grouping import grouped
 from offscope.model import Export, File
 from offscope.names.text import counted, listed, natural, printable
 
-BY_SUFFIX = {".def": "def", ".map": "version-script", ".ver": "version-script"}
+_BY_SUFFIX = {".def": "def", ".map": "version-script", ".ver": "version-script"}
 _KEYWORDS = re.compile(
     r"BASE|CODE|CONSTANT|DATA|DESCRIPTION|DIRECTIVE|EXCLUDE_SYMBOLS|EXECUTE|EXPORTAS|EXPORTS|HEAPSIZE"
     r"|IMPORTS|LIBRARY|NAME|NONAME|PRIVATE|READ|SECTIONS|SEGMENTS|SHARED|STACKSIZE|VERSION|WRITE"
@@ -17,7 +18,10 @@ _KEYWORDS = re.compile(
 )
 
 
-def usual_format(library: File) -> str:
+def format_for(path: str, library: File) -> str:
+    """By the suffix of the file that is to be written, or else as the library's linker takes it."""
+    if by_suffix := _BY_SUFFIX.get(os.path.splitext(path)[1].lower()):
+        return by_suffix
     return {"pe": "def", "elf": "version-script"}.get(library.format, "list")
 
 

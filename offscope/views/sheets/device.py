@@ -31,7 +31,7 @@ class DeviceSheet(PairSheet[T]):
             return row.item.image.target or "(empty)"
         if by == "namespace":
             return f"{parts(unwrapped(row.text)).scope}::"
-        return template(row.text) if by == "template" else row.file
+        return template(row.text) if by == "template" else self.file_name(row.file)
 
     def payloads(self, row: SheetRow[T]) -> list[Payload]:
         pair = self.pair(row)
@@ -181,11 +181,12 @@ class Targets(PairSheet[TargetCode]):
 
     def about(self, row: SheetRow[TargetCode]) -> Iterator[Line]:
         def text(code: TargetCode) -> str:
-            sizes = f"{code.size:,} bytes, {code.packed_size:,} packed"
-            devices = " ".join(sorted(code.devices))
-            return f"{counted(len(code.indexed), 'image')}, {sizes} {devices}".strip()
+            return f"{code.size:,} ({code.packed_size:,} packed)"
 
-        yield compared("has", *row.each(text))
+        yield compared("images", *row.each(lambda code: f"{len(code.indexed):,}"))
+        yield compared("bytes", *row.each(text))
+        if any(code.devices for code in row.items):
+            yield compared("built for", *row.each(lambda code: sorted(code.devices)))
 
     def jump(self, row: SheetRow[TargetCode]) -> Jump | None:
         scope = Scope(files=frozenset([row.file]), target=row.name)

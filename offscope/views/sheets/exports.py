@@ -4,8 +4,6 @@ import posixpath
 from collections.abc import Iterator
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from offscope.answers import export_model
 from offscope.answers.roles import ExportRole
 from offscope.diff.report import Report
@@ -17,14 +15,14 @@ from offscope.names.paths import short_file
 from offscope.names.text import counted
 from offscope.sides import Side
 from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
-from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span, Tab, bar
+from offscope.views.sheets.sheet import Column, Jump, Line, Payload, Scope, SheetRow, Span, Tab, bar
 
 _KINDS = {"function": "func", "absolute": "abs"}
 _ROLE_GROUPS = {
-    ExportRole.INLINE: "inline copies",
-    ExportRole.COMPILER_MADE: "names that the tools make",
+    ExportRole.INLINE: "copies of inline and template code",
+    ExportRole.COMPILER_MADE: "names made by the compiler or linker",
     ExportRole.LEAKED: "leaked from dependencies",
-    ExportRole.INCIDENTAL: "no part of an interface",
+    ExportRole.INCIDENTAL: "not part of an interface",
 }
 
 
@@ -150,15 +148,6 @@ class Exports(PairSheet[Export]):
     def is_used(self, row: SheetRow[Export]) -> bool:
         return bool(self.users(row))
 
-    def to_export(self, rows: list[SheetRow[Export]]) -> list[Export]:
-        """The rows as a linker takes them. An ordinal is kept only where a consumer imports by it."""
-        modules = (m for c in self.report.installations for m in c.new.loading.layout.modules)
-        numbers = {i.ordinal for m in modules for i in m.file.imports if i.name is None}
-        # Of a renamed export, the consumers know the old name.
-        items = (row.old if row.old and row.mark == "±" else row.item for row in rows)
-        named = (item for item in items if item.name)
-        return [item if item.ordinal in numbers else replace(item, ordinal=None) for item in named]
-
     def cells(self, row: SheetRow[Export], item: Export) -> list[Span]:
         kind = "forward" if item.forwarder else _KINDS.get(item.kind or "", item.kind or "")
         cells = []
@@ -201,9 +190,10 @@ class Exports(PairSheet[Export]):
                 ]
             )
         if self._used:
-            consumers = counted(len(self.report.consumers), "consumer")
-            count = f"{self._used:,} are imported by the {consumers}. "
-            lines.append([(count, ""), ("U shows only those, and g groups by user.", "dim")])
+            count = f"{self._used:,} of {counted(len(self.rows), 'export')}"
+            verb = "is" if self._used == 1 else "are"
+            hint = "U shows only those."
+            lines.append([(f"{count} {verb} needed by consumers. ", ""), (hint, "dim")])
         return lines
 
     def group(self, row: SheetRow[Export], by: str) -> str:
@@ -218,7 +208,7 @@ class Exports(PairSheet[Export]):
             return _ROLE_GROUPS.get(role) or group(row.name)
         if by == "namespace":
             return group(row.name)
-        return template(readable(row.item.bare)) if by == "template" else row.file
+        return template(readable(row.item.bare)) if by == "template" else super().group(row, by)
 
     def group_rank(self, name: str) -> int:
         return name in _ROLE_GROUPS.values() or name.endswith("no consumer")
@@ -238,6 +228,15 @@ class Exports(PairSheet[Export]):
         if origin := self._inputs.origin(row.item):
             yield [("From ", "dim"), (str(origin), "")]
         yield compared("", *row.each(_described))
+
+    def payloads(self, row: SheetRow[Export]) -> list[Payload]:
+        pair = self.pair(row)
+        sides = zip(Side, (pair.old, pair.new), (row.old, row.new), strict=True)
+        return [
+            Payload(side, file, export)
+            for side, file, export in sides
+            if export and export.kind == "data" and file.is_module
+        ]
 
     def declaration(self, row: SheetRow[Export]) -> str:
         old, new = self._types.prototypes(row) if self._types else (None, None)

@@ -13,7 +13,7 @@ _ROLES = {"passed": "added", "failed": "removed", "gap": "warning"}
 
 
 class GpuSheet(Sheet[GpuAnswer]):
-    title = "GPUs"
+    title = "By library"
     tab = Targets.tab
     noun = "GPU"
     empty = "There is no GPU code for NVIDIA, AMD or Intel here."
@@ -49,7 +49,7 @@ class GpuSheet(Sheet[GpuAnswer]):
             return "+" if runs else "-"
         if not (ran and old and new):
             return " "
-        before, after = ((side.verdict, side.lowest_driver, side.targets) for side in (old, new))
+        before, after = ((a.verdict, a.lowest_driver, a.targets, a.counts[1]) for a in (old, new))
         return " " if before == after else "~"
 
     def label(self, item: GpuAnswer) -> tuple[str, str]:

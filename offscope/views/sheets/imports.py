@@ -77,7 +77,7 @@ class Imports(PairSheet[Import]):
         state = self._state(row, side)
         note = _STATES.get(state)
         if not note and (item.weak or item.delay):
-            note = "weak" if item.weak else "delay", "dim"
+            note = "weak" if item.weak else "delayed", "dim"
         cells = [(self.group(row, "library"), "dim"), note or ("", "")]
         return [(short_file(row.file), "dim"), *cells] if self.several else cells
 
@@ -95,7 +95,7 @@ class Imports(PairSheet[Import]):
         if by == "library":
             provider = self._provider(row)
             return short_file(provider[0]) if provider else row.item.library or self._guess(row)
-        return group(row.name) if by == "namespace" else row.file
+        return group(row.name) if by == "namespace" else super().group(row, by)
 
     def _guess(self, row: SheetRow[Import]) -> str:
         """An ELF import without a version names no library, but few of the needed ones can have it."""
@@ -112,8 +112,8 @@ class Imports(PairSheet[Import]):
             n for n, found in needs.items() if not (found.module or origin_of(n).exports_known)
         ]
         if row.item.weak or not candidates:
-            return "whatever has it"
-        return short_file(candidates[0]) if len(candidates) == 1 else "a library outside"
+            return "any library that has it"
+        return short_file(candidates[0]) if len(candidates) == 1 else "another library"
 
     def about(self, row: SheetRow[Import]) -> Iterator[Line]:
         found = self._binding(row, Side.NEW)
@@ -121,7 +121,12 @@ class Imports(PairSheet[Import]):
             yield [("Supplied by ", "added"), (found.provider.file.path, "")]
         elif self._state(row, Side.NEW) is not State.REFUSED:
             library = self.group(row, "library")
-            yield [(f"From {library}, outside these inputs, so not checked.", "dim")]
+            yield [
+                (
+                    f"It is expected from {library}, which was not seen, so it was not checked.",
+                    "dim",
+                )
+            ]
 
     def jump(self, row: SheetRow[Import]) -> Jump | None:
         if not (provider := self._provider(row)):

@@ -8,7 +8,7 @@ from offscope.diff.report import Report
 from offscope.diff.tables.code import Grade, body_of, no_decoder
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.files import Pair
-from offscope.diff.tables.row import Row, TableName
+from offscope.diff.tables.row import Aspect, Row, TableName, differing
 from offscope.grouping import grouped
 from offscope.kernels.kernel_view import is_quick_to_decode
 from offscope.model import Body
@@ -18,20 +18,25 @@ from offscope.names.stable import stable
 from offscope.names.text import counted, size_text, words
 from offscope.platforms.gpus.blocks import limits_of
 from offscope.views.sheets.device import KERNELS_TAB, DeviceSheet, differences_first
-from offscope.views.sheets.pairs import compared, files_of, pairs_in
-from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span, common_mark
+from offscope.views.sheets.pairs import compared, files_of, pairs_in, run_together
+from offscope.views.sheets.sheet import Column, Line, Scope, SheetRow, Span, common_mark, percent
 from offscope.views.wording.code_words import grade_of, uses
 from offscope.views.wording.launches import largest_block, signature
 
+_SORTED_AS = {"register growth": "growth", "registers": "size", "image size": "size"}
+_RESOURCES = {
+    "shared": "shared bytes",
+    "scratch": "scratch bytes",
+    "constant": "constant bytes",
+    "simd": "SIMD width",
+}
+# For code whose number of instructions stayed the same, or is not known.
 _BRIEF = {
     Grade.NOT_COMPARED: "unknown",
     Grade.MAYBE_DATA: "data?",
-    Grade.SCHEDULING: "schedule",
+    Grade.SCHEDULING: "timing",
     Grade.DATA: "data",
     Grade.OPERANDS: "operands",
-    Grade.OTHER: "changed",
-    Grade.SHORTER: "shorter",
-    Grade.LONGER: "longer",
     Grade.STUB: "restored",
 }
 
@@ -54,13 +59,34 @@ def _weight(place: Placed) -> int:
     return (figures.registers or 0) + (figures.scratch or 0) // 4 if figures else 0
 
 
-def _interest(row: Row[Placed]) -> tuple[int, ...]:
+def _lengths(row: Row[Placed]) -> tuple[int, int] | None:
+    """The old and the new number of instructions, where the comparison found other code."""
+    for _, found in differing([row], Aspect.CODE):
+        if isinstance(found.old, int) and isinstance(found.new, int):
+            return found.old, found.new
+    return None
+
+
+def _growth(row: Row[Placed]) -> float:
+    old, new = _lengths(row) or (1, 1)
+    return (new - old) / max(old, 1)
+
+
+def _interest(row: Row[Placed]) -> tuple[float, ...]:
     """Of a kernel's targets, the row shows the one that changed the most, or else takes the most."""
     growth = abs(_weight(row.new) - _weight(row.old)) if row.old and row.new else 0
     became_stub = bool(row.old and row.new and row.new.kernel.stub and not row.old.kernel.stub)
     grade = [None, *Grade].index(grade_of(row))
     both = bool(row.old and row.new)
-    return both, became_stub, bool(row.differences), growth, grade, _weight(row.item)
+    return (
+        both,
+        became_stub,
+        bool(row.differences),
+        growth,
+        grade,
+        abs(_growth(row)),
+        _weight(row.item),
+    )
 
 
 def _parameters(place: Placed, others: list[Placed]) -> str:
@@ -79,14 +105,30 @@ def _figures(place: Placed, others: list[Placed]) -> dict[str, str]:
         "parameters": _parameters(place, others),
         "largest block": largest_block(limits_of(kernel, place.image), place.image.format),
     }
-    found |= {key.replace("_", " "): f"{n:,}" for key, n in figures.items() if n is not None}
+    for key, n in figures.items():
+        if n is not None:
+            found[_RESOURCES.get(key, key.replace("_", " "))] = f"{n:,}"
     found |= {
         "requires": ", ".join((*place.image.requires, *kernel.requires)),
-        "floating point": ", ".join((*place.image.fp_mode, *kernel.fp_mode)),
-        "options": f"{place.image.compile_options} {place.image.link_options}".strip(),
+        "floating point": ", ".join(kernel.fp_mode),
     }
     found |= {key: words(value) for key, value in kernel.facts.items()}
     return {key: text for key, text in found.items() if text}
+
+
+def _of_the_image(row: SheetRow[Placed]) -> Iterator[Line]:
+    """An image's flags are those of all its kernels together, so another split changes them too."""
+    image = row.item.image
+    content = f"{image.format}, {size_text(image.size)}, {counted(len(image.kernels), 'kernel')}"
+    yield [("in the image  ", "dim"), (f"{content}; {image.location}", "")]
+    flags = row.each(lambda place: ", ".join(place.image.fp_mode))
+    if len({place.home.kernel_keys for place in row.items}) > 1:
+        flags = None, flags[1]
+    if any(flags):
+        yield compared("the whole image's floating-point flags", *flags)
+    options = row.each(lambda p: f"{p.image.compile_options} {p.image.link_options}".strip())
+    if any(options):
+        yield compared("the whole image's options", *options)
 
 
 class Kernels(DeviceSheet[Placed]):
@@ -98,7 +140,6 @@ class Kernels(DeviceSheet[Placed]):
     noun = "kernel"
     groupings: tuple[str, ...] = ("template", "namespace")
     folds_by = "template"
-    sortings = ("name", "growth", "size", "change")
     opens = "code"
 
     @classmethod
@@ -115,16 +156,30 @@ class Kernels(DeviceSheet[Placed]):
         self._measured = any(place.kernel.resources for place in places)
         demanding = any(p.image.requires or p.kernel.requires for p in places)
         widest = max((len(place.image.target) for place in places), default=0)
+        counts = [n for row in self.rows for n in _lengths(row.sources[0]) or ()]
+        digits = len(f"{max(counts, default=0):,}")
+        self.sortings = tuple(self._sortings(grew=bool(counts)))
         wanted = (
-            (len(targets) > 1, Column("target", min(widest, 14) + 4, shared=True)),
-            (graded, Column("code", 8, shared=True)),
+            (len(targets) > 1, Column("target", min(max(widest, 6), 14), shared=True)),
+            (graded, Column("code" if self.alone else "change", 8, right=True, shared=True)),
+            (counts, Column("instr.", max(digits, 6), right=True, both=2 * digits + 1)),
             (self._measured, Column("regs", 4, right=True, both=7)),
             (self._measured, Column("shared", 6, right=True, spare=True, both=11)),
             (self._measured, Column("scratch", 7, right=True, spare=True, both=9)),
             (demanding and not self._measured, Column("needs", 9, spare=True)),
         )
-        self._shown = [on for on, _ in wanted]
+        self._shown = [bool(on) for on, _ in wanted]
         self.columns = tuple(column for on, column in wanted if on)
+
+    def _sortings(self, grew: bool) -> Iterator[str]:
+        yield "name"
+        if grew:
+            yield "growth"
+        if self._measured and not self.alone:
+            yield "register growth"
+        yield "registers" if self._measured else "image size"
+        if not self.alone:
+            yield "change"
 
     def _rows_of(self, pair: Pair, scope: Scope) -> list[SheetRow[Placed]]:
         rows = [self._folded(pair, members) for members in rows_by_kernel(pair, scope)]
@@ -155,15 +210,20 @@ class Kernels(DeviceSheet[Placed]):
         return item.kernel.name, readable_kernel(item.kernel.name)
 
     def cells(self, row: SheetRow[Placed], item: Placed) -> list[Span]:
-        others = len({source.item.image.target for source in row.sources}) - 1
         figures, grade = item.kernel.resources, grade_of(row.sources[0])
-        code = (_BRIEF[grade], "changed") if grade else ("", "")
+        lengths = _lengths(row.sources[0])
+        code = ("", "")
         if stub := row.item.kernel.stub:
             code = stub.rpartition(" ")[2], "warning"
+        elif grade:
+            growth = percent(*lengths) if lengths else ""
+            code = growth or _BRIEF.get(grade, "opcodes"), "changed"
+        length = f"{lengths[item is not row.old]:,}" if lengths else ""
         numbers = (figures.registers, figures.shared, figures.scratch) if figures else (None,) * 3
         cells = [
-            (f"{item.image.target or '(none)'}{f' +{others}' if others else ''}", "dim"),
+            (item.image.target or "(none)", "dim"),
             code,
+            (length, ""),
             *(("" if n is None else str(n), "" if n else "dim") for n in numbers),
             (" ".join((*item.image.requires, *item.kernel.requires)), ""),
         ]
@@ -187,26 +247,27 @@ class Kernels(DeviceSheet[Placed]):
     def size(self, item: Placed) -> int:
         return _weight(item) if self._measured else item.image.size
 
+    def sort_key(self, row: SheetRow[Placed], sorting: str) -> float:
+        if sorting == "growth":
+            return _growth(row.sources[0])
+        return super().sort_key(row, _SORTED_AS.get(sorting, sorting))
+
     def about(self, row: SheetRow[Placed]) -> Iterator[Line]:
         def figures(place: Placed) -> dict[str, str]:
             others = (source.old if place is row.old else source.new for source in row.sources)
             return _figures(place, [other for other in others if other])
 
         lines = differences_first(*row.each(figures))
-        head: Line = [(f"{row.item.image.target}   ", "info")]
-        yield head + [span for line in (*self._code(row), *lines) for span in (*line, ("   ", ""))]
-        for mark, label in (("-", "not built any more for"), ("+", "newly built for")):
+        if lines := [*self._code(row), *lines]:
+            yield [(f"on {row.item.image.target}:  ", "info"), *run_together(lines)]
+        for mark, label in (("-", "no longer built for"), ("+", "newly built for")):
             targets = [s.item.image.target for s in row.sources if s.mark == mark]
             if targets and row.old and row.new and row.mark != "±":
                 yield [(f"{label}  ", "dim"), (", ".join(targets), "")]
         built = dict.fromkeys(source.item.image.target for source in row.sources)
         if len(built) > 1:
-            yield [(f"{counted(len(built), 'target')}  ", "dim"), (", ".join(built), "")]
-        image = row.item.image
-        yield [
-            ("image  ", "dim"),
-            (f"{image.format}, {size_text(image.size)}  {image.location}", ""),
-        ]
+            yield [(f"its {counted(len(built), 'target')}  ", "dim"), (", ".join(built), "")]
+        yield from _of_the_image(row)
 
     def _code(self, row: SheetRow[Placed]) -> Iterator[Line]:
         places = (p for p in row.items if p.kernel.body or is_quick_to_decode(p.image))
@@ -214,7 +275,10 @@ class Kernels(DeviceSheet[Placed]):
         if len(bodies := [body for body in found if isinstance(body, Body)]) == len(row.items):
             old, new = bodies[0], bodies[-1]
             yield compared("instructions", f"{old.length:,}", f"{new.length:,}")
-            yield compared("uses", uses(old), uses(new))
+            if old.uses or new.uses:
+                yield compared(
+                    "uses", *(uses(body) if body.uses != () else "" for body in (old, new))
+                )
 
     def kernels(self, row: SheetRow[Placed]) -> list[tuple[str, Row[Placed]]]:
         if row.mark == "±":

@@ -18,9 +18,7 @@ class OptionSheet(PairSheet[Setting]):
     table = TableName.OPTIONS
     noun = "option"
     part = "options"
-    empty = (
-        "No binary stores sycl-post-link's options. Give build logs with --old-log and --new-log."
-    )
+    empty = "There is no SYCL device link here.\nA attaches a build log, which shows their options."
     columns = (Column("value", 0),)
     groupings: tuple[str, ...] = ("link",)
     grouped = "link"
@@ -36,6 +34,11 @@ class OptionSheet(PairSheet[Setting]):
         links = [link for link in report.links if scope.files is None or link.log in paths]
         self.rows = [self.row(link.log, row) for link in links for row in link.rows]
         self._inferred = {link.scope for link in links if link.evidence == "inferred"}
+
+    def banner(self) -> list[Line]:
+        if not self._inferred:
+            return super().banner()
+        return [[("Inferred options are a guess from the binary. A attaches a build log.", "dim")]]
 
     def row(self, file: str, row: Row[Setting]) -> SheetRow[Setting]:
         """A command line that changed is shown as its words, so that those that came and went stand out."""

@@ -61,6 +61,13 @@ class PairSheet(Sheet[T]):
         raw, text = self.label(row.item if row.old is None else row.old)
         return SheetRow(" " if self.alone else row.mark, raw, text, file, row.old, row.new, (row,))
 
+    def group(self, row: SheetRow[T], by: str) -> str:
+        return self.file_name(row.file)
+
+    def file_name(self, path: str) -> str:
+        """As much of its path as tells it from the other files."""
+        return findings.file_names(self.report).get(path, path)
+
     def pair(self, row: SheetRow[T]) -> Pair:
         return self.report.by_path[row.file]
 
@@ -91,11 +98,12 @@ class PairSheet(Sheet[T]):
             said = "   ".join(
                 filter(None, (findings.cause_of_one(ruling), findings.about(ruling, hit)))
             )
-            yield [(ruling.level, ruling.level), (f" {ruling.rule.id}  ", "dim"), (said, "")]
+            said = said or findings.message(ruling)
+            yield [(f"{ruling.level}  ", ruling.level), (said, ""), (f"  {ruling.rule.id}", "dim")]
         yield from self.about(row)
         if self.several:
             yield [("in ", "dim"), ("/".join(row.file.split("/")[-4:]), "")]
-        yield from ([("raw ", "dim"), (raw, "")] for raw, text in labels if raw != text)
+        yield from ([("raw name ", "dim"), (raw, "")] for raw, text in labels if raw != text)
 
     def about(self, row: SheetRow[T]) -> Iterator[Line]:
         return iter(())
@@ -112,6 +120,14 @@ def compared(label: str, old: Value, new: Value) -> Line:
     if isinstance(old, list) and isinstance(new, list) and (moves := _came_and_went(old, new)):
         return [head, *moves]
     return [head, (words(old), ""), (" → ", "dim"), (words(new), "changed")]
+
+
+def run_together(lines: list[Line]) -> Line:
+    """Short lines of `compared` as one, since the details have more width than height."""
+    spans: Line = []
+    for (label, role), *value in lines:
+        spans += [(";  " if spans else "", "dim"), (f"{label.rstrip()} ", role), *value]
+    return spans
 
 
 def declarations(old: str | None, new: str | None) -> Iterator[Line]:

@@ -75,6 +75,9 @@ class Search(Sheet[Found]):
     def label(self, item: Found) -> tuple[str, str]:
         return (item.row.text if item.row.level else item.row.name), item.row.text
 
+    def is_sentence(self, row: SheetRow[Found]) -> bool:
+        return row.item.sheet.lists_findings
+
     def cells(self, row: SheetRow[Found], item: Found) -> list[Span]:
         return [(self._place(item), item.row.level or "dim")]
 

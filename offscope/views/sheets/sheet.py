@@ -145,7 +145,7 @@ class Sheet(Generic[T]):
     lists_findings = False  # its rows have levels and topics in place of marks
     needs_a_filter = False  # it shows no rows until something is typed
     marks_one_build = False  # its rows have marks even where nothing is compared
-    lists_exports = False  # its rows can be narrowed to those in use, and written for a linker
+    lists_exports = False  # its rows can be narrowed to those in use
 
     def __init__(self, rows: list[SheetRow[T]]) -> None:
         self.rows = rows
@@ -172,6 +172,10 @@ class Sheet(Generic[T]):
     def label(self, item: T) -> tuple[str, str]:
         """The raw and the readable name of one side of a row."""
         raise NotImplementedError
+
+    def is_sentence(self, row: SheetRow[T]) -> bool:
+        """Whether its text is to be cut at the end. A name loses what it shares with others."""
+        return self.lists_findings
 
     def cells(self, row: SheetRow[T], item: T) -> list[Span]:
         return []

@@ -94,4 +94,9 @@ class SizeSheet(Sheet[Spent]):
     def details(self, row: SheetRow[Spent]) -> Iterator[Line]:
         yield [(row.text, "bold")]
         yield compared("bytes", *row.each(lambda item: f"{item.size:,}"))
-        yield [("A file's parts are taken to pack as well as the whole file does.", "dim")]
+        yield [
+            (
+                "This is an estimate: it assumes that all parts of a file compress equally well.",
+                "dim",
+            )
+        ]

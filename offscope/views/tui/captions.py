@@ -6,6 +6,9 @@ from offscope.views.tui.listing import Listing
 
 def title(listing: Listing, paired: bool) -> str:
     sheet = listing.sheet
+    if sheet.needs_a_filter:
+        found = f'  {counted(listing.shown, sheet.noun)} for "{listing.query.text}"'
+        return sheet.title + found if listing.query.text else sheet.title
     notes = [_amount(listing), listing.label]
     if listing.changes_only:
         notes.append("changes only")
@@ -20,10 +23,8 @@ def title(listing: Listing, paired: bool) -> str:
     elif listing.sorting != sheet.sortings[0]:
         notes.append(f"sorted by {listing.sorting}")
     if listing.query.text:
-        notes.append(f"filter: {listing.query.text}")
-    if sheet.needs_a_filter:
-        notes = [f'{counted(listing.shown, sheet.noun)} for "{listing.query.text}"']
-        notes = notes if listing.query.text else []
+        # A label can be long, and must not push the filter out of sight.
+        notes.insert(1 if listing.label else len(notes), f"filter: {listing.query.text}")
     return f"{listing.kind.title}  {' · '.join(filter(None, notes))}".rstrip()
 
 
@@ -68,5 +69,7 @@ def _none_changed(listing: Listing) -> str:
     if listing.used_only:
         conditions.append("that consumers need")
     noun, which = listing.sheet.noun, " and ".join(conditions)
-    rows = " ".join(filter(None, (f"one {noun}" if is_one else counted(listing.matching, noun), which)))
+    rows = " ".join(
+        filter(None, (f"one {noun}" if is_one else counted(listing.matching, noun), which))
+    )
     return f"The {rows} did not change." if is_one else f"None of the {rows} changed."

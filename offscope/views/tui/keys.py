@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from offscope.views.reports.formats import suffixes_text
-from offscope.views.tui import query
 
 if TYPE_CHECKING:
     from offscope.views.tui.screens.main import MainScreen
@@ -31,35 +30,35 @@ SHORTCUTS = {
             "right,l",
             "→ l",
             "Next tab",
-            "Also by its number",
+            "Or press the tab's number",
             lambda main: main.browser.step_tab(1),
         ),
         Shortcut(
             "left,h",
             "← h",
             "Previous tab",
-            "The tab to the left",
+            "The tab to the left of this one",
             lambda main: main.browser.step_tab(-1),
         ),
         Shortcut(
             "m",
             "m",
             "Next view",
-            "Of this tab, such as the kernels' matrix",
+            "Some tabs show their rows in several ways",
             lambda main: main.browser.show_next_view(),
         ),
         Shortcut(
             "J",
             "J",
-            "Scroll details",
-            "The pane below the list",
+            "Details down",
+            "Scroll the text below the list",
             lambda main: main.pane.scroll_details(1),
         ),
         Shortcut(
             "K",
             "K",
-            "Scroll them back",
-            "Tab moves the focus there too",
+            "Details up",
+            "Scroll it back; Tab moves the focus there",
             lambda main: main.pane.scroll_details(-1),
         ),
         Shortcut(
@@ -73,14 +72,14 @@ SHORTCUTS = {
             "N",
             "N",
             "Previous change",
-            "Move to the one before",
+            "Move to the previous row that differs",
             lambda main: main.table.next_change(-1),
         ),
         Shortcut(
             "escape,backspace",
             "Esc",
             "Back",
-            "Clear the filter, or return from Enter",
+            "Clear the filter, or come back from Enter",
             lambda main: main.go_back(),
         ),
         Shortcut(
@@ -92,12 +91,25 @@ SHORTCUTS = {
         ),
     ),
     "View": (
-        Shortcut("slash", "/", "Filter", query.HELP, lambda main: main.arranger.open_filter()),
+        Shortcut(
+            "f",
+            "f",
+            "Search",
+            "Find a name in all tabs and files, changed or not",
+            lambda main: main.browser.search(),
+        ),
+        Shortcut(
+            "slash",
+            "/",
+            "Filter",
+            "By text, a glob with *, /regex or ~fuzzy",
+            lambda main: main.arranger.open_filter(),
+        ),
         Shortcut(
             "c",
             "c",
             "Changes only",
-            "Hide or show the rows that are the same",
+            "Hide or show the rows that did not change",
             lambda main: main.arranger.toggle_changes_only(),
         ),
         Shortcut(
@@ -125,21 +137,21 @@ SHORTCUTS = {
             "s",
             "s",
             "Sort",
-            "By name, size, growth or change",
+            "By size, growth and so on; or click a heading",
             lambda main: main.arranger.next_sorting(),
         ),
         Shortcut(
             "d",
             "d",
             "Demangle",
-            "Readable or raw names",
+            "Show names readable, or as they are in the file",
             lambda main: main.table.toggle_demangling(),
         ),
         Shortcut(
             "i",
             "i",
             "Details",
-            "The whole name and all metadata",
+            "The whole name, and all that is known of the row",
             lambda main: main.inspector.show_details(),
         ),
         Shortcut(
@@ -153,21 +165,21 @@ SHORTCUTS = {
             "L",
             "L",
             "Types",
-            "Those behind an export, and their layouts",
+            "The structs and enums behind an export",
             lambda main: main.inspector.show_types(),
         ),
         Shortcut(
             "x",
             "x",
             "Bytes",
-            "A section or image in hex; PTX as text",
+            "A variable, section or image, old beside new",
             lambda main: main.ask(main.inspector.show_bytes()),
         ),
         Shortcut(
             "T",
             "T",
             "Light or dark",
-            "Switch the theme",
+            "Switch the theme, which is remembered",
             lambda main: main.app.action_toggle_dark(),
         ),
     ),
@@ -176,31 +188,44 @@ SHORTCUTS = {
             "o",
             "o",
             "Open",
-            "Another input, beside this one",
+            "Another build, to compare with this one",
             lambda main: main.ask(main.chooser.open_beside()),
         ),
         Shortcut(
             "O",
             "O",
             "Open alone",
-            "Start again with another input",
+            "Start again with another build",
             lambda main: main.ask(main.chooser.open_alone()),
         ),
         Shortcut(
             "u",
             "u",
             "Add consumers",
-            "Drivers or programs that must load",
+            "Drivers or programs that must keep loading",
             lambda main: main.ask(main.chooser.add_consumer()),
+        ),
+        Shortcut(
+            "A",
+            "A",
+            "Attach",
+            "Build logs, link inputs or debug files",
+            lambda main: main.ask(main.chooser.attach()),
         ),
         Shortcut(
             "p",
             "p",
             "Pair",
-            "Any two open inputs or files side by side",
+            "Compare any two open inputs, or files in them",
             lambda main: main.ask(main.chooser.pair()),
         ),
-        Shortcut("S", "S", "Swap sides", "Old becomes new", lambda main: main.chooser.swap()),
+        Shortcut(
+            "S",
+            "S",
+            "Swap sides",
+            "The old build becomes the new one",
+            lambda main: main.chooser.swap(),
+        ),
         Shortcut("r", "r", "Reload", "Read the inputs again", lambda main: main.chooser.reload()),
     ),
     "Act": (
@@ -215,14 +240,14 @@ SHORTCUTS = {
             "Y",
             "Y",
             "Copy readable name",
-            "Demangled",
+            "As it is shown, demangled",
             lambda main: main.inspector.copy_name(readable=True),
         ),
         Shortcut(
             "e",
             "e",
             "Extract image",
-            "Write it, unpacked, to a file",
+            "Write a device image to a file, unpacked",
             lambda main: main.ask(main.writer.extract()),
         ),
         Shortcut(
@@ -235,21 +260,34 @@ SHORTCUTS = {
         Shortcut(
             "W",
             "W",
-            "Write exports",
-            "The rows shown, as a .def or the like",
+            "Write export list",
+            "What consumers need, as a .def or version script",
             lambda main: main.ask(main.writer.write_exports()),
         ),
         Shortcut(
             "a",
             "a",
             "Accept",
-            "Into the policy file, with a reason",
-            lambda main: main.ask(main.writer.accept()),
+            "Record in the policy file that a finding is fine",
+            lambda main: main.ask(main.acceptor.accept()),
         ),
         Shortcut(
-            "question_mark,f1", "?", "Help", "This list", lambda main: main.inspector.show_help()
+            "Z,ctrl+z",
+            "Z",
+            "Undo",
+            "Take back the last change to the policy file",
+            lambda main: main.ask(main.acceptor.undo()),
         ),
-        Shortcut("q", "q", "Quit", "Also Ctrl+Q", lambda main: main.app.action_quit()),
+        Shortcut(
+            "question_mark,f1",
+            "?",
+            "Help",
+            "Show this list",
+            lambda main: main.inspector.show_help(),
+        ),
+        Shortcut(
+            "q", "q", "Quit", "Ctrl+C and Ctrl+Q work too", lambda main: main.app.action_quit()
+        ),
     ),
 }
 

@@ -87,7 +87,9 @@ class Listing:
         """The smallest groups first, since a heading hides as much of them as it says."""
         groups = [entry for entry in self.entries if isinstance(entry, Group)]
         # What matters least stays folded, unless there is nothing else.
-        if len(groups) < len(self.entries) or not all(self.sheet.group_rank(g.name) for g in groups):
+        if len(groups) < len(self.entries) or not all(
+            self.sheet.group_rank(g.name) for g in groups
+        ):
             groups = [group for group in groups if not self.sheet.group_rank(group.name)]
         room -= len(self.entries) + 3  # A banner and the headings take these.
         for group in sorted(groups, key=lambda group: len(group.rows)):

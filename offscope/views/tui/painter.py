@@ -173,7 +173,11 @@ class Painter:
             (value, style), was = (new or old or [])[index], (old or new or [])[index][0]
             if value != was and style != "bar" and not column.shared:
                 style = "changed"
-                value = f"{was or '·'}→{value or '·'}" if cell_len(was + value) < column.width else value
+                value = (
+                    f"{was or '·'}→{value or '·'}"
+                    if cell_len(was + value) < column.width
+                    else value
+                )
             line += _spans(value, style, column)
         if not self.twice:
             return line
@@ -214,7 +218,7 @@ class Painter:
         return [toggle, (name, "bold"), *tail]
 
     def _name(self, row: SheetRow[Any]) -> list[Span]:
-        width, shorten = self.name_width, self.demangle and not self.levels
+        width, shorten = self.name_width, self.demangle and not self.sheet.is_sentence(row)
         role = "" if self.levels or row.mark in " ~±" else MARK_ROLES[row.mark]
         names = [self.sheet.label(item)[self.demangle] for item in row.items]
         old, new = names[0], names[-1]

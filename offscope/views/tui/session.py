@@ -38,12 +38,24 @@ class Session:
         request = Request(old[0] if old else None, new, self.options)
         return pipeline.run(request, progress, self.builds, self.store)
 
+    def check_alone(self, source: Source) -> Report:
+        """One side with its consumers and link inputs, as `export-list` looks at it. Slow too."""
+        from offscope import pipeline
+
+        options = self.options._replace(policy=None, find_policy=False)
+        request = Request(None, source._replace(log=None), options)
+        return pipeline.run(request, None, self.builds, self.store)
+
     @property
     def paths(self) -> list[str]:
         sides = (path for source in self.sides for path in (source.path, source.log) if path)
-        return [*sides, *self.options.consumers, *self.options.link_inputs]
+        options = self.options
+        return [*sides, *options.consumers, *options.link_inputs, *options.beside, *options.debug]
 
     def forget(self, paths: list[str]) -> None:
         """Makes the next load read them again."""
+        # A build that is open has the types that the debug files gave it.
+        if any(path in self.options.debug for path in paths):
+            self.builds.clear()
         for path in paths:
             self.builds.pop(path, None)

@@ -70,7 +70,9 @@ class Arranger:
     async def open_field(self, text: str, selected: bool) -> None:
         """Typing replaces a text that is `selected`."""
         if not self._screen.query(Input):
-            field = Input(text, placeholder=HELP, compact=True, select_on_focus=selected, id="filter")
+            field = Input(
+                text, placeholder=HELP, compact=True, select_on_focus=selected, id="filter"
+            )
             await self._screen.mount(field, before=self._screen.query_one(KeyBar))
             self._screen.set_focus(field)
 

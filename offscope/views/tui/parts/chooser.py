@@ -7,6 +7,7 @@ import os
 from textual.screen import Screen
 
 from offscope.request import Source
+from offscope.views.tui import attachments
 from offscope.views.tui.parts.browser import Browser
 from offscope.views.tui.parts.loader import InputLoader
 from offscope.views.tui.session import Session
@@ -29,9 +30,9 @@ class InputChooser:
         return await self._screen.app.push_screen_wait(Picker(title, beside))
 
     async def _open(self, beside: tuple[Source, ...]) -> None:
-        title = "Open a library, container, log, folder or package"
+        title = "Open a library, a package, a folder or a build log"
         if beside:
-            title = "Open as the new side (O instead starts again)"
+            title = "Open the new build, to compare with the one that is open"
         if path := await self._pick(title):
             self._session.forget([path])
             self._session.sides = (*beside, Source(path))
@@ -44,12 +45,32 @@ class InputChooser:
         await self._open(())
 
     async def add_consumer(self) -> None:
-        options = self._session.options
-        title = "Add a driver, a program or a folder of them"
-        if self._browser.catalog and (path := await self._pick(title)):
-            consumers = tuple(dict.fromkeys((*options.consumers, path)))
-            self._session.options = options._replace(consumers=consumers)
+        await self._attach(attachments.CONSUMERS)
+
+    async def _attach(self, kind: attachments.Kind) -> None:
+        if self._session.sides and (path := await self._pick(f"{kind.name}: {kind.purpose}")):
+            kind.set_paths(self._session, (*kind.paths(self._session), path))
             self._loader.load(keep_place=True)
+
+    async def attach(self) -> None:
+        """Offers each kind of attachment, and then those that there are, to detach them."""
+        from offscope.views.tui.screens.dialogs import Menu
+
+        if not self._session.sides:
+            return
+        kinds = attachments.kinds(self._session)
+        attached = [(kind, path) for kind in kinds for path in kind.paths(self._session)]
+        entries = [(kind.name, kind.purpose) for kind in kinds]
+        entries += [("Detach", f"{kind.name.lower()}: {path}") for kind, path in attached]
+        chosen = await self._screen.app.push_screen_wait(Menu("Attach", entries))
+        if chosen is None:
+            return
+        if chosen < len(kinds):
+            await self._attach(kinds[chosen])
+            return
+        kind, path = attached[chosen - len(kinds)]
+        kind.set_paths(self._session, tuple(p for p in kind.paths(self._session) if p != path))
+        self._loader.load(keep_place=True)
 
     async def pair(self) -> None:
         from offscope.names.paths import without_tags

@@ -14,11 +14,8 @@ from offscope.views.tui.session import Session
 from offscope.views.tui.widgets.table import Table
 
 if TYPE_CHECKING:
-    from offscope.parsers.window import Window
     from offscope.views.sheets.sheet import Payload
-
-
-_TEXT_FORMATS = ("ptx", "llvm-ir", "text", "properties")
+    from offscope.views.tui.contents import Content
 
 
 class Inspector:
@@ -49,7 +46,9 @@ class Inspector:
         if jump := listing.sheet.jump_to_types(row) if listing and row else None:
             self._browser.follow(jump)
         else:
-            self._status.tell("Choose an export whose debug information names a struct or an enum.")
+            self._status.tell(
+                "L shows the structs and enums behind an export. That needs debug information, which A attaches."
+            )
 
     async def show_source_diff(self) -> None:
         from offscope.source_diffs import is_changed_source, source_diffs
@@ -69,52 +68,33 @@ class Inspector:
     def copy_name(self, readable: bool) -> None:
         if row := self._table.row:
             self._screen.app.copy_to_clipboard(printable(row.text if readable else row.name))
-            self._status.tell("Copied, if this terminal allows it.")
-
-    async def bytes_of(self, payload: Payload) -> Window | None:
-        from offscope import pipeline
-        from offscope.model import Image
-
-        sides, part = self._session.sides, payload.part
-        if isinstance(part, Image):
-            data = await self._status.working("Unpacking", partial(self._session.store.data, part))
-        else:
-            path, most = payload.side.of(sides[0], sides[-1]).path, self._session.options.max_size
-            data = await self._status.working(
-                "Reading", partial(pipeline.fetch, path, payload.file, most)
+            self._status.tell(
+                "The name was sent to the clipboard. Some terminals do not pass it on."
             )
-        if data is None:
-            why = "this is a snapshot, or the file has changed (r reloads it)"
-            self._status.tell(f"The bytes are not there: {why}.", trouble=True)
+
+    async def content_of(self, payload: Payload) -> Content | None:
+        """None after it has told the user why there are no bytes."""
+        from offscope.views.tui.contents import NoBytes, content_of
+
+        try:
+            return await self._status.working(
+                "Reading", partial(content_of, payload, self._session)
+            )
+        except NoBytes as error:
+            self._status.tell(str(error), trouble=True)
             return None
-        if isinstance(part, Image):
-            return data
-        start = min(part.offset or 0, data.size)
-        return data.window(start, min(part.size, data.size - start), "the section")
 
     def payloads(self) -> list[Payload]:
         listing, row = self._table.listing, self._table.row
         return listing.sheet.payloads(row) if listing and row else []
 
     async def show_bytes(self) -> None:
-        from offscope.model import Image
         from offscope.views.tui.screens.viewer import Viewer
 
         if not (payloads := self.payloads()):
-            self._status.tell(
-                "This row has no bytes in the file. Try one in Sections, Images or Kernels."
-            )
-            return
-        sides = []
-        for payload in payloads:
-            part = payload.part
-            name = f"{part.target} image" if isinstance(part, Image) else part.name
-            if data := await self.bytes_of(payload):
-                side = f"{payload.side} " if self._table.paired else ""
-                sides.append((f"{side}{name} of {payload.file.name}", data))
-        if sides:
-            as_text = isinstance(part, Image) and part.format in _TEXT_FORMATS
-            self._screen.app.push_screen(Viewer(sides, as_text))
+            self._status.tell("x shows the bytes of a variable, a section, an image or a kernel.")
+        elif contents := [own for each in payloads if (own := await self.content_of(each))]:
+            self._screen.app.push_screen(Viewer(contents))
 
     def show_code(self) -> None:
         from offscope.diff.tables.row import Aspect, differing
@@ -123,7 +103,9 @@ class Inspector:
         listing, current = self._table.listing, self._table.row
         chosen = listing.sheet.kernels(current) if listing and current else []
         if not chosen or not self._browser.catalog:
-            self._status.tell("Choose a kernel first, or a finding about one.")
+            self._status.tell(
+                "v shows the code of a kernel. Move to one, or to a finding about one."
+            )
             return
         # Of a row that stands for several targets, one whose code changed is the most telling.
         path, row = max(chosen, key=lambda item: any(differing([item[1]], Aspect.CODE)))

@@ -92,7 +92,7 @@ class InputLoader:
         loaded = await in_thread(lambda: self._read(number, shown=True))
         self._progress = None
         if isinstance(loaded, str):
-            advice = "Mend it, then r reads it again."
+            advice = "Correct it, and then press r to read it again."
             self._say("The policy file cannot be read", loaded, advice, role="breaking")
         else:
             await self._show_report(loaded, place)
@@ -147,7 +147,7 @@ class InputLoader:
             await self._sidebar.open(report)
         else:
             reasons = verdict.gap_texts(report)
-            advice = "o opens something else; r tries again."
+            advice = "o opens something else, and r tries again."
             self._say("This cannot be read", *reasons[:4], advice, role="breaking")
 
 

@@ -1,4 +1,4 @@
-"""Writing a file: an image, a report, a list of exports or the policy."""
+"""Writing a file: an image, a report or a list of exports."""
 
 from __future__ import annotations
 
@@ -8,13 +8,19 @@ from functools import partial
 
 from textual.screen import Screen
 
-from offscope.names.text import counted
+from offscope.views.tui.listing import Group
 from offscope.views.tui.parts.browser import Browser
 from offscope.views.tui.parts.inspector import Inspector
-from offscope.views.tui.parts.loader import InputLoader
 from offscope.views.tui.parts.status import Status
 from offscope.views.tui.session import Session
 from offscope.views.tui.widgets.table import Table
+
+Make = Callable[[str], tuple[bytes, str]]
+"""For a path: what to write there, and what to call that. It may raise `OtherName`."""
+
+
+class OtherName(Exception):
+    """The file's name will not do. The message says why."""
 
 
 class FileWriter:
@@ -26,7 +32,6 @@ class FileWriter:
         status: Status,
         browser: Browser,
         inspector: Inspector,
-        loader: InputLoader,
     ) -> None:
         self._screen = screen
         self._session = session
@@ -34,29 +39,39 @@ class FileWriter:
         self._status = status
         self._browser = browser
         self._inspector = inspector
-        self._loader = loader
 
-    async def _write(
-        self, title: str, question: str, name: str, content: Callable[[str], bytes]
-    ) -> None:
-        from offscope.atomic import write_whole
+    async def _ask(self, title: str, question: str, name: str) -> str | None:
         from offscope.views.tui.screens.dialogs import Prompt
 
+        return await self._screen.app.push_screen_wait(Prompt(title, question, name))
+
+    async def _write(self, title: str, name: str | None, make: Make) -> None:
+        """Asks for another name until it has one that can be written, or the user gives up."""
+        from offscope.atomic import write_whole
+
         confirmed = None
-        while answer := await self._screen.app.push_screen_wait(Prompt(title, question, name)):
-            path = os.path.expanduser(name := answer)
-            if os.path.lexists(path) and path != confirmed:
-                confirmed = path
-                question = f"{path} exists. Enter overwrites it, or type another name."
-                continue
+        while name:
+            path = os.path.expanduser(name)
             try:
-                made = await self._status.working("Writing", partial(content, path))
-                await self._status.working("Writing", partial(write_whole, path, made))
+                if self._is_an_input(path):
+                    raise OtherName(f"{name} is an input, and will not be overwritten.")
+                content, what = await self._status.working("Writing", partial(make, path))
+                if os.path.lexists(path) and path != confirmed:
+                    confirmed = path
+                    question = f"{name} exists. Enter overwrites it, or type another name."
+                else:
+                    await self._status.working("Writing", partial(write_whole, path, content))
+                    self._status.tell(f"Wrote {what} to {path}.")
+                    return
+            except OtherName as error:
+                question = str(error)
             except OSError as error:
-                question = f"Cannot write {path}: {error.strerror}. Type another name."
-                continue
-            self._status.tell(f"Wrote {path}.")
-            return
+                question = f"{name} cannot be written: {error.strerror}. Type another name."
+            name = await self._ask(title, question, name)
+
+    def _is_an_input(self, path: str) -> bool:
+        inputs = filter(os.path.isfile, self._session.paths)
+        return os.path.isfile(path) and any(os.path.samefile(path, each) for each in inputs)
 
     async def extract(self) -> None:
         from offscope.kernels.extraction import file_name
@@ -64,11 +79,11 @@ class FileWriter:
 
         payload = next(reversed(self._inspector.payloads()), None)
         if not payload or not isinstance(payload.part, Image):
-            self._status.tell("Choose a row in Images or Kernels first.")
-        elif data := await self._inspector.bytes_of(payload):
-            side = f"{payload.side} " if self._table.paired else ""
-            question = f"Write the {side}image to:"
-            await self._write("Extract", question, file_name(payload.part), lambda _: data.copy())
+            self._status.tell("e writes a device image to a file. Move to a kernel or an image.")
+        elif content := await self._inspector.content_of(payload):
+            what = f"the {content.side} {content.name}" if content.side else f"the {content.name}"
+            name = await self._ask("Extract", f"Write {what} to:", file_name(payload.part))
+            await self._write("Extract", name, lambda _: (content.data.copy(), what))
 
     async def save_report(self) -> None:
         from offscope.views.reports import formats
@@ -76,67 +91,47 @@ class FileWriter:
 
         if not self._browser.catalog:
             return
-        report = self._browser.catalog.report
+        report, title = self._browser.catalog.report, "Save the report"
+        choices = f"The end of the name chooses the format: {formats.suffixes_text()} (JUnit)."
 
-        def content(path: str) -> bytes:
-            name = formats.BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "text")
+        def make(path: str) -> tuple[bytes, str]:
+            suffix = os.path.splitext(path)[1].lower() or ".txt"
+            if not (name := formats.BY_SUFFIX.get(suffix)):
+                raise OtherName(f"offscope cannot write a {suffix} file. {choices}")
             rendered = formats.render(name, report, Style(everything=True))
-            return rendered.encode() if isinstance(rendered, str) else rendered
+            content = rendered.encode() if isinstance(rendered, str) else rendered
+            return content, f"the {name} report"
 
-        question = f"The suffix chooses the format: {formats.suffixes_text()} (JUnit)."
-        await self._write("Save the report", question, "offscope-report.md", content)
+        await self._write(title, await self._ask(title, choices, "offscope-report.md"), make)
 
     async def write_exports(self) -> None:
-        from offscope.views.reports import export_list
-        from offscope.views.sheets.exports import Exports
+        """It writes what the consumers need, whatever rows are on screen."""
+        from offscope.diff.export_list import NoExportList
+        from offscope.views.tui.list_draft import origins_of
+        from offscope.views.tui.screens.list_dialog import ListDialog
 
-        listing = self._table.listing
-        if not listing or not isinstance(listing.sheet, Exports) or not listing.shown:
-            self._status.tell(
-                "On Exports, show the rows to keep first: / filters, and U keeps those in use."
+        if not self._browser.catalog:
+            return
+        report, chosen = self._browser.catalog.report, self._file_under_cursor()
+        try:
+            origins = await self._status.working(
+                "Working out the list", partial(origins_of, self._session, report, chosen)
             )
+        except NoExportList as error:
+            self._status.tell(str(error), trouble=True)
             return
-        exports = listing.sheet.to_export(listing.rows_shown)
-        pair = listing.sheet.pair(listing.rows_shown[0])
-        library = pair.new if pair.new.path else pair.old
-        usual = export_list.usual_format(library)
-
-        def content(path: str) -> bytes:
-            name = export_list.BY_SUFFIX.get(os.path.splitext(path)[1].lower(), "list")
-            return export_list.render(exports, name, library).encode()
-
-        question = (
-            f"{counted(len(exports), 'export')}, as a .def file, a version script (.map) or a list:"
+        api = await self._status.working(
+            "Finding the API", partial(origins[0].api, report.policy.public)
         )
-        name = {"def": "exports.def", "version-script": "exports.map"}.get(usual, "exports.txt")
-        await self._write("Write the rows shown for a linker", question, name, content)
+        if answer := await self._screen.app.push_screen_wait(ListDialog(origins, api)):
 
-    async def accept(self) -> None:
-        from offscope.diff import policy_file
-        from offscope.diff.accepting.editing import rewrite
-        from offscope.diff.accepting.entries import entries_for
-        from offscope.views.tui.screens.dialogs import Prompt
+            def make(path: str) -> tuple[bytes, str]:
+                draft = answer.origin.draft(answer.keep, path)
+                return draft.text.encode(), draft.what
 
-        listing, row = self._table.listing, self._table.row
-        found = listing.sheet.hits(row) if listing and row else []
-        found = [(ruling, hit) for ruling, hit in found if ruling.accepted is None]
-        if not found or not self._browser.catalog:
-            self._status.tell("There is no finding to accept on this row.")
-            return
-        if any(ruling.rule.about_policy for ruling, _ in found):
-            self._status.tell("This finding is about the policy. Mend the policy file instead.")
-            return
-        report = self._browser.catalog.report
-        path = report.policy.path or policy_file.DEFAULT
-        question = f"Why is this fine? {counted(len(found), 'change')} will be accepted in {path}."
-        if reason := await self._screen.app.push_screen_wait(Prompt("Accept", question)):
-            try:
-                added, _ = await self._status.working(
-                    "Writing", lambda: rewrite(path, entries_for(found, report, reason))
-                )
-            except (OSError, policy_file.PolicyError) as error:
-                self._status.tell(f"{path} was not changed: {error}", trouble=True)
-                return
-            self._status.tell(f"Added {counted(added, 'entry')} to {path}.")
-            self._session.options = self._session.options._replace(policy=path)
-            self._loader.load(keep_place=True)
+            await self._write("Write an export list", answer.path, make)
+
+    def _file_under_cursor(self) -> str | None:
+        current = self._table.listing.current if self._table.listing else None
+        row = current.rows[0] if isinstance(current, Group) else self._table.row
+        return row.file if row else None

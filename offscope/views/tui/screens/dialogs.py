@@ -1,4 +1,4 @@
-"""Small dialogs: a page of text, a question, and the choice of two sides."""
+"""Small dialogs: a page of text, a question, a menu, and the choice of two sides."""
 
 from collections.abc import Iterable, Iterator
 from typing import ClassVar, Literal
@@ -10,11 +10,13 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList
 
-from offscope.names.text import printable
+from offscope.names.text import path_text, printable
 from offscope.request import Source
 from offscope.views.sheets.sheet import Line
 from offscope.views.tui import keys
 from offscope.views.tui.widgets.lines import KeyBar, Lines, Scroller
+
+_CONFIRM = "Enter confirm · Esc cancel"
 
 
 class Choices(OptionList):
@@ -51,14 +53,16 @@ def help_lines() -> Iterator[Line]:
         ("± ", "changed"),
         ("likely renamed   ", ""),
         ("! ", "breaking"),
-        ("missing import", ""),
+        ("does not load", ""),
     ]
+    yield [("A tab's number in brackets counts its rows that have one of these marks.", "dim")]
+    yield [("A * stands for that number where there is no room for it.", "dim")]
     fixed = {
         "Move": [
-            ("↑↓ j k", "Rows", "Also PgUp, PgDn, Home and End"),
-            ("Enter", "Go in", "Finding → rows, import → provider, kernel → code"),
+            ("↑↓ j k", "Move", "PgUp, PgDn, Home and End work too"),
+            ("Enter", "Go in", "To a finding's rows, a kernel's code and so on"),
         ],
-        "Act": [("Ctrl+P", "Palette", "Every command, by name")],
+        "Act": [("Ctrl+P", "Commands", "Find any command by its name")],
     }
     for section, shortcuts in keys.SHORTCUTS.items():
         yield from ([], [(section, "bold")])
@@ -78,7 +82,7 @@ class Prompt(ModalScreen[str | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = self._title, "Enter confirm · Esc cancel"
+            dialog.border_title, dialog.border_subtitle = self._title, _CONFIRM
             yield Lines([[(self._question, "")]])
             yield Input(self._value, compact=True)
 
@@ -86,6 +90,46 @@ class Prompt(ModalScreen[str | None]):
         event.stop()
         if event.value.strip():
             self.dismiss(event.value.strip())
+
+
+class Confirmation(ModalScreen[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q,n", "dismiss(False)"),
+        Binding("enter,y", "dismiss(True)"),
+    ]
+
+    def __init__(self, title: str, lines: list[str]) -> None:
+        super().__init__()
+        self._title, self._lines = title, lines
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as dialog:
+            dialog.border_title, dialog.border_subtitle = self._title, _CONFIRM
+            yield Lines([(line, "")] for line in self._lines)
+
+
+class Menu(ModalScreen[int | None]):
+    """Each entry has a name and an explanation. The result is the place of the chosen one."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "dismiss")]
+
+    def __init__(self, title: str, entries: list[tuple[str, str]]) -> None:
+        super().__init__()
+        self._title, self._entries = title, entries
+
+    def compose(self) -> ComposeResult:
+        width = max(len(name) for name, _ in self._entries) + 2
+        with Vertical(classes="dialog") as dialog:
+            dialog.border_title = self._title
+            dialog.border_subtitle = "↑↓ choose · Enter confirm · Esc cancel"
+            labels = (
+                Text.assemble((f"{name:{width}}", "bold"), printable(path_text(text)))
+                for name, text in self._entries
+            )
+            yield Choices(*labels, compact=True)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(event.option_index)
 
 
 class Sides(ModalScreen[tuple[Source, ...] | None]):
@@ -104,7 +148,7 @@ class Sides(ModalScreen[tuple[Source, ...] | None]):
         known = [source for source, _ in self._sources]
         labels = [printable(label) for _, label in self._sources]
         with Vertical(classes="dialog wide") as dialog:
-            dialog.border_title = "Put two side by side"
+            dialog.border_title = "Choose any two to compare"
             with Horizontal():
                 for title, source in (("old", self._current[0]), ("new", self._current[-1])):
                     choices = Choices(

@@ -14,6 +14,7 @@ from textual.widgets import Input
 
 from offscope.views.tui import hints, keys, watch
 from offscope.views.tui.listing import Group
+from offscope.views.tui.parts.acceptor import FindingAcceptor
 from offscope.views.tui.parts.arranger import Arranger
 from offscope.views.tui.parts.browser import Browser
 from offscope.views.tui.parts.chooser import InputChooser
@@ -82,6 +83,13 @@ class MainScreen(Screen[None]):
             status=self.status,
             browser=self.browser,
             inspector=self.inspector,
+        )
+        self.acceptor: FindingAcceptor = FindingAcceptor(
+            self,
+            session,
+            table=self.table,
+            status=self.status,
+            browser=self.browser,
             loader=self.loader,
         )
 
@@ -170,7 +178,9 @@ class MainScreen(Screen[None]):
         elif self.sidebar.has_focus:
             offered = hints.TREE
         else:
-            offered = hints.for_table(self.table, self.browser.is_narrowed, self.browser.next_view)
+            offered = hints.for_table(
+                self.table, self.browser.is_narrowed, self.browser.next_view, self.acceptor.can_undo
+            )
         self.key_bar.offer(offered)
 
     def on_input_changed(self, event: Input.Changed) -> None:

@@ -1,95 +1,96 @@
-"""The bytes of a section or an image: in hex, or as text where they are text."""
+"""The bytes of a section, an image or a variable, old beside new: in hex, or as text."""
 
+from functools import partial
 from typing import ClassVar
 
-from rich.segment import Segment
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.geometry import Size
-from textual.screen import ModalScreen
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
 
-from offscope.names.text import decode, printable
-from offscope.parsers.window import Window
+from offscope.kernels.alignment import LinePair, aligned_text, plain_lines
+from offscope.names.text import counted, decode, printable, size_text
 from offscope.views.sheets.sheet import Line
-from offscope.views.tui.widgets.lines import KeyBar
-from offscope.views.tui.widgets.roles import Painted
+from offscope.views.tui.background import in_thread
+from offscope.views.tui.contents import Content
+from offscope.views.tui.screens.reading import ReadingScreen
+from offscope.views.tui.widgets.code_lines import CodeLines
+from offscope.views.tui.widgets.hex_lines import HexLines
+from offscope.views.tui.widgets.lines import Banner, KeyBar, KeyHint
 
-_ASCII = bytes(byte if 32 <= byte < 127 else ord(".") for byte in range(256))
-_LARGEST_TEXT = 64 << 20
+_LARGEST_TEXT = 16 << 20
+_LONGEST_LINE = 4096
 
 
-class _Bytes(ScrollView, Painted, can_focus=True):
-    COMPONENT_CLASSES: ClassVar[set[str]] = Painted.COMPONENT_CLASSES
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "scroll_down"),
-        Binding("k", "scroll_up"),
-        Binding("G", "scroll_end"),
+def _as_lines(texts: list[bytes]) -> list[LinePair]:
+    sides = [
+        [decode(line[:_LONGEST_LINE]).expandtabs(4) for line in text.splitlines()] for text in texts
     ]
-    data = Window(b"")
-    lines: list[bytes] | None = None
-
-    def show(self, data: Window, as_text: bool) -> None:
-        self.data, self.lines = data, data.peek(_LARGEST_TEXT).splitlines() if as_text else None
-        widest = min(max(map(len, self.lines or ()), default=0) + 16, 4096)
-        self.virtual_size = Size(
-            widest, len(self.lines) if self.lines is not None else -(-data.size // 16)
-        )
-        self.refresh()
-
-    def _line(self, index: int) -> Line:
-        if self.lines is not None:
-            text = printable(decode(self.lines[index][:4096]).expandtabs(4))
-            return [(f"{index + 1:6} ", "dim"), (text, "bold" if ".entry" in text else "")]
-        row = self.data.peek(16, 16 * index)
-        halves = f"{row[:8].hex(' ')}  {row[8:].hex(' ')}"
-        return [
-            (f"{16 * index:08x}  ", "dim"),
-            (f"{halves:48}  ", ""),
-            (row.translate(_ASCII).decode(), "info"),
-        ]
-
-    def render_line(self, y: int) -> Strip:
-        left, top = self.scroll_offset
-        line = self._line(top + y) if top + y < self.virtual_size.height else []
-        strip = Strip([Segment(text, self.rich_style + self.role(role)) for text, role in line])
-        return strip.crop_extend(left, left + self.size.width, self.rich_style)
+    return aligned_text(*sides) if len(sides) > 1 else plain_lines(*sides)
 
 
-class Viewer(ModalScreen[None]):
+class Viewer(ReadingScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q", "dismiss"),
-        Binding("x", "switch(0)"),
-        Binding("tab,S", "switch(1)", priority=True),
+        Binding("x", "switch_form"),
+        Binding("tab,S", "switch_sides", priority=True),
     ]
 
-    def __init__(self, sides: list[tuple[str, Window]], as_text: bool) -> None:
+    def __init__(self, contents: list[Content]) -> None:
         super().__init__()
-        self._sides, self._as_text = sides, as_text
+        # Both sides, and then each by itself, which has room for longer lines.
+        self._choices = [contents, *([each] for each in contents if len(contents) > 1)]
+        self._hex, self._text = HexLines(), CodeLines()
+        self.view = self._text if all(own.is_text for own in contents) else self._hex
 
     def compose(self) -> ComposeResult:
-        yield _Bytes()
-        other = [("Tab", "Other side", "screen.switch(1)")] if len(self._sides) > 1 else []
-        yield KeyBar(
-            ("↑↓", "Scroll", ""),
-            ("x", "Hex or text", "screen.switch(0)"),
-            *other,
-            ("Esc", "Back", "screen.dismiss"),
-        )
+        yield from (Banner(), self._hex, self._text, KeyBar())
 
     def on_mount(self) -> None:
-        self._show()
+        self._show(to_difference=True)
 
-    def action_switch(self, side: int) -> None:
-        if side:
-            self._sides.reverse()
-        else:
-            self._as_text = not self._as_text
-        self._show()
+    def own_keys(self) -> list[KeyHint]:
+        keys = [("x", "Text" if self.view is self._hex else "Hex", "screen.switch_form")]
+        if len(self._choices) > 1:
+            then = self._choices[1]
+            label = "Both" if len(then) > 1 else f"Only {then[0].side}"
+            keys.append(("Tab", label, "screen.switch_sides"))
+        return keys
 
-    def _show(self) -> None:
-        (title, data), view = self._sides[-1], self.query_one(_Bytes)
-        view.border_title = Text(f"{printable(title)}  {data.size:,} bytes")
-        view.show(data, self._as_text)
+    def action_switch_form(self) -> None:
+        self.view = self._text if self.view is self._hex else self._hex
+        self._show(to_difference=True)
+
+    def action_switch_sides(self) -> None:
+        self._choices.append(self._choices.pop(0))
+        self._show(to_difference=False)
+
+    def _show(self, to_difference: bool) -> None:
+        contents = self._choices[0]
+        self.query_one(Banner).show(self._about(contents))
+        sizes = (f"{own.side or ''} {counted(own.data.size, 'byte')}".strip() for own in contents)
+        self.view.border_title = Text(printable(", beside ".join(sizes)))
+        for view in (self._hex, self._text):
+            view.display = view is self.view
+        self.set_focus(self.view)
+        self.run_worker(self._fill(contents, to_difference), group="fill", exclusive=True)
+
+    async def _fill(self, contents: list[Content], to_difference: bool) -> None:
+        if self.view is self._text:
+            self._text.show([], paired=False)
+            self._text.border_subtitle = "Reading…"
+            texts = [own.data.peek(_LARGEST_TEXT) for own in contents]
+            self._text.show(await in_thread(partial(_as_lines, texts)), paired=len(texts) > 1)
+            self.offer_keys()
+            return
+        self._hex.show([own.data for own in contents])
+        self.offer_keys()
+        if to_difference and len(contents) > 1:
+            self.call_after_refresh(self.action_next, 0)
+
+    def _about(self, contents: list[Content]) -> list[Line]:
+        lines: list[Line] = [[(" → ".join(dict.fromkeys(own.name for own in contents)), "bold")]]
+        lines += [[(text, "dim")] for text in dict.fromkeys(c.remark for c in contents) if text]
+        if self.view is self._text and any(own.data.size > _LARGEST_TEXT for own in contents):
+            lines.append(
+                [(f"Only the first {size_text(_LARGEST_TEXT)} are shown as text.", "warning")]
+            )
+        return lines

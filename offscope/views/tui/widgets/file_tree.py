@@ -70,7 +70,9 @@ class FileTree(Tree[Place], Painted):
         while parent:
             depth, parent = depth + 1, parent.parent
         room = self.size.width - 2 * depth - len(icon + mark + count) - 1
-        name = Text(within(max(room, 6), lambda letters: middle_cut(printable(place.name), letters)))
+        name = Text(
+            within(max(room, 6), lambda letters: middle_cut(printable(place.name), letters))
+        )
         label = Text.assemble(
             (mark, self.role(MARK_ROLES[place.mark])), name, (count, self.role("dim"))
         )
@@ -93,7 +95,9 @@ class FileTree(Tree[Place], Painted):
         if others:
             self.root.add_leaf("", self._place(counted(len(others), "other file"), others, counts))
         self.root.expand()
-        longest = max(width_of(short_file(path)) for path in ("", *(p.path for p in binaries), *counts))
+        longest = max(
+            width_of(short_file(path)) for path in ("", *(p.path for p in binaries), *counts)
+        )
         self.styles.width = min(max(longest + 20, 30), 48)
 
     def _place(self, name: str, pairs: list[Pair], counts: Counter[str]) -> Place:

@@ -98,7 +98,9 @@ class Pane(Vertical):
             alike = Counter((row.mark, row.text) for row in group.rows)
             for (mark, text), times in islice(alike.items(), _DETAIL_LINES):
                 often = f"  {times:,} times" if times > 1 else ""
-                name = listing.abbreviator.fit(text, max(self.table.size.width - 4 - len(often), 20))
+                name = listing.abbreviator.fit(
+                    text, max(self.table.size.width - 4 - len(often), 20)
+                )
                 lines.append([(f"{mark} ", MARK_ROLES[mark]), (name, ""), (often, "dim")])
         return lines
 

@@ -29,7 +29,7 @@ def _with_the_worst(hits: Sequence[Hit], width: int) -> list[str]:
 
 
 _REQUIREMENTS = KERNELS._replace(about=lines.with_values)
-_RESOURCES = KERNELS._replace(fold=folds.few(many=_with_the_worst), sorting="growth")
+_RESOURCES = KERNELS._replace(fold=folds.few(many=_with_the_worst), sorting="register growth")
 
 
 def phrase(cause: Cause) -> Phrase:

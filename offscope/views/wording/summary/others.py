@@ -1,5 +1,6 @@
 """What do the logs hold, and what is the size spent on?"""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from offscope.answers import sizes
@@ -18,8 +19,31 @@ def logs(report: Report, room: Room) -> Iterator[str]:
         yield f"compilers: {room.change(*counts)}"
 
 
+def _of_one_file(report: Report, room: Room) -> Iterator[str]:
+    """How much a binary grew or shrank, and in which sections."""
+    for pair in report.pairs:
+        was, now = pair.old.size, pair.new.size
+        is_binary = all(file.facts.type or file.images for file in (pair.old, pair.new))
+        if not (is_binary and was and now) or was == now:
+            continue
+        text = f"{room.change(size_text(was), size_text(now))} ({signed_size(now - was)})"
+        growth = Counter[str]()
+        for file, sign in ((pair.old, -1), (pair.new, 1)):
+            for section in file.sections:
+                if section.offset is not None:
+                    growth[section.name] += sign * section.size
+        # A section is named if it went the same way as the file, by a fifth as much or more.
+        causes = [name for name, change in growth.items() if change / (now - was) >= 0.2]
+        causes.sort(key=lambda name: -abs(growth[name]))
+        named = f": {', '.join(f'{name} {signed_size(growth[name])}' for name in causes[:2])}"
+        is_named = causes and pair.old.format == pair.new.format and len(text + named) <= room.width
+        yield text + named if is_named else text
+
+
 def size(report: Report, room: Room) -> Iterator[str]:
     old, new = report.old, report.new
+    if old and report.single and not (old.packed or new.packed):
+        yield from _of_one_file(report, room)
     if not new.packed or not new.size or not new.whole:
         return
     if not old or not old.packed or not old.size or not old.whole:
