@@ -29,8 +29,12 @@ def match(
     for key in keys:
         if not gone or not fresh:
             break
-        waiting = dict(zip(_distinct(fresh, key, unique), fresh, strict=True))
-        partners = list(map(waiting.pop, _distinct(gone, key, unique), repeat(None)))
+        waiting = dict(zip(map(key, fresh), fresh, strict=True))
+        wanted: Iterable[Hashable] = map(key, gone)
+        if unique or len(waiting) < len(fresh) or None in waiting:
+            waiting = dict(zip(_distinct(fresh, key, unique), fresh, strict=True))
+            wanted = _distinct(gone, key, unique)
+        partners = list(map(waiting.pop, wanted, repeat(None)))
         pairs += [(a, b) for a, b in zip(gone, partners, strict=True) if b is not None]
         gone = [a for a, b in zip(gone, partners, strict=True) if b is None]
         fresh = list(waiting.values())

@@ -11,7 +11,6 @@ from offscope.diff.policy import Accept, Policy, Require, Settings
 from offscope.diff.result import GATES, SEVERITIES
 from offscope.diff.rules import RULES
 from offscope.names.text import file_text
-from offscope.platforms.gpus.gpu_names import UnknownNameError, machines_for
 
 DEFAULT = "offscope.toml"
 _PROJECT = "pyproject.toml"
@@ -97,6 +96,8 @@ def parse(path: str, text: str, required: bool = True) -> Policy:
         if wanted.driver is not None and not wanted.gpus:
             raise fail(f"require entry {number} has a driver, but no gpus", "driver")
         if wanted.gpus:
+            from offscope.platforms.gpus.gpu_names import UnknownNameError, machines_for
+
             try:
                 machines_for(wanted.gpus, wanted.driver)
             except UnknownNameError as error:

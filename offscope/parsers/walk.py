@@ -112,13 +112,13 @@ class Walk:
     def __iter__(self) -> Iterator[Listed]:
         held = 0
         for item in self._listed():
-            yield item
-            held += item.data.size if isinstance(item, Blob) else 0
             # The collector is off while inputs are read, and some parsers (pefile is one) leave cycles that
             # hold a file's bytes. Only the new objects are scanned, so each is scanned once.
             if held > _UNCOLLECTED:
                 gc.collect(0)
                 held = 0
+            yield item
+            held += item.data.size if isinstance(item, Blob) else 0
 
     def _listed(self) -> Iterator[Listed]:
         if not self.single:

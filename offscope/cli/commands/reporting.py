@@ -114,9 +114,8 @@ def _check(arguments: Namespace) -> int:
 
 
 def _gate(arguments: Namespace, options: Options) -> int:
-    from offscope.views.wording.verdict import gap_texts
-
     report = evaluate(arguments, options)
+    _leave_to_the_collector(report)
     for name, path in reports_of(arguments):
         style = console.style_for(bool(arguments.all), to_file=path != "-")
         result = render(name, report, style)
@@ -126,5 +125,16 @@ def _gate(arguments: Namespace, options: Options) -> int:
             result = without_the_user(result.decode()).encode()
         deliver(result, path)
     if report.gaps and not both_on_screen(arguments):
+        from offscope.views.wording.verdict import gap_texts
+
         report_gaps(gap_texts(report))
     return _STATUS[report.outcome]
+
+
+def _leave_to_the_collector(report: object) -> None:
+    """Freeing a large report takes a twentieth of the run, and the process is about to end.
+
+    What is part of a cycle is freed only by the garbage collector, which the command line turns off.
+    """
+    cycle = [report]
+    cycle.append(cycle)

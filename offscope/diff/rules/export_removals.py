@@ -105,10 +105,12 @@ def _hidden_vtables(table: ExportTable) -> set[Row[Export]]:
     rows = [row for row in table.removed if row.item.bare.startswith(("_ZTV", "_ZTI"))]
     if not rows:
         return set()
-    strong = {row.new.name for row in table.kept if row.new.binding == "global"}
     # A nested name is N...E, and the destructor that deletes is D0.
     classes = {row: re.sub(r"^N(.*)E$", r"\1", row.item.bare[4:]) for row in rows}
-    return {row for row, name in classes.items() if f"_ZN{name}D0Ev" in strong}
+    destructors = {row: f"_ZN{name}D0Ev" for row, name in classes.items()}
+    wanted = set(destructors.values())
+    strong = {e.name for e in table.new if e.name in wanted and e.binding == "global"}
+    return {row for row, destructor in destructors.items() if destructor in strong}
 
 
 def _other_string_abi(table: ExportTable) -> set[Row[Export]]:
