@@ -1,7 +1,9 @@
 """From a `pypi:` path to wheels in the cache."""
 
 import posixpath
+import threading
 from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 from packaging.utils import InvalidName, canonicalize_name
@@ -18,6 +20,9 @@ from offscope.names.text import listed
 from offscope.parsers.cache import on_disk
 from offscope.platforms.packages import package_name
 from offscope.request import Progress
+
+_AT_A_TIME = 8  # downloads
+_PAUSE = 0.1  # seconds between two reports of progress
 
 
 class NoPast(FetchError):
@@ -53,6 +58,13 @@ def find(index: Index, path: str, before: Names) -> Published:
     }
     below = choice.version_of(project, before)
     version = wanted or choice.newest(usable, below)
+    if not version and _is_placeholder(below) and (latest := choice.newest(usable, None)):
+        # A shallow clone has no tags, so setuptools-scm calls its build 0.1.dev1. That is no first release.
+        raise FetchError(
+            "missing",
+            f"every release on {index.name} is newer than the build's version, {below}. "
+            f"Mend that, or name the baseline, as in {INDEX_PREFIX}{project}=={latest}",
+        )
     if not version:
         older = f" that is older than {below}" if below else ""
         problem = NoPast if is_own else FetchError
@@ -64,6 +76,13 @@ def find(index: Index, path: str, before: Names) -> Published:
     wheels = usable.get(version) or by_version[version]
     spelled = next(each for each in by_version if each == version)
     return Published(f"{INDEX_PREFIX}{project}=={spelled}", {w.filename: w for w in wheels})
+
+
+def _is_placeholder(version: Version | None) -> bool:
+    """Whether it is what build tools write when they cannot find out the version."""
+    if not version:
+        return False
+    return version.is_devrelease or bool(version.local) or not any(version.release)
 
 
 def _parsed(path: str) -> tuple[str, Version | None]:
@@ -91,15 +110,31 @@ def _wheels_by_version(
 def download(
     index: Index, release: Published, chosen: list[str], tell: Callable[[Progress], None]
 ) -> None:
+    """A release may have a hundred wheels, so several are fetched at a time."""
     sizes = [release.wheels[name].size for name in chosen]
     total = sum(filter(None, sizes)) if all(sizes) else 0  # Not every index gives sizes.
-    done, text = 0, ""
+    received = dict.fromkeys(chosen, 0)
+    has_ended = threading.Event()
 
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count
-        tell(Progress(text, min(done, total), total))
+    def fetch(name: str) -> None:
+        def advance(count: int) -> None:
+            if has_ended.is_set():
+                raise CancelledError
+            received[name] += count
 
-    for number, name in enumerate(chosen, 1):
-        text = f"downloading {number} of {len(chosen)}: {name}"
         index.download(release.wheels[name], on_disk(release.path), advance)
+
+    pool = ThreadPoolExecutor(_AT_A_TIME)
+    try:
+        downloads = [pool.submit(fetch, name) for name in chosen]
+        for number, (name, pending) in enumerate(zip(chosen, downloads, strict=True), 1):
+            text = f"downloading {number} of {len(chosen)}: {name}"
+            while True:
+                tell(Progress(text, min(sum(received.values()), total), total))
+                if wait([pending], _PAUSE).done:
+                    break
+            pending.result()
+    finally:
+        # After an error or Ctrl+C, those that are under way stop and remove what they wrote.
+        has_ended.set()
+        pool.shutdown(cancel_futures=True)

@@ -72,6 +72,13 @@ def test_a_first_release_is_checked(index, diff, write, project):
     assert result.subjects("package.promise") == ["gone.dll"]
 
 
+@pytest.mark.parametrize("version", ["0.1.dev1+g1a2b3c4", "0.0.0", "0+unknown"])
+def test_a_build_that_lost_its_version_is_no_first_release(index, diff, write, version):
+    result = diff("pypi:k", write("dist", wheel(version)))
+    assert result.status == 2
+    assert "name the baseline, as in pypi:k==1.0" in result.err
+
+
 @pytest.mark.parametrize(
     ("path", "fault", "words"),
     [
