@@ -16,6 +16,8 @@ from tests.support.verdicts import briefly, cut, older, rows, verify
 
 PYTHON_IMPORT = Import("PyModule_Create2")
 HASHED = "libwork-0a1b2c3d.so"
+DELOCATED = "@loader_path/.dylibs/libwork.dylib"
+MACOS_TAG = "cp39-abi3-macosx_11_0_x86_64"
 ON_ARM = {"machine": "arm64"}
 PYTHON_311_TAG = "cp311-cp311-manylinux_2_28_x86_64"
 WINDOWS_TAG = "cp39-abi3-win_amd64"
@@ -260,6 +262,11 @@ PROMISES = {
         None,
         wheel(MANYLINUX, extension(needed=(HASHED,)), requires=("work",)),
         f"package.promise breaking {HASHED}",
+    ),
+    "or a library in delocate's folder": (
+        None,
+        wheel(MACOS_TAG, replace(extension(needed=(DELOCATED,)), format="mach-o")),
+        f"package.promise breaking {DELOCATED}",
     ),
     "whatever else is left out": (
         None,

@@ -7,7 +7,7 @@ from offscope.answers.loading.outcome import Loading
 from offscope.answers.promises.breach import Breach, Promise
 from offscope.answers.promises.extensions import is_extension
 from offscope.model import Package
-from offscope.names.paths import has_repair_hash
+from offscope.names.paths import is_vendored
 from offscope.platforms import tags
 from offscope.platforms.knowledge import manylinux
 from offscope.platforms.knowledge.libraries import Origin, origin_of
@@ -39,9 +39,9 @@ def left_out(loading: Loading, package: Package, modules: list[Module]) -> Itera
         borrows = any(clues.comes_from_a_dependency(process, module, name) for name in unknown)
         for name in unknown:
             error = process.not_found(name, needs[name])
-            if has_repair_hash(name):
-                # Only the wheel that gave it this name can have it.
-                others = any(not has_repair_hash(other) for other in unknown)
+            if is_vendored(name):
+                # Only the wheel whose repair gave it this name, or this folder, can have it.
+                others = any(not is_vendored(other) for other in unknown)
                 yield Breach(
                     Promise.LEFT_OUT, module, name, tag, not (borrows and others), error=error
                 )

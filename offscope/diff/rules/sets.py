@@ -15,7 +15,7 @@ from offscope.diff.policy import Accept, Acceptor
 from offscope.diff.rule import Cause, Detail, Hit, Rank, Rule
 from offscope.diff.rules import files
 from offscope.model import File
-from offscope.names.paths import package_root, without_tags
+from offscope.names.paths import package_root, short_file
 from offscope.platforms.packages import Audience, package_name
 
 if TYPE_CHECKING:
@@ -144,4 +144,5 @@ def lacking(report: Report) -> Iterator[Hit]:
 
 def _library_key(path: str, file: File, library: str) -> tuple[str, str, str]:
     name = package_name(package_root(path))
-    return name.project if name else "", file.format, without_tags(library).lower()
+    # macOS asks for a library by a path, such as @rpath/libk.dylib.
+    return name.project if name else "", file.format, short_file(library).lower()
