@@ -6,12 +6,16 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from offscope.diff.engine import analyse
 from offscope.diff.packages import pair_packages
 from offscope.model import Import, Package
 from offscope.platforms.packages import package_name
+from offscope.views.wording.summary.loading import loading
+from offscope.views.wording.summary.room import Room
 from tests.support import builders, records
+from tests.support.host_records import LIBC, glibc_import
 from tests.support.index import WINDOWS, wheel
-from tests.support.verdicts import accept, comparison, require, rows, verify
+from tests.support.verdicts import accept, built, comparison, require, rows, verify
 
 LINUX, MAC = "manylinux_2_17_x86_64", "macosx_11_0"
 
@@ -77,6 +81,10 @@ def lib(*exports, name="libk.so.1", **fields):
 TOOL = [records.program("f", path="bin/k", needed=("libk.so.1",))]
 USER = extension(needed=("libq.so.1",), imports=(Import("q"),), runpath="$ORIGIN")
 WHOLE = [USER, records.so("q", path="k/libq.so.1")]
+ON_MACOS = [
+    replace(extension(needed=("@loader_path/libq.dylib",)), format="mach-o"),
+    replace(records.so("q", path="k/libq.dylib"), format="mach-o"),
+]
 UNIVERSAL = [extension(machine="arm64, x86_64")]
 TWO, ONE = wheels(1, cp(11), cp(12)), wheels(2, cp(12))
 GONE = f"package.removed breaking k-{cp(11)}"
@@ -101,6 +109,11 @@ VERDICTS = {
         wheels(1, cp(12), files=WHOLE),
         release(**{f"k-2-{cp(12)}.whl": WHOLE, f"k-2-{cp(13)}.whl": [USER]}),
         f"package.added info k-{cp(13)}; package.promise breaking libq.so.1; package.promise warning libq.so.1",
+    ),
+    "on macOS too, where it is asked for by a path": (
+        wheels(1, cp(12, f"{MAC}_x86_64"), files=ON_MACOS),
+        release(**{f"k-2-{cp(12, f'{MAC}_x86_64')}.whl": ON_MACOS, f"k-2-{cp(13, f'{MAC}_x86_64')}.whl": ON_MACOS[:1]}),
+        f"package.added info k-{cp(13, f'{MAC}_x86_64')}; package.promise breaking @loader_path/libq.dylib; package.promise warning @loader_path/libq.dylib",
     ),
     "an older entry accepts its wheel": (TWO, ONE, ACCEPTED, accept("file.removed", subject="k-1.whl/k/_e.so", file="_e.so")),
     "so does one written by hand": (TWO, ONE, ACCEPTED, accept("file.removed", subject="*-cp311-*")),
@@ -184,6 +197,21 @@ def test_what_check_finds_in_a_new_wheel_does_not_count_as_added(run, write):
     text = run("diff", *paths, "--all").out
     assert "export.leaked" in text
     assert "Exports   1: no name was added or removed" in text
+
+
+@pytest.mark.parametrize("view", ["junit", "sarif"])
+def test_a_wheel_that_went_is_named_once(run, sets, view):
+    gone = f"k-1.0-{cp(10, 'win_amd64')}.whl"
+    assert run("diff", *sets, "--format", view).out.count(gone) == 1
+
+
+def test_wheels_with_different_floors_give_a_range():
+    def needing(glibc):
+        return [extension(needed=(LIBC,), imports=(glibc_import(glibc),))]
+
+    files = {f"k-1-{cp(12, f'manylinux_2_{n}_x86_64')}.whl": needing(f"2.{n}") for n in (17, 28)}
+    report = analyse(built(release(**files)), built(release(**files)))
+    assert "glibc 2.17 to 2.28, as before" in " ".join(loading(report, Room()))
 
 
 def test_json_has_a_row_for_each_wheel(diff, sets):

@@ -3,9 +3,15 @@
 from xml.etree import ElementTree
 
 from offscope.diff.report import Report
+from offscope.diff.rule import Hit, Ruling
 from offscope.names.text import printable
 from offscope.views.wording import findings, verdict
 from offscope.views.wording.summary import LABEL, Room, labelled
+
+
+def _change(ruling: Ruling, hit: Hit) -> str:
+    text = findings.line(ruling, hit)
+    return text if text.startswith(hit.file) else f"{hit.file}: {text}"
 
 
 def render(report: Report) -> bytes:
@@ -27,7 +33,7 @@ def render(report: Report) -> bytes:
         case("gap", f"{gap.side} {gap.file}: {gap.part}", "error", [text], text)
     for ruling in report.rulings:
         name = findings.heading(ruling, report)
-        lines = [f"{hit.file}: {findings.line(ruling, hit)}" for hit in ruling.hits]
+        lines = [_change(ruling, hit) for hit in ruling.hits]
         if ruling.fails(report.policy.fail_on):
             lines.append(findings.remedy(ruling) or "")
             case(ruling.rule.id, name, "failure", lines, f"{ruling.severity}: {name}")

@@ -38,7 +38,15 @@ def prose(text: str) -> str:
 def _word(word: str) -> str:
     if word == "->":
         return "→"
-    return word if _PLAIN.fullmatch(word) else code(word)
+    if _PLAIN.fullmatch(word):
+        return word
+    # The sentence's punctuation is no part of a name, but the brackets of `f(int)` are.
+    name = word.rstrip(",;:.")
+    if name.endswith(")") and "(" not in name:
+        name = name[:-1]
+    opening = "(" if name.startswith("(") and ")" not in name else ""
+    name = name.removeprefix(opening)
+    return opening + code(name) + word[len(opening + name) :] if name else code(word)
 
 
 def render(report: Report) -> str:

@@ -63,10 +63,13 @@ def _result(ruling: Ruling, hit: Hit, place: str, seen: Counter[str]) -> Value:
     identity = "\0".join((ruling.rule.id, file, subject, run or ""))
     seen[identity] += 1
     fingerprint = f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
+    change = findings.line(ruling, hit)
+    if not change.startswith(hit.file):
+        change += f" (in {hit.file})"
     return {
         "ruleId": ruling.rule.id,
         "level": _LEVELS[ruling.severity],
-        "message": _message(f"{ruling.rule.title}: {findings.line(ruling, hit)} (in {hit.file})"),
+        "message": _message(f"{ruling.rule.title}: {change}"),
         "locations": [
             {
                 "physicalLocation": {

@@ -30,6 +30,9 @@ def touched(hits: Iterable[Hit], report: Report, most: int = 2) -> str:
     paths = {among[hit.package] for hit in hits if hit.package in among}
     if not paths or len(report.packages) < 2:
         return ""
+    compared = {pair.new for pair in report.packages if pair.old and pair.new}
+    if paths == compared and 2 < len(paths) < len(among):
+        return f"all {counted(len(paths), packages.noun_for(paths))} that were compared"
     return packages.described(paths, list(among.values()), most)
 
 

@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 import offscope
 from offscope.diff.rules import RULES
 from offscope.platforms.knowledge.gpus import Vendor, all_gpus
+from offscope.views.reports.markdown import prose
 from tests.support.builders import SAMPLES, device_code, dll
 
 DEMO = [Path(offscope.__file__).parent / "demo" / name for name in ("tinycl-1.0", "tinycl-2.0")]
@@ -279,3 +280,8 @@ def test_a_bug_is_not_a_verdict(run, monkeypatch):
     monkeypatch.setattr("offscope.pipeline.Reader.read", None)
     result = run("diff", *DEMO)
     assert (result.status, "internal error" in result.err) == (2, True)
+
+
+def test_punctuation_stays_outside_a_name_in_markdown():
+    said = prose("(see --debug), f(int). libk.so, <b>; ...")
+    assert said == "(see `--debug`), `f(int)`. `libk.so`, `<b>`; `...`"

@@ -53,12 +53,13 @@ def _briefly(hit: Hit) -> str:
     (old, _, old_marker), (new, _, new_marker) = (
         (text or "").partition("; ") for text in (hit.old, hit.new)
     )
-    if hit.scope or hit.subject.startswith("[") or (old and new and old_marker != new_marker):
-        return _in_full(hit, 0)
     if not (old and new):
-        return old or new
+        return _in_full(hit, 0) if hit.scope or hit.subject.startswith("[") else old or new
+    if old_marker != new_marker:
+        return _in_full(hit, 0)
     was, now = (text.removeprefix(hit.subject).strip() or "any version" for text in (old, new))
-    return f"{hit.subject} {was} -> {now}"
+    extra = f"[{hit.scope}] " if hit.scope else ""
+    return f"{extra}{hit.subject} {was} -> {now}"
 
 
 def _requirements(hits: Sequence[Hit], width: int) -> list[str]:

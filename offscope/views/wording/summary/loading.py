@@ -78,14 +78,23 @@ def _floors(report: Report) -> Iterator[str]:
         if was and was != now and scale in set(Platform):
             yield f"{floors.described(now)}, from {floors.release(was)}"
         elif scale in (Platform.GLIBC, Platform.MACOS, Platform.VISUAL_CPP) or _is_past_vista(now):
-            yield floors.described(now) + (_in_each_package(report, scale) if was else "")
+            yield _floor_or_range(report, now) + (_in_each_package(report, scale) if was else "")
+
+
+def _floor_or_range(report: Report, highest: Level) -> str:
+    """The packages of a set may have different floors, and most users get by with a lower one."""
+    each = (changes.new.floors.get(highest.scale) for changes in report.installations)
+    lowest = min((needs[0].level for needs in each if needs), key=lambda level: level.version)
+    if lowest == highest:
+        return floors.described(highest)
+    return f"{floors.bare(lowest)} to {floors.release(highest)}"
 
 
 def _in_each_package(report: Report, scale: str) -> str:
     """The highest floor of a set may stay where it is while that of one package moves."""
     sides = ([own.floors.get(scale) for own in changes.sides] for changes in report.installations)
     moved = sum(len({needs[0].level for needs in both if needs}) > 1 for both in sides)
-    return f" at most, and it moved in {counted(moved, 'package')}" if moved else ", as before"
+    return f", and it moved in {counted(moved, 'package')}" if moved else ", as before"
 
 
 def _is_past_vista(level: Level) -> bool:
