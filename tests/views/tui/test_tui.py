@@ -329,4 +329,4 @@ async def test_job_across_formats():
 async def test_keys_that_arrive_together_keep_their_order():
     async with tui(*DEMO) as user:
         await user.burst("right", "s", "slash", *"tcl_q", "backspace", "enter", "c", "c")
-        assert user.shows("Exports  5 of 47 · changes only · sorted by size · filter: tcl_ ")
+        assert user.shows("Exports  5 of 50 · changes only · sorted by size · filter: tcl_ ")
