@@ -252,10 +252,11 @@ def test_the_model_needs_evidence(inspect, write, exports, imports, model):
 
 
 @synchronous
-async def test_the_tui_writes_the_rows_shown():
+async def test_the_tui_writes_the_same_list():
     options = {"consumers": (str(DEMO / "driver.obj"),), "link_inputs": (str(DEMO / "objects"),)}
     async with tui(AUTO, size=(120, 35), **options) as user:
         await user.press("U W")
+        await user.answer("")  # The API is marked, so it need not be kept.
         await user.answer("drivers.def")
         assert Path("drivers.def").read_text() == DEF
         await user.press("U g")

@@ -3,11 +3,15 @@
 import asyncio
 from contextlib import asynccontextmanager
 from functools import wraps
+from pathlib import Path
 
 from textual.events import Key
 
+import offscope
 from offscope.request import Options, Source
 from offscope.views.tui.app import OffscopeApp
+
+DEMO = [Path(offscope.__file__).parent / "demo" / name for name in ("tinycl-1.0", "tinycl-2.0")]
 
 
 class Driver:
@@ -64,6 +68,11 @@ class Driver:
     @property
     def cursor(self):
         return next((line for line in self.screen.splitlines() if "▌" in line), "")
+
+    @property
+    def told(self):
+        """The last notification, which is kept off the screen here."""
+        return [each.message for each in self.app._notifications][-1]
 
     def shows(self, *texts):
         return all(text in self.screen for text in texts)

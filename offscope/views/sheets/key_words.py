@@ -4,6 +4,7 @@ import re
 
 _KEYS = {
     "`offscope code OLD NEW --kernel NAME`": "The v key",
+    "`offscope code`": "the v key",
     "`offscope runs NEW --gpu NAME`": "The GPUs tab",
     "run `offscope accept --prune`": "press a",
     "`offscope extract`": "The e key",

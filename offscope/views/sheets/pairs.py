@@ -125,8 +125,8 @@ def compared(label: str, old: Value, new: Value) -> Line:
 def run_together(lines: list[Line]) -> Line:
     """Short lines of `compared` as one, since the details have more width than height."""
     spans: Line = []
-    for (label, role), *value in lines:
-        spans += [(";  " if spans else "", "dim"), (f"{label.rstrip()} ", role), *value]
+    for line in lines:
+        spans += [(" · " if spans else "", "dim"), *line]
     return spans
 
 

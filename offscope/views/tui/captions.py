@@ -48,7 +48,7 @@ def why_empty(listing: Listing) -> list[str]:
     if listing.query.error:
         return [listing.query.error]
     if listing.matching:  # Only "changes only" hides them.
-        return [_none_changed(listing), f"c shows {'it' if listing.matching == 1 else 'them'}."]
+        return [_none_changed(listing), "Unchanged rows are hidden; c shows them all."]
     if sheet.needs_a_filter:
         return [f'No name in any file matches "{text}".', "A ~ in front of it forgives typos."]
     if text:

@@ -8,14 +8,12 @@ from pathlib import Path
 
 import pytest
 
-import offscope
 from offscope.request import Source
 from offscope.views.tui.query import Query
 from tests.support.builders import SAMPLES, dll
 from tests.support.samples import TRUTH
-from tests.support.tui_driver import synchronous, tui
+from tests.support.tui_driver import DEMO, synchronous, tui
 
-DEMO = [Path(offscope.__file__).parent / "demo" / name for name in ("tinycl-1.0", "tinycl-2.0")]
 CUDA = [SAMPLES / "cuda" / name for name in ("base.so", "heavier.so")]
 LOGS = [SAMPLES / "logs" / name for name in ("ninja-before.log", "ninja-after.log")]
 SNAPSHOTS = Path(__file__).parents[2] / "fixtures/screens"
@@ -80,10 +78,12 @@ async def test_kernel_to_bytes():
         await user.press("4 m m c")
         await user.choose("compute_90")
         await user.press("x")
-        assert user.shows(".target sm_90", "new compute_90 image")
-        await user.press("x tab")
-        assert user.shows("00000010", "old compute_90 image")
-        await user.press("escape 7 m enter")
+        assert user.shows("compute_90 image of base.so → compute_90 image of heavier.so")
+        await user.press("home")
+        assert user.screen.count(".target sm_90") == 2
+        await user.press("x tab home")
+        assert user.shows("0010│", "─ old ", "Tab Only new")
+        await user.press("escape 7 m enter home")
         assert user.shows("50 ed 55 ba", ".nv_fatbin")
 
 

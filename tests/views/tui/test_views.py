@@ -4,11 +4,9 @@ import os
 import signal
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
-import offscope
 from offscope import pipeline
 from offscope.diff.tables import host
 from offscope.diff.tables.row import TableName
@@ -22,9 +20,8 @@ from offscope.views.tui.catalog import Catalog
 from offscope.views.wording.look import phrase_of
 from tests.support import records, samples
 from tests.support.builders import SAMPLES, dll
-from tests.support.tui_driver import synchronous, tui
+from tests.support.tui_driver import DEMO, synchronous, tui
 
-DEMO = [Path(offscope.__file__).parent / "demo" / name for name in ("tinycl-1.0", "tinycl-2.0")]
 FAMILY = [
     f"void nv::batchedConversion_kernel<(nv::Format){n}, {flag}, nv::detail::Params<32, 8>>(nv::Image, int)"
     for n in (3, 4)
@@ -78,13 +75,17 @@ async def test_enter_on_each_line_of_the_summary_leads_to_rows():
 
 
 @synchronous
-async def test_a_tabs_count_is_what_it_opens():
+async def test_a_tabs_count_is_always_that_of_its_changes(write):
     async with tui(*DEMO, size=(160, 48)) as user:
         for key in "234567":
             await user.press(key)
             listing = user.app.main.table.listing
-            assert user.app.main.tabs.counts[listing.kind.tab] == listing.shown
-            assert f"({listing.shown})" in user.screen.splitlines()[1]
+            assert listing.changes_only
+            assert f"{listing.kind.tab.title} ({listing.shown})" in user.screen.splitlines()[1]
+    async with tui(write("a.dll", dll("f", "g")), "a.dll") as user:
+        await user.press("2")
+        assert user.shows("Exports  2 · none changed")
+        assert "(" not in user.screen.splitlines()[1]
 
 
 @synchronous

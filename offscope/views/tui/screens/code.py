@@ -66,6 +66,7 @@ class CodeScreen(ReadingScreen):
         title = f"{row.item.image.target}{place} in {self._file}{sides}"
         self.code.border_title = Text(printable(title))
         self.code.show([], False)
+        self.code.note("")
         self._say(row, [[("Disassembling…", "dim")]])
         view = await in_thread(lambda: view_of(self._file, row, self._store))
         self._say(row, self._about(view))

@@ -4,6 +4,7 @@ from functools import partial
 from typing import ClassVar, NamedTuple
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -94,8 +95,9 @@ class ListDialog(ModalScreen[ListOrder | None]):
         which = f"the {origin.side} " if origin.side else ""
         title = f"Write an export list from {which}{origin.library.name}"
         self.query_one(".dialog").border_title = Text(printable(title))
-        self.run_worker(self._show_draft(origin, and_close), exclusive=True)
+        self._show_draft(origin, and_close)
 
+    @work(exclusive=True)
     async def _show_draft(self, origin: Origin, and_close: bool) -> None:
         keep, path = self._keep.value, self._path.value.strip()
         draft = await in_thread(partial(origin.draft, keep, path))

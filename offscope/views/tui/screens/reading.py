@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from textual import work
 from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
 from textual.widgets import Input
@@ -32,14 +33,15 @@ class ReadingScreen(ModalScreen[None]):
 
     def action_next(self, step: int) -> None:
         if self.view.sought or self.view.paired:
-            self.run_worker(self._seek(step), group="seek", exclusive=True)
+            self._seek(step)
 
+    @work(group="seek", exclusive=True)
     async def _seek(self, step: int) -> None:
         view = self.view
-        if view.sought and not await view.seek_match(step):
-            view.border_subtitle = "no match"
-        elif not view.sought and not await view.seek_difference(step):
-            view.border_subtitle = "no difference"
+        if view.sought:
+            view.note("" if await view.seek_match(step) else "no match")
+        else:
+            view.note("" if await view.seek_difference(step) else "no difference")
 
     async def action_search(self) -> None:
         if not self.query(Input):
@@ -50,7 +52,7 @@ class ReadingScreen(ModalScreen[None]):
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
         self.view.sought = event.value
-        self.view.place(self.view.cursor)
+        self.view.note("")
         if event.value:
             self.action_next(0)
         self.offer_keys()
@@ -66,5 +68,5 @@ class ReadingScreen(ModalScreen[None]):
         await self.on_input_submitted()
         self.workers.cancel_group(self, "seek")
         self.view.sought = ""
-        self.view.place(self.view.cursor)
+        self.view.note("")
         self.offer_keys()

@@ -4,6 +4,7 @@ from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
@@ -71,16 +72,19 @@ class Viewer(ReadingScreen):
         for view in (self._hex, self._text):
             view.display = view is self.view
         self.set_focus(self.view)
-        self.run_worker(self._fill(contents, to_difference), group="fill", exclusive=True)
+        self._fill(contents, to_difference)
 
+    @work(group="fill", exclusive=True)
     async def _fill(self, contents: list[Content], to_difference: bool) -> None:
         if self.view is self._text:
             self._text.show([], paired=False)
-            self._text.border_subtitle = "Reading…"
+            self._text.note("Reading…")
             texts = [own.data.peek(_LARGEST_TEXT) for own in contents]
             self._text.show(await in_thread(partial(_as_lines, texts)), paired=len(texts) > 1)
+            self._text.note("")
             self.offer_keys()
             return
+        self._hex.note("")
         self._hex.show([own.data for own in contents])
         self.offer_keys()
         if to_difference and len(contents) > 1:

@@ -28,6 +28,7 @@ class ReadingLines(ScrollView, Painted, can_focus=True):
         super().__init__()
         self.paired, self.sought = False, ""
         self.cursor = self.count = 0
+        self._note = ""
 
     def draw(self, index: int, width: int) -> Text:
         raise NotImplementedError
@@ -55,7 +56,14 @@ class ReadingLines(ScrollView, Painted, can_focus=True):
             if centre:
                 above = height // 3
             self.scroll_to(y=self.cursor - above, animate=False, immediate=True, force=True)
-        self.border_subtitle = self.position() if self.count else ""
+        self.note(self._note)
+
+    def note(self, text: str) -> None:
+        """Says it in the border, beside the position, until another note takes its place."""
+        self._note = text
+        self.border_subtitle = " · ".join(
+            filter(None, (text, self.position() if self.count else ""))
+        )
         self.refresh()
 
     def action_move(self, step: int) -> None:
