@@ -1,6 +1,9 @@
 """Kernels' parameters and launch limits, as each format states them."""
 
+import runpy
+import shutil
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +34,7 @@ def kernels(name):
         ("hip/kernels.gfx90a.hsaco", "saxpy", "b32 ptr ptr"),
         ("launch/kinds.hsaco", "kinds", "ptr local i8 i64 f32x3 b192 b40 image sampler"),
         ("launch/kinds.spv", "kinds", "ptr local i8 i64 f32x3 b192 b40 image sampler"),
+        ("launch/kinds.zebin", "kinds", "ptr local i8 i64 f32x3 b192 b40 image sampler"),
         ("opencl/native32.spv", "saxpy", "f32 ptr32 ptr32"),
         ("opencl/translator64.spv", "saxpy", "f32 ptr ptr"),
         ("opencl/tgllp.zebin", "saxpy", "f32 ptr ptr"),
@@ -55,6 +59,27 @@ def test_limits(sample):
         "small_clusters": ("cluster bound 2", "launch bound 128x1x1"),
         "exact": ("cluster size 1x1x1", "work-group size 32x2x1"),
     }
+
+
+@pytest.mark.parametrize(
+    ("kind", "sample", "count", "tools"),
+    [
+        ("cubin", "launch/limits.cubin", 13, "cuobjdump"),
+        ("ptx", "launch/limits.ptx", 13, "cuobjdump ptxas"),
+        ("amdgpu", "launch/kinds.hsaco", 1, "llvm-readelf"),
+        ("spirv", "launch/kinds.spv", 1, "spirv-dis"),
+        ("spirv", "opencl/translator64.spv", 2, "spirv-dis"),
+        ("zebin", "launch/kinds.zebin", 1, ""),
+        ("zebin", "opencl/tgllp.zebin", 2, ""),
+    ],
+)
+def test_against_other_tools(kind, sample, count, tools, tmp_path):
+    if missing := [tool for tool in tools.split() if not shutil.which(tool)]:
+        pytest.skip(f"it needs {' and '.join(missing)}")
+    trials = runpy.run_path(str(SAMPLES.parents[1] / "scripts/parameter_trials.py"))
+    found = trials["outcomes"](kind, Path(shutil.copy(SAMPLES / sample, tmp_path)))
+    del found["of them with limits"]
+    assert found == {"right": count}
 
 
 def test_ptx_that_says_what_is_a_pointer_and_ptx_that_does_not():
