@@ -6,7 +6,7 @@ from offscope.answers.types.spelling import prototype
 from offscope.diff.report import Report
 from offscope.diff.types.table import SignatureRow
 from offscope.model import Export, File
-from offscope.views.sheets.pairs import declarations
+from offscope.views.sheets.declarations import declarations
 from offscope.views.sheets.sheet import Jump, Line, SheetRow
 from offscope.views.sheets.types import Libraries
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from offscope.diff.rule import Hit
 from offscope.diff.rules.types import BuiltWithOtherTypes, Changed
-from offscope.diff.types.changes import Cell, LayoutRow, TypeChange, TypeDifference
+from offscope.diff.types.changes import Cell, Kind, LayoutRow, TypeChange, TypeDifference
 from offscope.names.text import counted
-from offscope.views.sheets.pairs import declarations
+from offscope.views.sheets.declarations import declarations
 from offscope.views.sheets.sheet import Column, Jump, Line, Sheet, SheetRow, Span, Tab
 from offscope.views.wording import type_changes
 from offscope.views.wording.look import clauses
 
 TYPES_TAB = Tab(8, "Types")
 HOLE = "hole"
+_MOVES = (Kind.MOVED, Kind.BASE_MOVED, Kind.SLOT_MOVED, Kind.VALUE)
 
 
 class Piece(NamedTuple):
@@ -23,6 +25,16 @@ class Piece(NamedTuple):
     part: str
     cell: Cell
     differences: tuple[TypeDifference, ...] = ()
+    followers: int = 0  # how many of the next rows moved as far as this one, and did nothing else
+
+
+def _move(row: LayoutRow) -> tuple[str, int] | None:
+    """Its part and the distance, if moving is all that happened to it."""
+    if not (row.old and row.new and len(row.differences) == 1):
+        return None
+    if row.differences[0].kind not in _MOVES:
+        return None
+    return row.part, (row.new.position or 0) - (row.old.position or 0)
 
 
 def _position(piece: Piece) -> str:
@@ -66,7 +78,7 @@ class LayoutSheet(Sheet[Piece]):
         sides: tuple[str, str] | None = None,
     ) -> None:
         self.summary, self.sides, self._paired = summary, sides, paired
-        super().__init__([row for each in layout for row in self._rows_of(each)])
+        super().__init__(list(self._all_rows(layout)))
         self.first_row = next((at for at, row in enumerate(self.rows) if row.mark != " "), 0)
         pieces = [piece for row in self.rows for piece in row.items]
         self._is_enum = any(piece.part == "enumerator" for piece in pieces)
@@ -84,16 +96,28 @@ class LayoutSheet(Sheet[Piece]):
             Column("type", max(longest_type, 4) if longest_type < 16 else 0, spare=True),
         )
 
-    def _rows_of(self, row: LayoutRow) -> Iterator[SheetRow[Piece]]:
+    def _all_rows(self, layout: Sequence[LayoutRow]) -> Iterator[SheetRow[Piece]]:
+        """One new member moves hundreds, among which the next edit would be lost."""
+        for move, alike in groupby(layout, _move):
+            first, *rest = alike
+            yield from self._rows_of(first, followers=len(rest) if move else 0)
+            for row in rest:
+                yield from self._rows_of(row, follows=bool(move))
+
+    def _rows_of(
+        self, row: LayoutRow, followers: int = 0, follows: bool = False
+    ) -> Iterator[SheetRow[Piece]]:
         cells = row.old if self._paired else None, row.new
-        old, new = (Piece(row.part, cell, row.differences) if cell else None for cell in cells)
+        old, new = (
+            Piece(row.part, cell, row.differences, followers) if cell else None for cell in cells
+        )
         if not (piece := old or new):
             return
         mark = "~" if row.differences else " "
         if self._paired and not (old and new):
             mark = "-" if old else "+"
         name, text = self.label(piece)
-        yield SheetRow(mark, name, text, "", old, new)
+        yield SheetRow(mark, name, text, "", old, new, follows=follows)
         was, now = map(_hole_after, cells)
         if was or now:
             yield SheetRow(" ", f"hole after {name}", "(hole)", "", was, now)
@@ -117,12 +141,15 @@ class LayoutSheet(Sheet[Piece]):
         return [[(self.summary, "")]]
 
     def details(self, row: SheetRow[Piece]) -> Iterator[Line]:
-        yield [(clauses(*map(type_changes.difference, row.item.differences)) or row.name, "bold")]
+        text = clauses(*map(type_changes.brief, row.item.differences)) or row.name
+        if count := row.item.followers:
+            text += f"; the next {counted(count, self.noun)} moved as far"
+        yield [(text, "bold")]
         yield from declarations(*row.each(lambda piece: piece.cell.type))
 
 
 def summary_of(change: TypeChange) -> str:
-    text = clauses(*type_changes.clauses(change))
+    text = clauses(*type_changes.clauses(change, type_changes.brief))
     is_resized = change.old_size != change.new_size
     return text if is_resized else f"{counted(change.new_size, 'byte')}; {text}"
 

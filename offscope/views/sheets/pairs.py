@@ -114,15 +114,6 @@ def compared(label: str, old: Value, new: Value) -> Line:
     return [head, (words(old), ""), (" → ", "dim"), (words(new), "changed")]
 
 
-def declarations(old: str | None, new: str | None) -> Iterator[Line]:
-    """One above the other, so that the parameter which differs is easy to find."""
-    if old and new and old != new:
-        yield [("old ", "dim"), (old, "")]
-        yield [("new ", "dim"), (new, "changed")]
-    elif text := new or old:
-        yield [(text, "")]
-
-
 def _came_and_went(old: list[Value], new: list[Value]) -> Line:
     before, after = (dict.fromkeys(map(words, side)) for side in (old, new))
     gone = [(f"-{item}  ", "removed") for item in before if item not in after]

@@ -40,11 +40,12 @@ class SheetRow(NamedTuple, Generic[T]):
     sources: tuple[Row[Any], ...] = ()  # the table's rows that it shows
     level: str = ""  # in the summary: a finding's severity, or "accepted", "gap" or "note"
     topic: str = ""  # in the summary: what the line is about, such as "Loading"
+    follows: bool = False  # it only changed along with the row above, which speaks for it
 
     @property
     def stands_out(self) -> bool:
         """Whether it stays on screen when only the changes are shown."""
-        return self.mark != " " or bool(self.level or self.topic)
+        return (self.mark != " " and not self.follows) or bool(self.level or self.topic)
 
     @property
     def item(self) -> T:

@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from offscope.diff.report import Report
+from offscope.diff.result import SEVERITIES
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.row import Row, TableName
 from offscope.diff.types.table import LibraryTypes, SignatureRow, TypeRow
@@ -13,11 +14,14 @@ from offscope.model.types import Composite, Enum, TypeTable, parts_of
 from offscope.names.demangle import readable
 from offscope.names.paths import short_file
 from offscope.names.text import counted, listed
+from offscope.views.sheets.declarations import declarations
 from offscope.views.sheets.layout import TYPES_TAB, LayoutSheet, jump_to_mismatch, summary_of
-from offscope.views.sheets.pairs import PairSheet, compared, declarations, pairs_in
+from offscope.views.sheets.pairs import PairSheet, compared, pairs_in
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, SheetRow, Span
 from offscope.views.wording import type_changes
+from offscope.views.wording.look import clauses
 
+_LEVELS = (*SEVERITIES, "accepted", "")
 _EXPOSURES = {
     "open": "users can see inside it",
     "handle": "users seem to hold it only by pointer",
@@ -45,14 +49,33 @@ def _exposure(source: Row[Any]) -> str:
     return type_changes.EXPOSURES[exposure]
 
 
+def _bytes(row: SheetRow[Typed]) -> str:
+    return "→".join(dict.fromkeys(f"{item.size:,}" for item in row.items if item.size is not None))
+
+
+def _edit(source: Row[Any]) -> str:
+    """What was done to it, in a few words."""
+    if isinstance(source, SignatureRow):
+        return clauses(*map(type_changes.difference, source.change.differences))
+    assert isinstance(source, TypeRow)
+    return type_changes.root(source.change.root) if source.change else ""
+
+
 def _likeness(row: SheetRow[Typed]) -> Hashable:
+    """Not by the differences, since a driver may only declare what a member points to."""
     source = row.sources[0]
     change = source.change if isinstance(source, TypeRow) else None
-    return row.old, row.new, change and change.rows
+    return row.old, row.new, change and tuple((each.old, each.new) for each in change.rows)
+
+
+def _known_differences(row: SheetRow[Typed]) -> int:
+    source = row.sources[0]
+    return len(source.change.differences) if isinstance(source, TypeRow) and source.change else 0
 
 
 def _folded(alike: list[SheetRow[Typed]]) -> SheetRow[Typed]:
     """A library and its drivers share their headers, and a type that they have alike is one row."""
+    alike = sorted(alike, key=_known_differences, reverse=True)
     return alike[0]._replace(sources=tuple(row.sources[0] for row in alike))
 
 
@@ -115,7 +138,8 @@ class Types(PairSheet[Typed]):
     part = "types"
     empty = "No export leads to a struct, class or enum here."
     groupings: tuple[str, ...] = ("exposure", "header")
-    sortings = ("name", "size", "growth", "change")
+    sortings = ("order", "name", "size", "growth")  # The order is that of the findings' severities.
+    two_sided = False
 
     @classmethod
     def is_present(cls, report: Report) -> bool:
@@ -129,14 +153,21 @@ class Types(PairSheet[Typed]):
         paths.sort(key=lambda path: -len(self.libraries.all[path].new.exports))
         rows = [row for path in paths for row in self._rows_of(path)]
         self._paths = {row.sources[0]: row.file for row in rows}
-        self.set_rows([_folded(alike) for alike in grouped(rows, _likeness).values()])
-        columns = [self.file_column()._replace(spare=True)] if self.several else []
-        self.columns = (
-            *columns,
-            Column("kind", 8, shared=True),
-            Column("exposure", 8, shared=True),
-            Column("bytes", 7, right=True, both=13),
-        )
+        rows = [_folded(alike) for alike in grouped(rows, _likeness).values()]
+        rows.sort(key=lambda row: (_LEVELS.index(self._level(row)), row.text.lower()))
+        self.set_rows(rows)
+        has_changes = bool(self.changes)
+        columns = [
+            Column("kind", 8, spare=has_changes),
+            Column("exposure", 8, spare=has_changes),
+            Column("bytes", max([5, *(len(_bytes(row)) for row in rows)]), right=True),
+        ]
+        if has_changes:
+            columns += [Column("finding", 8), Column("change", 0)]
+        self.columns = tuple(columns)
+
+    def _level(self, row: SheetRow[Typed]) -> str:
+        return min((ruling.level for ruling, _ in self.hits(row)), key=_LEVELS.index, default="")
 
     def _rows_of(self, path: str) -> Iterator[SheetRow[Typed]]:
         library, is_compared = self.libraries.all[path], path in self.libraries.compared
@@ -157,9 +188,12 @@ class Types(PairSheet[Typed]):
         return item.name, readable(item.name.partition("@")[0]) if is_export else item.name
 
     def cells(self, row: SheetRow[Typed], item: Typed) -> list[Span]:
-        cells = [(short_file(row.file), "dim")] if self.several else []
-        size = "" if item.size is None else f"{item.size:,}"
-        return [*cells, (item.kind, "dim"), (_exposure(row.sources[0]), "dim"), (size, "")]
+        source = row.sources[0]
+        cells = [(item.kind, "dim"), (_exposure(source), "dim"), (_bytes(row), "")]
+        if self.changes:
+            level = self._level(row)
+            cells += [(level, level), (_edit(source), "")]
+        return cells
 
     def size(self, item: Typed) -> int:
         return item.size or 0

@@ -85,7 +85,7 @@ class Painter:
         if self._paired and (found := self._side_by_side(wanted, needed, room)):
             return found
         for chosen in (wanted, needed):
-            rest = room - _room_for(chosen) - min(longest, room // 2)
+            rest = max(room - _room_for(chosen) - min(longest, room // 2), 16)
             widths = (max(c.width or rest, c.both if self._paired else 0) for _, c in chosen)
             once = [(n, c._replace(width=w)) for (n, c), w in zip(chosen, widths, strict=True)]
             if room - _room_for(once) >= min(longest, sheet.name_room):

@@ -1,6 +1,6 @@
 """A change of types as a C programmer would say it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from offscope.answers.types.exposure import Exposure, Path
 from offscope.diff.types.changes import Kind, Root, Shift, TypeChange, TypeDifference
@@ -87,11 +87,17 @@ def difference(found: TypeDifference) -> str:
     return _TEXTS[kind].format(subject=subject, old=old, new=new)
 
 
+def brief(found: TypeDifference) -> str:
+    """Without two long types, for where there is no room for them or they are shown anyway."""
+    text = difference(found)
+    if len(text) > _LONGEST_ROOT and found.kind in _RETYPINGS:
+        return f"{found.subject} has another type"
+    return text
+
+
 def root(found: Root) -> str:
     """The edit, for a finding's message."""
-    text = difference(found.difference)
-    if len(text) > _LONGEST_ROOT and found.difference.kind in _RETYPINGS:
-        return f"{found.difference.subject} has another type"
+    text = brief(found.difference)
     return (
         f"{text} after {found.after}"
         if found.after and found.difference.kind is Kind.ADDED
@@ -113,7 +119,9 @@ def _shift(shift: Shift) -> str:
     return f"{who} moved {'back ' if shift.most < 0 else ''}by {distance}"
 
 
-def clauses(change: TypeChange) -> Iterator[str]:
+def clauses(
+    change: TypeChange, tell: Callable[[TypeDifference], str] = difference
+) -> Iterator[str]:
     """Its size, what moved, and then the other differences, the most harmful first."""
     yield from (difference(found) for found in change.differences if found.kind in _SIZES)
     rest = [found for found in change.differences if found.kind not in _SIZES]
@@ -130,7 +138,7 @@ def clauses(change: TypeChange) -> Iterator[str]:
             noun, verb = _SEVERAL[kind]
             yield f"{difference(alike[0])}, and {counted(len(alike) - 1, f'more {noun}')} {verb}"
         else:
-            yield from map(difference, alike)
+            yield from map(tell, alike)
 
 
 def path(found: Path, width: int) -> str:
