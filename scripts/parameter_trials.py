@@ -167,7 +167,8 @@ def agrees(kernel: Kernel, image: Image, stated: Stated) -> bool:
     if stated.least_sizes is not None:
         own = own[: len(stated.least_sizes)]
         sizes = zip(own, stated.least_sizes, strict=False)
-        if any((size_of(parameter) or 0) < least for parameter, least in sizes):
+        # The payload gives a char or a short four bytes.
+        if any(max(size_of(parameter) or 0, 4) < least for parameter, least in sizes):
             return False
     if differing_places(own, stated.parameters):
         return False
