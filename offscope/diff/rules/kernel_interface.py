@@ -41,6 +41,17 @@ class LaunchLimited(Cause, frozen=True):
         return "info" if self.limit in _HARMLESS else None
 
 
+class KeepsUsualBlocks(Cause, frozen=True):
+    """Registers lowered the largest block, but below no power of two, and its own code launches it.
+
+    Most changes of compiler do this to some kernel. The sizes that the host code asks for are not
+    read, so it is a guess that they are powers of two.
+    """
+
+    severity = "info"
+    evidence = "inferred"
+
+
 class AtParameters(Detail, frozen=True):
     places: tuple[int, ...]  # those that differ, from 0
 
@@ -87,11 +98,10 @@ def signature(changes: Changes) -> Iterator[Hit]:
         for of_kernel in grouped(in_file, lambda hit: hit.subject).values():
             for hit in _in_the_fullest_form(of_kernel):
                 rows = _rows(hit)
-                found = (launchers.of(row.old.kernel.name, row.old.image) for row in rows)
                 resized = _with_other("parameter bytes", hit)
                 yield replace(
                     hit,
-                    cause=ParametersChanged(min(found, key=lambda launcher: launcher.value)),
+                    cause=ParametersChanged(_launcher(hit, launchers)),
                     detail=AtParameters(tuple(changed_places(rows[0].old, rows[0].new))),
                     formerly=tuple(_former("image.property", hit, resized)),
                 )
@@ -116,18 +126,35 @@ def _in_the_fullest_form(hits: list[Hit]) -> list[Hit]:
     "A kernel refuses launches that it took",
     "The largest block fell, through a launch bound or through registers, or a size of block or "
     "cluster became required. A launch outside the new limits fails. New limits that refuse "
-    "nothing are information.",
+    "nothing are information. So is a fall through registers that passes no power of two, such as "
+    "768 to 640 threads, if only the build's own host code launches the kernel.",
     "Check the sizes with which it is launched. A launch bound makes the compiler keep the "
     "registers low enough for that block.",
 )
 def launch(changes: Changes) -> Iterator[Hit]:
     hits = per_kernel(changes, Aspect.LAUNCH, lambda found: LaunchLimited(Limit(found.key)))
-    for of_kernel in grouped(hits, lambda hit: (hit.file, hit.subject)).values():
-        for hit in _with_ptx_as_its_cubin(of_kernel):
-            if hit.cause == LaunchLimited(Limit.REGISTERS):
-                row = _rows(hit)[0]
-                hit = replace(hit, detail=WithRegisters(_registers(row.old), _registers(row.new)))
-            yield replace(hit, formerly=_former_rules(hit))
+    for path, in_file in grouped(hits, lambda hit: hit.file).items():
+        launchers = Launchers(changes.interface(changes.by_path[path], Side.OLD))
+        for of_kernel in grouped(in_file, lambda hit: hit.subject).values():
+            for hit in _with_ptx_as_its_cubin(of_kernel):
+                hit = replace(hit, formerly=_former_rules(hit))
+                is_by_registers = hit.cause == LaunchLimited(Limit.REGISTERS)
+                yield _by_registers(hit, launchers) if is_by_registers else hit
+
+
+def _by_registers(hit: Hit, launchers: Launchers) -> Hit:
+    row = _rows(hit)[0]
+    hit = replace(hit, detail=WithRegisters(_registers(row.old), _registers(row.new)))
+    keeps_the_powers_of_two = hit.old.bit_length() == hit.new.bit_length()
+    if keeps_the_powers_of_two and _launcher(hit, launchers) is Launcher.OWN_CODE:
+        return replace(hit, cause=KeepsUsualBlocks())
+    return hit
+
+
+def _launcher(hit: Hit, launchers: Launchers) -> Launcher:
+    """The most exposed way in which any of its images is launched."""
+    found = (launchers.of(row.old.kernel.name, row.old.image) for row in _rows(hit))
+    return min(found, key=lambda launcher: launcher.value)
 
 
 def _registers(place: Placed) -> int | None:
@@ -160,7 +187,7 @@ def _former_rules(hit: Hit) -> tuple[Former, ...]:
         if before.keys() - after.keys():
             removed.append(row)
     found = _former("kernel.requirement-added", hit, added)
-    if isinstance(hit.detail, WithRegisters):
+    if hit.cause == LaunchLimited(Limit.REGISTERS):
         found += _former("kernel.resources", hit, [r for r in _rows(hit) if r.new.kernel.resources])
     found += _former("image.property", hit, _with_other("execution modes", hit))
     found += _former("kernel.requirement-removed", hit, removed)

@@ -49,6 +49,10 @@ def bounded(threads, **fields):
     return limited(f"launch bound {threads}", **fields)
 
 
+def in_a_library(registers):
+    return gpu(cubin(kernel("_Z1kv", registers=registers)))
+
+
 def before_parameters(file):
     return having(file, records=[fact for fact in Recorded if fact is not Recorded.LAUNCH])
 
@@ -132,6 +136,26 @@ LAUNCHES = {
         f"{LIMITED}; kernel.resources info",
     ),
     "more registers": (limited(registers=10), limited(registers=126), f"{LIMITED}; {RESOURCES}"),
+    "768 to 640 threads, for anyone": (
+        limited(registers=79),
+        limited(registers=82),
+        f"{LIMITED}; kernel.resources info",
+    ),
+    "768 to 640, for its own host code": (
+        in_a_library(79),
+        in_a_library(82),
+        "kernel.launch info; kernel.resources info",
+    ),
+    "640 to 512, likewise": (
+        in_a_library(96),
+        in_a_library(97),
+        "kernel.launch info; kernel.resources info",
+    ),
+    "1,024 to 896, likewise": (
+        in_a_library(64),
+        in_a_library(65),
+        f"{LIMITED}; kernel.resources info",
+    ),
     "more, within the bound": (bounded(256, registers=10), bounded(256, registers=126), RESOURCES),
     "more, within a step": (limited(registers=97), limited(registers=128), "kernel.resources info"),
     "fewer": (limited(registers=65), limited(registers=64), "kernel.resources info"),

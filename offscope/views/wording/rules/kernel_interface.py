@@ -6,6 +6,7 @@ from offscope.answers.launchers import Launcher
 from offscope.diff.rule import Cause, Detail, Hit
 from offscope.diff.rules.kernel_interface import (
     AtParameters,
+    KeepsUsualBlocks,
     LaunchLimited,
     ParametersChanged,
     WithRegisters,
@@ -85,6 +86,8 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(_SIGNATURES, "kernel", _LAUNCHERS[launcher])
         case LaunchLimited(limit):
             return Phrase(_SIZES, "kernel", _LIMITS[limit])
+        case KeepsUsualBlocks():
+            return Phrase(_SIZES, "kernel", "with a smaller largest block, but the usual sizes fit")
     raise AssertionError(cause)
 
 
