@@ -123,7 +123,8 @@ def history(arguments: Namespace) -> int:
     if not releases:
         return report_gaps(gaps)
     style = console.style_for(to_file=arguments.output not in (None, "-"))
-    deliver(report.render(releases, arguments.format or "text", style), arguments.output or "-")
+    written = report.render(releases, list(dict.fromkeys(gaps)), arguments.format or "text", style)
+    deliver(written, arguments.output or "-")
     return report_gaps(gaps)
 
 

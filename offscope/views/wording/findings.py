@@ -77,14 +77,14 @@ def changes_in_full(ruling: Ruling, report: Report) -> list[tuple[Hit, str]]:
     every = {hit.package for hit in ruling.hits}
     found = []
     for repeats in across_packages(ruling.hits):
-        for alike in grouped(repeats, lambda hit: line(ruling, _local(hit))).values():
+        for alike in grouped(repeats, lambda hit: line(ruling, local(hit))).values():
             is_in_all = len(alike) == len(every)
             where = "" if is_in_all else in_packages(ruling, alike, report, len(every))
-            found.append((_local(alike[0]), where))
+            found.append((local(alike[0]), where))
     return sorted(found, key=lambda item: (item[1], item[0].file))
 
 
-def _local(hit: Hit) -> Hit:
+def local(hit: Hit) -> Hit:
     """As it would be in a package that was given by itself."""
 
     def inner(text: Value) -> Any:
@@ -134,7 +134,7 @@ def folded(ruling: Ruling, hits: Sequence[Hit], width: int, report: Report) -> l
 
         return [which(hits, report, width), *own.fold(hits, width)]
     if report.packages:
-        hits = list(map(_local, once_each(hits)))
+        hits = list(map(local, once_each(hits)))
         names = short_names(hit.file for hit in hits)
     if own.line_each and own.names_files:
         return own.fold(hits, width)

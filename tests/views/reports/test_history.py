@@ -55,3 +55,24 @@ def test_a_release_that_cannot_be_read_gets_no_column(run, releases):
         True,
     )
     assert "absent" not in result.out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "title"),
+    [
+        ("k-1.0-linux.so", "k-1.1-linux.so", "k 1.0 to 1.1"),
+        ("7.0/libpocl.so", "7.1/libpocl.so", "libpocl.so 7.0 to 7.1"),
+        ("tiny/v1.0.so", "tiny/v2.0.so", "tiny v1.0.so to v2.0.so"),
+    ],
+)
+def test_the_page_names_the_product(run, write, old, new, title):
+    page = run("history", write(old, BASE), write(new, DROPPED), "--format", "html").out
+    assert f"<h1>{title}, 2 releases</h1>" in page
+
+
+@pytest.mark.parametrize("view", ["html", "markdown"])
+def test_a_report_names_a_damaged_file(run, write, releases, view):
+    cut = write("k-1.3-linux.so", BASE.read_bytes()[:3000])
+    result = run("history", *releases, cut, "--format", view)
+    assert result.status == 2
+    assert "k-1.3-linux.so: " in result.out

@@ -7,7 +7,7 @@ from offscope.diff.rule import Hit
 from offscope.diff.types.table import TypeRow
 from offscope.names.cxx import shortened
 from offscope.sides import Side
-from offscope.views.reports.html.page import tag, text
+from offscope.views.reports.html.page import entry, legend, link, tag, text
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.layout import HOLE, LayoutSheet, mismatch_layout, mismatched_type
 from offscope.views.sheets.sheet import MARK_ROLES, Scope, SheetRow
@@ -16,6 +16,11 @@ from offscope.views.wording import findings, type_changes
 
 _MOST = 500  # A page with more takes long to open.
 _LONGEST_NAME = 110
+_MEANINGS = (
+    ("+", "added", "only in the new layout"),
+    ("-", "removed", "only in the old layout"),
+    ("~", "changed", "in both, with the coloured figures or types changed"),
+)
 
 
 class TypeSection:
@@ -43,21 +48,23 @@ class TypeSection:
     def anchor(self, hit: Hit) -> str:
         return self._anchors.get(self._key(hit), "")
 
-    def markup(self) -> Iterator[str]:
-        if not self._hits:
-            return
-        yield "<h2>Types</h2>"
+    def markup(self) -> str:
+        return legend(_MEANINGS) + "\n".join(self._entries()) if self._hits else ""
+
+    def _entries(self) -> Iterator[str]:
         for key, anchor in self._anchors.items():
             hit = self._hits[key]
             if change := mismatched_type(hit):
                 sheet = mismatch_layout(change)
                 name = f"{change.keyword} {change.name}"
                 place = f"as {self._file_name(hit.file)} and its library have it"
-                yield _entry(anchor, name, place, sheet.summary, _table(sheet, name))
+                yield _entry(anchor, name, place, sheet.summary, _table(sheet, name), hit.file)
             else:
                 yield self._of_a_row(anchor, self._rows[hit.rows[0]])
         if left := len(self._hits) - len(self._anchors):
-            yield tag("p", f"{left:,} more are listed only in their findings.", "dim")
+            yield tag(
+                "p", f"{left:,} more have no layout here, and are only in their findings.", "dim"
+            )
 
     def _file_name(self, path: str) -> str:
         return findings.file_names(self._report).get(path, path)
@@ -67,30 +74,35 @@ class TypeSection:
         place = "" if self._report.single else f"in {self._file_name(row.file)}"
         if not isinstance(source, TypeRow):
             body = tag("pre", f"old {source.old}") + tag("pre", f"new {source.new}")
-            return _entry(anchor, name, place, "", body + self._links_behind(row))
+            return _entry(
+                anchor, name, place, "", body + self._links_behind(row), row.file, row.name
+            )
         sheet = self._sheet.libraries.layout(row.file, source)
         way = source.path and f"Reached through {type_changes.path(source.path, _LONGEST_NAME)}"
         body = tag("p", way or "No export leads to it.", "dim") + _table(sheet, name)
-        return _entry(anchor, name, place, sheet.summary, body)
+        return _entry(anchor, name, place, sheet.summary, body, row.file)
 
     def _links_behind(self, export: SheetRow[Any]) -> str:
         jump = self._sheet.jump(export)
         if not jump or not jump.keep:
             return ""
         links = [
-            f'<a href="#{self._anchors[source]}">{text(shortened(row.text, _LONGEST_NAME))}</a>'
+            link(self._anchors[source], shortened(row.text, _LONGEST_NAME))
             for source, row in self._rows.items()
             if source in self._anchors and jump.keep(row)
         ]
         return f"<p>Changed types that it leads to: {', '.join(links)}</p>" if links else ""
 
 
-def _entry(anchor: str, name: str, place: str, summary: str, body: str) -> str:
-    head = f"{tag('strong', shortened(name, _LONGEST_NAME))} {tag('span', place, 'dim')}"
-    return (
-        f'<details class="library" id="{anchor}">'
-        f"<summary>{head}{tag('code', summary) if summary else ''}</summary>{body}</details>"
-    )
+def _entry(anchor: str, name: str, place: str, summary: str, body: str, *others: str) -> str:
+    """`others` are the paths and raw names by which the filter finds it."""
+    short = shortened(name, _LONGEST_NAME)
+    head = f"{tag('strong', short)} {tag('span', place, 'dim')}"
+    if summary:
+        head += f" {tag('code', summary)}"
+    if short != name:
+        body = tag("pre", name) + body
+    return entry(head, body, anchor=anchor, names=others)
 
 
 def _table(sheet: LayoutSheet, label: str) -> str:
