@@ -130,15 +130,6 @@ def run_together(lines: list[Line]) -> Line:
     return spans
 
 
-def declarations(old: str | None, new: str | None) -> Iterator[Line]:
-    """One above the other, so that the parameter which differs is easy to find."""
-    if old and new and old != new:
-        yield [("old ", "dim"), (old, "")]
-        yield [("new ", "dim"), (new, "changed")]
-    elif text := new or old:
-        yield [(text, "")]
-
-
 def _came_and_went(old: list[Value], new: list[Value]) -> Line:
     before, after = (dict.fromkeys(map(words, side)) for side in (old, new))
     gone = [(f"-{item}  ", "removed") for item in before if item not in after]

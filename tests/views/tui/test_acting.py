@@ -10,6 +10,7 @@ from offscope.diff.rules import RULES
 from offscope.views.sheets.key_words import with_keys
 from tests.support.builders import SAMPLES, dll
 from tests.support.tui_driver import DEMO, synchronous, tui
+from tests.support.types import members, unpack
 
 WORKBENCH = DEMO[0].parent / "workbench"
 AUTO, MARKED, FIXED = (WORKBENCH / name / "libtinycl.dll" for name in ("auto", "marked", "fixed"))
@@ -151,6 +152,17 @@ async def test_link_inputs_are_attached():
         assert not user.shows("libtoyllvm.a")
         await attach(user, "Link inputs", WORKBENCH / "objects")
         assert user.shows("libtoyllvm.a")
+
+
+@synchronous
+async def test_a_debug_file_is_attached_and_detached(write, tmp_path):
+    library = write("elsewhere/libshapes.so", members("dialects")["build-id/libshapes.so"])
+    async with tui(library, size=(160, 48)) as user:
+        assert not user.shows("8 Types")
+        await attach(user, "Debug files", unpack("dialects", "build-id/other-name.debug", tmp_path))
+        assert user.shows("8 Types")
+        await attach(user, "debug files: ")
+        assert not user.shows("8 Types")
 
 
 @synchronous
