@@ -10,7 +10,7 @@ from offscope.views.wording.history import Trend, events, titles, trends
 
 SCHEMA = "offscope.history/1"
 _MARK = "*"
-_LEGEND = f"{_MARK} differs from the release before. Vendored libraries do not count."
+_LEGEND = f"{_MARK} differs from the release before. The GPUs leave out vendored libraries."
 
 
 def render(
@@ -59,7 +59,7 @@ def _markdown(releases: Sequence[ReleaseFacts], gaps: Sequence[str]) -> str:
         lines.append(f"| {row.label} | {' | '.join(values)} |")
     lines += [
         "",
-        "What is bold differs from the release before. Vendored libraries do not count.",
+        "What is bold differs from the release before. The GPUs leave out vendored libraries.",
         "",
     ]
     lines += [f"- {code(title)} {prose(text)}" for title, text in events(releases)]

@@ -29,14 +29,14 @@ _TABLES = (TableName.EXPORTS, TableName.IMPORTS, TableName.KERNELS, TableName.TY
 _LONGEST_FILE = 26
 
 
-class Found(NamedTuple):
+class Result(NamedTuple):
     """A row of another sheet, which goes on answering for it."""
 
     sheet: Sheet[Any]
     row: SheetRow[Any]
 
 
-class Search(Sheet[Found]):
+class Search(Sheet[Result]):
     """It has no tab of its own, and Esc leads back to the one that it was opened from."""
 
     title = "Search"
@@ -58,52 +58,52 @@ class Search(Sheet[Found]):
         self._files = file_names(sheets.report)
         kinds = (kind for kind in sheets.present if kind.lists_findings or kind.table in _TABLES)
         searched = [sheets.get(kind, Scope()) for kind in kinds]
-        found = (Found(sheet, row) for sheet in searched for row in sheet.rows if not row.topic)
+        found = (Result(sheet, row) for sheet in searched for row in sheet.rows if not row.topic)
         super().__init__([self._row(each) for each in found])
         widest = max((len(self._place(row.item)) for row in self.rows), default=0)
         self.columns = (Column("where", min(max(widest, 5), _LONGEST_FILE), shared=True),)
 
     @staticmethod
-    def _row(found: Found) -> SheetRow[Found]:
+    def _row(found: Result) -> SheetRow[Result]:
         row = found.row
         return SheetRow(row.mark, row.name, row.text, row.file, None, found, row.sources)
 
-    def _place(self, found: Found) -> str:
+    def _place(self, found: Result) -> str:
         """Its file. A finding has none, and gives its severity."""
         return found.row.level or self._files.get(found.row.file, found.row.file)
 
-    def label(self, item: Found) -> tuple[str, str]:
+    def label(self, item: Result) -> tuple[str, str]:
         return (item.row.text if item.row.level else item.row.name), item.row.text
 
-    def is_sentence(self, row: SheetRow[Found]) -> bool:
+    def is_sentence(self, row: SheetRow[Result]) -> bool:
         return row.item.sheet.lists_findings
 
-    def cells(self, row: SheetRow[Found], item: Found) -> list[Span]:
+    def cells(self, row: SheetRow[Result], item: Result) -> list[Span]:
         return [(self._place(item), item.row.level or "dim")]
 
-    def group(self, row: SheetRow[Found], by: str) -> str:
+    def group(self, row: SheetRow[Result], by: str) -> str:
         sheet = row.item.sheet
         if sheet.lists_findings:
             return "Findings"
         return sheet.title if by == "kind" else self._place(row.item)
 
-    def names(self, row: SheetRow[Found]) -> str:
+    def names(self, row: SheetRow[Result]) -> str:
         return row.item.sheet.names(row.item.row)
 
-    def contents(self, row: SheetRow[Found]) -> list[str]:
+    def contents(self, row: SheetRow[Result]) -> list[str]:
         return row.item.sheet.contents(row.item.row)
 
-    def with_only(self, row: SheetRow[Found], places: Sequence[int]) -> SheetRow[Found]:
+    def with_only(self, row: SheetRow[Result], places: Sequence[int]) -> SheetRow[Result]:
         sheet, own = row.item
-        return self._row(Found(sheet, sheet.with_only(own, places)))
+        return self._row(Result(sheet, sheet.with_only(own, places)))
 
-    def details(self, row: SheetRow[Found]) -> Iterator[Line]:
+    def details(self, row: SheetRow[Result]) -> Iterator[Line]:
         return row.item.sheet.details(row.item.row)
 
-    def hits(self, row: SheetRow[Found]) -> list[tuple[Ruling, Hit]]:
+    def hits(self, row: SheetRow[Result]) -> list[tuple[Ruling, Hit]]:
         return row.item.sheet.hits(row.item.row)
 
-    def jump(self, row: SheetRow[Found]) -> Jump | None:
+    def jump(self, row: SheetRow[Result]) -> Jump | None:
         """To the row in its own tab, with all of its columns."""
         sheet, own = row.item
         if sheet.lists_findings:
@@ -111,11 +111,11 @@ class Search(Sheet[Found]):
             return jump and jump._replace(enter=jump.enter or sheet.enter)
         return Jump(type(sheet), own.text, lambda other: other is own, enter="Open")
 
-    def jump_to_types(self, row: SheetRow[Found]) -> Jump | None:
+    def jump_to_types(self, row: SheetRow[Result]) -> Jump | None:
         return row.item.sheet.jump_to_types(row.item.row)
 
-    def kernels(self, row: SheetRow[Found]) -> list[tuple[str, Row[Placed]]]:
+    def kernels(self, row: SheetRow[Result]) -> list[tuple[str, Row[Placed]]]:
         return row.item.sheet.kernels(row.item.row)
 
-    def payloads(self, row: SheetRow[Found]) -> list[Payload]:
+    def payloads(self, row: SheetRow[Result]) -> list[Payload]:
         return row.item.sheet.payloads(row.item.row)

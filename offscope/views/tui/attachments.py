@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from offscope.views.tui.session import Session
 
 
-class Kind(NamedTuple):
+class AttachmentKind(NamedTuple):
     name: str
     purpose: str
     option: str = ""  # the field of `Options` that holds their paths
@@ -31,17 +31,22 @@ class Kind(NamedTuple):
         session.forget(list(paths))
 
 
-CONSUMERS = Kind("Consumers", "drivers or programs that must keep loading", "consumers")
+CONSUMERS = AttachmentKind("Consumers", "drivers or programs that must keep loading", "consumers")
 _OTHERS = (
-    Kind("Link inputs", "objects and archives, to see where exports come from", "link_inputs"),
-    Kind("Debug files", "separate debug information, to compare types", "debug"),
-    Kind("Other packages", "those installed beside it, such as torch", "beside"),
+    AttachmentKind(
+        "Link inputs", "objects and archives, to see where exports come from", "link_inputs"
+    ),
+    AttachmentKind("Debug files", "separate debug information, to compare types", "debug"),
+    AttachmentKind("Other packages", "those installed beside it, such as torch", "beside"),
 )
 _LOG = "for the options of its SYCL device links"
 
 
-def kinds(session: Session) -> list[Kind]:
-    logs = [Kind("Build log", _LOG)]
+def kinds(session: Session) -> list[AttachmentKind]:
+    logs = [AttachmentKind("Build log", _LOG)]
     if len(session.sides) > 1:
-        logs = [Kind("Old build log", _LOG, side=0), Kind("New build log", _LOG)]
+        logs = [
+            AttachmentKind("Old build log", _LOG, side=0),
+            AttachmentKind("New build log", _LOG),
+        ]
     return [CONSUMERS, *logs, *_OTHERS]

@@ -18,7 +18,7 @@ class NoBytes(Exception):
     """The message is for the user."""
 
 
-class Content(NamedTuple):
+class ShownBytes(NamedTuple):
     side: Side | None  # None where nothing is compared
     name: str
     data: Window
@@ -26,7 +26,7 @@ class Content(NamedTuple):
     remark: str = ""
 
 
-def content_of(payload: Payload, session: Session) -> Content:
+def content_of(payload: Payload, session: Session) -> ShownBytes:
     """Slow, since a file may have to be unpacked from its package."""
     part, file = payload.part, payload.file
     side = payload.side if len(session.sides) > 1 else None
@@ -40,11 +40,11 @@ def content_of(payload: Payload, session: Session) -> Content:
         raise NoBytes(f"The bytes of {which} cannot be shown: {_NOT_AT_HAND}.")
     if isinstance(part, Image):
         name = f"{part.target or part.format} image of {file.name}"
-        return Content(side, name, data, is_text=part.format in _TEXT_FORMATS)
+        return ShownBytes(side, name, data, is_text=part.format in _TEXT_FORMATS)
     if isinstance(part, Section):
         start = min(part.offset or 0, data.size)
         section = data.window(start, min(part.size, data.size - start), "the section")
-        return Content(side, f"{part.name} of {file.name}", section)
+        return ShownBytes(side, f"{part.name} of {file.name}", section)
     name = readable(part.bare)
     if not (variable := pipeline.fetch_variable(data, file, part)):
         raise NoBytes(f"{name} has no bytes in {which}: it starts as zeros.")
@@ -53,4 +53,4 @@ def content_of(payload: Payload, session: Session) -> Content:
         remark = (
             "Its size is not recorded, so this goes on to the next export or the section's end."
         )
-    return Content(side, f"{name} in {file.name}", variable.data, remark=remark)
+    return ShownBytes(side, f"{name} in {file.name}", variable.data, remark=remark)

@@ -25,7 +25,7 @@ class Draft(NamedTuple):
     what: str = ""  # such as "5 exports as a .def file"
 
 
-class Origin:
+class ListSource:
     """The library of one build, and what its consumers need of it. Raises `NoExportList`."""
 
     def __init__(self, report: Report, side: Side | None, chosen: str | None) -> None:
@@ -85,19 +85,21 @@ def _refused(why: str) -> Draft:
     return Draft("", [[(why, "breaking")]])
 
 
-def origins_of(session: Session, report: Report, chosen: str | None) -> list[Origin]:
+def list_sources(session: Session, report: Report, chosen: str | None) -> list[ListSource]:
     """One for each side that has a library, the better first. Slow. Raises `NoExportList`."""
     if not report.old:
-        return [Origin(session.check_alone(session.sides[-1]), None, chosen)]
+        return [ListSource(session.check_alone(session.sides[-1]), None, chosen)]
     pair = report.by_path.get(chosen or "")
     found, trouble = [], []
     for side in (Side.NEW, Side.OLD):
         alone = session.check_alone(side.of(session.sides[0], session.sides[-1]))
         try:
-            found.append(Origin(alone, side, side.of(pair.old, pair.new).path if pair else None))
+            found.append(
+                ListSource(alone, side, side.of(pair.old, pair.new).path if pair else None)
+            )
         except NoExportList as error:
             trouble.append(error)
     if not found:
         raise trouble[0]
     # A DLL that has lost a name cannot say whether it was a variable, but the old one can.
-    return sorted(found, key=lambda origin: bool(export_list.doubts(origin.needed)))
+    return sorted(found, key=lambda source: bool(export_list.doubts(source.needed)))

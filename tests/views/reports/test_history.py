@@ -1,5 +1,7 @@
 """Several releases as columns. `arch-dropped.so` is `base.so` without sm_75."""
 
+import re
+
 import pytest
 
 from offscope.parsers import inputs
@@ -76,3 +78,19 @@ def test_a_report_names_a_damaged_file(run, write, releases, view):
     result = run("history", *releases, cut, "--format", view)
     assert result.status == 2
     assert "k-1.3-linux.so: " in result.out
+
+
+def test_it_counts_exports_and_kernels_as_the_summary_does(run, write):
+    """The summary counts a vendored library too."""
+    build = write(
+        "release",
+        {
+            "k/libk.so": SAMPLES / "cuda/base.so",
+            "k.libs/libs-0123abcd.so": SAMPLES / "sycl/base.so",
+        },
+    )
+    [release] = run("history", "--json", build).json["releases"]
+    summary = run("diff", build, build).out
+    counts = (re.search(rf"^{label} +(\d+)", summary, re.M)[1] for label in ("Exports", "Kernels"))
+    assert [release["exports"], release["kernels"]] == list(map(int, counts))
+    assert release["kernels"] == 5 + 3

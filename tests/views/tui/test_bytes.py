@@ -6,7 +6,7 @@ import pytest
 
 from offscope.parsers.window import Window
 from offscope.sides import Side
-from offscope.views.tui.contents import Content
+from offscope.views.tui.contents import ShownBytes
 from offscope.views.tui.screens.viewer import Viewer
 from tests.support.builders import SAMPLES
 from tests.support.tui_driver import DEMO, synchronous, tui
@@ -17,7 +17,9 @@ def offset(user):
 
 
 async def open_bytes(user, *sides):
-    contents = [Content(side, "data", Window(data)) for side, data in zip(Side, sides, strict=True)]
+    contents = [
+        ShownBytes(side, "data", Window(data)) for side, data in zip(Side, sides, strict=True)
+    ]
     await user.app.push_screen(Viewer(contents))
     await user.settle()
 

@@ -49,7 +49,7 @@ def _table(names: Sequence[str], trends: Sequence[history.Trend]) -> str:
     return (
         legend(meanings)
         + table(["", *names], rows, "Releases", "labelled history")
-        + tag("p", "Vendored libraries do not count.", "dim")
+        + tag("p", "The GPUs leave out vendored libraries.", "dim")
     )
 
 

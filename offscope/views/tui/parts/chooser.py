@@ -47,7 +47,7 @@ class InputChooser:
     async def add_consumer(self) -> None:
         await self._attach(attachments.CONSUMERS)
 
-    async def _attach(self, kind: attachments.Kind) -> None:
+    async def _attach(self, kind: attachments.AttachmentKind) -> None:
         if self._session.sides and (path := await self._pick(f"{kind.name}: {kind.purpose}")):
             kind.set_paths(self._session, (*kind.paths(self._session), path))
             self._loader.load(keep_place=True)

@@ -15,7 +15,7 @@ from offscope.views.tui.widgets.table import Table
 
 if TYPE_CHECKING:
     from offscope.views.sheets.sheet import Payload
-    from offscope.views.tui.contents import Content
+    from offscope.views.tui.contents import ShownBytes
 
 
 class Inspector:
@@ -72,7 +72,7 @@ class Inspector:
                 "The name was sent to the clipboard. Some terminals do not pass it on."
             )
 
-    async def content_of(self, payload: Payload) -> Content | None:
+    async def content_of(self, payload: Payload) -> ShownBytes | None:
         """None after it has told the user why there are no bytes."""
         from offscope.views.tui.contents import NoBytes, content_of
 

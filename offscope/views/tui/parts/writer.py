@@ -107,26 +107,26 @@ class FileWriter:
     async def write_exports(self) -> None:
         """It writes what the consumers need, whatever rows are on screen."""
         from offscope.diff.export_list import NoExportList
-        from offscope.views.tui.list_draft import origins_of
+        from offscope.views.tui.list_draft import list_sources
         from offscope.views.tui.screens.list_dialog import ListDialog
 
         if not self._browser.catalog:
             return
         report, chosen = self._browser.catalog.report, self._file_under_cursor()
         try:
-            origins = await self._status.working(
-                "Working out the list", partial(origins_of, self._session, report, chosen)
+            sources = await self._status.working(
+                "Working out the list", partial(list_sources, self._session, report, chosen)
             )
         except NoExportList as error:
             self._status.tell(str(error), trouble=True)
             return
         api = await self._status.working(
-            "Finding the API", partial(origins[0].api, report.policy.public)
+            "Finding the API", partial(sources[0].api, report.policy.public)
         )
-        if answer := await self._screen.app.push_screen_wait(ListDialog(origins, api)):
+        if answer := await self._screen.app.push_screen_wait(ListDialog(sources, api)):
 
             def make(path: str) -> tuple[bytes, str]:
-                draft = answer.origin.draft(answer.keep, path)
+                draft = answer.source.draft(answer.keep, path)
                 return draft.text.encode(), draft.what
 
             await self._write("Write an export list", answer.path, make)

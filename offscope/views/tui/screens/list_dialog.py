@@ -14,13 +14,13 @@ from textual.widgets import Input
 from offscope.kernels.alignment import plain_lines
 from offscope.names.text import printable
 from offscope.views.tui.background import in_thread
-from offscope.views.tui.list_draft import Origin
+from offscope.views.tui.list_draft import ListSource
 from offscope.views.tui.widgets.code_lines import CodeLines
 from offscope.views.tui.widgets.lines import KeyBar, Lines
 
 
 class ListOrder(NamedTuple):
-    origin: Origin
+    source: ListSource
     keep: str
     path: str
 
@@ -37,11 +37,11 @@ class ListDialog(ModalScreen[ListOrder | None]):
         Binding("ctrl+o", "other_build"),
     ]
 
-    def __init__(self, origins: list[Origin], api: str) -> None:
+    def __init__(self, sources: list[ListSource], api: str) -> None:
         super().__init__()
-        self._origins = origins
+        self._sources = sources
         self._keep = Input(api, placeholder="nothing else", compact=True)
-        self._path = Input(origins[0].file_name, compact=True)
+        self._path = Input(sources[0].file_name, compact=True)
         self._remarks = Lines()
         self._preview = CodeLines()
         self._preview.can_focus = False
@@ -65,7 +65,7 @@ class ListDialog(ModalScreen[ListOrder | None]):
     def on_descendant_focus(self) -> None:
         keys = [("Enter", "Next" if self.focused is self._keep else "Write", "")]
         keys += [("Tab", "Other field", "app.focus_next"), ("↑↓", "Scroll", "")]
-        if len(self._origins) > 1:
+        if len(self._sources) > 1:
             keys.insert(1, ("Ctrl+O", "Other build", "screen.other_build"))
         self.query_one(KeyBar).offer([*keys, ("Esc", "Cancel", "screen.dismiss")])
 
@@ -87,22 +87,22 @@ class ListDialog(ModalScreen[ListOrder | None]):
         self.action_scroll(step * self._preview.size.height)
 
     def action_other_build(self) -> None:
-        self._origins.reverse()
+        self._sources.reverse()
         self._update()
 
     def _update(self, and_close: bool = False) -> None:
-        origin = self._origins[0]
-        which = f"the {origin.side} " if origin.side else ""
-        title = f"Write an export list from {which}{origin.library.name}"
+        source = self._sources[0]
+        which = f"the {source.side} " if source.side else ""
+        title = f"Write an export list from {which}{source.library.name}"
         self.query_one(".dialog").border_title = Text(printable(title))
-        self._show_draft(origin, and_close)
+        self._show_draft(source, and_close)
 
     @work(exclusive=True)
-    async def _show_draft(self, origin: Origin, and_close: bool) -> None:
+    async def _show_draft(self, source: ListSource, and_close: bool) -> None:
         keep, path = self._keep.value, self._path.value.strip()
-        draft = await in_thread(partial(origin.draft, keep, path))
+        draft = await in_thread(partial(source.draft, keep, path))
         if and_close and draft.text:
-            self.dismiss(ListOrder(origin, keep, path))
+            self.dismiss(ListOrder(source, keep, path))
             return
         self._remarks.show(draft.remarks)
         self._preview.show(plain_lines(draft.text.splitlines()), paired=False)

@@ -12,7 +12,7 @@ from offscope.kernels.alignment import LinePair, aligned_text, plain_lines
 from offscope.names.text import counted, decode, printable, size_text
 from offscope.views.sheets.sheet import Line
 from offscope.views.tui.background import in_thread
-from offscope.views.tui.contents import Content
+from offscope.views.tui.contents import ShownBytes
 from offscope.views.tui.screens.reading import ReadingScreen
 from offscope.views.tui.widgets.code_lines import CodeLines
 from offscope.views.tui.widgets.hex_lines import HexLines
@@ -35,7 +35,7 @@ class Viewer(ReadingScreen):
         Binding("tab,S", "switch_sides", priority=True),
     ]
 
-    def __init__(self, contents: list[Content]) -> None:
+    def __init__(self, contents: list[ShownBytes]) -> None:
         super().__init__()
         # Both sides, and then each by itself, which has room for longer lines.
         self._choices = [contents, *([each] for each in contents if len(contents) > 1)]
@@ -75,7 +75,7 @@ class Viewer(ReadingScreen):
         self._fill(contents, to_difference)
 
     @work(group="fill", exclusive=True)
-    async def _fill(self, contents: list[Content], to_difference: bool) -> None:
+    async def _fill(self, contents: list[ShownBytes], to_difference: bool) -> None:
         if self.view is self._text:
             self._text.show([], paired=False)
             self._text.note("Reading…")
@@ -90,7 +90,7 @@ class Viewer(ReadingScreen):
         if to_difference and len(contents) > 1:
             self.call_after_refresh(self.action_next, 0)
 
-    def _about(self, contents: list[Content]) -> list[Line]:
+    def _about(self, contents: list[ShownBytes]) -> list[Line]:
         lines: list[Line] = [[(" → ".join(dict.fromkeys(own.name for own in contents)), "bold")]]
         lines += [[(text, "dim")] for text in dict.fromkeys(c.remark for c in contents) if text]
         if self.view is self._text and any(own.data.size > _LARGEST_TEXT for own in contents):
