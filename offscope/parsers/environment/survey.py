@@ -81,7 +81,7 @@ class Survey:
             from offscope.parsers.containers.kpack import with_packs_found
 
             listed = with_packs_found(listed)
-        listed += dict.fromkeys(self.tree.unread)
+        listed += {file.path: file for file in self.tree.unread}.values()
         return Build(
             path=self.path,
             files=with_copies(listed or [self._no_native_code()]),
