@@ -198,6 +198,7 @@ class Environment(Record, frozen=True, kw_only=True):
     location: str  # on the machine that runs it, so / for an image
     packages: tuple[Installed, ...] = ()
     damage: tuple[Damage, ...] = ()
+    dead_links: dict[str, str] = {}  # the links that are named like libraries, and lead to no file
     python: str = ""  # its version, if it has just one
     library_path: tuple[SearchFolder, ...] = ()
     system_folders: tuple[str, ...] = ()  # where the loader looks last; none if out of sight

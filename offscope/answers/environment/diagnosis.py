@@ -10,8 +10,11 @@ from offscope.answers.environment import names
 from offscope.answers.environment.owners import Owner
 from offscope.answers.environment.problems import Problem, ProblemKind
 from offscope.answers.environment.python import EnvironmentLoading
+from offscope.answers.promises import is_extension
 from offscope.grouping import grouped
 from offscope.model import SearchFolder
+from offscope.names.text import natural
+from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.platforms.loaders.layout import Module
 
 
@@ -20,7 +23,11 @@ class Party(NamedTuple):
 
     name: str
     version: str = ""
-    is_package: bool = True
+    kind: str = ""  # of the package, which says who installs it
+
+    @property
+    def is_package(self) -> bool:
+        return bool(self.kind)
 
 
 class Pin(NamedTuple):
@@ -33,7 +40,7 @@ class Pin(NamedTuple):
 
 class Diagnosis(NamedTuple):
     kind: ProblemKind
-    user: Party | None  # None where several packages suffer the same
+    users: tuple[Party, ...]  # whose modules fail, those that are imported first
     provider: Party | None = None
     imports: tuple[str, ...] = ()  # that fail, the most basic first
     stopped: tuple[str, ...] = ()  # the programs and libraries that fail, if no import does
@@ -44,11 +51,18 @@ class Diagnosis(NamedTuple):
     found_through: SearchFolder | None = None
     is_optional: bool = False  # nothing shows that anybody needs the modules which fail
     loads: bool = False  # all the same: the library that overwrote another has every import
+    lacks_only_the_driver: bool = False
     is_too_old: bool = False  # the provider lacks a symbol version, and those only ever grow
+    is_partial: bool = False  # most extensions of the first import load, so it may do without these
+
+    @property
+    def user(self) -> Party | None:
+        """None where several packages suffer the same."""
+        return self.users[0] if len(self.users) == 1 else None
 
 
 def party_of(owner: Owner) -> Party:
-    return Party(owner.name, owner.version)
+    return Party(owner.name, owner.version, owner.package.kind)
 
 
 class Diagnostician:
@@ -57,7 +71,7 @@ class Diagnostician:
 
     def party(self, module: Module) -> Party:
         owner = self._loading.owner(module)
-        return party_of(owner) if owner else Party(module.file.path, is_package=False)
+        return party_of(owner) if owner else Party(module.file.path)
 
     def by_cause(self, problems: Iterable[Problem]) -> list[tuple[Diagnosis, list[Problem]]]:
         """One misfit is one cause, however many modules it stops. Each problem is listed once."""
@@ -74,32 +88,54 @@ class Diagnostician:
         def cause(problem: Problem) -> tuple[object, ...]:
             if is_optional(problem) and problem.kind is not ProblemKind.PLUG_IN:
                 return (problem.kind,)
-            return self._cause(problem)
+            return self._cause(problem, odd_ones_out)
 
+        odd_ones_out = self._odd_ones_out(problems)
         for own in grouped(problems, cause).values():
             once = {(problem.module, problem.subject): problem for problem in reversed(own)}
             diagnosis = self._diagnosis(own)._replace(is_optional=is_optional(own[0]))
             found.append((diagnosis, list(once.values())[::-1]))
         return found
 
-    def _cause(self, problem: Problem) -> tuple[object, ...]:
+    def _odd_ones_out(self, problems: list[Problem]) -> set[Owner]:
+        """The packages that are the one cause of several others' misfits, as an old libstdc++ is."""
+        loading, found = self._loading, set()
+        misfits = (own for own in problems if own.kind is ProblemKind.MISFIT)
+        by_provider = grouped(misfits, lambda own: own.library and loading.owner(own.library))
+        for provider, against in by_provider.items():
+            if not provider:
+                continue
+            by_user = grouped(against, lambda own: self.party(own.module))
+            pins = [self._pin(own, provider) for own in by_user.values()]
+            agree = all(pins) and len({pin.specifier for pin in pins if pin}) == 1
+            # Two extensions that were built for two other releases have a fix each.
+            if agree or len(by_user) > 2 or _is_too_old(against):
+                found.add(provider)
+        return found
+
+    def _cause(self, problem: Problem, odd_ones_out: set[Owner]) -> tuple[object, ...]:
         if problem.damage:
             return problem.kind, problem.damage.package, problem.damage.state
         if problem.demand:
-            return problem.kind, problem.demand[1].name
+            return problem.kind, problem.demand.requirement.name
         provider = self.party(problem.library) if problem.library else None
-        if problem.library and not self._loading.owner(problem.library):
-            return problem.kind, provider  # It is the same stray library for all who meet it.
+        # A stray library, which no package owns, is the same one for all who meet it too.
+        if problem.library and self._loading.owner(problem.library) in (None, *odd_ones_out):
+            return problem.kind, provider
         return problem.kind, self.party(problem.module), provider
 
     def _diagnosis(self, problems: list[Problem]) -> Diagnosis:
         loading, first = self._loading, problems[0]
-        users = {self.party(problem.module) for problem in problems}
-        imports = self._imports([problem for problem in problems if problem.error] or problems)
+        modules = sorted(
+            (problem.module for problem in problems), key=lambda own: loading.site(own) is None
+        )
+        refused = [problem for problem in problems if problem.error] or problems
+        imports = self._imports(refused)
         roots = (problem.process.root.file.name for problem in problems)
         found = Diagnosis(
             kind=first.kind,
-            user=users.pop() if len(users) == 1 else None,
+            users=tuple(dict.fromkeys(map(self.party, modules))),
+            is_partial=bool(imports) and self._is_partial(imports[0], refused),
             imports=imports,
             stopped=() if imports else tuple(dict.fromkeys(roots)),
         )
@@ -120,14 +156,20 @@ class Diagnostician:
                 library=posixpath.basename(first.subject),
             )
         if not first.library:
-            return found
+            drivers = (origin_of(problem.subject) is Origin.DRIVER for problem in problems)
+            other = first.other_release if found.user else None
+            return found._replace(
+                provider=self.party(other) if other else None,
+                library=posixpath.basename(first.subject),
+                lacks_only_the_driver=all(drivers),
+            )
         provider = loading.owner(first.library)
         return found._replace(
             provider=self.party(first.library),
             pin=self._pin(problems, provider) if provider else None,
             library=first.library.file.name,
             found_through=loading.search_folder(first.library),
-            is_too_old=all("' not found" in problem.error for problem in problems),
+            is_too_old=_is_too_old(problems),
         )
 
     def _imports(self, problems: list[Problem]) -> tuple[str, ...]:
@@ -137,21 +179,28 @@ class Diagnostician:
         entries = [root for root in roots if root in loading.extensions]
         if not entries and problems[0].kind.is_certain:
             entries = [root for root in roots if self._is_loaded_by_python_code(root)]
-        places = {}
+        turns = {}
         for root in entries:
-            if (site := loading.site(root)) is not None:
-                name, owner = (
-                    names.import_name(root.file.path.removeprefix(site)),
-                    loading.owner(root),
-                )
+            if name := self._import_name(root):
+                owner = loading.owner(root)
                 # A package may bring further imports, as torch does functorch.
-                places[name] = (
-                    (len(owner.kin), name != owner.name, name) if owner else (0, True, name)
-                )
-        found = sorted(places, key=places.__getitem__)
+                turns[name] = (len(owner.kin), name != owner.name) if owner else (0, True)
+        found = sorted(turns, key=lambda name: (turns[name], name))
+        # Python's own extensions lie outside site-packages.
+        found += (root.file.name.partition(".")[0] for root in roots if _is_pythons_own(root))
         # Where a package fails, so do the packages inside it.
         tops = tuple(f"{name}." for name in found)
         return tuple(name for name in found if not name.startswith(tops))
+
+    def _import_name(self, module: Module) -> str:
+        site = self._loading.site(module)
+        return "" if site is None else names.import_name(module.file.path.removeprefix(site))
+
+    def _is_partial(self, name: str, problems: list[Problem]) -> bool:
+        """Which extensions an import loads is written in Python code, which is not read."""
+        stopped = {problem.process.root for problem in problems}
+        own = [module for module in self._loading.extensions if self._import_name(module) == name]
+        return 2 * len(stopped.intersection(own)) < len(own)
 
     def _is_loaded_by_python_code(self, module: Module) -> bool:
         """As libtorchaudio.so is beside its package's extensions, and torchvision/_C.so by itself."""
@@ -161,8 +210,19 @@ class Diagnostician:
 
     def _pin(self, problems: list[Problem], provider: Owner) -> Pin | None:
         """The module's own package may ask for no version, while one that imports it does."""
-        modules = (module for own in problems for module in (own.module, own.process.root))
-        for owner in filter(None, dict.fromkeys(map(self._loading.owner, modules))):
-            for asker, requirement in owner.unmet_on(provider):
-                return Pin(party_of(asker), requirement.name, requirement.specifier)
+        for modules in ([own.module for own in problems], [own.process.root for own in problems]):
+            owners = filter(None, dict.fromkeys(map(self._loading.owner, modules)))
+            if unmet := list(filter(None, (next(own.unmet_on(provider), None) for own in owners))):
+                # Of several lower bounds, the highest serves all.
+                asker, wanted, _ = max(unmet, key=lambda own: natural(own.requirement.specifier))
+                return Pin(party_of(asker), wanted.name, wanted.specifier)
         return None
+
+
+def _is_too_old(problems: list[Problem]) -> bool:
+    return all(problem.lacks_a_version for problem in problems)
+
+
+def _is_pythons_own(module: Module) -> bool:
+    folder = posixpath.basename(module.file.folder)
+    return folder in ("lib-dynload", "DLLs") and is_extension(module.file)

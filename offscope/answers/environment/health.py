@@ -11,7 +11,7 @@ from offscope.answers.environment.problems import Examiner, Problem
 from offscope.answers.environment.python import EnvironmentLoading
 from offscope.answers.loading.failure import Failure
 from offscope.model import Build, Damage, File
-from offscope.names.paths import without_version
+from offscope.names.paths import library_stem, without_version
 from offscope.platforms.loaders.layout import Layout, Module
 
 
@@ -48,9 +48,13 @@ class Health:
 
     @cached_property
     def harmless_damage(self) -> list[Damage]:
-        """No module is known to need these libraries."""
-        needed = {problem.damage for problem in self.problems}
-        return [damage for damage in self.environment.damage if damage not in needed]
+        """No module is known to need these libraries, under this name or another."""
+
+        def library(damage: Damage) -> tuple[int, str]:
+            return damage.package, library_stem(damage.path)
+
+        needed = {library(problem.damage) for problem in self.problems if problem.damage}
+        return [damage for damage in self.environment.damage if library(damage) not in needed]
 
     @cached_property
     def openmp_runtimes(self) -> list[list[conflicts.Loaded]]:

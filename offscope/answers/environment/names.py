@@ -1,9 +1,11 @@
 """What names suggest: which package a library comes in, and which library a symbol was meant for."""
 
 import os
+import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
+from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,28 +18,45 @@ from offscope.platforms.loaders.layout import Module
 _PACKAGE_WORDS = {
     "cudart": "cudaruntime",
     "nvtoolsext": "nvtx",
-    "c10": "torch",
-    "c": "torch",  # The stem of libc10 loses its digits.
-    "c10_cuda": "torch",
-    "c10_hip": "torch",
+    "nvrtc-builtins": "nvrtc",
     "iomp": "intelopenmp",
+    "omp": "openmp",
     "nvinfer": "tensorrt",
     "sycl": "syclrt",
+    "ssl": "openssl",
+    "crypto": "openssl",
+    "bz": "bzip",
+    "sz": "aec",
+    "tinfo": "ncurses",
+    "tinfow": "ncurses",
 }
+# Only the torch that is installed can supply these. Its builds for the CPU have fewer of them.
+_OF_TORCH = re.compile(r"(?:lib)?(?:c10|torch)(?:_(?:cpu|cuda|hip|xpu|python))?\.(?:so|dll|dylib)")
 _GENERAL_WORDS = {"lib", "python", "py", "nvidia", "intel", "cuda", "cu", "core", "runtime"}
 _NO_FAMILY = ("(other)", "(global C++)", "std::", "(ordinal only)")
 _NEIGHBOURS = 4
 
 
-def tie(library: str, package: str) -> int:
-    """How surely a library is that package's: 0 for not at all. libcufile is nvidia-cufile-cu12's."""
+class Tie(IntEnum):
+    """How surely a library is a package's, by their names."""
+
+    NONE = 0
+    PREFIX = 1  # as libcublasLt is nvidia-cublas-cu12's
+    NAME = 2  # as libcufile is nvidia-cufile-cu12's
+    ONLY_SOURCE = 3  # and no system has the library
+
+
+def tie(library: str, package: str) -> Tie:
+    if _OF_TORCH.fullmatch(posixpath.basename(library)):
+        return Tie.ONLY_SOURCE if package in ("torch", "pytorch", "libtorch") else Tie.NONE
     stem = library_stem(library)
     words = [word.removeprefix("lib") for word in re.findall(r"[a-z]+", package.lower())]
     runs = {"".join(words[a:b]) for b in range(len(words) + 1) for a in range(b)} - _GENERAL_WORDS
     plain = re.sub(r"[^a-z]", "", stem)
     if plain in runs or _PACKAGE_WORDS.get(stem) in runs:
-        return 2
-    return int(any(len(run) > 2 and plain.startswith(run) for run in runs))
+        return Tie.NAME
+    is_prefix = any(len(run) > 2 and plain.startswith(run) for run in runs)
+    return Tie.PREFIX if is_prefix else Tie.NONE
 
 
 class Suspect(NamedTuple):

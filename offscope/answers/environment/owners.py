@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
@@ -24,6 +25,17 @@ _PLATFORMS = {
 }
 
 
+class Dependence(NamedTuple):
+    asker: Owner
+    requirement: Requirement
+    present: Owner | None  # what is installed under that name
+
+    @property
+    def is_met(self) -> bool:
+        kind = self.asker.package.kind
+        return bool(self.present and allows(self.requirement, self.present.version, kind))
+
+
 class Owner:
     """One installed package."""
 
@@ -40,15 +52,15 @@ class Owner:
         return [own for own in asked if self._owners.applies(own, self)]
 
     @cached_property
-    def demands(self) -> list[tuple[Owner, Requirement, Owner | None]]:
-        """What it needs, directly or not, the nearest first: who asks, for what, and what is there."""
-        found: list[tuple[Owner, Requirement, Owner | None]] = []
+    def demands(self) -> list[Dependence]:
+        """What it needs, directly or not, the nearest first."""
+        found: list[Dependence] = []
         waiting = [(self, "")]
         seen = set(waiting)
         for asker, extra in waiting:  # It grows as the packages are found.
             for requirement in asker.requirements(extra):
                 present = self._owners.named(requirement.name, asker)
-                found.append((asker, requirement, present))
+                found.append(Dependence(asker, requirement, present))
                 if present:
                     fresh = {(present, own) for own in ("", *requirement.with_extras)} - seen
                     seen |= fresh
@@ -65,11 +77,9 @@ class Owner:
     def kin(self) -> set[Owner]:
         return {self, *self.dependencies}
 
-    def unmet_on(self, other: Owner) -> Iterator[tuple[Owner, Requirement]]:
+    def unmet_on(self, other: Owner) -> Iterator[Dependence]:
         """Who, among it and its dependencies, asks for another version of `other`."""
-        for asker, requirement, present in self.demands:
-            if present is other and not allows(requirement, other.version, asker.package.kind):
-                yield asker, requirement
+        return (own for own in self.demands if own.present is other and not own.is_met)
 
 
 def allows(requirement: Requirement, version: str, kind: str) -> bool:

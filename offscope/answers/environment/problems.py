@@ -9,17 +9,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from offscope.answers.environment import names
-from offscope.answers.environment.owners import Owner
+from offscope.answers.environment.absence import Absence
+from offscope.answers.environment.owners import Dependence, Owner
 from offscope.answers.environment.python import EnvironmentLoading
 from offscope.answers.environment.unbound import Unbound
 from offscope.answers.loading.failure import Certainty, Failure, Fault, Judgement
 from offscope.answers.promises import is_extension
 from offscope.grouping import grouped
-from offscope.model import Damage, Import, Requirement
-from offscope.platforms.knowledge.libraries import (
-    Origin,
-    origin_of,
-)
+from offscope.model import Damage, Import
+from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.platforms.loaders.layout import Module
 from offscope.platforms.loaders.process import Binding, Found, Process, Reach, State
 
@@ -28,14 +26,12 @@ class ProblemKind(Enum):
     MISFIT = auto()  # the library that is found lacks an import or a version
     ABSENT_PACKAGE = auto()  # a library's package is declared, and is not installed
     MOVED = auto()  # a package of a version that was not asked for has the library elsewhere
-    DROPPED = auto()  # such a package does not have the library at all
+    DROPPED = auto()  # the package that is installed does not have the library at all
     DAMAGED = auto()  # a recorded library is gone, cut short or overwritten
     OTHER_MACHINE = auto()
     EXECUTABLE_STACK = auto()
     NOT_ON_SYSTEM = auto()
-    PLUG_IN = (
-        auto()
-    )  # a misfit with a library that its package does not ask for, and no import loads
+    PLUG_IN = auto()  # a misfit with a library that nobody asks for, and that no import loads
     UNDEFINED = auto()  # no library has an import, and none can be blamed
 
     @property
@@ -54,11 +50,28 @@ class Problem(NamedTuple):
     library: Module | None = None  # the one that was found
     near_miss: str | None = None
     damage: Damage | None = None
-    demand: tuple[Owner, Requirement, Owner | None] | None = None  # for the library's package
+    demand: Dependence | None = None  # on the library's package
+    other_release: Module | None = None  # of a library that was not found
 
     @property
     def library_path(self) -> str | None:
         return self.library.file.path if self.library else None
+
+    @property
+    def other_release_name(self) -> str | None:
+        file = self.other_release and self.other_release.file
+        return posixpath.basename(file.facts.soname or file.name) if file else None
+
+    @property
+    def lacks_a_version(self) -> bool:
+        """Whether the library that was found does not define the symbol version at all."""
+        if self.kind is not ProblemKind.MISFIT or not self.library:
+            return False
+        version, defined = (
+            self.item.version if self.item else self.subject,
+            self.library.file.facts.versions,
+        )
+        return bool(version and defined and version not in defined)
 
     @property
     def is_symbol(self) -> bool:
@@ -160,12 +173,17 @@ class Examiner:
                 yield problem._replace(
                     kind=ProblemKind.DAMAGED, error="", library=found.module, damage=damage
                 )
-        elif not process.layout.whole:
-            return
-        elif damage := self._lost(module, name):
+        elif process.layout.whole:
+            yield from self._not_found(problem, found)
+
+    def _not_found(self, problem: Problem, found: Found) -> Iterator[Problem]:
+        process, module, name = problem.process, problem.module, problem.subject
+        absence = Absence(self._loading, module, name)
+        problem = problem._replace(other_release=next(iter(absence.other_releases), None))
+        if damage := self._lost(module, absence.file_names):
             yield problem._replace(kind=ProblemKind.DAMAGED, damage=damage)
-        elif demand := self._demand_for(module, name):
-            if demand[2]:
+        elif demand := absence.dependence():
+            if demand.present:
                 yield problem._replace(kind=ProblemKind.DROPPED, demand=demand)
             elif not self._environment.has_unseen_packages:
                 yield problem._replace(kind=ProblemKind.ABSENT_PACKAGE, demand=demand)
@@ -180,8 +198,9 @@ class Examiner:
         damage = self._damage.get(posixpath.basename(name).lower(), [])
         return sorted(damage, key=lambda found: not owner or owners[found.package] not in owner.kin)
 
-    def _lost(self, module: Module, name: str) -> Damage | None:
-        return next((d for d in self._damage_for(module, name) if d.state != "overwritten"), None)
+    def _lost(self, module: Module, file_names: list[str]) -> Damage | None:
+        damage = (found for name in file_names for found in self._damage_for(module, name))
+        return next((found for found in damage if found.state != "overwritten"), None)
 
     def _overwritten(self, module: Module, library: Module) -> Damage | None:
         """Whoever overwrote it is served well by it."""
@@ -193,21 +212,6 @@ class Examiner:
             if not user or owners[damage.package] in user.kin or writer not in user.kin:
                 return damage
         return None
-
-    def _demand_for(
-        self, module: Module, name: str
-    ) -> tuple[Owner, Requirement, Owner | None] | None:
-        """For the package that the library is named like, if that is absent or of another version."""
-        owner = self._loading.owner(module)
-        if not owner or owner.package.kind == "deb" or origin_of(name) is not Origin.UNKNOWN:
-            return None
-        demand = max(owner.demands, key=lambda own: names.tie(name, own[1].name), default=None)
-        if not demand or not (strength := names.tie(name, demand[1].name)):
-            return None
-        present = demand[2]
-        if present and not (strength == 2 and next(owner.unmet_on(present), None)):
-            return None
-        return demand
 
     def _must_be_on_system(self, process: Process, name: str) -> bool:
         environment, origin = self._environment, origin_of(name)

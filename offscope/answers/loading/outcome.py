@@ -49,6 +49,10 @@ class Loading:
     def start(self, module: Module, host: Process | None = None) -> Process:
         return LOADERS[module.file.format](self.layout, module, host)
 
+    def is_in_use(self, module: Module) -> bool:
+        """Every module of a build is meant to load somewhere."""
+        return True
+
     def needs(self, module: Module) -> dict[str, Found]:
         return self.home[module].needs[module]
 
@@ -117,6 +121,8 @@ class Loading:
         """Those of the operating system and of Python are left out: the floors and tags cover them."""
         names: dict[str, str] = {}
         for module, process in self.home.items():
+            if not self.is_in_use(module):
+                continue
             for name, need in self.needs(module).items():
                 origin = origin_of(name)
                 if not (need.module or origin.in_every_system or origin is Origin.PYTHON):

@@ -86,8 +86,10 @@ class Stopped(Detail, frozen=True):
     user: Party
     chain: tuple[str, ...]  # from the module that was loaded to the one that fails
     is_symbol: bool
+    lacks_a_version: bool
     found: str | None  # the path of the library that was found
     near_miss: str | None
+    other_release: str | None  # the name of one that is installed, if the library was not found
 
 
 class BroughtIn(Detail, frozen=True):
@@ -116,8 +118,10 @@ def _problem_hits(
                 user=health.party(problem.module),
                 chain=tuple(module.file.name for module in problem.process.chain(problem.module)),
                 is_symbol=problem.is_symbol,
+                lacks_a_version=problem.lacks_a_version,
                 found=problem.library_path,
                 near_miss=problem.near_miss,
+                other_release=problem.other_release_name,
             )
             pair = changes.by_path.get(path)
             yield Hit(
@@ -147,8 +151,8 @@ def misfits(changes: Changes) -> Iterator[Hit]:
 
 
 def _party(environment: Environment, number: int) -> Party:
-    installed = environment.packages[number]
-    return Party(installed.package.name, installed.package.version)
+    own = environment.packages[number].package
+    return Party(own.name, own.version, own.kind)
 
 
 @rule(

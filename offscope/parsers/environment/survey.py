@@ -74,7 +74,8 @@ class Survey:
             if found.state == "cut short":
                 del files[found.path]  # The finding says more than the gap would.
         files = self._with_links(files)
-        environment = replace(self._environment(files), damage=damage)
+        dead_links = self._dead_links(files)
+        environment = replace(self._environment(files), damage=damage, dead_links=dead_links)
         needed = {posixpath.basename(name) for file in files.values() for name in file.needed}
         listed = [_settled(file, needed) for _, file in sorted(files.items())]
         if any(file.kpack for file in listed):
@@ -113,6 +114,11 @@ class Survey:
                 facts = Facts(leads_to=target)
                 found[path] = File(path=path, format="link", sha256="", facts=facts)
         return found
+
+    def _dead_links(self, files: dict[str, File]) -> dict[str, str]:
+        links = (path for path in self.tree.links if is_library_name(posixpath.basename(path)))
+        targets = {path: self.tree.real(path) for path in sorted(links)}
+        return {path: target for path, target in targets.items() if target not in files}
 
     def _environment(self, files: dict[str, File]) -> Environment:
         tree = self.tree

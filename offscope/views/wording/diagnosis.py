@@ -6,10 +6,22 @@ from offscope.model import SearchFolder
 from offscope.names.text import counted, listed
 
 _SET_BY = {"process": "in this shell", "image": "by the image's configuration"}
+_REINSTALL = {
+    "wheel": "pip install --force-reinstall --no-deps {}=={}",
+    "conda": "conda install --force-reinstall {}={}",
+    "deb": "apt-get install --reinstall {}",
+}
 
 
 def party(who: Party | None) -> str:
-    return f"{who.name} {who.version}".strip() if who else "several packages"
+    return f"{who.name} {who.version}".strip() if who else ""
+
+
+def _users(found: Diagnosis) -> str:
+    first, *others = map(party, found.users)
+    if len(others) > 1:
+        return f"{first} and {counted(len(others), 'other package')}"
+    return " and ".join((first, *others))
 
 
 def message(found: Diagnosis) -> str:
@@ -17,7 +29,7 @@ def message(found: Diagnosis) -> str:
 
 
 def _cause(found: Diagnosis) -> str:
-    user, provider = party(found.user), party(found.provider)
+    user, provider = _users(found), party(found.provider)
     needs, does = ("needs", "does") if found.user else ("need", "do")
     match found.kind:
         case ProblemKind.MISFIT if found.found_through:
@@ -38,7 +50,7 @@ def _cause(found: Diagnosis) -> str:
             return f"{provider} has no {found.library}, which {user} {needs}"
         case ProblemKind.DAMAGED:
             what = damage(found.provider, found.state, found.overwritten_by, found.library)
-            return f"{what}, and {user} {needs} it"
+            return what if found.user == found.provider else f"{what}, and {user} {needs} it"
         case ProblemKind.OTHER_MACHINE:
             return f"{user} has a library for another processor"
         case ProblemKind.EXECUTABLE_STACK:
@@ -71,9 +83,10 @@ def _consequence(found: Diagnosis) -> str:
         first, *others = found.imports
         if not found.kind.is_certain:
             return f", so `import {first}` may fail"
+        extent = ", at least in part" if found.is_partial else ""
         if others:
-            return f", so `import {first}` and {counted(len(others), 'other import')} fail"
-        return f", so `import {first}` fails"
+            return f", so `import {first}` and {counted(len(others), 'other import')} fail{extent}"
+        return f", so `import {first}` fails{extent}"
     verb = "does" if len(found.stopped) == 1 else "do"
     if not found.kind.is_certain:
         verb = "may"
@@ -94,7 +107,8 @@ def _unset(folder: SearchFolder) -> str:
 def reinstall(package: Party | None, overwritten_by: Party | None) -> str:
     assert package
     if not overwritten_by:
-        return f"Install {party(package)} again (with pip, --force-reinstall)."
+        command = _REINSTALL.get(package.kind, "").format(*package)
+        return f"Install it again: {command}" if command else f"Install {party(package)} again."
     return (
         f"Only one of them can be installed. Uninstall {overwritten_by.name} and {package.name}, "
         "and then install the one that you want."
@@ -108,7 +122,8 @@ def fix(found: Diagnosis) -> str:
         case ProblemKind.MISFIT if found.found_through:
             return _unset(found.found_through)
         case ProblemKind.MISFIT | ProblemKind.MOVED | ProblemKind.DROPPED if pin:
-            other = f"the {pin.asker.name} that goes with {party(found.provider)}"
+            which = f"the {pin.asker.name} that goes" if found.user else "the releases that go"
+            other = f"{which} with {party(found.provider)}"
             return f"{asks} Install that, or {other}."
         case ProblemKind.MISFIT | ProblemKind.MOVED | ProblemKind.DROPPED | ProblemKind.PLUG_IN:
             return _without_a_pin(found)
@@ -120,6 +135,13 @@ def fix(found: Diagnosis) -> str:
             return "Install it again with this environment's own Python."
         case ProblemKind.EXECUTABLE_STACK:
             return "Install a later release, or run `patchelf --clear-execstack` on the library."
+        case ProblemKind.NOT_ON_SYSTEM if found.lacks_only_the_driver:
+            return "Install the GPU's driver. In a container, give the container the GPU."
+        case ProblemKind.NOT_ON_SYSTEM if found.provider and found.user:
+            return (
+                f"Install the {found.user.name} that was built for {party(found.provider)}, "
+                f"or a package that has {found.library}."
+            )
         case ProblemKind.NOT_ON_SYSTEM:
             return "Install the library, or add its folder to LD_LIBRARY_PATH."
         case ProblemKind.UNDEFINED:
@@ -131,10 +153,13 @@ def _without_a_pin(found: Diagnosis) -> str:
     assert provider
     if user == provider:
         return reinstall(user, None)
+    if not user and not found.is_too_old:
+        return f"Install the release of {provider.name} that these packages were built for."
     name = user.name if user and user.is_package else "module"
     if found.is_too_old:
         newer = provider.name if provider.is_package else found.library
-        return f"Install a newer {newer}, or a build of {name} for this older one."
+        builds = f"a build of {name}" if user else "builds"
+        return f"Install a newer {newer}, or {builds} for this older one."
     if not provider.is_package:
         return f"Install a {name} that was built for this {found.library}, or another release of that library."
     return (

@@ -49,7 +49,7 @@ def _symbols(path: str, hits: list[Hit], width: int) -> str:
     hit = min(hits, key=lambda own: (not _stopped(own).near_miss, not own.display, len(own.name)))
     found, version = _stopped(hit), hit.subject.partition("@")[2]
     name = shortened(without_symbol_version(hit.name), max(width - 20, 60))
-    if "' not found" in found.error:
+    if found.lacks_a_version:
         name = f"version {version or hit.subject}"
     elif len(hits) > 1:
         name += f" and {counted(len(hits) - 1, 'more symbol')}"
@@ -74,7 +74,9 @@ def _needs(hits: Sequence[Hit], width: int) -> list[str]:
         who = (
             f"{files[0]} needs" if len(files) == 1 else f"{len(files)} modules of {user.name} need"
         )
-        found.append(f"{who} {fitted(names, width - len(who) - 1)}")
+        other = _stopped(own[0]).other_release
+        instead = f"; the environment has {other}" if other and len(names) == 1 else ""
+        found.append(f"{who} {fitted(names, width - len(who) - 1)}{instead}")
     return found
 
 
@@ -154,11 +156,12 @@ def phrase(cause: Cause) -> Phrase:
 
 def detail(found: Detail) -> str:
     match found:
-        case Stopped(error, _, chain, _, library, near_miss):
+        case Stopped(error=error, chain=chain, found=library, near_miss=near_miss):
             return clauses(
                 error,
                 f"found {library}" if library else "",
                 f"it has {readable(near_miss)}" if near_miss else "",
+                f"the environment has {found.other_release}" if found.other_release else "",
                 f"loaded as {' -> '.join(chain)}" if len(chain) > 1 else "",
             )
         case BroughtIn(by):
