@@ -25,6 +25,9 @@ from offscope.model import Import  # noqa: E402
 from tests.support import builders, records  # noqa: E402
 
 CORPUS = Path(os.environ.get("OFFSCOPE_CORPUS") or Path.home() / ".cache/offscope-corpus")
+ENVIRONMENTS = Path(
+    os.environ.get("OFFSCOPE_ENVIRONMENTS") or Path.home() / ".cache/offscope-environments"
+)
 TRUTH = json.loads((ROOT / "tests/corpus/truth.json").read_text())
 OFFSCOPE = [sys.executable, "-m", "offscope"]
 TIME_OUT = 300
@@ -193,6 +196,20 @@ def check(bench: Bench) -> None:
         megabytes=300,
     )
     shutil.rmtree(folder)
+
+
+def doctor(bench: Bench) -> None:
+    if not (python := ENVIRONMENTS / "base/bin/python").exists():
+        print("| doctor | skipped: tests/corpus/environments.py has not been run | |")
+        return
+    bench.beside(
+        "doctor on torch 2.7.1's environment, beside importing torch",
+        ["doctor", ENVIRONMENTS / "base"],
+        [python, "-c", "import torch"],
+        most=2,
+        megabytes=500,
+        clock="elapsed",
+    )
 
 
 def scaling(bench: Bench) -> None:
@@ -428,7 +445,8 @@ def others(bench: Bench) -> None:
 
 def main() -> int:
     groups = {
-        group.__name__: group for group in (corpus, types, torch, check, scaling, sets, tui, others)
+        group.__name__: group
+        for group in (corpus, types, torch, check, doctor, scaling, sets, tui, others)
     }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter

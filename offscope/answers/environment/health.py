@@ -11,7 +11,7 @@ from offscope.answers.environment.problems import Examiner, Problem
 from offscope.answers.environment.python import EnvironmentLoading
 from offscope.answers.loading.failure import Failure
 from offscope.model import Build, Damage, File
-from offscope.names.paths import library_stem, without_version
+from offscope.names.paths import library_stem, python_tag, without_version
 from offscope.platforms.loaders.layout import Layout, Module
 
 
@@ -47,7 +47,7 @@ class Health:
         return self._diagnostician.party(module)
 
     @cached_property
-    def harmless_damage(self) -> list[Damage]:
+    def other_damage(self) -> list[Damage]:
         """No module is known to need these libraries, under this name or another."""
 
         def library(damage: Damage) -> tuple[int, str]:
@@ -55,6 +55,16 @@ class Health:
 
         needed = {library(problem.damage) for problem in self.problems if problem.damage}
         return [damage for damage in self.environment.damage if library(damage) not in needed]
+
+    def is_lost_extension(self, damage: Damage) -> bool:
+        """To make an image smaller, people delete the tests of its packages."""
+        *folders, name = damage.path.split("/")
+        is_a_test = "_test" in name or not {"test", "tests"}.isdisjoint(folders)
+        site = self.loading.owners.site_of(damage.path)
+        if damage.state == "overwritten" or is_a_test or site is None:
+            return False
+        is_named_so = bool(python_tag(name)) or name.endswith(".pyd")
+        return is_named_so and self.loading.is_for_its_python(name, site)
 
     @cached_property
     def openmp_runtimes(self) -> list[list[conflicts.Loaded]]:

@@ -105,7 +105,7 @@ class EnvironmentLoading(Loading):
             module.is_program and site is not None
         ):
             return False
-        return self.is_native(module) and self._is_for_its_python(module)
+        return self.is_native(module) and self.is_for_its_python(module.file.name, site)
 
     def is_entry(self, module: Module) -> bool:
         """Whether it is sure that nothing has to be loaded ahead of it but its package's dependencies."""
@@ -127,9 +127,9 @@ class EnvironmentLoading(Loading):
             native and file.format == native.format and set(native.machines) & set(file.machines)
         )
 
-    def _is_for_its_python(self, module: Module) -> bool:
-        tagged = re.match(r"(?:cpython-|cp)(\d+t?)", python_tag(module.file.name))
-        python = self.owners.python_version(self.site(module)).replace(".", "")
+    def is_for_its_python(self, name: str, site: str | None) -> bool:
+        tagged = re.match(r"(?:cpython-|cp)(\d+t?)", python_tag(name))
+        python = self.owners.python_version(site).replace(".", "")
         return not (tagged and python) or tagged[1].rstrip("t") == python.rstrip("t")
 
     def may_be_preloaded(self, module: Module, process: Process) -> bool:

@@ -82,6 +82,14 @@ def check(arguments: Namespace) -> int:
     arguments.new, *arguments.others = dict.fromkeys(arguments.paths)
     if arguments.here and arguments.others:
         raise UsageError("--here takes one environment")
+    if arguments.others:
+        from offscope.parsers.environment.recognition import may_be_environment
+
+        if environment := next(filter(may_be_environment, (arguments.new, *arguments.others)), None):
+            raise UsageError(
+                f"{environment} is an environment, and is checked by itself. "
+                "To check packages against it, give it with --with."
+            )
     return _check(arguments)
 
 
@@ -118,12 +126,7 @@ def _gate(arguments: Namespace, options: Options) -> int:
     _leave_to_the_collector(report)
     for name, path in reports_of(arguments):
         style = console.style_for(bool(arguments.all), to_file=path != "-")
-        result = render(name, report, style)
-        if arguments.here and name == "markdown" and isinstance(result, bytes):
-            from offscope.views.reports.anonymous import without_the_user
-
-            result = without_the_user(result.decode()).encode()
-        deliver(result, path)
+        deliver(render(name, report, style), path)
     if report.gaps and not both_on_screen(arguments):
         from offscope.views.wording.verdict import gap_texts
 

@@ -46,6 +46,13 @@ class UnneededDamage(Cause, frozen=True):
     severity = "warning"
 
 
+class LostExtension(Cause, frozen=True):
+    package: Party
+    state: str
+
+    rank = Rank.LEADING
+
+
 class SeveralOpenMp(Cause, frozen=True):
     pass
 
@@ -161,7 +168,8 @@ def _party(environment: Environment, number: int) -> Party:
     "An installed library is gone or overwritten",
     "A library that a package recorded when it was installed is gone or cut short, or another "
     "package has put its own file there. Installers do that without a word, and go on listing both "
-    "packages. It is a warning where no module is known to need the library.",
+    "packages. It is a warning where Python does not import the library, and no module is "
+    "known to need it.",
     "Uninstall the package that is not wanted, and then install the other one again.",
     alone=True,
     about_environment=True,
@@ -176,11 +184,14 @@ def damaged(changes: Changes) -> Iterator[Hit]:
 
     before = changes.old and changes.old.build.environment
     known = {key(before, damage) for damage in before.damage} if before else set()
-    for damage in health.harmless_damage:
+    for damage in health.other_damage:
         if key(health.environment, damage) not in known:
             module = health.loading.by_path.get(damage.path)
             recorder = _party(health.environment, damage.package)
-            cause = UnneededDamage(recorder, damage.state, health.party(module) if module else None)
+            writer = health.party(module) if module else None
+            cause: Cause = UnneededDamage(recorder, damage.state, writer)
+            if health.is_lost_extension(damage):
+                cause = LostExtension(recorder, damage.state)
             yield Hit(cause, damage.path, damage.path, "recorded", package=recorder.name)
 
 

@@ -149,7 +149,10 @@ def _only_image(blobs: _Blobs) -> _Image | None:
     else:
         return None
     if len(images) != 1:
-        raise Unsupported(f"it holds {len(images)} images; save one, for one platform, by itself")
+        raise Unsupported(
+            f"it holds {len(images)} images. Save one by itself, for one platform, "
+            "as with: skopeo copy oci:FOLDER:TAG oci-archive:image.tar"
+        )
     return images.pop()
 
 

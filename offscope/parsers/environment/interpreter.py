@@ -4,8 +4,9 @@ import os
 import re
 from glob import escape, glob
 
+from offscope.parsers.environment import extra_paths
 from offscope.parsers.environment.recognition import is_root_file_system
-from offscope.parsers.environment.tree import Tree, folder_tree, slashed
+from offscope.parsers.environment.tree import Tree, add_folder, folder_tree, slashed
 from offscope.parsers.walk import FAULTS
 
 
@@ -47,8 +48,26 @@ def environment_tree(folder: str, looks_here: bool) -> Tree:
         base = _prefix(os.path.join(settings.get("home", ""), "python"))
         tops += _sites(base, version[0] if version else "")
     tree = folder_tree(folder, is_root_file_system(folder), tops)
-    tree.has_unseen_packages = sees_system and not looks_here
+    if tree.location == "/":
+        return tree
+    if looks_here:
+        _add_extra_paths(tree)
+    else:
+        tree.has_unseen_packages = sees_system or extra_paths.names_further_sites(tree)
     return tree
+
+
+def _add_extra_paths(tree: Tree) -> None:
+    for folder in extra_paths.further_sites(tree):
+        if folder.endswith("-packages"):
+            add_folder(tree, folder, f"{slashed(folder)}/")
+        else:
+            tree.has_unseen_packages = True  # Only its name would tell a site from another folder.
+    for editable in list(extra_paths.editables(tree)):
+        if os.path.isdir(editable.folder):
+            known = set(tree.files)
+            add_folder(tree, editable.folder, f"{editable.path}/")
+            tree.editables.setdefault(editable.declared_in, []).extend(tree.files.keys() - known)
 
 
 def interpreter_tree(program: str) -> Tree | None:
@@ -66,4 +85,5 @@ def interpreter_tree(program: str) -> Tree | None:
     for site in map(os.path.realpath, sites):
         prefix = re.sub(r"/(?:lib\w*/python[^/]*|Lib)/[^/]+$", "", slashed(site))
         tree.links[f"{prefix}/bin/python"] = slashed(real)
+    _add_extra_paths(tree)
     return tree

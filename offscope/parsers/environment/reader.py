@@ -2,6 +2,7 @@
 
 import os
 import platform
+import posixpath
 import re
 import tempfile
 from collections.abc import Callable
@@ -11,11 +12,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from offscope.model import Build, Depth, File, HostGpu, ThisMachine
+from offscope.names.paths import is_library_name
 from offscope.names.text import path_text
 from offscope.parsers.base import Known
 from offscope.parsers.disk import digest_of, is_stamp, opened
 from offscope.parsers.environment import interpreter, system
-from offscope.parsers.environment.recognition import may_be_image
+from offscope.parsers.environment.recognition import is_environment_folder, may_be_image
 from offscope.parsers.environment.survey import Survey, is_surveyed
 from offscope.parsers.environment.tree import Tree, is_interpreter
 from offscope.parsers.inputs import read_blob
@@ -73,7 +75,10 @@ class EnvironmentReader:
             scratch = self._scratch.enter_context(tempfile.TemporaryDirectory(prefix="offscope-"))
             return image_tree(path, scratch, Budget(self._max_size), self._tell)
         if os.path.isdir(path):
-            return interpreter.environment_tree(path, here)
+            tree = interpreter.environment_tree(path, here)
+            # `doctor` also takes a plain folder of libraries, but one without any is a mistake.
+            has_libraries = any(is_library_name(posixpath.basename(own)) for own in tree.files)
+            return tree if has_libraries or is_environment_folder(path) else None
         is_python = os.path.isfile(path) and is_interpreter(os.path.basename(path))
         return interpreter.interpreter_tree(path) if is_python else None
 

@@ -105,6 +105,8 @@ def _pip_record(tree: Tree, metadata: str) -> InstallRecord:
     except (csv.Error, ValueError):
         damaged = Malformed("this list of a package's files is damaged")
         tree.unread.append(unread(f"{folder}/RECORD", damaged))
+    for declared_in in tree.editables.keys() & files.keys():
+        files |= dict.fromkeys(tree.editables[declared_in], RecordedFile())
     return InstallRecord(replace(package, name=package.name or _project(metadata)), files, site)
 
 

@@ -29,6 +29,7 @@ class Tree:
         self.programs: set[str] = set()  # the files that may be programs
         self.unread: list[File] = []  # what could not be listed
         self.library_path = ""  # as an image's configuration sets it
+        self.editables: dict[str, list[str]] = {}  # by the .pth file or finder that leads to them
         self.has_unseen_packages = False  # Python also imports from a folder that was not listed
 
     def real(self, path: str) -> str:
@@ -77,18 +78,22 @@ def folder_tree(root: str, is_system: bool, tops: Iterable[str] = ()) -> Tree:
     """All that is under `root`, or only what is under `tops`, which may lie elsewhere."""
     root = os.path.realpath(root)
     tree = Tree("/" if is_system else slashed(root))
-    lister = _Lister(tree, is_system)
-    try:
-        for top in dict.fromkeys(map(os.path.realpath, tops or [root])):
-            lister.add(top, "" if top == root else f"{tree.label(slashed(top))}/")
-    except OverLimit as error:
-        tree.unread.append(unread(".", error, "directory"))
+    for top in dict.fromkeys(map(os.path.realpath, tops or [root])):
+        add_folder(tree, top, "" if top == root else f"{tree.label(slashed(top))}/")
     return tree
 
 
+def add_folder(tree: Tree, folder: str, prefix: str) -> None:
+    """Lists what is under a folder of this machine, with paths that start with `prefix`."""
+    try:
+        _Lister(tree).add(folder, prefix)
+    except OverLimit as error:
+        tree.unread.append(unread(".", error, "directory"))
+
+
 class _Lister:
-    def __init__(self, tree: Tree, is_system: bool) -> None:
-        self._tree, self._is_system = tree, is_system
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
         self._waiting: list[tuple[str, str]] = []
         self._followed: set[str] = set()  # the folders outside to which a link has led
 
@@ -125,7 +130,7 @@ class _Lister:
     def _link(self, path: str, place: str) -> None:
         """uv, Nix and Bazel install links to a store, and what those lead to is the environment's."""
         tree = self._tree
-        if self._is_system:
+        if tree.location == "/":
             tree.add_link(path, slashed(os.readlink(place)))
             return
         real = os.path.realpath(place)

@@ -52,7 +52,13 @@ def _word(word: str) -> str:
 def render(report: Report) -> str:
     screen = [*_first_screen(report), *_packages(report)]
     room = (PASSING_LIMIT if report.outcome == "passed" else LIMIT) - _size(screen) - 300
-    return "\n".join([*screen, *_the_rest(report, room)]) + "\n"
+    text = "\n".join([*screen, *_the_rest(report, room)]) + "\n"
+    if not report.environment:
+        return text
+    from offscope.views.reports.anonymous import without_the_user
+
+    paths = (build.path for build in report.builds)
+    return without_the_user(text, (*paths, *verdict.side_names(report)))
 
 
 def _size(lines: list[str]) -> int:
@@ -82,7 +88,8 @@ def _first_screen(report: Report) -> list[str]:
             f"1. {_heading(ruling, report)}",
             *(f"   - {line}" for line in _folded(ruling, report)[:2]),
         ]
-        if report.failing and ruling is report.failing[0] and (remedy := findings.remedy(ruling)):
+        is_first = bool(report.failing) and ruling is report.failing[0]
+        if (is_first or ruling.rule.about_environment) and (remedy := findings.remedy(ruling)):
             block.append(f"   - Remedy: {prose(remedy)}")
         if len(lines) + len(block) + 2 > SCREEN or _size(lines + block) > limit:
             break

@@ -9,6 +9,7 @@ from offscope.diff.rules.environment import (
     BroughtIn,
     DependsOnOrder,
     DoesNotLoad,
+    LostExtension,
     NoCodeForGpu,
     OtherCopy,
     PackageMove,
@@ -21,6 +22,7 @@ from offscope.diff.tables.row import TableName
 from offscope.grouping import grouped
 from offscope.names.cxx import parts, shortened
 from offscope.names.demangle import readable
+from offscope.names.paths import site_of
 from offscope.names.stable import without_symbol_version
 from offscope.names.text import counted, listed
 from offscope.views.wording import diagnosis, lines
@@ -65,6 +67,8 @@ def _symbols(path: str, hits: list[Hit], width: int) -> str:
 
 
 def _needs(hits: Sequence[Hit], width: int) -> list[str]:
+    # What Python imports says more to the reader than a library's programs do.
+    hits = sorted(hits, key=lambda hit: site_of(hit.file) is None)
     symbols = grouped((hit for hit in hits if _stopped(hit).is_symbol), lambda hit: hit.file)
     found = list(dict.fromkeys(_symbols(path, own, width) for path, own in symbols.items()))
     libraries = [hit for hit in hits if hit.file not in symbols]
@@ -134,6 +138,10 @@ def phrase(cause: Cause) -> Phrase:
         case UnneededDamage(package, state, overwritten_by):
             text = diagnosis.damage(package, state, overwritten_by, "a library")
             return Phrase(_FILES, before=text, remedy=diagnosis.reinstall(package, overwritten_by))
+        case LostExtension(package, state):
+            text = diagnosis.damage(package, state, None, "an extension module")
+            remedy = diagnosis.reinstall(package, None)
+            return Phrase(_FILES, before=f"{text}, so it cannot be imported", remedy=remedy)
         case SeveralOpenMp():
             text = (
                 "several OpenMP runtimes meet if these are imported together, and abort the process"
