@@ -159,7 +159,7 @@ def test_runs_has_one_line_for_each_package(run, monkeypatch, with_gpu_code):
         assert (result.status, result.out.count("blas 12.6")) == (status, 1)
         assert "libk" not in result.out
         assert "gencode" not in result.out
-    assert "libk8.so" in run("runs", "--here", "--all", "env").out
+    assert "libk0.so" in run("runs", "--here", "--all", "env").out
     assert "Blackwell" in run("runs", "env").out
 
 

@@ -10,11 +10,11 @@ from offscope.model import (
     Environment,
     Facts,
     File,
-    Host,
     Import,
     Installed,
     Package,
     Requirement,
+    ThisMachine,
 )
 from tests.support.host_records import dylib
 from tests.support.records import pe, so
@@ -73,7 +73,7 @@ def environment(*contents, location="/env", **fields):
 
 def on_this_machine(*contents, system=(), gpus=(), **fields):
     """As `doctor` reads it. `system` are the files of the machine, by their absolute paths."""
-    host = Host("Linux", tuple(gpus), files=tuple(system))
+    host = ThisMachine("Linux", tuple(gpus), files=tuple(system))
     return environment(*contents, host=host, system_folders=("/usr/lib",), **fields)
 
 

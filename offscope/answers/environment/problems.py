@@ -130,7 +130,20 @@ class Examiner:
         for name, found in process.needs[module].items():
             if not _is_optional(process, module, name):
                 lacking += self._of_library(process, module, name, found)
-        yield from lacking
+        misfits = list(self._of_symbols(process, module, lacking))
+        # A release that does not fit is one fault, wherever it keeps the library.
+        blamed = {problem.library for problem in misfits}
+        yield from (
+            p for p in lacking if p.kind is not ProblemKind.MOVED or p.library not in blamed
+        )
+        yield from misfits
+        if module.file.facts.executable_stack and self._refuses_executable_stack(process):
+            error = "cannot enable executable stack as shared object requires"
+            yield Problem(ProblemKind.EXECUTABLE_STACK, process, module, "executable stack", error)
+
+    def _of_symbols(
+        self, process: Process, module: Module, lacking: list[Problem]
+    ) -> Iterator[Problem]:
         lacks_a_library = any(problem.library is None for problem in lacking)
         for item, binding in self._loading.bindings_in(process, module).items():
             if binding.state is State.REFUSED and not item.delay:
@@ -149,9 +162,6 @@ class Examiner:
                     None,
                     library.module,
                 )
-        if module.file.facts.executable_stack and self._refuses_executable_stack(process):
-            error = "cannot enable executable stack as shared object requires"
-            yield Problem(ProblemKind.EXECUTABLE_STACK, process, module, "executable stack", error)
 
     def _refuses_executable_stack(self, process: Process) -> bool:
         """dlopen does from glibc 2.41 on. That release brought a version of its own."""

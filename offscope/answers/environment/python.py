@@ -74,7 +74,11 @@ def loaded_by(process: Process) -> dict[str, Module]:
         for name in process.loaded_names(module):
             found.setdefault(name, module)
         for name, need in process.needs[module].items():
-            if need.module and need.module in process.order and "/" not in name:
+            if not need.module or need.module not in process.order:
+                continue
+            # dyld knows a library again by its install name, whatever rpaths the next user has.
+            is_install_name = name.startswith("@rpath/") and name == need.module.file.facts.soname
+            if "/" not in name or is_install_name:
                 found.setdefault(name.lower() if process.ignore_case else name, need.module)
     return found
 

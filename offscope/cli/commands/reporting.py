@@ -85,7 +85,9 @@ def check(arguments: Namespace) -> int:
     if arguments.others:
         from offscope.parsers.environment.recognition import may_be_environment
 
-        if environment := next(filter(may_be_environment, (arguments.new, *arguments.others)), None):
+        if environment := next(
+            filter(may_be_environment, (arguments.new, *arguments.others)), None
+        ):
             raise UsageError(
                 f"{environment} is an environment, and is checked by itself. "
                 "To check packages against it, give it with --with."

@@ -74,7 +74,7 @@ def image_tree(path: str, scratch: str, budget: Budget, tell: Callable[[str], No
             tree.library_path = variables.get("LD_LIBRARY_PATH", "")
             layers = _Layers(tree, scratch, tell)
             for name in image.layers:
-                layers.apply(tar.read(_blob(blobs, name), budget, lambda _: True))
+                layers.apply(tar.read(_blob(blobs, name), budget, lambda _: True, is_layer=True))
     except FAULTS as error:
         # What a missing layer would have changed is not known, so nothing is said of the others.
         tree = Tree("/")

@@ -77,7 +77,7 @@ def interpreter_tree(program: str) -> Tree | None:
             return environment_tree(prefix, looks_here=True)
     real = os.path.realpath(program)
     version = re.search(r"\d\.\d+t?", os.path.basename(real))
-    sites = _sites(_prefix(real), version[0] if version else "")
+    sites = _sites(_prefix(real), version[0] if version else "3.*")
     if not sites:
         return None
     # The prefix may be /usr, of which only these folders matter. The rest is the system.

@@ -23,8 +23,8 @@ class CompressedStream(Stream):
 class _Source:
     """Watches what tarfile reads, since it takes a cut or damaged header for the end."""
 
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read = read
+    def __init__(self, read: Callable[[int], bytes], padding: int) -> None:
+        self._read, self._padding = read, padding
         self._at = 0
         self.last = b""
 
@@ -32,6 +32,9 @@ class _Source:
         if not 0 <= size <= _LONGEST_HEADER:
             raise OverLimit("a member's header is absurdly long")
         self.last = self._read(size)
+        if zeros := min(size - len(self.last), self._padding):
+            self.last += bytes(zeros)
+            self._padding -= zeros
         self._at += len(self.last)
         return self.last
 
@@ -46,9 +49,12 @@ class _Source:
                 raise Truncated("the tar archive is cut short")
 
 
-def read(data: Window, budget: Budget, wanted: Wanted) -> Iterator[Packed]:
+def read(data: Window, budget: Budget, wanted: Wanted, is_layer: bool = False) -> Iterator[Packed]:
+    # umoci ends some layers of an image right after the last file's bytes. Where the layer is
+    # compressed, the checksum shows that nothing was cut off.
+    padding = 2 * tarfile.BLOCKSIZE if is_layer and compression_of(data) else 0
     stream = CompressedStream(data) if compression_of(data) else Stream(data)
-    source: Any = _Source(unpacked(data, stream))
+    source: Any = _Source(unpacked(data, stream), padding)
     try:
         archive = tarfile.TarFile(fileobj=source, encoding="utf-8")
         while member := archive.next():

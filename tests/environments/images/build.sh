@@ -34,7 +34,7 @@ layer upgraded absolute-link "mv opt/k/lib/libk.so.1 opt/real.so; ln -s /opt/rea
 layer upgraded hard-link "mkdir opt/a; mv opt/k/lib/libk.so.1 opt/a/a.so; ln opt/a/a.so opt/k/lib/libk.so.1"
 layer upgraded link-outside "ln -sf ../../../../../../outside/libk.so.1 opt/k/lib/libk.so.1"
 umoci config --image all:stray --tag library-path --config.env LD_LIBRARY_PATH=/opt/old
-mkdir nothing; touch nothing/README
+mkdir nothing; echo Empty. > nothing/README
 umoci insert --image all:upgraded --tag opaque --opaque nothing /opt/k/lib
 
 for tag in system upgraded whiteout folder-whiteout opaque stray library-path absolute-link hard-link link-outside; do
