@@ -47,6 +47,8 @@ class Unbound:
     def is_nowhere(self) -> bool:
         """Whether no library could have it, neither one out of sight nor one of another package."""
         process = self._process
+        if process.root.file.format == "mach-o":
+            return False  # A flat lookup also goes through macOS's libraries, which are not known.
         is_entry = self._loading.is_entry(process.root)
         return is_entry and not process.unknown_libraries and not self._definers
 
