@@ -32,6 +32,8 @@ BEFORE_TURING = {
     "GK10[467]": "sm_30", "GK210": "sm_37", "GK110|GK208": "sm_35", "GM10[78]": "sm_50",
     "GM20[046]": "sm_52", "GP100": "sm_60", "GP10[24678]": "sm_61", "GV100": "sm_70",
 }  # fmt: skip
+# pci.ids also has these names for Kepler chips, but NVIDIA made them from later ones.
+NOT_KEPLER = ("GeForce GT 1030", "GeForce GTX 750 Ti")
 NVIDIA_CHIPS = {
     "TU1": "sm_75", "GA100": "sm_80", "GA10[2-7]": "sm_86", "AD10": "sm_89", "GH100": "sm_90",
     "GB10[02]": "sm_100", "GB11[02]": "sm_103", "GB20B": "sm_121", r"GB20\d": "sm_120",
@@ -84,7 +86,7 @@ def nvidia(clone: str, devices: dict[str, str]) -> Iterator[tuple[str, str, str]
             print(f"no chip is known for {name} ({device})", file=sys.stderr)
     for line in devices.values():
         target, name = target_of(line, BEFORE_TURING), re.search(r"\[([^/]*)\]$", line)
-        if target and name:
+        if target and name and not (target == "sm_30" and name[1] in NOT_KEPLER):
             yield target, name[1], ""
 
 

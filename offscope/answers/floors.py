@@ -60,7 +60,7 @@ def floors(loading: Loading) -> dict[str, list[Need]]:
     """By scale, each module's highest need, the highest first."""
     found: dict[str, dict[Module, Need]] = {}
     for module in loading.layout.modules:
-        if not module.given:
+        if not (module.given or module.is_for_other_system):
             for need in sorted(needs_of(loading, module), key=_height):
                 found.setdefault(need.level.scale, {})[module] = need
     return {

@@ -39,7 +39,7 @@ class Hazard(NamedTuple):
 
 def hazards(loading: Loading) -> Iterator[Hazard]:
     for module in loading.layout.modules:
-        if module.given:
+        if module.given or module.is_for_other_system:
             continue
         if module.file.format == "elf":
             yield from _processor(module)

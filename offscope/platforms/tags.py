@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from offscope.model import Package
+from offscope.model import File, Package
 from offscope.names.versions import Version
 from offscope.platforms.knowledge import platforms
 from offscope.platforms.knowledge.platforms import Platform
@@ -33,6 +33,7 @@ _SYSTEMS = {
     "macosx": "macOS",
     "win": "Windows",
 }
+_SYSTEM_OF_FORMAT = {"elf": "Linux", "pe": "Windows", "mach-o": "macOS"}
 
 
 class Python(NamedTuple):
@@ -56,6 +57,29 @@ def promised_machines(package: Package | None) -> set[str]:
 
 def system_of(platform_tag: str) -> str | None:
     return next((name for start, name in _SYSTEMS.items() if platform_tag.startswith(start)), None)
+
+
+def system_needed(file: File) -> str:
+    platforms = [part.platform for part in file.slices]
+    if platforms and "macOS" not in platforms:
+        return platforms[0]
+    return _SYSTEM_OF_FORMAT[file.format]
+
+
+def machines_served(file: File) -> set[str]:
+    """An ARM64X DLL serves ARM processes too."""
+    return {"arm64" if name.startswith("arm64") else name for name in file.machines}
+
+
+def fits_system(package: Package, file: File) -> bool:
+    promised = set(map(system_of, package.platform_tags))
+    return not promised or None in promised or system_needed(file) in promised
+
+
+def is_native(package: Package, file: File) -> bool:
+    """Whether it can be loaded on any of the machines that the package is for."""
+    promised = promised_machines(package)
+    return fits_system(package, file) and (not promised or bool(promised & machines_served(file)))
 
 
 def python_of(tag: str) -> Python | None:

@@ -1,7 +1,7 @@
 """What a parser would never have written, in a snapshot whose JSON has the right types."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -25,10 +25,18 @@ def _impossible_in(value: object, place: str) -> Iterator[str]:
     elif isinstance(value, tuple):
         for index, item in enumerate(value):
             yield from _impossible_in(item, f"{place}[{index}]")
+    elif isinstance(value, dict) and place.endswith(".resources"):
+        for key, item in value.items():
+            yield from _impossible_in(item, f"{place}.{key}")
     elif isinstance(value, int):
-        least = 0 if place.endswith("size") else -_LARGEST
+        least = 0 if place.endswith(("size", ".registers")) else -_LARGEST
         if not least <= value < _LARGEST:
             yield place
+
+
+def files_without_a_path(files: Sequence[File]) -> Iterator[str]:
+    """Everywhere else an empty path stands for a file that one side lacks."""
+    return (f"$.files[{index}].path" for index, file in enumerate(files) if not file.path)
 
 
 def with_known_format(file: File) -> File:

@@ -103,6 +103,8 @@ def parse(path: str, raw: bytes) -> Build:
         return failed("malformed", "the snapshot is damaged: its list of files is not what it says")
     if odd := next(checks.impossible_numbers(document, text), None):
         return failed("malformed", f"the snapshot is damaged: an impossible number - at `{odd}`")
+    if odd := next(checks.files_without_a_path(document.files), None):
+        return failed("malformed", f"the snapshot is damaged: an empty path - at `{odd}`")
     for file in document.files:
         if file.types and (fault := file.types.fault()):
             return failed("malformed", f"the snapshot is damaged: in {file.path}, {fault}")

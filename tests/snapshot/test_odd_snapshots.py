@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from offscope.model import Section
+from offscope.model import Kernel, Section
 from tests.support.builders import SAMPLES, spirv
 from tests.support.records import gpu, image, saved, so
 
@@ -49,10 +49,12 @@ def test_a_table_of_hashes_cannot_fill_the_memory(run, write):
         (so("f", size=10**400), "`$.files[0].size`"),
         (so("f", sections=(Section(".text", -1),)), "`$.files[0].sections[0].size`"),
         (gpu(image("sm_90", "k", size=10**400)), "`$.files[0].images[0].size`"),
+        (gpu(image("sm_90", Kernel("k", resources={"registers": -1}))), ".resources.registers`"),
+        (so("f", path=""), "an empty path - at `$.files[0].path`"),
     ],
-    ids=["huge", "negative", "of an image"],
+    ids=["huge", "negative", "of an image", "registers", "path"],
 )
-def test_an_impossible_number_is_a_gap(run, write, file, said):
+def test_an_impossible_value_is_a_gap(run, write, file, said):
     result = run("diff", write("a.json", saved(so("f"))), write("b.json", saved(file)))
     assert (result.status, said in result.err) == (2, True)
 

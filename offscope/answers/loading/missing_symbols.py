@@ -59,7 +59,10 @@ def _unbound(process: Process, module: Module, item: Import, past: Past) -> Judg
             return Judgement(certainty, Clue.NOT_LOADED, (libraries[0].file.name,))
         return Judgement(certainty, clue, names)
 
-    if process.root.is_program and not process.unknown_libraries:
+    # dyld looks for such a name in all that is loaded, and what macOS's own libraries have is not
+    # known. They hardly have a name that the build defines.
+    system_might = module.file.format == "mach-o" and not definers
+    if process.root.is_program and not (system_might or process.unknown_libraries):
         return judged(Certainty.CERTAIN)
     was = past.binding(module, item)
     # Any program that exports it may be the host of a library, though never of another program.

@@ -7,6 +7,7 @@ from offscope.answers.promises import extensions, libraries, systems
 from offscope.answers.promises.breach import Breach, Promise
 from offscope.answers.promises.extensions import INIT_PREFIXES, is_extension
 from offscope.grouping import grouped
+from offscope.platforms import tags
 from offscope.platforms.tags import promised_floors
 
 __all__ = ["INIT_PREFIXES", "Breach", "Promise", "breaches", "is_extension", "promised_floors"]
@@ -21,7 +22,7 @@ def breaches(loading: Loading) -> Iterator[Breach]:
             continue
         yield from systems.foreign_modules(package, modules)
         # A wheel may carry helpers for other systems, of which its tag promises nothing.
-        native = [module for module in modules if systems.is_native(package, module.file)]
+        native = [module for module in modules if tags.is_native(package, module.file)]
         yield from systems.above_floors(loading, package, native)
         if package.tags:
             yield from systems.above_ceilings(loading, package, native)

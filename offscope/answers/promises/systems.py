@@ -6,7 +6,7 @@ from offscope.answers import floors
 from offscope.answers.loading.outcome import Loading
 from offscope.answers.promises.breach import Breach, Promise
 from offscope.answers.promises.extensions import by_import_name, is_extension
-from offscope.model import File, Package
+from offscope.model import Package
 from offscope.names.versions import Version
 from offscope.platforms import tags
 from offscope.platforms.knowledge import manylinux
@@ -14,45 +14,24 @@ from offscope.platforms.knowledge.platforms import Platform
 from offscope.platforms.loaders.dyld import machines_in_use
 from offscope.platforms.loaders.layout import Module
 
-_SYSTEMS = {"elf": "Linux", "pe": "Windows", "mach-o": "macOS"}
-
-
-def _system(file: File) -> str:
-    platforms = [part.platform for part in file.slices]
-    return platforms[0] if platforms and "macOS" not in platforms else _SYSTEMS[file.format]
-
-
-def _machines(file: File) -> set[str]:
-    """An ARM64X DLL serves ARM processes too."""
-    return {"arm64" if name.startswith("arm64") else name for name in file.machines}
-
-
-def _fits_system(package: Package, file: File) -> bool:
-    promised = set(map(tags.system_of, package.platform_tags))
-    return not promised or None in promised or _system(file) in promised
-
-
-def is_native(package: Package, file: File) -> bool:
-    """Whether it can be loaded on any of the machines that the package is for."""
-    promised = tags.promised_machines(package)
-    return _fits_system(package, file) and (not promised or bool(promised & _machines(file)))
-
 
 def foreign_modules(package: Package, modules: list[Module]) -> Iterator[Breach]:
     """Extensions that a machine of the tag cannot load, or else the libraries if it can load none."""
     promised = tags.promised_machines(package)
     extensions = by_import_name(modules)
     for variants in [*extensions, modules]:
-        fitting = [module.file for module in variants if _fits_system(package, module.file)]
-        if fitting and promised <= {machine for file in fitting for machine in _machines(file)}:
+        fitting = [module.file for module in variants if tags.fits_system(package, module.file)]
+        if fitting and promised <= {
+            machine for file in fitting for machine in tags.machines_served(file)
+        }:
             continue
         for module in variants:
             file, tag = module.file, package.platform_tags[0]
             # Wheels often carry helper programs for several machines.
             if module.is_program or (variants is modules and is_extension(file)):
                 continue
-            if not _fits_system(package, file):
-                yield Breach(Promise.SYSTEM, module, _system(file), tag, certain=True)
+            if not tags.fits_system(package, file):
+                yield Breach(Promise.SYSTEM, module, tags.system_needed(file), tag, certain=True)
             else:
                 yield Breach(Promise.MACHINE, module, file.facts.machine or "", tag, certain=True)
 

@@ -144,7 +144,7 @@ class Running:
             gpu
             for library in self.own_libraries
             for gpu in library.gpus()
-            if library.launch(Machine(gpu)).with_code
+            if any(library.launch(Machine(each)).with_code for each in _with_xnack_too(gpu))
         }
         return [gpu for gpu in all_gpus() if gpu in found]
 
@@ -197,3 +197,8 @@ def _one_per_set(found: list[Library]) -> Iterator[Library]:
             beside=list({file.path: file for part in parts for file in part.beside}.values()),
             shipped=parts[0].shipped,
         )
+
+
+def _with_xnack_too(gpu: Gpu) -> list[Gpu]:
+    """xnack is off unless a user turns it on, but code that needs it is still code for that GPU."""
+    return [gpu, replace(gpu, features=("xnack+",))] if gpu.vendor is Vendor.AMD else [gpu]

@@ -134,8 +134,10 @@ def ordinal_limit(changes: Changes) -> Iterator[Hit | Note]:
             if now > (was or 0):
                 yield Hit(NearOrdinalLimit(now), pair.path, "ordinals", was, now)
     before = _link_inputs(changes.old.build.files) if changes.old else {}
+    # Whoever checks objects asks for the count. A package's static libraries only lie in it.
+    is_asked_for = not changes.old and not changes.new.build.packages
     for machine, files in _link_inputs(changes.new.build.files).items():
-        yield from _against_the_limit(before.get(machine), files, alone=not changes.old)
+        yield from _against_the_limit(before.get(machine), files, alone=is_asked_for)
     for files in _link_inputs(changes.given.link_inputs.files).values():
         yield from _against_the_limit(None, files, alone=True)
 

@@ -14,6 +14,7 @@ from offscope.grouping import grouped
 from offscope.model import File
 from offscope.names.display import kernel_display
 from offscope.names.targets import Form, parse_target
+from offscope.platforms.gpus import intel
 from offscope.platforms.knowledge.drivers import branch
 from offscope.platforms.knowledge.gpus import Gpu, Vendor
 
@@ -55,8 +56,8 @@ class SymbolsWithoutImage(Detail, frozen=True):
 
 class Gain(Detail, frozen=True):
     gpus: tuple[Gpu, ...]  # those that had no code before
-    kernels: int  # that the target has
-    total: int  # that the file has
+    kernels: int = 0  # that the target has
+    total: int = 0  # that the file has
 
 
 @rule(
@@ -175,5 +176,6 @@ def added(changes: Changes) -> Iterator[Hit]:
                 )
         for kept, found in differing(table.targets.values(), Aspect.DEVICE):
             if found.new:
-                hit = Hit(TargetAdded(), pair.path, found.key, new="device")
+                served = Gain(intel.built_for(found.key))
+                hit = Hit(TargetAdded(), pair.path, found.key, new="device", detail=served)
                 yield replace(hit, rows=(kept,), targets=(kept.new.name,))

@@ -16,6 +16,10 @@ from offscope.platforms.knowledge import drivers
 from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus, intel_gpu
 
 _DRIVER = re.compile(r"(?i)(r|cuda|rocm|driver)?[ -]?(\d{1,4}(?:\.\d{1,4}){0,3})")
+# What `nvidia-smi -L`, a Jetson's nvidia-smi, rocminfo's list of ISAs and lspci put around a name.
+_AROUND_A_NAME = re.compile(
+    r"^GPU \d+: | \(UUID: .*\)$| \(nvgpu\)$|^amdgcn-amd-amdhsa--| \(rev \w+\)$"
+)
 
 
 class UnknownNameError(Exception):
@@ -24,11 +28,16 @@ class UnknownNameError(Exception):
 
 def find_gpus(name: str) -> list[Gpu]:
     """NAME is a product, a cloud instance or a target. A vendor may have given it to several GPUs."""
-    if gpu := _by_target(name.strip().lower()) or _by_instance(name.strip().lower()):
+    bare = _AROUND_A_NAME.sub("", name.strip())
+    if gpu := _by_target(bare.lower()) or _by_instance(bare.lower()):
         return [gpu]
-    if found := products.meant_by(name):
+    if found := products.meant_by(bare) or _by_chip(bare):
         return found
-    similar = products.resembling(name)
+    if re.fullmatch(r"(?i)(amd )?radeon(\(tm\)| tm)? graphics", bare):
+        raise UnknownNameError(
+            f'AMD calls many GPUs "{bare}". Give the target that rocminfo prints as its Name, such as gfx1103.'
+        )
+    similar = products.resembling(bare)
     if len(similar) == 1:
         return list(similar)
     if similar:
@@ -63,6 +72,12 @@ def _by_target(name: str) -> Gpu | None:
         return intel_gpu(found[1])
     own = intel.built_for(name)
     return own[0] if len(own) == 1 and not name.isdigit() else None
+
+
+def _by_chip(name: str) -> list[Gpu]:
+    """lspci names the chip and then its products: `Navi 31 [Radeon RX 7900 XT/7900 XTX]`."""
+    found = re.search(r"\[([^][/]*)[^][]*\]$", name)
+    return products.meant_by(found[1]) if found else []
 
 
 def _by_instance(name: str) -> Gpu | None:

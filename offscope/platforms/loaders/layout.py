@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Protocol
 from offscope.grouping import grouped
 from offscope.model import Build, Export, File, Package
 from offscope.names.paths import followed, library_stem
+from offscope.platforms import tags
 
 if TYPE_CHECKING:
     from offscope.platforms.loaders.process import Found, Process
@@ -41,6 +42,13 @@ class Module:
     @property
     def in_wheel(self) -> bool:
         return bool(self.package and self.package.kind == "wheel")
+
+    @property
+    def is_for_other_system(self) -> bool:
+        """A wheel may carry helpers for every system, and its users load only those for their own."""
+        if not self.package or not self.file.is_module:
+            return False
+        return not tags.fits_system(self.package, self.file)
 
     @property
     def prefix(self) -> str:

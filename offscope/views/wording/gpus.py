@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from offscope.answers.running.survey import GpuAnswer
 from offscope.grouping import grouped
 from offscope.names.text import counted, listed, natural
 from offscope.platforms.gpus.launch import Verdict
-from offscope.platforms.knowledge.gpus import Gpu
+from offscope.platforms.knowledge.gpus import Gpu, all_gpus
 
 _FAMILIES_IN_FULL = 4
 # Each verdict's word, and its colour.
@@ -22,12 +24,29 @@ WORDS = {
 def named(gpus: Iterable[Gpu], most: int = 5) -> str:
     """`Maxwell (GTX 750, M60), Pascal (P100)`. `most` limits the products of each family."""
     parts = []
-    families = grouped(dict.fromkeys(gpus), lambda gpu: gpu.family)
+    families = grouped(_without_idle_settings(gpus), lambda gpu: gpu.family)
     for family, members in families.items():
         names = [name for gpu in members for name in gpu.examples]
         products = listed(names, most) if len(families) <= _FAMILIES_IN_FULL else names[0]
         parts.append(products if family in ("", products) else f"{family} ({products})")
     return ", ".join(parts)
+
+
+def _without_idle_settings(gpus: Iterable[Gpu]) -> Iterator[Gpu]:
+    """An AMD GPU that is there in all its settings is named once."""
+    for own in grouped(dict.fromkeys(gpus), lambda gpu: gpu.target).values():
+        is_in_all = len(own) == 2 ** len(own[0].features)
+        yield from [replace(own[0], features=())] if is_in_all else own
+
+
+def in_short(gpus: Iterable[Gpu]) -> list[str]:
+    """A family stands only for all its GPUs. Of a part of one, the products are named."""
+    found = []
+    for family, own in grouped(_without_idle_settings(gpus), lambda gpu: gpu.family).items():
+        # One that comes with a processor of its own is in no machine of the others.
+        whole = {g for g in all_gpus() if g.family == family and g.products and not g.host}
+        found += [family] if family and whole <= set(own) else [gpu.examples[0] for gpu in own]
+    return found
 
 
 def why(answer: GpuAnswer) -> str:

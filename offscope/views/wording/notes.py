@@ -84,7 +84,7 @@ def _remark(note: Remark) -> str:
 
 def forecast(found: ExportForecast) -> str:
     relation = "over" if found.likely > ORDINAL_LIMIT else "against"
-    text = f"auto-export would produce {found.likely:,} symbols, {relation} the limit of {ORDINAL_LIMIT:,}"
+    text = f"auto-export would produce {counted(found.likely, 'symbol')}, {relation} the limit of {ORDINAL_LIMIT:,}"
     if not found.members_known:
         text = f"if every member is linked, {text}"
     elif found.every_member > found.likely:

@@ -1,8 +1,8 @@
 """What dyld refuses, what a module asks of the CPU, and Windows' floors and runtime."""
 
 from offscope.model import Import, Recorded
-from tests.support.host_records import MANYLINUX, by_visual_cpp, dll, dylib, sliced
-from tests.support.records import package, pe, program, so, wheel
+from tests.support.host_records import MANYLINUX, by_visual_cpp, dll, dylib, object_file, sliced
+from tests.support.records import package, pe, program, saved, so, wheel
 from tests.support.verdicts import having, rows, verify
 
 ARM_TAG, WINDOWS_TAG = "py3-none-macosx_11_0_arm64", "cp312-cp312-win_amd64"
@@ -58,6 +58,7 @@ CONDITIONS = {
         wheel(ARM_TAG, on_arm(signature="none")),
         "breaking no signature",
     ),
+    "a helper for another system": (None, wheel(WINDOWS_TAG, on_arm(signature="none")), ""),
     "code for a phone": (None, on_arm(platform="iOS", signature="none"), ""),
     "a slice that the tag never loads": (
         None,
@@ -165,3 +166,21 @@ WINDOWS = {
 @rows(WINDOWS)
 def test_windows(row):
     verify(row, "dependency.changed", words=weighed)
+
+
+def test_a_helper_for_another_system_sets_no_floor(run, write):
+    def report(tag):
+        return run(
+            "check", write("k.json", saved(wheel(tag, dylib(), dll("f", library=SYNCH))))
+        ).out
+
+    assert "Windows 8" in report("py3-none-win_amd64")
+    assert "Windows 8" not in report(ARM_TAG)
+
+
+def test_the_static_libraries_of_a_package_get_no_count_of_exports(run, write):
+    archive = object_file(defines=("f",), path="k/a.obj")
+    assert "would produce 1 symbol," in run("check", write("a.json", saved(archive))).out
+    assert (
+        "auto-export" not in run("check", write("b.json", saved(wheel(WINDOWS_TAG, archive)))).out
+    )

@@ -128,3 +128,27 @@ def test_an_igca_arch_is_a_target_that_the_tables_lack(run, diff, write):
     )
     assert [each["target"] for each in json.loads(earlier)["files"][0]["images"]] == ["spir64"] * 2
     assert diff(write("a.json", earlier), old).rules == set()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (gpu("gfx90a:xnack-"), gpu("gfx90a:xnack+"), "MI210, MI250: xnack- lost, xnack+ gained\n"),
+        (gpu("gfx942"), gpu("gfx942:sramecc+"), "MI300X: sramecc- lost\n"),
+        (gpu("gfx908:xnack-", "gfx908:xnack+", "gfx90a"), gpu("gfx90a"), "lost: CDNA (MI100)\n"),
+        (
+            gpu(*"gfx803 gfx906 gfx908 gfx90a gfx1010 gfx1011 gfx1012 gfx1100 gfx1200".split()),
+            gpu("gfx942"),
+            "lost: GCN 4, MI50, MI100, MI210, RDNA 1, RX 7900, RX 9060\n",
+        ),
+        (gpu(archive("12.0.0")), gpu(archive("12.0.0", "cri")), "64.cri: Xe3P (Crescent Island)"),
+        (
+            gpu("gfx90a:xnack+", "gfx1100"),
+            gpu("gfx90a:xnack+", "gfx1100"),
+            "as before: MI210, RX 7900\n",
+        ),
+    ],
+    ids=["xnack", "sramecc", "all settings", "parts of families", "a code name", "no change"],
+)
+def test_a_report_names_the_products(run, write, old, new, said):
+    assert said in run("diff", write("a.json", saved(old)), write("b.json", saved(new))).out

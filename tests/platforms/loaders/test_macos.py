@@ -24,6 +24,11 @@ FRAMEWORK = "k.framework/k"
 FOR_BOTH = sliced(dylib("f"), arm64={}, x86_64={})
 
 MACOS = {
+    "a library of the system may have a name that is looked up in all": (
+        None,
+        [dylib(imports=(Import("IOHIDDeviceClose"),), needed=(SYSTEM,)), mac_app()],
+        "",
+    ),
     "one slice loses its search path": (
         [FOR_BOTH, sliced(bundle("f"), arm64={}, x86_64={})],
         [FOR_BOTH, sliced(bundle("f"), arm64={}, x86_64={"search_paths": ()})],

@@ -14,7 +14,7 @@ _DEF_START = re.compile(r"(?:\s|;[^\n]*+)*+(?:LIBRARY|NAME|DESCRIPTION|VERSION|\
 _BLANK = r"(?:\s|#[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+"
 # It goes far enough to tell a script from JSON.
 _SCRIPT_START = re.compile(
-    rf"{_BLANK}(?:VERSION{_BLANK}\{{{_BLANK})?[\w.$-]*+{_BLANK}\{{{_BLANK}"
+    rf"{_BLANK}(?:VERSION{_BLANK}\{{{_BLANK})?(?:\"[^\"]*+\"|[\w.$-]*+){_BLANK}\{{{_BLANK}"
     rf'(?:(?:global|local)\s*+:|extern\s*+"|(?:"[^"]*+"|[^\s;{{}}"]++|\}}[\w.\s]*+){_BLANK};)'
 )
 _OPEN_ENDED = "it has no `local: *`, so a library also exports the names that it does not list"

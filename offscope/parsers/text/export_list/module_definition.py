@@ -60,8 +60,10 @@ def _export(tokens: Tokens) -> Export:
         word = tokens.word
         if word == "@" or re.match(r"@\d", word):
             ordinal = _ordinal(tokens)
-        elif word.upper() == "NONAME" and ordinal is None and not tokens.starts_line:
-            raise Malformed(f"line {tokens.line} has NONAME without an ordinal")
+        elif ordinal is None and (
+            word == "NONAME" or (word == "noname" and not tokens.starts_line)
+        ):
+            raise Malformed(f"line {tokens.line} has NONAME without an ordinal before it")
         elif word == "DATA" and tokens.starts_line and _SEGMENT.fullmatch(tokens.word_after):
             break  # It is the statement of that name.
         elif word in _ATTRIBUTES or (word in _LOWER_CASE and not tokens.starts_line):
@@ -73,7 +75,7 @@ def _export(tokens: Tokens) -> Export:
     forwarder = target if "." in target else None
     kind = "function" if attributes.isdisjoint(_VARIABLE) else "data"
     return Export(
-        None if "NONAME" in attributes and ordinal is not None else name,
+        None if "NONAME" in attributes else name,
         kind=None if forwarder else kind,
         ordinal=ordinal,
         forwarder=forwarder,

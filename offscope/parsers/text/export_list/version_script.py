@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     r"(?:\s|#[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+"
     r'("[^"\n]*+"|/\*|(?:[^\s{};:"#/]|::|/(?!\*))++|.|\Z)'
 )
-_VERSION = re.compile(r"[\w.$][\w.$-]*")
+_VERSION = re.compile(r'[\w.$][\w.$-]*|"[^"]+"')
 _NAME = re.compile(r'"[^"]+"|(?!\d)[\w.$*?\[\]!^\\:-]+(?<!:)')
 _LANGUAGE = re.compile(r'(?i)"(c|c\+\+|java)"')
 _WILDCARD = re.compile(r"[*?[\\]")
@@ -48,7 +48,7 @@ class Script:
 
     def _node(self) -> str | None:
         tokens = self._tokens
-        version = None if tokens.word == "{" else tokens.expect(_VERSION, "a version")
+        version = None if tokens.word == "{" else tokens.expect(_VERSION, "a version").strip('"')
         tokens.expect("{", "`{`")
         is_global = True
         while not tokens.skip("}"):

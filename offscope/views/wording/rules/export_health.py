@@ -24,7 +24,10 @@ _IN_MESSAGE = SYMBOLS._replace(fold=folds.only_detail, table=None)
 def phrase(cause: Cause) -> Phrase:
     match cause:
         case Leaked(dependencies, is_exact, role):
-            after = f"leaked from {' and '.join(dependencies)}"
+            *others, last = dependencies
+            after = (
+                f"leaked from {', '.join(others)} and {last}" if others else f"leaked from {last}"
+            )
             if role is not FileRole.PUBLIC:
                 after += f", in a {FILE_ROLES[role]}"
             return Phrase(SYMBOLS, "symbol", after, before="" if is_exact else "at least")

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from offscope.diff.report import Report
+from offscope.grouping import grouped
 from offscope.model import Depth
 from offscope.names.text import counted, listed
 from offscope.platforms.knowledge.drivers import branch
 from offscope.platforms.knowledge.gpus import Gpu, Vendor, all_gpus
 from offscope.views.wording.findings import file_names
-from offscope.views.wording.gpus import named
+from offscope.views.wording.gpus import in_short, named
 from offscope.views.wording.groups import fitted
 from offscope.views.wording.summary.room import Room
 
@@ -52,16 +55,45 @@ def _is_as_before(report: Report, changes: list[GpuChange]) -> bool:
 
 
 def _fates(report: Report, changes: list[GpuChange], room: Room) -> Iterator[str]:
-    left = changes
+    left: list[GpuChange] = []
+    by_line: dict[str, list[GpuChange]] = {}
+    for own in grouped(changes, lambda change: (change.library, change.gpu.target)).values():
+        if line := _settings(own):
+            by_line.setdefault(line, []).extend(own)
+        else:
+            left += own
+    for line, own in by_line.items():
+        yield line + _place(report, own)
     for label, holds in _FATES.items():
         found, left = [c for c in left if holds(c)], [c for c in left if not holds(c)]
-        if not found:
-            continue
-        place = ""
-        if not report.new.single:
-            paths = dict.fromkeys(change.library.new.file.path for change in found)
-            place = f", in {listed([file_names(report).get(path, path) for path in paths], 1)}"
-        yield _fitted_gpus(f"{label}: ", [change.gpu for change in found], place, room.width)
+        if found:
+            hurt = [change.gpu for change in found]
+            yield _fitted_gpus(f"{label}: ", hurt, _place(report, found), room.width)
+
+
+def _settings(changes: list[GpuChange]) -> str:
+    """`MI210, MI250: xnack- lost, xnack+ gained`, where an AMD GPU keeps code for some settings."""
+    lost, gained = [c for c in changes if c.fails_now], [c for c in changes if c.is_new]
+    if not lost or len(lost) == len(changes):
+        return ""
+    said = [
+        f"{_in_common(own)} {word}" for own, word in ((lost, "lost"), (gained, "gained")) if own
+    ]
+    return f"{', '.join(replace(lost[0].gpu, features=()).examples)}: {', '.join(said)}"
+
+
+def _in_common(changes: list[GpuChange]) -> str:
+    """A setting that these GPUs have both ways says nothing about them."""
+    each = [change.gpu.features for change in changes]
+    shared = [feature for feature in each[0] if all(feature in own for own in each)]
+    return " with ".join(shared) or " and ".join(" with ".join(own) for own in each)
+
+
+def _place(report: Report, changes: list[GpuChange]) -> str:
+    if report.new.single:
+        return ""
+    paths = dict.fromkeys(change.library.new.file.path for change in changes)
+    return f", in {listed([file_names(report).get(path, path) for path in paths], 1)}"
 
 
 def _drivers(changes: list[GpuChange], room: Room) -> Iterator[str]:
@@ -77,18 +109,18 @@ def _drivers(changes: list[GpuChange], room: Room) -> Iterator[str]:
 def _families(report: Report) -> list[str]:
     """Those that the build's own libraries have code for. Bare targets count only if none has a name."""
     served = {gpu for changes in report.installations for gpu in changes.new.running.served}
-    families = list(dict.fromkeys(gpu.family or gpu.target for gpu in all_gpus() if gpu in served))
-    return [name for name in families if name[0].isupper()] or families
+    in_order = [gpu for gpu in all_gpus() if gpu in served]
+    return in_short([gpu for gpu in in_order if gpu.products] or in_order)
 
 
 def _fitted_gpus(head: str, gpus: list[Gpu], tail: str, width: int) -> str:
-    """With as many products as fit, and else with the families alone."""
+    """With as many products as fit, and else with a word for each family."""
     order = [gpu.target for gpu in all_gpus()]
     gpus = sorted(gpus, key=lambda gpu: order.index(gpu.target))
     for text in (head + named(gpus, most) + end for end in (tail, "") for most in (5, 3)):
         if len(text) <= width:
             return text
-    return head + fitted(list(dict.fromkeys(g.family or g.target for g in gpus)), width - len(head))
+    return head + fitted(in_short(gpus), width - len(head))
 
 
 def kernels(report: Report, room: Room) -> list[str]:
