@@ -41,13 +41,16 @@ class TabBar(Lines):
             self._work = work
             self.refresh()
 
-    def _tabs(self, with_counts: Collection[Tab | None]) -> Text:
+    def _tabs(self, with_counts: Collection[Tab | None], letters: int | None = None) -> Text:
+        """The tabs that are not open keep only so many `letters` of their titles."""
         text = Text(no_wrap=True)
         for tab in self.sheets:
             click = Style(meta={"@click": f"screen.tab({tab.number})"})
-            roles = ("chosen",) * 3 if tab == self.open_tab else ("key", "", "dim")
+            is_open = tab == self.open_tab
+            roles = ("chosen",) * 3 if is_open else ("key", "", "dim")
             key, title, count = (self.role(role) + click for role in roles)
-            text.append(f" {tab.number}", key).append(f" {tab.title}", title)
+            text.append(f" {tab.number}", key)
+            text.append(f" {tab.title if is_open else tab.title[:letters]}", title)
             if not self.counts.get(tab):
                 text.append(" ", title)
             else:  # Where its count has no room, a tab still shows that it has one.
@@ -70,6 +73,7 @@ class TabBar(Lines):
         width = self.size.width
         right = self.text([(self._work, "info")]) if self._work else self._views()
         attempts = [self._tabs(self.sheets), self._tabs([self.open_tab]), self._tabs([])]
+        attempts += [self._tabs([])[1:], self._tabs([], letters=3)]
         # The footer also offers the next view, so the views give way to the counts.
         if not self._work and attempts[0].cell_len + right.cell_len > width:
             right = Text()
