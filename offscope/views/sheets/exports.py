@@ -239,10 +239,6 @@ class Exports(PairSheet[Export]):
             yield [("From ", "dim"), (str(origin), "")]
         yield compared("", *row.each(_described))
 
-    def declaration(self, row: SheetRow[Export]) -> str:
-        old, new = self._types.prototypes(row) if self._types else (None, None)
-        return new or old or ""
-
     def jump_to_types(self, row: SheetRow[Export]) -> Jump | None:
         return self._types.jump(row) if self._types else None
 

@@ -221,10 +221,6 @@ class Sheet(Generic[T]):
     def jump_to_types(self, row: SheetRow[T]) -> Jump | None:
         return None
 
-    def declaration(self, row: SheetRow[T]) -> str:
-        """In C, for a report that has no pane of details."""
-        return ""
-
     def kernels(self, row: SheetRow[T]) -> list[tuple[str, Row[Placed]]]:
         """The kernels that a row stands for, each with the path of its file."""
         # The first frame must not wait for these.

@@ -51,6 +51,10 @@ def _trouble(answer: GpuAnswer) -> str:
 def short_why(answer: GpuAnswer) -> str:
     """The reason without the GPU's name, which a table has in the same row."""
     kernels, missing = answer.counts
+    if answer.verdict is Verdict.PARTLY and not kernels:  # Only the images' headers were read.
+        return (
+            f"{listed(answer.targets)}; some parts, which may hold no kernel, have no code for it"
+        )
     if answer.verdict is Verdict.PARTLY:
         return f"{listed(answer.targets)}; {missing:,} of {counted(kernels, 'kernel')} {_trouble(answer)}"
     if answer.refusal:

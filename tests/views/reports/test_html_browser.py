@@ -146,7 +146,6 @@ def test_the_script_builds_the_rows_that_the_markup_has(open_page, write, tmp_pa
         tables = "l => l.map(table => table.innerHTML)"
         written = page.eval_on_selector_all(".rows tbody", tables)
         page.fill("#filter", " ")  # This matches every row, and builds each anew.
-        page.evaluate("dispatchEvent(new Event('beforeprint'))")
         built = page.eval_on_selector_all(".rows tbody", tables)
         assert built == written
 
@@ -154,8 +153,8 @@ def test_the_script_builds_the_rows_that_the_markup_has(open_page, write, tmp_pa
 def test_many_rows_come_a_part_at_a_time(open_page, write):
     page = open_page(*without_exports(write, [f"f{n:05}" for n in range(20_000)]))
     page.click("button")
-    expect(page.locator(".row")).to_have_count(200)
-    expect(page.locator(".rest")).to_contain_text("19,800 more rows")
+    expect(page.locator(".row")).to_have_count(115)
+    expect(page.locator(".rest")).to_contain_text("the first 115 of 20,000 rows")
     page.fill("#filter", "f19999")
     expect(page.locator(".row")).to_have_text("f19999")
     expect(page.locator(".rest")).to_have_text("The filter hides 19,999 other rows.")
@@ -171,7 +170,7 @@ def test_a_print_has_whole_tables_and_leaves_the_page_as_it_was(open_page, write
     )
     page.pdf()
     assert page.evaluate("window.printed") == 450
-    assert (open_findings(page), page.locator(".row").count()) == ([], 100)
+    assert (open_findings(page), page.locator(".row").count()) == ([], 15)
 
 
 def test_a_print_has_the_remedies_and_fits_the_sheet_even_without_scripts(open_page):
@@ -211,3 +210,13 @@ def test_a_row_leads_to_its_layout_and_back_to_the_filter(open_page, tmp_path):
     expect(page.locator(".layout:visible")).to_contain_text("extra")
     page.go_back()
     expect(page.locator("#filter")).to_have_value("type.changed")
+
+
+def test_a_link_to_what_the_filter_hides_clears_it_until_back(open_page):
+    page = open_page(*DEMO)
+    page.fill("#filter", "tcl_hash")
+    page.click("nav a:text('GPUs')")
+    expect(page.locator("#gpus")).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("#filter")).to_have_value("tcl_hash")
+    expect(page.locator("#gpus")).to_be_hidden()

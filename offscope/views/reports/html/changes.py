@@ -9,9 +9,10 @@ from offscope.diff.rule import Hit, Ruling, across_packages
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import Row, TableName
 from offscope.grouping import grouped
+from offscope.model import Image
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable, readable_kernel
-from offscope.names.text import natural, printable
+from offscope.names.text import counted, natural, printable
 from offscope.views.sheets.catalog import Sheets, sheet_type
 from offscope.views.sheets.pairs import PairSheet
 from offscope.views.sheets.sheet import Scope, SheetRow
@@ -19,6 +20,7 @@ from offscope.views.wording import findings, lines
 from offscope.views.wording.files import inner_path, short_names
 
 _NAME = 100  # letters of a name in a closed row
+_KERNELS_OF_AN_IMAGE = 8
 _DEVICE_TABLES = (TableName.KERNELS, TableName.IMAGES)
 
 
@@ -115,7 +117,9 @@ class Changes:
         sheet = self._sheets.get(sheet_type(table), Scope())
         one = replace(hit, count=None, targets=(), detail=None)
         is_image = table is TableName.IMAGES
-        change = findings.line(ruling, one) if is_image else findings.about(ruling, one)
+        change = findings.about(ruling, one)
+        if is_image and change:  # The row is named after the image, so this says what changed.
+            change = findings.line(ruling, one)
         for source in hit.rows:
             raw, text = sheet.label(source.item)
             name = shortened(text, _NAME)
@@ -128,14 +132,12 @@ class Changes:
             )
             if is_image:
                 image = source.item.image
-                row = row._replace(
-                    targets=printable(image.target),
-                    details=printable(f"{image.format} at {image.location}"),
-                )
+                row = row._replace(targets=printable(image.target), details=_joined(_image(image)))
             yield row
 
     def _file(self, ruling: Ruling, hit: Hit) -> str:
-        if findings.needs_file_name(ruling, hit, self._report):
+        is_whole_package = inner_path(hit.file) == "."
+        if findings.needs_file_name(ruling, hit, self._report) and not is_whole_package:
             return self._file_names[hit.file]
         return ""
 
@@ -145,7 +147,7 @@ class Changes:
         return findings.in_packages(ruling, hits, self._report)
 
     def _paths(self, hit: Hit) -> Iterator[str]:
-        yield hit.file
+        yield self._report.new.path if hit.file == "." else hit.file
         pair = self._report.by_path.get(hit.file)
         if pair and pair.both and inner_path(pair.old.path) != inner_path(hit.file):
             yield f"{pair.old.path} (in the old build)"
@@ -179,6 +181,17 @@ def _successor(hit: Hit, table: TableName | None) -> list[str]:
         names.append(hit.new)
     read = readable_kernel if is_kernel else readable
     return [text for name in names for text in (read(name), name)]
+
+
+def _image(image: Image) -> Iterator[str]:
+    """Where it is, and its kernels if it has several. The row is named after the first."""
+    yield f"{image.format} at {image.location}"
+    names = sorted(kernel.name for kernel in image.kernels)
+    if len(names) > 1:
+        for name in names[:_KERNELS_OF_AN_IMAGE]:
+            yield "   ".join(dict.fromkeys((shortened(readable_kernel(name), _NAME), name)))
+        if rest := names[_KERNELS_OF_AN_IMAGE:]:
+            yield f"and {counted(len(rest), 'more kernel')}"
 
 
 def _resources(row: Row[Placed]) -> str:

@@ -16,6 +16,7 @@ _FOLDED_LINES = 4
 _FEW_ROWS = 12  # So few say all that the folded lines do.
 _FIRST_ROWS = 100  # of a finding, in the markup
 _MARKUP_BYTES = 1_200_000  # for the first rows of all the findings together
+_REPEATS = "A name counts once, but may have several rows: for other files, targets or packages."
 
 
 class Findings:
@@ -45,7 +46,7 @@ class Findings:
         anchor, heading = self._anchors[ruling], findings.heading(ruling, self._report)
         head = (
             f'<span class="heading">{tag("span", ruling.level, f"level {ruling.level}")} '
-            f"{tag('strong', heading)} "
+            f"<strong>{prose(heading)}</strong> "
             f'<a class="rule" href="#{anchor}" title="A link to this finding">{ruling.rule.id}</a>'
             f"</span>{self._folded(ruling)}"
         )
@@ -80,7 +81,12 @@ class Findings:
                 "runs its script."
             )
         titles = [COLUMNS[field] for field in columns]
-        return table(titles, first, label, "rows") + tag("p", rest, "rest")
+        if findings.look(ruling).line and "change" not in columns:
+            titles[0] = COLUMNS["change"]  # The rule has worded the whole row.
+        markup = table(titles, first, label, "rows") + tag("p", rest, "rest")
+        if len(rows) > max(ruling.count, _FEW_ROWS):
+            markup += tag("p", _REPEATS, "legend")
+        return markup
 
 
 def _anchors(rulings: Iterable[Ruling]) -> dict[Ruling, str]:

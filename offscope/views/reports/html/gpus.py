@@ -4,24 +4,25 @@ from offscope.answers.running.survey import GpuAnswer
 from offscope.grouping import grouped
 from offscope.names.text import counted, listed
 from offscope.platforms.gpus.launch import Verdict
+from offscope.platforms.knowledge.gpus import Gpu
 from offscope.views.reports.html.page import entry, legend, table, tag
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.gpus import GpuSheet
 from offscope.views.sheets.sheet import MARK_ROLES, Scope, SheetRow
-from offscope.views.wording.gpus import WORDS, short_why
+from offscope.views.wording.gpus import WORDS, named, short_why
 
 _MEANINGS = {
     Verdict.NATIVE: "it runs machine code that the library holds",
     Verdict.JIT: "the driver compiles the code at first use",
     Verdict.PARTLY: "some kernels do not run",
     Verdict.FAILS: "no kernel runs",
-    Verdict.UNKNOWN: "the files do not tell",
+    Verdict.UNKNOWN: "what was read does not tell",
 }
 _MOVES = {"-": "lost", "+": "gained", "~": "changed"}
 _MOVE_MEANINGS = {
     "-": "only the old build runs on it",
     "+": "only the new build runs on it",
-    "~": "both do, but the code or the lowest driver differs",
+    "~": "both do, but not in the same way",
 }
 _FEW_LIBRARIES = 2
 
@@ -61,7 +62,7 @@ def markup(sheets: Sheets) -> str:
 
 def _tally(rows: list[GpuRow], is_paired: bool) -> str:
     running = sum(bool(row.new and row.new.launch.with_code) for row in rows)
-    said = f"runs on {running} of {counted(len(rows), 'known GPU')}"
+    said = f"has code for {running} of {counted(len(rows), 'known GPU')}"
     if not any(row.new for row in rows):
         said = "has no GPU code in the new build"
     counts = ((sum(row.mark == mark for row in rows), word) for mark, word in _MOVES.items())
@@ -71,16 +72,28 @@ def _tally(rows: list[GpuRow], is_paired: bool) -> str:
 
 
 def _table(rows: list[GpuRow], is_paired: bool) -> str:
-    """The GPUs for which neither build has code are only named, below it."""
+    """GPUs of a family that fare alike share a row. Those without code are only named, below."""
     shown = [row for row in rows if not all(map(_has_no_code, row.items))] or rows
-    sides = ["Old build", "New build", "Change"] if is_paired else ["Runs"]
-    titles = ["GPU", "Target", *sides, "Lowest driver", "Code that it uses"]
-    found = table(titles, (_row(row, is_paired) for row in shown), "GPUs", "labelled")
-    if len(shown) < len(rows):
-        rest = [row.item.launch.machine.gpu.target for row in rows if row not in shown]
+    has_drivers = any(side.lowest_driver for row in shown for side in row.items)
+    titles = ["GPUs", "Target", *(["Old build", "New build", "Change"] if is_paired else ["Runs"])]
+    if has_drivers:
+        titles.append("Lowest driver")
+    lines = []
+    alike = grouped(shown, lambda row: (_gpu(row).family, _cells(row, is_paired, has_drivers)))
+    for (_, cells), members in alike.items():
+        gpus = list(map(_gpu, members))
+        targets = tag("td", ", ".join(gpu.target for gpu in gpus), "several")
+        role = ' class="marked"' if members[0].mark != " " else ""
+        lines.append(f"<tr{role}>{tag('th', named(gpus, 3))}{targets}{cells}</tr>")
+    found = table([*titles, "Code that it uses"], lines, "GPUs", "labelled")
+    if rest := [_gpu(row).target for row in rows if row not in shown]:
         who = "Neither build has code" if is_paired else "It has no code"
         found += tag("p", f"{who} for {counted(len(rest), 'other GPU')}: {', '.join(rest)}.", "dim")
     return found
+
+
+def _gpu(row: GpuRow) -> Gpu:
+    return row.item.launch.machine.gpu
 
 
 def _has_no_code(answer: GpuAnswer) -> bool:
@@ -88,17 +101,22 @@ def _has_no_code(answer: GpuAnswer) -> bool:
     return answer.verdict is Verdict.FAILS and bool(answer.refusal and answer.refusal.no_code)
 
 
-def _row(row: GpuRow, is_paired: bool) -> str:
-    gpu = row.item.launch.machine.gpu
-    products = ", ".join(gpu.products[: max(gpu.shown, 2)])
-    cells = [tag("th", products or gpu.family), tag("td", gpu.target)]
-    for side in (row.old, row.new) if is_paired else (row.new,):
-        cells.append(tag("td", *WORDS[side.verdict]) if side else tag("td", "no code", "dim"))
+def _cells(row: GpuRow, is_paired: bool, has_drivers: bool) -> str:
+    cells = [_verdict(row.new)]
     if is_paired:
-        cells.append(tag("td", _MOVES.get(row.mark, ""), f"move {MARK_ROLES[row.mark]}"))
-    running = [side for side in row.items if side.launch.with_code]
-    drivers = dict.fromkeys(side.lowest_driver or "not known" for side in running)
+        move = tag("td", _MOVES.get(row.mark, ""), f"move {MARK_ROLES[row.mark]}")
+        cells = [_verdict(row.old), *cells, move]
+    if has_drivers:
+        running = (side for side in row.items if side.launch.with_code)
+        drivers = dict.fromkeys(side.lowest_driver or "not known" for side in running)
+        cells.append(tag("td", " → ".join(drivers)))
     reasons = dict.fromkeys(map(short_why, row.items))
-    cells += [tag("td", " → ".join(drivers)), tag("td", " → ".join(reasons), "words")]
-    role = ' class="marked"' if row.mark != " " else ""
-    return f"<tr{role}>{''.join(cells)}</tr>"
+    return "".join(cells) + tag("td", " → ".join(reasons), "words")
+
+
+def _verdict(answer: GpuAnswer | None) -> str:
+    if not answer:
+        return tag("td", "no code", "dim")
+    # Where only the headers of images were read, a part without code may hold no kernel.
+    is_unsure = answer.verdict is Verdict.PARTLY and not answer.counts[0]
+    return tag("td", *WORDS[Verdict.UNKNOWN if is_unsure else answer.verdict])

@@ -1,7 +1,8 @@
 // The page can be read without this script. It adds the rest of each finding's rows, the filter,
 // and a print of whole tables. Text from a file is only ever set as text.
 
-const ROWS_AT_ONCE = 100;
+const FIRST_ROWS = 15; // A longer table would push the next finding out of sight.
+const MORE_ROWS = 100;
 const MOST_OPENED = 10; // findings and entries that one filter opens
 const MOST_PRINTED = 25_000; // rows in all, which is some hundreds of sheets
 
@@ -86,7 +87,8 @@ function showRows(finding, count) {
   const unmatched = finding.rows.length - finding.matching.length;
   const said = [];
   if (left) {
-    said.push(`${counted(left, "more row")} after these ${shown.toLocaleString("en")}.`);
+    const matching = counted(finding.matching.length, unmatched ? "matching row" : "row");
+    said.push(`These are the first ${shown.toLocaleString("en")} of ${matching}.`);
   }
   if (unmatched) {
     said.push(`The filter hides ${counted(unmatched, "other row")}.`);
@@ -94,8 +96,9 @@ function showRows(finding, count) {
   finding.rest.textContent = said.join(" ");
   if (left) {
     // Each click doubles the table, so that even a very long one is whole after a few.
-    const more = Math.min(left, Math.max(shown, ROWS_AT_ONCE));
-    const button = add(finding.rest, "button", { textContent: `Show ${counted(more, "more row")}` });
+    const more = Math.min(left, Math.max(shown, MORE_ROWS));
+    const label = `Show ${counted(more, "more row")}`;
+    const button = add(finding.rest, "button", { textContent: label });
     button.addEventListener("click", () => {
       showRows(finding, shown + more);
       finding.table.children[2 * shown].querySelector("summary").focus({ preventScroll: true });
@@ -103,11 +106,9 @@ function showRows(finding, count) {
   }
 }
 
-// A closed finding gets its rows only when it is opened.
-function fillIfOpen(finding) {
-  if (finding.element.open) {
-    showRows(finding, Math.max(shownRows(finding), ROWS_AT_ONCE));
-  }
+// A table that is only a little too long is shown whole.
+function showFirstRows(finding) {
+  showRows(finding, finding.matching.length > 2 * FIRST_ROWS ? FIRST_ROWS : Infinity);
 }
 
 // ---- The filter
@@ -182,9 +183,10 @@ function describeMatches() {
     said.push(`${counted(others.length, "entry", "entries")} outside the findings`);
   }
   if (!said.length) {
-    return "Nothing matches. The page has only the names that are in a finding. Esc clears the filter.";
+    return "Nothing matches. The page lists only the names that a finding is about.";
   }
-  return `${said.join(" and ")} ${rows + others.length === 1 ? "matches" : "match"} “${filter.value.trim()}”.`;
+  const verb = rows + others.length === 1 ? "matches" : "match";
+  return `${said.join(" and ")} ${verb} “${filter.value.trim()}”.`;
 }
 
 let applied = "";
@@ -199,7 +201,7 @@ function applyFilter(sought) {
   filterFindings(words);
   filterEntries(words);
   openMatches(words);
-  findings.forEach(fillIfOpen);
+  findings.forEach(showFirstRows);
   document.getElementById("matches").textContent = words.length ? describeMatches() : "";
 }
 
@@ -207,34 +209,45 @@ function applyFilter(sought) {
 function changeFilter(sought) {
   const isStep = Boolean(sought) !== Boolean(applied);
   applyFilter(sought);
+  // The reader may be far down the page, where the matches would be out of sight above.
+  const first = document.querySelector("section:not([hidden])");
+  if (sought && first && first.getBoundingClientRect().top < 0) {
+    first.scrollIntoView();
+  }
   history[isStep ? "pushState" : "replaceState"]({ filter: sought }, "");
 }
 
 // ---- Links, Back and Forward
 
-function openTarget() {
-  const target = document.getElementById(location.hash.slice(1));
-  if (!target) {
-    return;
-  }
-  if (target.closest("[hidden]")) {
-    applyFilter("");
-  }
-  const folded = target.closest("details");
+function linkTarget() {
+  return document.getElementById(location.hash.slice(1));
+}
+
+function unfold(target) {
+  const folded = target?.closest("details");
   if (folded) {
     folded.open = true;
     openedByFilter.delete(folded);
   }
-  (folded ?? target).scrollIntoView();
 }
 
-// A step that has been here before remembers its filter. Any other comes from a link.
+function followLink() {
+  const target = linkTarget();
+  if (target?.closest("[hidden]")) {
+    applyFilter("");
+  }
+  unfold(target);
+  (target?.closest("details") ?? target)?.scrollIntoView();
+  history.replaceState({ filter: applied }, "");
+}
+
+// A step that the reader returns to remembers its filter. Any other comes from a link.
 function arrive() {
   if (history.state) {
     applyFilter(history.state.filter);
+    unfold(linkTarget());
   } else {
-    openTarget();
-    history.replaceState({ filter: applied }, "");
+    followLink();
   }
 }
 
@@ -270,9 +283,6 @@ function prepareForPrint() {
 
 // ---- Start
 
-for (const finding of findings) {
-  finding.element.addEventListener("toggle", () => fillIfOpen(finding));
-}
 filter.addEventListener("input", () => changeFilter(filter.value));
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== filter && !event.ctrlKey && !event.metaKey) {
@@ -286,7 +296,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", (event) => {
   // A link to where the page is already makes no step in the history, and must still open it.
   if (event.target.hash && event.target.hash === location.hash) {
-    openTarget();
+    followLink();
   }
 });
 window.addEventListener("popstate", arrive);
@@ -294,5 +304,5 @@ window.addEventListener("beforeprint", prepareForPrint);
 window.addEventListener("afterprint", () => undoPrint());
 
 document.getElementById("search").hidden = false;
-findings.forEach(fillIfOpen);
+findings.forEach(showFirstRows);
 arrive();

@@ -35,8 +35,9 @@ def tag(name: str, content: str, role: str = "") -> str:
 
 
 def prose(sentence: str) -> str:
-    """What a sentence has between backticks is set as code."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", text(sentence))
+    """What a sentence has between backticks is set as code. MSVC's `vftable' is left as it is."""
+    parts = re.split(r"`([^`']+)`", sentence)
+    return "".join(tag("code", part) if at % 2 else text(part) for at, part in enumerate(parts))
 
 
 def link(anchor: str, content: str) -> str:
