@@ -92,8 +92,16 @@ def test_the_gpus_have_a_legend_and_equal_libraries_share_a_table(page_of, write
         for name in ("liba.so", "libb.so"):
             write(f"{side}/{name}", SAMPLES / "cuda" / sample)
     words = words_of(page_of("old", "new"))
-    assert words.count("sm_75 native no lost") == 1
+    assert words.count("Turing (T4, RTX 20) native no lost") == 1
     assert "JIT = the driver compiles the code at first use" in words
+
+
+def test_code_for_another_setting_is_not_called_no_code(page_of):
+    """The demo's HIP library is built for gfx90a:xnack+, and xnack is off by default."""
+    words = words_of(page_of(*DEMO))
+    left_out = re.findall(r"Neither build has code for [^:]*: ([^.]*)", words)
+    assert "gfx942" in " ".join(left_out)
+    assert "gfx90a" not in " ".join(left_out)
 
 
 def test_it_names_no_flag_in_place_of_a_section(page_of, write):

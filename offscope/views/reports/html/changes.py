@@ -21,6 +21,7 @@ from offscope.views.wording.files import inner_path, short_names
 
 _NAME = 100  # letters of a name in a closed row
 _KERNELS_OF_AN_IMAGE = 8
+_DESCRIBED_TABLES = (TableName.EXPORTS, TableName.IMPORTS, TableName.TARGETS)
 _DEVICE_TABLES = (TableName.KERNELS, TableName.IMAGES)
 
 
@@ -153,13 +154,12 @@ class Changes:
             yield f"{pair.old.path} (in the old build)"
 
     def _details(self, hit: Hit, table: TableName | None) -> Iterable[str]:
-        """What the TUI says of the row. A type's layout has a section of its own."""
+        """A kernel's figures for each of the change's targets, or what the TUI says of the row."""
         if table is TableName.KERNELS:
             rows = sorted(hit.rows, key=lambda row: natural(row.item.image.target))
             return filter(None, map(_resources, rows))
-        if table in (None, TableName.IMAGES, TableName.TYPES) or not hit.rows or hit.count:
+        if not table or table not in _DESCRIBED_TABLES or not hit.rows or hit.count:
             return ()
-        assert table
         sheet = self._sheets.get(sheet_type(table), Scope())
         assert isinstance(sheet, PairSheet)
         if table not in self._sheet_rows:

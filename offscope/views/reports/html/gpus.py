@@ -9,7 +9,7 @@ from offscope.views.reports.html.page import entry, legend, table, tag
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.gpus import GpuSheet
 from offscope.views.sheets.sheet import MARK_ROLES, Scope, SheetRow
-from offscope.views.wording.gpus import WORDS, named, short_why
+from offscope.views.wording.gpus import WORDS, named, short_why, why
 
 _MEANINGS = {
     Verdict.NATIVE: "it runs machine code that the library holds",
@@ -62,7 +62,7 @@ def markup(sheets: Sheets) -> str:
 
 def _tally(rows: list[GpuRow], is_paired: bool) -> str:
     running = sum(bool(row.new and row.new.launch.with_code) for row in rows)
-    said = f"has code for {running} of {counted(len(rows), 'known GPU')}"
+    said = f"runs on {running} of {counted(len(rows), 'known GPU')}"
     if not any(row.new for row in rows):
         said = "has no GPU code in the new build"
     counts = ((sum(row.mark == mark for row in rows), word) for mark, word in _MOVES.items())
@@ -75,17 +75,17 @@ def _table(rows: list[GpuRow], is_paired: bool) -> str:
     """GPUs of a family that fare alike share a row. Those without code are only named, below."""
     shown = [row for row in rows if not all(map(_has_no_code, row.items))] or rows
     has_drivers = any(side.lowest_driver for row in shown for side in row.items)
-    titles = ["GPUs", "Target", *(["Old build", "New build", "Change"] if is_paired else ["Runs"])]
+    titles = ["GPUs", *(["Old build", "New build", "Change"] if is_paired else ["Runs"])]
     if has_drivers:
         titles.append("Lowest driver")
     lines = []
     alike = grouped(shown, lambda row: (_gpu(row).family, _cells(row, is_paired, has_drivers)))
     for (_, cells), members in alike.items():
         gpus = list(map(_gpu, members))
-        targets = tag("td", ", ".join(gpu.target for gpu in gpus), "several")
+        targets = tag("td", ", ".join(gpu.target for gpu in gpus), "words dim")
         role = ' class="marked"' if members[0].mark != " " else ""
-        lines.append(f"<tr{role}>{tag('th', named(gpus, 3))}{targets}{cells}</tr>")
-    found = table([*titles, "Code that it uses"], lines, "GPUs", "labelled")
+        lines.append(f"<tr{role}>{tag('th', named(gpus, 3))}{cells}{targets}</tr>")
+    found = table([*titles, "Code that they use", "Their targets"], lines, "GPUs", "labelled")
     if rest := [_gpu(row).target for row in rows if row not in shown]:
         who = "Neither build has code" if is_paired else "It has no code"
         found += tag("p", f"{who} for {counted(len(rest), 'other GPU')}: {', '.join(rest)}.", "dim")
@@ -97,8 +97,21 @@ def _gpu(row: GpuRow) -> Gpu:
 
 
 def _has_no_code(answer: GpuAnswer) -> bool:
-    """Any other reason why a GPU fails, such as a setting that does not fit, is worth a row."""
-    return answer.verdict is Verdict.FAILS and bool(answer.refusal and answer.refusal.no_code)
+    """Any other reason why a GPU fails is worth a row."""
+    if answer.verdict is not Verdict.FAILS or _is_for_another_setting(answer):
+        return False
+    return bool(answer.refusal and answer.refusal.no_code)
+
+
+def _is_for_another_setting(answer: GpuAnswer) -> bool:
+    """The table is of GPUs in their default settings, which `gfx90a:xnack+` does not fit."""
+    start = f"{answer.launch.machine.gpu.target}:"
+    has_code = any(image.target.startswith(start) for image in answer.file.images)
+    return has_code and answer.verdict is Verdict.FAILS
+
+
+def _reason(answer: GpuAnswer) -> str:
+    return why(answer) if _is_for_another_setting(answer) else short_why(answer)
 
 
 def _cells(row: GpuRow, is_paired: bool, has_drivers: bool) -> str:
@@ -110,7 +123,7 @@ def _cells(row: GpuRow, is_paired: bool, has_drivers: bool) -> str:
         running = (side for side in row.items if side.launch.with_code)
         drivers = dict.fromkeys(side.lowest_driver or "not known" for side in running)
         cells.append(tag("td", " → ".join(drivers)))
-    reasons = dict.fromkeys(map(short_why, row.items))
+    reasons = dict.fromkeys(map(_reason, row.items))
     return "".join(cells) + tag("td", " → ".join(reasons), "words")
 
 
