@@ -74,7 +74,7 @@ def image_tree(path: str, scratch: str, budget: Budget, tell: Callable[[str], No
             tree.library_path = variables.get("LD_LIBRARY_PATH", "")
             layers = _Layers(tree, scratch, tell)
             for name in image.layers:
-                layers.apply(tar.read(_blob(blobs, name), budget, lambda _: True))
+                layers.apply(tar.read(_blob(blobs, name), budget, lambda _: True, is_layer=True))
     except FAULTS as error:
         # What a missing layer would have changed is not known, so nothing is said of the others.
         tree = Tree("/")
@@ -149,7 +149,10 @@ def _only_image(blobs: _Blobs) -> _Image | None:
     else:
         return None
     if len(images) != 1:
-        raise Unsupported(f"it holds {len(images)} images; save one, for one platform, by itself")
+        raise Unsupported(
+            f"it holds {len(images)} images. Save one by itself, for one platform, "
+            "as with: skopeo copy oci:FOLDER:TAG oci-archive:image.tar"
+        )
     return images.pop()
 
 
