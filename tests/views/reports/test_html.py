@@ -121,3 +121,10 @@ def test_a_layout_has_both_sides_and_its_holes(page_of, tmp_path):
         ["~", "c", "8", "1", "char", "16", "1", "char"],
         [" ", "(hole)", "9", "7", "", "17", "7", ""],
     ]
+
+
+def test_many_long_names_make_a_small_page(page_of, write):
+    names = [LONG_RAW.replace("5outer", f"5n{number:04}") for number in range(3000)]
+    page = page_of(*without_exports(write, names))
+    assert {row["raw"] for row in rows_of(page)["export.removed"]} == set(names)
+    assert len(page) < sum(map(len, names)) / 2
