@@ -12,6 +12,7 @@ from offscope.grouping import grouped
 from offscope.model import File
 from offscope.names.demangle import readable
 from offscope.names.text import counted
+from offscope.views.sheets.key_words import with_keys
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span, Tab
 from offscope.views.wording import findings
 
@@ -25,7 +26,7 @@ def _told(rulings: list[Ruling], report: Report) -> Iterator[Line]:
     for ruling in rulings:
         yield [(f"{ruling.level} ", ruling.level), (findings.heading(ruling, report), "")]
         if remedy := findings.remedy(ruling):
-            yield [("Fix: ", "bold"), (remedy, "")]
+            yield [("Fix: ", "bold"), (with_keys(remedy), "")]
 
 
 class _Plain(Sheet[Any]):

@@ -80,7 +80,7 @@ class Exports(PairSheet[Export]):
             self.rows = self._types.marked(self.rows)
         sides = (side for changes in report.installations for side in changes.sides)
         has_users = any(side.loading.users for side in sides)
-        self._used = sum(bool(self.users(row)) for row in self.rows) if has_users else 0
+        self._used = sum(bool(self.users(row)) for row in self.distinct_rows) if has_users else 0
         self._inputs = report.given.link_inputs
         is_pe = [file.format in ("pe", "def") for file in files if file.exports]
         self._has_ordinals, self._has_sizes = any(is_pe), not all(is_pe)
@@ -190,7 +190,7 @@ class Exports(PairSheet[Export]):
                 ]
             )
         if self._used:
-            count = f"{self._used:,} of {counted(len(self.rows), 'export')}"
+            count = f"{self._used:,} of {counted(len(self.distinct_rows), 'export')}"
             verb = "is" if self._used == 1 else "are"
             hint = "U shows only those."
             lines.append([(f"{count} {verb} needed by consumers. ", ""), (hint, "dim")])

@@ -11,7 +11,7 @@ from offscope.views.sheets.pairs import compared, pairs_in
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span
 from offscope.views.wording import findings
 
-_BINARIES, _OTHERS = "files that were looked into", "other files"
+_BINARIES, _OTHERS = "binaries and build logs", "other files"
 
 
 class FileList(Sheet[File]):
@@ -42,7 +42,7 @@ class FileList(Sheet[File]):
         mark = " "
         if self._report.old and not (old and new):
             mark = "+" if new else "-"
-        elif old and new and (pair.changed or old.differs_from(new)):
+        elif old and new and (pair.changed or old.differs_from(new) or old.sha256 != new.sha256):
             mark = "~"
         return SheetRow(mark, pair.path, self._names[pair.path], pair.path, old, new)
 

@@ -88,4 +88,5 @@ class FactSheet(PairSheet[Setting]):
         return [(words(own_part(item.value, row)), "")]
 
     def about(self, row: SheetRow[Setting]) -> Iterator[Line]:
-        yield compared("", *row.each(lambda item: item.value))
+        values = row.each(lambda item: f"{item.value:,}" if type(item.value) is int else item.value)
+        yield compared("", *values)

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.device_code import Placed
 from offscope.diff.tables.row import TableName
 from offscope.model import Export, Import
 from offscope.names.demangle import readable, readable_kernel
+from offscope.names.paths import short_file
 from offscope.views.sheets.files import Sections
 from offscope.views.sheets.gpu_overview import GpuOverview
 from offscope.views.sheets.key_words import with_keys
@@ -166,22 +169,25 @@ class Findings(Sheet[Headline]):
             return
         if ruling.accepted:
             yield [("Accepted  ", "accepted"), (ruling.accepted, "")]
-        changes = [self._change(ruling, hit) for hit in item.hits[:_CHANGES]]
+        every = findings.changes_in_full(replace(ruling, hits=item.hits), self._report)
+        changes = [self._change(ruling, hit, where) for hit, where in every[:_CHANGES]]
         # A few changes say more than the advice does. Many would push it out of sight.
-        if len(item.hits) <= _FEW:
+        if len(every) <= _FEW:
             yield from changes
         if not ruling.accepted and ruling.level != "info":
             yield [("Fix  ", "info"), (with_keys(findings.advice(ruling)), "")]
         yield [(f"{ruling.rule.id}  ", "info"), (with_keys(ruling.rule.why), "dim")]
-        if len(item.hits) > _FEW:
+        if len(every) > _FEW:
             yield from changes
-        if len(item.hits) > _CHANGES:
-            yield [(f"  and {len(item.hits) - _CHANGES:,} more; Enter lists them", "dim")]
+        if len(every) > _CHANGES:
+            yield [(f"  and {len(every) - _CHANGES:,} more; Enter lists them", "dim")]
 
-    def _change(self, ruling: Ruling, hit: Hit) -> Line:
+    def _change(self, ruling: Ruling, hit: Hit, packages: str) -> Line:
         named = findings.needs_file_name(ruling, hit, self._report)
-        lead = f"  {findings.file_names(self._report)[hit.file]}: " if named else "  "
-        return [(lead, "dim"), (findings.line(ruling, hit, 100), "")]
+        file = findings.file_names(self._report).get(hit.file) or short_file(hit.file)
+        lead = f"  {file}: " if named and file != "." else "  "
+        tail = f"   in {packages}" if packages else ""
+        return [(lead, "dim"), (findings.line(ruling, hit, 100), ""), (tail, "dim")]
 
     def hits(self, row: SheetRow[Headline]) -> list[tuple[Ruling, Hit]]:
         ruling = row.item.ruling

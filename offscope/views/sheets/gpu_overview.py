@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from offscope.answers.running.survey import GpuAnswer, joint_verdict
 from offscope.diff.report import Report
 from offscope.grouping import grouped
+from offscope.names.paths import is_vendored
 from offscope.names.text import counted, listed, natural
+from offscope.platforms.gpus.launch import Verdict
 from offscope.views.sheets.device import Targets
 from offscope.views.sheets.gpus import GpuSheet
 from offscope.views.sheets.sheet import (
@@ -26,6 +28,13 @@ Answers = tuple[GpuAnswer, ...]  # of one GPU, from each library that is built f
 
 _ROLES = {"passed": "added", "failed": "removed", "gap": "warning"}
 _WITHOUT_CODE = "GPUs that it has no code for"
+# The worst comes first.
+_SHORTFALLS = {
+    Verdict.FAILS: "none",
+    Verdict.PARTLY: "partial",
+    Verdict.UNKNOWN: "unknown",
+    Verdict.JIT: "JIT",
+}
 _LEGEND: Line = [
     ("native", "added"),
     (" runs as built   ", "dim"),
@@ -61,13 +70,15 @@ class GpuOverview(Sheet[Answers]):
         self._has_drivers = any(map(_lowest_driver, sides))
         widest = max((len(self._code(row)) for row in self.rows), default=0)
         driver = [Column("driver", 6, right=True, both=8)] if self._has_drivers else []
-        code = Column("code", min(max(widest, 4), 38), spare=True, shared=True)
+        code = Column("code", min(max(widest, 4), 32), spare=True, shared=True)
         self.columns = (code, Column("runs", 7, both=14), *driver)
 
     @staticmethod
     def _joined(members: list[SheetRow[GpuAnswer]]) -> SheetRow[Answers]:
-        old = tuple(row.old for row in members if row.old)
-        new = tuple(row.new for row in members if row.new)
+        # A vendored library that runs is of no use where the module beside it does not.
+        own = [row for row in members if not is_vendored(row.file)] or members
+        old = tuple(row.old for row in own if row.old)
+        new = tuple(row.new for row in own if row.new)
         marks = {row.mark for row in members} - {" "}
         mark = common_mark(marks) if marks else " "
         # A GPU is not lost or gained as long as another library runs on it on both sides.
@@ -86,12 +97,12 @@ class GpuOverview(Sheet[Answers]):
         answers = row.item
         if len(answers) == 1:
             return short_why(answers[0])
-        verdicts = Counter(WORDS[answer.verdict][0] for answer in answers)
+        verdicts = Counter(answer.verdict for answer in answers)
         if len(verdicts) > 1:
-            shares = ", ".join(f"{count:,} {word}" for word, count in verdicts.most_common())
-            return f"{counted(len(answers), 'library')}: {shares}"
+            worst = next(verdict for verdict in _SHORTFALLS if verdict in verdicts)
+            return f"{_SHORTFALLS[worst]} in {verdicts[worst]:,} of {len(answers):,} libraries"
         targets = list(dict.fromkeys(target for answer in answers for target in answer.targets))
-        return f"{listed(targets, 1) or 'no code'} in {counted(len(answers), 'library')}"
+        return f"{listed(targets, 1) or 'none'} in {counted(len(answers), 'library')}"
 
     def cells(self, row: SheetRow[Answers], item: Answers) -> list[Span]:
         word, colour = WORDS[joint_verdict(item)]

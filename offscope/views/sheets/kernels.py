@@ -1,6 +1,6 @@
 """The kernels: a row for each, whatever the number of its targets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import asdict
 
@@ -15,7 +15,7 @@ from offscope.model import Body
 from offscope.names.demangle import readable_kernel
 from offscope.names.parameters import detail_in, differing_places
 from offscope.names.stable import stable
-from offscope.names.text import counted, size_text, words
+from offscope.names.text import counted, natural, size_text, words
 from offscope.platforms.gpus.blocks import limits_of
 from offscope.views.sheets.device import KERNELS_TAB, DeviceSheet, differences_first
 from offscope.views.sheets.pairs import compared, files_of, pairs_in, run_together
@@ -87,6 +87,10 @@ def _interest(row: Row[Placed]) -> tuple[float, ...]:
         abs(_growth(row)),
         _weight(row.item),
     )
+
+
+def _targets(rows: Iterable[Row[Placed]]) -> list[str]:
+    return sorted({row.item.image.target for row in rows}, key=natural)
 
 
 def _parameters(place: Placed, others: list[Placed]) -> str:
@@ -253,20 +257,18 @@ class Kernels(DeviceSheet[Placed]):
         return super().sort_key(row, _SORTED_AS.get(sorting, sorting))
 
     def about(self, row: SheetRow[Placed]) -> Iterator[Line]:
-        def figures(place: Placed) -> dict[str, str]:
-            others = (source.old if place is row.old else source.new for source in row.sources)
-            return _figures(place, [other for other in others if other])
-
-        lines = differences_first(*row.each(figures))
+        # A side that lost its PTX has the same parameters still, so both sides lend their types.
+        others = [place for own in row.sources for place in (own.old, own.new) if place]
+        lines = differences_first(*row.each(lambda place: _figures(place, others)))
         if lines := [*self._code(row), *lines]:
             yield [(f"on {row.item.image.target}:  ", "info"), *run_together(lines)]
         for mark, label in (("-", "no longer built for"), ("+", "newly built for")):
-            targets = [s.item.image.target for s in row.sources if s.mark == mark]
+            targets = _targets(source for source in row.sources if source.mark == mark)
             if targets and row.old and row.new and row.mark != "±":
                 yield [(f"{label}  ", "dim"), (", ".join(targets), "")]
-        built = dict.fromkeys(source.item.image.target for source in row.sources)
+        built = _targets(source for source in row.sources if source.new or not row.new)
         if len(built) > 1:
-            yield [(f"its {counted(len(built), 'target')}  ", "dim"), (", ".join(built), "")]
+            yield [("built for  ", "dim"), (", ".join(built), "")]
         yield from _of_the_image(row)
 
     def _code(self, row: SheetRow[Placed]) -> Iterator[Line]:

@@ -1,6 +1,7 @@
 """What the sheets of the comparison's tables share."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 from offscope.answers.loading.outcome import Loading
@@ -8,16 +9,18 @@ from offscope.diff.changes import Changes
 from offscope.diff.report import Report
 from offscope.diff.rule import Hit, Ruling
 from offscope.diff.tables.files import Pair
-from offscope.diff.tables.row import Row, Setting
+from offscope.diff.tables.row import Row, Setting, TableName
+from offscope.grouping import grouped
 from offscope.model import File, Part, Value
-from offscope.names.paths import short_file
-from offscope.names.text import words
+from offscope.names.paths import local_path, short_file
+from offscope.names.text import counted, words
 from offscope.sides import Side
 from offscope.views.sheets.sheet import Column, Line, Scope, Sheet, SheetRow
 from offscope.views.wording import findings
 
 T = TypeVar("T")
 _FINDINGS = 20  # on one row
+_ALIKE_IN_A_SET = (TableName.EXPORTS, TableName.IMPORTS, TableName.KERNELS)
 
 
 def pairs_in(report: Report, scope: Scope, consumers: bool = False) -> list[Pair]:
@@ -61,6 +64,13 @@ class PairSheet(Sheet[T]):
         raw, text = self.label(row.item if row.old is None else row.old)
         return SheetRow(" " if self.alone else row.mark, raw, text, file, row.old, row.new, (row,))
 
+    def once_each(self, rows: list[SheetRow[T]]) -> list[SheetRow[T]]:
+        if not (self.report.packages and self.table in _ALIKE_IN_A_SET):
+            return rows
+        local = {path: local_path(path) for path in self.report.by_path}
+        alike = grouped(rows, lambda row: (local[row.file], row.name, row.mark)).values()
+        return [_for_all(own) if len(own) > 1 else own[0] for own in alike]
+
     def group(self, row: SheetRow[T], by: str) -> str:
         return self.file_name(row.file)
 
@@ -94,19 +104,24 @@ class PairSheet(Sheet[T]):
         texts = dict.fromkeys(text for _, text in labels)
         for side, text in zip(("old ", "new "), texts, strict=False):
             yield [(side if len(texts) > 1 else "", "dim"), (text, "bold")]
-        for ruling, hit in self.hits(row)[:_FINDINGS]:
-            said = "   ".join(
-                filter(None, (findings.cause_of_one(ruling), findings.about(ruling, hit)))
-            )
+        about = dict.fromkeys((own, findings.about(own, hit)) for own, hit in self.hits(row))
+        for ruling, detail in islice(about, _FINDINGS):
+            said = "   ".join(filter(None, (findings.cause_of_one(ruling), detail)))
             said = said or findings.message(ruling)
             yield [(f"{ruling.level}  ", ruling.level), (said, ""), (f"  {ruling.rule.id}", "dim")]
         yield from self.about(row)
         if self.several:
-            yield [("in ", "dim"), ("/".join(row.file.split("/")[-4:]), "")]
+            others = f", and {counted(row.copies - 1, 'other package')}" if row.copies > 1 else ""
+            yield [("in ", "dim"), ("/".join(row.file.split("/")[-4:]), ""), (others, "dim")]
         yield from ([("raw name ", "dim"), (raw, "")] for raw, text in labels if raw != text)
 
     def about(self, row: SheetRow[T]) -> Iterator[Line]:
         return iter(())
+
+
+def _for_all(alike: list[SheetRow[T]]) -> SheetRow[T]:
+    sources = tuple(source for row in alike for source in row.sources)
+    return alike[0]._replace(sources=sources, copies=len({row.file for row in alike}))
 
 
 def compared(label: str, old: Value, new: Value) -> Line:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from offscope.diff.tables.row import TableName
+from offscope.names.paths import short_file
 from offscope.views.sheets.sheet import (
     Column,
     Jump,
@@ -58,9 +59,11 @@ class Search(Sheet[Result]):
         self._files = file_names(sheets.report)
         kinds = (kind for kind in sheets.present if kind.lists_findings or kind.table in _TABLES)
         searched = [sheets.get(kind, Scope()) for kind in kinds]
-        found = (Result(sheet, row) for sheet in searched for row in sheet.rows if not row.topic)
+        found = (
+            Result(sheet, row) for sheet in searched for row in sheet.distinct_rows if not row.topic
+        )
         super().__init__([self._row(each) for each in found])
-        widest = max((len(self._place(row.item)) for row in self.rows), default=0)
+        widest = max(map(len, {self._place(row.item) for row in self.rows}), default=0)
         self.columns = (Column("where", min(max(widest, 5), _LONGEST_FILE), shared=True),)
 
     @staticmethod
@@ -70,7 +73,10 @@ class Search(Sheet[Result]):
 
     def _place(self, found: Result) -> str:
         """Its file. A finding has none, and gives its severity."""
-        return found.row.level or self._files.get(found.row.file, found.row.file)
+        row = found.row
+        return row.level or (
+            short_file(row.file) if row.copies > 1 else self._files.get(row.file, "")
+        )
 
     def label(self, item: Result) -> tuple[str, str]:
         return (item.row.text if item.row.level else item.row.name), item.row.text
@@ -109,7 +115,10 @@ class Search(Sheet[Result]):
         if sheet.lists_findings:
             jump = sheet.jump(own)
             return jump and jump._replace(enter=jump.enter or sheet.enter)
-        return Jump(type(sheet), own.text, lambda other: other is own, enter="Open")
+        sources = set(own.sources)
+        return Jump(
+            type(sheet), own.text, lambda r: not sources.isdisjoint(r.sources), enter="Open"
+        )
 
     def jump_to_types(self, row: SheetRow[Result]) -> Jump | None:
         return row.item.sheet.jump_to_types(row.item.row)

@@ -41,6 +41,7 @@ class SheetRow(NamedTuple, Generic[T]):
     sources: tuple[Row[Any], ...] = ()  # the table's rows that it shows
     level: str = ""  # in the summary: a finding's severity, or "accepted", "gap" or "note"
     topic: str = ""  # in the summary: what the line is about, such as "Loading"
+    copies: int = 1  # the packages of a set that it stands for
     follows: bool = False  # it only changed along with the row above, which speaks for it
 
     @property
@@ -156,9 +157,18 @@ class Sheet(Generic[T]):
         """Whether it would have rows. This must not make them, which can take seconds."""
         return True
 
+    def once_each(self, rows: list[SheetRow[T]]) -> list[SheetRow[T]]:
+        """One row for those that are alike in the packages of a set, where the sheet can tell."""
+        return rows
+
+    @cached_property
+    def distinct_rows(self) -> list[SheetRow[T]]:
+        """Those that its tab lists."""
+        return self.once_each(self.rows)
+
     @cached_property
     def changes(self) -> int:
-        return sum(row.mark != " " for row in self.rows)
+        return sum(row.mark != " " for row in self.distinct_rows)
 
     @property
     def count(self) -> int:

@@ -31,7 +31,7 @@ class Catalog:
     def listing(self, kind: SheetType, scope: Scope, room: int) -> Listing:
         """It opens on its answer: the changes, folded if there is no `room` for them."""
         sheet = self.sheets.get(kind, scope)
-        listing = Listing(kind, sheet, sheet.rows, scope.label)
+        listing = Listing(kind, sheet, sheet.distinct_rows, scope.label)
         listing.changes_only = sheet.opens_on_changes and bool(sheet.changes)
         listing.open(room)
         return listing
@@ -44,7 +44,7 @@ class Catalog:
             listing.label = jump.label
             return listing
         sheet, rows = self.sheets.follow(jump)
-        listing = Listing(kind, sheet, rows, jump.label)
+        listing = Listing(kind, sheet, sheet.once_each(rows), jump.label)
         sorting = findings.look(jump.ruling).sorting if jump.ruling else None
         listing.sorting = sorting or listing.sorting
         # Rows that are sorted by how much they changed are of no use folded.

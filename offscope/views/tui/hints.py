@@ -61,7 +61,7 @@ def for_table(
         (row and opened != "code" and sheet.kernels(row), _hint("v", "Code")),
         (row and enter != "Types" and sheet.jump_to_types(row), _hint("L", "Types")),
         (changes, _hint("c", "All rows" if listing.changes_only else "Changes")),
-        ("user" in sheet.groupings, _hint("U", "All" if listing.used_only else "Used")),
+        ("user" in sheet.groupings, _hint("U", "Unused too" if listing.used_only else "Used")),
         (sheet.lists_exports, _hint("W", "Write list")),
         (row and sheet.lists_exports and sheet.payloads(row), _hint("x", "Bytes")),
         (sheet.groupings, _hint("g", "Group")),

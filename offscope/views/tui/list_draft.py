@@ -73,7 +73,8 @@ class ListSource:
 
     def _remarks(self, needs: Needs, what: str) -> list[Line]:
         needed = len(self.needed.exports)
-        parts = f": {needed:,} for the consumers, {len(needs.exports) - needed:,} more to keep."
+        kept = len(needs.exports) - needed
+        parts = f": {needed:,} for the consumers, and {kept:,} more." if kept and needed else "."
         remarks: list[Line] = [[(what, "bold"), (parts, "")]]
         if left_out := needs.left_out:
             groups = export_groups(left_out, 50)

@@ -23,6 +23,14 @@ class Group(NamedTuple):
     def marks(self) -> Counter[str]:
         return Counter(row.mark for row in self.rows)
 
+    @property
+    def fails(self) -> bool:
+        return _fails(self.rows)
+
+
+def _fails(rows: list[SheetRow[Any]]) -> bool:
+    return any(row.mark == "!" for row in rows)
+
 
 ListItem = SheetRow[Any] | Group | str  # a string is a line under a row, which the cursor skips
 
@@ -55,7 +63,7 @@ class Listing:
         self._folded_matches: set[tuple[str, str]] = set()  # a filter's text, and a group
         self._alone: set[str] = set()  # the names of the rows that are in no group
         self._groups: dict[str, dict[int, str]] = {}  # each row's group, by grouping
-        self._width = 100
+        self._width, self._room = 100, 0
         self.sorting = sheet.sortings[0]
         self.column_order: ColumnOrder | None = None  # It overrides `sorting`.
         self._grouped_for_room = False
@@ -67,6 +75,7 @@ class Listing:
 
     def open(self, room: int) -> None:
         """If its rows do not fit into `room` lines, it opens on their groups."""
+        self._room = room
         self.sort_by(self.sorting)
         # A few rows more are quicker to scroll through than to unfold.
         self._all_folded = self.sheet.opens_folded and self.shown > 1.5 * room
@@ -84,7 +93,7 @@ class Listing:
         self.cursor = 0 if self._all_folded and self.grouping else first
 
     def _unfold_what_fits(self, room: int) -> None:
-        """The smallest groups first, since a heading hides as much of them as it says."""
+        """What does not load, and then the smallest groups, whose headings hide as much as they say."""
         groups = [entry for entry in self.entries if isinstance(entry, Group)]
         # What matters least stays folded, unless there is nothing else.
         if len(groups) < len(self.entries) or not all(
@@ -92,8 +101,8 @@ class Listing:
         ):
             groups = [group for group in groups if not self.sheet.group_rank(group.name)]
         room -= len(self.entries) + 3  # A banner and the headings take these.
-        for group in sorted(groups, key=lambda group: len(group.rows)):
-            if group.folded and (room := room - len(group.rows)) >= 0:
+        for group in sorted(groups, key=lambda group: (not group.fails, len(group.rows))):
+            if group.folded and ((room := room - len(group.rows)) >= 0 or group.fails):
                 self._toggled.add(group.name)
         if self._toggled:
             self.arrange()
@@ -140,6 +149,14 @@ class Listing:
         self.arrange()
         if query.text and isinstance(self.current, Group):
             self.cursor = min(1, len(self.entries) - 1)
+
+    def narrow(self, changes_only: bool, used_only: bool) -> None:
+        """Groups that were folded for lack of room open if their rows now fit."""
+        self.changes_only, self.used_only = changes_only, used_only
+        self.arrange()
+        if self._all_folded and self.shown <= self._room:
+            self._all_folded, self._toggled = False, set()
+            self.arrange()
 
     def group_by(self, grouping: str | None) -> None:
         self.grouping, self._toggled, self._all_folded = grouping, set(), self.shown > _FEW
@@ -223,7 +240,7 @@ class Listing:
             members[names[index]].append(self._row(index))
         groups = list(members.items())
         if self.sorting == "name" and not self.column_order:
-            groups.sort(key=lambda item: (-len(item[1]), item[0]))
+            groups.sort(key=lambda item: (not _fails(item[1]), -len(item[1]), item[0]))
         groups.sort(key=lambda item: self.sheet.group_rank(item[0]))
         self.longest_group = max(map(width_of, members), default=0)
         entries: list[ListItem] = []

@@ -161,6 +161,11 @@ class Painter:
         if self.levels and not entry.level:  # A line of the summary needs the whole width.
             text = _cell(entry.text, self.width - self.lead)
             return [(_cell(f" {entry.topic}", self.lead), "bold"), *self._marked(text, "", "")]
+        if entry.level in ("gap", "note"):  # They have no rule to name.
+            return [
+                self._lead(entry),
+                *self._marked(_cell(entry.text, self.width - self.lead), "", ""),
+            ]
         line = [self._lead(entry), *self._name(entry)]
         sides = zip(Side, (entry.old, entry.new), strict=True)
         old, new = (

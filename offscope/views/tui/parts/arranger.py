@@ -16,6 +16,7 @@ from offscope.views.tui.widgets.pane import Pane
 from offscope.views.tui.widgets.tab_bar import TabBar
 
 T = TypeVar("T")
+_PATIENCE = 0.3  # seconds
 
 
 def after(current: T, choices: Sequence[T]) -> T:
@@ -35,11 +36,16 @@ class Arranger:
         self._tabs.choose(listing.kind)
         self._pane.show_listing(listing)
 
-    def prepare(self, make: Callable[[], Listing]) -> None:
+    def prepare(self, make: Callable[[], Listing], doing: str = "Arranging the rows") -> None:
         """Rows are made off the event loop: there can be 65,000 to demangle."""
 
         async def work() -> None:
-            listing = await self._status.working("Arranging the rows", make)
+            # The last title and details must not pass for those of the rows that are coming.
+            timer = self._screen.set_timer(_PATIENCE, lambda: self._pane.say(f"{doing}…", role=""))
+            try:
+                listing = await self._status.working(doing, make)
+            finally:
+                timer.stop()
             # The user may have typed on while the rows were made.
             for field in self._screen.query(Input):
                 if field.value != listing.query.text:
@@ -89,24 +95,16 @@ class Arranger:
                 self.show(listing)
 
     def toggle_changes_only(self) -> None:
-        def toggle(listing: Listing) -> None:
-            listing.changes_only = not listing.changes_only
-            listing.arrange()
-
         listing = self._table.listing
-        if listing and (listing.changes_only or listing.sheet.changes or self._table.paired):
-            self._rearrange(toggle)
+        if listing and (self._table.paired or listing.sheet.changes):
+            self._rearrange(lambda rows: rows.narrow(not rows.changes_only, rows.used_only))
         elif listing:
             self._status.tell("Only one build is open, so nothing has changed. o opens another.")
 
     def toggle_used_only(self) -> None:
-        def toggle(listing: Listing) -> None:
-            listing.used_only = not listing.used_only
-            listing.arrange()
-
         if (listing := self._table.listing) and listing.sheet.lists_exports:
-            self._rearrange(toggle)
-        else:
+            self._rearrange(lambda rows: rows.narrow(rows.changes_only, not rows.used_only))
+        elif listing:
             self._status.tell("U is for the Exports tab, where it shows what consumers need.")
 
     def next_grouping(self) -> None:

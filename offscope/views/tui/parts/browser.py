@@ -154,7 +154,7 @@ class Browser:
         elif not origin.sheet.needs_a_filter:
             self._history.append(origin)
         await self._arranger.open_field(query.text, selected=True)
-        self._arranger.prepare(make)
+        self._arranger.prepare(make, "Collecting the names")
 
     @property
     def has_own_filter(self) -> bool:

@@ -61,6 +61,7 @@ class Pane(Vertical):
         self._show_message([[(line, "dim" if n else "")] for n, line in enumerate(why)])
         self.table.show(listing)
         self.share_height()
+        self.on_table_moved()  # Its message can be late while other rows are being made.
 
     def _show_message(self, lines: list[Line]) -> None:
         self._message.show(lines)
