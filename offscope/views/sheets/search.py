@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from offscope.views.sheets.catalog import Sheets
 
 _TABLES = (TableName.EXPORTS, TableName.IMPORTS, TableName.KERNELS, TableName.TYPES)
-_LONGEST_FILE = 26
+_PLACE, _LONGEST_FILE = "file or severity", 26
 
 
 class Result(NamedTuple):
@@ -64,7 +64,7 @@ class Search(Sheet[Result]):
         )
         super().__init__([self._row(each) for each in found])
         widest = max(map(len, {self._place(row.item) for row in self.rows}), default=0)
-        self.columns = (Column("where", min(max(widest, 5), _LONGEST_FILE), shared=True),)
+        self.columns = (Column(_PLACE, min(max(widest, len(_PLACE)), _LONGEST_FILE), shared=True),)
 
     @staticmethod
     def _row(found: Result) -> SheetRow[Result]:

@@ -12,8 +12,8 @@ def title(listing: Listing, paired: bool) -> str:
     notes = [_amount(listing), listing.label]
     if listing.changes_only:
         notes.append("changes only")
-    elif paired and listing.total and not (listing.label or sheet.changes or sheet.lists_findings):
-        notes.append("none changed")
+    elif paired and sheet.opens_on_changes and not (listing.label or sheet.changes):
+        notes.append("no change found")
     if listing.used_only:
         notes.append("used only")
     if listing.grouping and listing.grouping != sheet.grouped:

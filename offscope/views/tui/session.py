@@ -42,7 +42,7 @@ class Session:
         """One side with its consumers and link inputs, as `export-list` looks at it. Slow too."""
         from offscope import pipeline
 
-        options = self.options._replace(policy=None, find_policy=False)
+        options = self.options._replace(policy=None, find_policy=False, debug=())
         request = Request(None, source._replace(log=None), options)
         return pipeline.run(request, None, self.builds, self.store)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from offscope.views.tui.cells import width_of
-from tests.support.builders import SAMPLES, dll
+from tests.support.builders import SAMPLES, dll, zip_of
 from tests.support.tui_driver import DEMO, synchronous, tui
 
 
@@ -68,6 +68,19 @@ async def test_a_match_that_did_not_change_is_not_denied():
     async with tui(*DEMO) as user:
         await user.burst("2", "slash", *"clBuildProgram", "enter")
         assert user.shows('The one export that matches "clBuildProgram" did not change.')
+
+
+@synchronous
+async def test_what_the_wheels_of_a_set_share_is_listed_and_counted_once(write):
+    for folder, version, names in (("old", "1.0", ["f", "g"]), ("new", "1.1", ["f"])):
+        for python in ("cp311", "cp312", "cp313"):
+            name = f"k-{version}-{python}-{python}-win_amd64.whl"
+            write(f"{folder}/{name}", zip_of({"k/k.dll": dll(*names)}))
+    async with tui("old", "new") as user:
+        await user.press("2")
+        assert user.shows("Exports (1)", "Exports  1 of 2", "and 2 other packages")
+        await user.burst("f", "g", "enter", "end", "enter")
+        assert user.shows("Exports  1 · g")
 
 
 async def click_on(user, title, nth=0):

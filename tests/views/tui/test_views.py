@@ -84,7 +84,7 @@ async def test_a_tabs_count_is_always_that_of_its_changes(write):
             assert f"{listing.kind.tab.title} ({listing.shown})" in user.screen.splitlines()[1]
     async with tui(write("a.dll", dll("f", "g")), "a.dll") as user:
         await user.press("2")
-        assert user.shows("Exports  2 · none changed")
+        assert user.shows("Exports  2 · no change found")
         assert "(" not in user.screen.splitlines()[1]
 
 

@@ -49,6 +49,7 @@ class Arranger:
             # The user may have typed on while the rows were made.
             for field in self._screen.query(Input):
                 if field.value != listing.query.text:
+                    self.query = Query(field.value)
                     listing.filter_by(self.query)
             self.show(listing)
             await in_thread(listing.prepare)
