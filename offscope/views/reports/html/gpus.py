@@ -14,7 +14,7 @@ from offscope.views.wording.gpus import WORDS, named, short_why, why
 _MEANINGS = {
     Verdict.NATIVE: "it runs machine code that the library holds",
     Verdict.JIT: "the driver compiles the code at first use",
-    Verdict.PARTLY: "some kernels do not run",
+    Verdict.PARTLY: "some kernels have no code, or only a stub that does no work",
     Verdict.FAILS: "no kernel runs",
     Verdict.UNKNOWN: "what was read does not tell",
 }
@@ -123,8 +123,11 @@ def _cells(row: GpuRow, is_paired: bool, has_drivers: bool) -> str:
         running = (side for side in row.items if side.launch.with_code)
         drivers = dict.fromkeys(side.lowest_driver or "not known" for side in running)
         cells.append(tag("td", " → ".join(drivers)))
-    reasons = dict.fromkeys(map(_reason, row.items))
-    return "".join(cells) + tag("td", " → ".join(reasons), "words")
+    reasons = list(dict.fromkeys(map(_reason, row.items)))
+    if len(reasons) > 1:
+        reasons = [f"old: {reasons[0]}", f"new: {reasons[1]}"]
+    lines = "".join(tag("div", reason) for reason in reasons)
+    return "".join(cells) + f'<td class="words">{lines}</td>'
 
 
 def _verdict(answer: GpuAnswer | None) -> str:
