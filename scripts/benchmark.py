@@ -261,7 +261,7 @@ def scaling(bench: Bench) -> None:
         bench.write(f"{count}.toml", "".join(map(entry.format, range(count))).encode())
         return builders.dll("f", *(f"a_f{n:06}_x" for n in range(count * (1 - side))))
 
-    def an_entry_for_each_file(count: int, side: int) -> bytes:
+    def files_with_an_accept_entry_each(count: int, side: int) -> bytes:
         entry = (
             '[[accept]]\nrule = "export.removed"\nsubject = "g"\nfile = "lib{}x.so"\nreason = "r"\n'
         )
@@ -289,7 +289,7 @@ def scaling(bench: Bench) -> None:
 
     def command(make, count: int) -> list[object]:
         paths = [bench.write(f"{count}-{side}", make(count, side)) for side in (0, 1)]
-        has_policy = make in (globs_in_a_policy, an_entry_for_each_file, required_names)
+        has_policy = make in (globs_in_a_policy, files_with_an_accept_entry_each, required_names)
         return [
             *OFFSCOPE,
             "diff",
@@ -303,7 +303,7 @@ def scaling(bench: Bench) -> None:
         (libraries_that_share_their_symbols, 100),
         (renamed_compilers, 1000),
         (globs_in_a_policy, 1000),
-        (an_entry_for_each_file, 300),
+        (files_with_an_accept_entry_each, 300),
         (required_names, 600),
         (kernels_that_share_their_callees, 300),
         (blank_lines_in_a_def_file, 20_000),

@@ -184,3 +184,10 @@ def test_the_static_libraries_of_a_package_get_no_count_of_exports(run, write):
     assert (
         "auto-export" not in run("check", write("b.json", saved(wheel(WINDOWS_TAG, archive)))).out
     )
+
+
+def test_the_summary_does_not_call_a_runtime_that_now_crashes_as_before(run, write):
+    old, new = (saved(by_visual_cpp("14.40", *names)) for names in ((LOCKS, SETS_UP), (LOCKS,)))
+    summary = run("diff", write("a.json", old), write("b.json", new)).out.partition("\n\n")[0]
+    assert "now crashes with a Visual C++ runtime from before 14.40" in summary
+    assert "14.40, as before" not in summary

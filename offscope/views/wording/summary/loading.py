@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from offscope.answers.answers import highest_floors
 from offscope.answers.loading.failure import Failure, Fault
 from offscope.diff.report import Report
+from offscope.diff.rules.requirements import RuntimeNowMatters
 from offscope.names.text import counted
+from offscope.names.versions import Version
 from offscope.platforms.knowledge.platforms import Level, Platform
 from offscope.views.wording import floors, unchecked
 from offscope.views.wording.summary.room import Room
@@ -77,8 +79,16 @@ def _floors(report: Report) -> Iterator[str]:
         was = before.get(scale)
         if was and was != now and scale in set(Platform):
             yield f"{floors.described(now)}, from {floors.release(was)}"
+        elif scale == Platform.VISUAL_CPP and (lowest := _runtime_that_now_matters(report)):
+            yield f"now crashes with a Visual C++ runtime from before {lowest}"
         elif scale in (Platform.GLIBC, Platform.MACOS, Platform.VISUAL_CPP) or _is_past_vista(now):
             yield _floor_or_range(report, now) + (_in_each_package(report, scale) if was else "")
+
+
+def _runtime_that_now_matters(report: Report) -> Version | None:
+    """The floor is the linker's version, which may stay the same while the code comes to rely on it."""
+    causes = (ruling.cause for ruling in report.rulings)
+    return next((cause.lowest for cause in causes if isinstance(cause, RuntimeNowMatters)), None)
 
 
 def _floor_or_range(report: Report, highest: Level) -> str:
