@@ -161,6 +161,9 @@ def test_runs_has_one_line_for_each_package(run, monkeypatch, with_gpu_code):
         assert "gencode" not in result.out
     assert "libk0.so" in run("runs", "--here", "--all", "env").out
     assert "Blackwell" in run("runs", "env").out
+    monkeypatch.setenv("VIRTUAL_ENV", "env")
+    assert "blas 12.6" in run("runs", "--here").out
+    assert run("runs").status == 2
 
 
 @pytest.mark.parametrize("command", ["doctor", "check"])

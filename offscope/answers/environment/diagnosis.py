@@ -200,7 +200,9 @@ class Diagnostician:
         """Which extensions an import loads is written in Python code, which is not read."""
         stopped = {problem.process.root for problem in problems}
         own = [module for module in self._loading.extensions if self._import_name(module) == name]
-        return 2 * len(stopped.intersection(own)) < len(own)
+        failing = [module.file.name for module in stopped.intersection(own)]
+        is_main = any(names.is_main_extension(file_name, name) for file_name in failing)
+        return not is_main and 2 * len(failing) < len(own)
 
     def _is_loaded_by_python_code(self, module: Module) -> bool:
         """As libtorchaudio.so is beside its package's extensions, and torchvision/_C.so by itself."""

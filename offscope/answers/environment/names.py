@@ -127,3 +127,9 @@ def import_name(path: str) -> str:
             break
         public.append(folder)
     return ".".join(public) or name.partition(".")[0]
+
+
+def is_main_extension(file_name: str, package: str) -> bool:
+    """Whether it is named like the one without which a package cannot be imported."""
+    name = file_name.partition(".")[0].strip("_")
+    return name in (package.rpartition(".")[2], "C", "core", "lib", "multiarray_umath")

@@ -80,6 +80,14 @@ def sources_of(arguments: Namespace) -> tuple[Source, ...]:
     return tuple(Source(path, log, others=others) for path, log in sides if path)
 
 
+def active_environment() -> str:
+    from offscope.platforms import active_environment as shell
+
+    if not (found := shell.active_environment()):
+        raise UsageError("no environment is active, and no python is on PATH. Name one.")
+    return found
+
+
 def evaluate(arguments: Namespace, options: Options) -> "Report":
     from offscope import pipeline
     from offscope.diff.policy_file import PolicyError
@@ -94,11 +102,11 @@ def evaluate(arguments: Namespace, options: Options) -> "Report":
 
 @contextmanager
 def reading(
-    arguments: Namespace, store: "Store | None" = None, surveys: bool = False
+    arguments: Namespace, store: "Store | None" = None, surveys: bool = False, here: bool = False
 ) -> Iterator["Reader"]:
     from offscope.pipeline import Reader
 
-    options = options_of(arguments)._replace(surveys=surveys)
+    options = options_of(arguments)._replace(surveys=surveys, here=here)
     with progress_bar() as progress, Reader(options, progress, store=store) as reader:
         reader.expect(
             (arguments.old, arguments.new, *(arguments.paths or ()), *(arguments.link_input or ()))

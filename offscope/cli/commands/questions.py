@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from offscope.cli import console, flags
 from offscope.cli.commands.common import (
+    active_environment,
     deliver,
     evaluate,
     gaps_of,
@@ -23,7 +24,7 @@ _LISTINGS = 3  # kernels that `code` lists without being asked for all
     "runs",
     "say which GPUs run a build, from which driver on",
     flags=(
-        flags.ONE_BUILD,
+        InputFlag("new", nargs="?", help="with --here, the default is the active environment"),
         flags.JSON,
         flags.ALL,
         Flag(
@@ -50,6 +51,8 @@ def runs(arguments: Namespace) -> int:
     from offscope.platforms.gpus.launch import Verdict
     from offscope.views.reports import runs as report
 
+    if arguments.new is None and not arguments.here:
+        raise UsageError("name a build, or use --here for the active environment")
     if arguments.here and arguments.driver and not arguments.gpu:
         raise UsageError("--here reads the driver itself. To ask about another, use --gpu too.")
     try:
@@ -61,7 +64,9 @@ def runs(arguments: Namespace) -> int:
         raise UsageError(str(error)) from None
     # An environment gets a line for each package, and for that the headers are enough.
     is_folded = not (arguments.format or arguments.all)
-    with reading(arguments, surveys=is_folded) as reader:
+    is_active = arguments.new is None
+    arguments.new = arguments.new or active_environment()
+    with reading(arguments, surveys=is_folded, here=is_active) as reader:
         build = reader.read(arguments.new)
     libraries = gpu_libraries(answers_of(build))
     packages = []

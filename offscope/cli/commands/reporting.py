@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from offscope.cli import console, flags
 from offscope.cli.commands.common import (
+    active_environment,
     both_on_screen,
     deliver,
     evaluate,
@@ -106,11 +107,7 @@ def check(arguments: Namespace) -> int:
     ),
 )
 def doctor(arguments: Namespace) -> int:
-    from offscope.platforms.active_environment import active_environment
-
     arguments.here, arguments.new = True, arguments.new or active_environment()
-    if not arguments.new:
-        raise UsageError("no environment is active, and no python is on PATH. Name one.")
     return _check(arguments)
 
 

@@ -155,15 +155,15 @@ def _without_a_pin(found: Diagnosis) -> str:
         return reinstall(user, None)
     if not user and not found.is_too_old:
         return f"Install the release of {provider.name} that these packages were built for."
-    name = user.name if user and user.is_package else "module"
+    name = user.name if user and user.is_package else "the module"
     if found.is_too_old:
         newer = provider.name if provider.is_package else found.library
         builds = f"a build of {name}" if user else "builds"
         return f"Install a newer {newer}, or {builds} for this older one."
     if not provider.is_package:
-        return f"Install a {name} that was built for this {found.library}, or another release of that library."
+        return f"Install a build of {name} for this {found.library}, or another release of that library."
     return (
-        f"Install the {name} that was built for {party(provider)}, or build it again against that. "
+        f"Install a build of {name} for {party(provider)}, or build it again against that. "
         "Its declared requirements do not say which version it was built for."
     )
 
