@@ -92,8 +92,16 @@ def test_the_gpus_have_a_legend_and_equal_libraries_share_a_table(page_of, write
         for name in ("liba.so", "libb.so"):
             write(f"{side}/{name}", SAMPLES / "cuda" / sample)
     words = words_of(page_of("old", "new"))
-    assert words.count("sm_75 native no lost") == 1
+    assert words.count("Turing (T4, RTX 20) native no lost") == 1
     assert "JIT = the driver compiles the code at first use" in words
+
+
+def test_code_for_another_setting_is_not_called_no_code(page_of):
+    """The demo's HIP library is built for gfx90a:xnack+, and xnack is off by default."""
+    words = words_of(page_of(*DEMO))
+    left_out = re.findall(r"Neither build has code for [^:]*: ([^.]*)", words)
+    assert "gfx942" in " ".join(left_out)
+    assert "gfx90a" not in " ".join(left_out)
 
 
 def test_it_names_no_flag_in_place_of_a_section(page_of, write):
@@ -113,3 +121,10 @@ def test_a_layout_has_both_sides_and_its_holes(page_of, tmp_path):
         ["~", "c", "8", "1", "char", "16", "1", "char"],
         [" ", "(hole)", "9", "7", "", "17", "7", ""],
     ]
+
+
+def test_many_long_names_make_a_small_page(page_of, write):
+    names = [LONG_RAW.replace("5outer", f"5n{number:04}") for number in range(3000)]
+    page = page_of(*without_exports(write, names))
+    assert {row["raw"] for row in rows_of(page)["export.removed"]} == set(names)
+    assert len(page) < sum(map(len, names)) / 2
