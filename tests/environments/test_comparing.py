@@ -69,6 +69,11 @@ def test_with_supplies_libraries_and_is_not_judged(run, tmp_path, attn):
     assert "libframe.so" in run("check", attn).out
     fitting = run("check", attn, "--with", frame(tmp_path, FITTING), "--fail-on", "warning")
     assert (fitting.status, "libframe.so" in fitting.out) == (0, False)
+    assert "nothing is missing that it takes from frame 2.2" in said(fitting)
+    unrelated = wheel(tmp_path, "other 1.0", {"other/k.py": b""})
+    assert "it takes no library from the packages beside it" in said(
+        run("check", attn, "--with", unrelated)
+    )
     result = run("check", attn, "--with", frame(tmp_path, MISFITTING), "--json")
     assert (verdicts(result), result.subjects()) == (["consumer.broken breaking"], [MISSING_NAME])
 
@@ -110,7 +115,8 @@ async def test_enter_leads_from_the_worst_package_to_the_library_that_was_found(
     pip_install(venv(tmp_path / "env", MISFITTING) / SITE, "aaa 1.0", {"aaa/liba.so": FITTING})
     async with tui(tmp_path / "env") as app:
         assert "attn" in app.cursor
-        assert app.shows("does not fit frame 2.3")
+        assert app.shows("does not fit frame 2.3", "named in 1 finding")
+        assert app.screen.index("│   frame") < app.screen.index("│   aaa")
         await app.press("enter")
         assert "_core.abi3.so" in app.cursor
         await app.press("enter")

@@ -38,7 +38,8 @@ def test_a_misfit_is_found_wherever_the_packages_lie(run, tmp_path, site):
 
 def test_a_finding_gives_the_near_miss_and_what_to_install(run, tmp_path):
     report = said(run("check", venv(tmp_path / "env", MISFITTING)))
-    assert "needs frame::select_device(int); libframe.so has select_device(signed char)" in report
+    assert "_core.abi3.so needs frame::select_device(int)" in report
+    assert "libframe.so has select_device(signed char)" in report
     assert "Fix: attn 1.0 asks for frame==2.2. Install that, or the attn that goes with" in report
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from offscope.answers.environment.diagnosis import Diagnosis
+from offscope.answers.environment.diagnosis import Diagnosis, Party
 from offscope.answers.environment.health import Health
 from offscope.answers.environment.problems import Problem, ProblemKind
 from offscope.answers.installation import Installation, fitting
@@ -57,12 +57,23 @@ class Companions:
     @cached_property
     def misfits(self) -> list[tuple[Diagnosis, list[Problem]]]:
         """What the input lacks of its own libraries is found without the companions."""
-        return self.health.by_cause(
-            problem
-            for problem in self.health.problems
-            if problem.kind is ProblemKind.MISFIT and problem.module.file.path in self.own_paths
-            if problem.library and problem.library.file.path not in self.own_paths
-        )
+        return self.health.by_cause(filter(self._is_misfit, self.health.problems))
+
+    def _is_misfit(self, problem: Problem) -> bool:
+        if problem.module.file.path not in self.own_paths:
+            return False
+        if problem.kind is ProblemKind.MISFIT and problem.library:
+            return problem.library.file.path not in self.own_paths
+        return problem.kind is ProblemKind.DROPPED
+
+    @property
+    def suppliers(self) -> list[Party]:
+        """The companions from which the input's modules take a library."""
+        loading = self.health.loading
+        needs = (loading.needs(loading.by_path[path]).values() for path in self.own_paths)
+        libraries = {found.module for own in needs for found in own if found.module}
+        foreign = (module for module in libraries if module.file.path not in self.own_paths)
+        return sorted(set(map(self.health.party, foreign)))
 
     @property
     def unseen_libraries(self) -> list[str]:

@@ -40,6 +40,16 @@ class Health:
     def failures(self) -> list[Failure]:
         return [problem.failure for problem in self.problems]
 
+    @cached_property
+    def stopped_by(self) -> dict[str, str]:
+        """By the path of each module that needs a failing one, the name of that one."""
+        return {
+            module.file.path: problem.module.file.name
+            for problem in self.problems
+            if problem.kind.is_certain and problem.error
+            for module in problem.process.chain(problem.module)[:-1]
+        }
+
     def by_cause(self, problems: Iterable[Problem]) -> list[tuple[Diagnosis, list[Problem]]]:
         return self._diagnostician.by_cause(problems)
 

@@ -23,6 +23,7 @@ Read = Callable[[dict[str, str]], dict[str, File]]
 """Reads files, given where each path's bytes are."""
 
 _PYTHON = re.compile(r"(?:^|/)(?:python|pypy)(\d\.\d+t?)/")
+_TAG = re.compile(r"(?:cpython-|cp)3(\d+t?)")
 _PYTHON_DLL = re.compile(r"(?:^|/)python(3)(\d+t?)\.dll$")
 
 
@@ -147,8 +148,12 @@ class Survey:
         versions = versions or {
             f"3.{found[2]}" for found in map(_PYTHON_DLL.search, files) if found
         }
+        # A bare site-packages shows its Python only in the names of its extensions.
+        tags = filter(None, (_TAG.match(python_tag(file.name)) for file in files.values()))
+        tagged = {f"3.{found[1]}" for found in tags}
         stated = re.findall(r"(?m)^version(?:_info)? *= *(\d+\.\d+)", tree.text("pyvenv.cfg"))
-        return versions.pop() if len(versions) == 1 else next(iter(stated), "")
+        candidates = (versions, set(stated), set() if versions else tagged)
+        return next((own.pop() for own in candidates if len(own) == 1), "")
 
 
 def _is_loaded(path: str) -> bool:

@@ -10,7 +10,7 @@ from offscope.views.reports.style import Style
 from offscope.views.wording import environment, findings
 
 _INDENT, _DETAIL_INDENT = " " * 10, " " * 12
-_DETAILS = 2  # folded lines of one finding
+_DETAILS = 4  # folded lines of one finding
 _OWN_FINDINGS = 3  # under one package
 
 
@@ -61,7 +61,7 @@ def _details(ruling: Ruling, report: Report, style: Style) -> Iterator[str]:
         return
     folded = findings.folded(ruling, ruling.hits, style.width - len(_DETAIL_INDENT), report)
     if len(folded) > _DETAILS + 1:
-        folded[_DETAILS:] = [f"and {len(folded) - _DETAILS:,} more"]
+        folded[_DETAILS:] = [f"and {counted(len(folded) - _DETAILS, 'more line')}"]
     for line in folded:
         yield from style.wrapped(line, _DETAIL_INDENT)
     if remedy := findings.remedy(ruling):

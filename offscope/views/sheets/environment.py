@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -87,8 +88,9 @@ class InstalledPackages(_Plain):
         ]
 
     def details(self, row: SheetRow[PackageRow]) -> Iterator[Line]:
-        yield from _told(row.item.findings, self._report)
-        if not row.item.findings:
+        rulings = row.item.findings or row.item.misfits
+        yield from _told(rulings, self._report)
+        if not rulings:
             modules = counted(len(self._paths(row.item)), "native module")
             yield [(f"{row.text} has {modules}, and no finding.", "dim")]
 
@@ -112,8 +114,16 @@ class _Modules(_Plain):
     def __init__(self, report: Report, scope: Scope) -> None:
         self._report, self._hits = report, _hits_by_file(report)
         files = [report.by_path[path].new for path in sorted(scope.files or ())]
-        files.sort(key=lambda file: (self._level(file) != "breaking", file.path not in self._hits))
+        health = report.installations[0].new.health
+        assert health
+        self._stopped_by = health.stopped_by
+        self._names = Counter(file.name for file in files)
+        files.sort(key=self._weight)
         super().__init__(list(map(self._row, files)))
+
+    def _weight(self, file: File) -> tuple[bool, bool, bool]:
+        is_breaking = self._level(file) == "breaking"
+        return not is_breaking, file.path not in self._hits, file.path not in self._stopped_by
 
     def _row(self, file: File) -> SheetRow[File]:
         mark = "!" if self._level(file) == "breaking" else " "
@@ -123,17 +133,21 @@ class _Modules(_Plain):
         return next((ruling.level for ruling, _ in self._hits.get(file.path, ())), "")
 
     def label(self, item: File) -> tuple[str, str]:
-        return item.name, item.name
+        name = item.name if self._names[item.name] == 1 else item.path.rpartition("-packages/")[2]
+        return name, name
 
     def cells(self, row: SheetRow[File], item: File) -> list[Span]:
         level = self._level(item)
+        state = "stopped" if item.path in self._stopped_by else "no finding"
         return [
             (item.folder.rpartition("-packages/")[2], "dim"),
-            (level or "no finding", level or "dim"),
+            (level or state, level or "dim"),
         ]
 
     def details(self, row: SheetRow[File]) -> Iterator[Line]:
         yield [(row.file, "dim")]
+        if row.file in self._stopped_by and row.file not in self._hits:
+            yield [(f"It needs {self._stopped_by[row.file]}, which does not load.", "")]
         rulings = dict.fromkeys(ruling for ruling, _ in self._hits.get(row.file, ()))
         yield from _told(list(rulings), self._report)
 

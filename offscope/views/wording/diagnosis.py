@@ -170,8 +170,9 @@ def _without_a_pin(found: Diagnosis) -> str:
 
 def fix_for_author(found: Diagnosis) -> str:
     if pin := found.pin:
+        provider = party(found.provider)
         return (
-            f"It asks for {_wanted(pin)}, and must be built again to serve {party(found.provider)}."
+            f"Its requirement {_wanted(pin)} rules {provider} out. To serve that, build it again."
         )
     return (
         f"Build it against {party(found.provider)}, or make its requirements rule that version out."

@@ -9,6 +9,7 @@ from offscope.diff.environments import InstalledPair, by_package
 from offscope.diff.report import Report
 from offscope.diff.result import SEVERITIES
 from offscope.diff.rule import Ruling
+from offscope.diff.rules.environment import DoesNotLoad
 from offscope.grouping import grouped
 from offscope.model import Depth
 from offscope.names.paths import without_version
@@ -24,6 +25,7 @@ _LEVELS = (*SEVERITIES, "accepted", "")
 class PackageRow(NamedTuple):
     pair: InstalledPair | None  # None stands for the files that no package owns
     findings: list[Ruling]  # with only its changes, the worst first
+    misfits: list[Ruling]  # the findings of other packages that do not fit this one
 
     @property
     def level(self) -> str:
@@ -48,15 +50,30 @@ def rows(report: Report, rulings: list[Ruling]) -> list[PackageRow]:
     """Every package with those of the findings that are its own, the worst first."""
     assert report.environment
     findings = by_package(rulings)
-    found = [PackageRow(pair, findings.get(pair.name, [])) for pair in report.environment.pairs]
+    misfits = grouped(rulings, _provider)
+    found = [
+        PackageRow(pair, findings.get(pair.name, []), misfits.get(pair.name, []))
+        for pair in report.environment.pairs
+    ]
     if "" in findings:
-        found.append(PackageRow(None, findings[""]))
+        found.append(PackageRow(None, findings[""], []))
 
-    def weight(row: PackageRow) -> tuple[int, bool, bool]:
+    def weight(row: PackageRow) -> tuple[int, bool, bool, bool]:
         has_files = bool(row.pair and row.pair.either.files)
-        return _LEVELS.index(row.level), not has_moved(row.pair, report), not has_files
+        return (
+            _LEVELS.index(row.level),
+            not row.misfits,
+            not has_moved(row.pair, report),
+            not has_files,
+        )
 
     return sorted(found, key=weight)
+
+
+def _provider(ruling: Ruling) -> str:
+    cause = ruling.cause
+    provider = cause.diagnosis.provider if isinstance(cause, DoesNotLoad) else None
+    return provider.name if provider else ""
 
 
 def name(row: PackageRow) -> str:
@@ -75,6 +92,8 @@ def versions(row: PackageRow, report: Report) -> str:
 
 
 def tally(row: PackageRow) -> str:
+    if row.misfits and not row.findings:
+        return f"named in {counted(len(row.misfits), 'finding')}"
     counts = grouped(row.findings, lambda ruling: ruling.level)
     return ", ".join(
         counted(len(own), level) if level == "warning" else f"{len(own)} {level}"

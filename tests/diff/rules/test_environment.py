@@ -111,6 +111,22 @@ IMPORTS = {
         environment(trainer("commInit"), comm("commInit", version="3", path="comm/libcomm.so.3")),
         "consumer.broken breaking libcomm.so.2",
     ),
+    "that other SONAME shows whose the library is": (
+        None,
+        environment(
+            trainer("commInit", needs=["talk==2"]),
+            installed("talk 3", library("talk/libcomm.so.3", "commInit")),
+        ),
+        "consumer.broken breaking libcomm.so.2",
+    ),
+    "torch's build for the CPU lacks a library, and no system has that": (
+        None,
+        environment(
+            trainer(needs=["torch==2.7.1"], needed=("libc10_cuda.so",)),
+            installed("torch 2.7.1+cpu", library("torch/lib/libc10.so")),
+        ),
+        "consumer.broken breaking libc10_cuda.so",
+    ),
     "the copy on the search path wins": (
         None,
         environment(
@@ -253,6 +269,16 @@ DAMAGE = {
         None,
         environment(trainer("commFree"), lost_comm("overwritten"), OLDER_COMM),
         "install.damaged breaking commFree",
+    ),
+    "an extension is gone": (
+        None,
+        environment(frame(damage={"frame/m.abi3.so": "gone"})),
+        "install.damaged breaking m.abi3.so",
+    ),
+    "an extension of its tests is gone": (
+        None,
+        environment(frame(damage={"frame/tests/m.abi3.so": "gone"})),
+        "install.damaged warning m.abi3.so",
     ),
     "nobody needs the library that is gone": (
         None,

@@ -46,8 +46,8 @@ def _stopped(hit: Hit) -> Stopped:
     return hit.detail
 
 
-def _symbols(path: str, hits: list[Hit], width: int) -> str:
-    """A near miss tells the most, so that symbol stands for the others."""
+def _symbols(path: str, hits: list[Hit], width: int) -> tuple[str, ...]:
+    """What a module needs, and what is there instead. A near miss stands for the other symbols."""
     hit = min(hits, key=lambda own: (not _stopped(own).near_miss, not own.display, len(own.name)))
     found, version = _stopped(hit), hit.subject.partition("@")[2]
     name = shortened(without_symbol_version(hit.name), max(width - 20, 60))
@@ -56,21 +56,23 @@ def _symbols(path: str, hits: list[Hit], width: int) -> str:
     elif len(hits) > 1:
         name += f" and {counted(len(hits) - 1, 'more symbol')}"
     text = f"{_name(path)} needs {name}"
-    if found.near_miss and has_new_string_abi(found.near_miss) != has_new_string_abi(hit.subject):
-        return f"{text}; {_name(found.found)} was built with another _GLIBCXX_USE_CXX11_ABI"
-    if found.near_miss:
-        _, base, parameters, _ = parts(readable(found.near_miss))
-        return (
-            f"{text}; {_name(found.found)} has {shortened(base + parameters, max(width - 20, 60))}"
-        )
-    return f"{text}, which {_name(found.found)} lacks" if found.found else text
+    library = _name(found.found)
+    if not found.near_miss:
+        return (f"{text}, which {library} lacks" if library else text,)
+    if has_new_string_abi(found.near_miss) != has_new_string_abi(hit.subject):
+        return text, f"{library} was built with another _GLIBCXX_USE_CXX11_ABI"
+    _, base, parameters, _ = parts(readable(found.near_miss))
+    return text, f"{library} has {shortened(base + parameters, max(width - 20, 60))}"
 
 
 def _needs(hits: Sequence[Hit], width: int) -> list[str]:
     # What Python imports says more to the reader than a library's programs do.
     hits = sorted(hits, key=lambda hit: site_of(hit.file) is None)
     symbols = grouped((hit for hit in hits if _stopped(hit).is_symbol), lambda hit: hit.file)
-    found = list(dict.fromkeys(_symbols(path, own, width) for path, own in symbols.items()))
+    found: list[str] = []
+    for halves in dict.fromkeys(_symbols(path, own, width) for path, own in symbols.items()):
+        line = "; ".join(halves)
+        found += [line] if len(line) <= width else halves
     libraries = [hit for hit in hits if hit.file not in symbols]
     for user, own in grouped(libraries, lambda hit: _stopped(hit).user).items():
         files = list(dict.fromkeys(_name(hit.file) for hit in own))
@@ -143,9 +145,7 @@ def phrase(cause: Cause) -> Phrase:
             remedy = diagnosis.reinstall(package, None)
             return Phrase(_FILES, before=f"{text}, so it cannot be imported", remedy=remedy)
         case SeveralOpenMp():
-            text = (
-                "several OpenMP runtimes meet if these are imported together, and abort the process"
-            )
+            text = "several OpenMP runtimes meet if these are imported together, which can abort Python"
             return Phrase(_RUNTIMES, before=text)
         case DependsOnOrder(user, first, library):
             text = (

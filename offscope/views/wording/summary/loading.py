@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from offscope.answers.answers import highest_floors
 from offscope.answers.loading.failure import Failure, Fault
 from offscope.diff.report import Report
-from offscope.names.text import counted
+from offscope.names.text import counted, listed
 from offscope.platforms.knowledge.platforms import Level, Platform
 from offscope.views.wording import floors, unchecked
 from offscope.views.wording.summary.room import Room
@@ -14,7 +14,7 @@ from offscope.views.wording.summary.room import Room
 def loading(report: Report, room: Room) -> list[str]:
     unseen = [item.names for item in report.unchecked if item.part == "libraries"]
     reach = [unchecked.libraries(names, room.width) for names in unseen]
-    return room.packed([*_modules(report), *reach, *_floors(report)])
+    return room.packed([*_modules(report), *_companions(report), *reach, *_floors(report)])
 
 
 def _modules(report: Report) -> Iterator[str]:
@@ -38,6 +38,20 @@ def _modules(report: Report) -> Iterator[str]:
         yield _all_clear(report, total)
     if failed or doubted:
         yield f"in both builds, {_counts(report, failed, doubted, total)}"
+
+
+def _companions(report: Report) -> Iterator[str]:
+    """What `--with` added to the answer."""
+    given = [own.new.companions for own in report.installations if own.new.companions]
+    if not given or report.gaps:
+        return
+    suppliers = {f"{who.name} {who.version}".strip() for own in given for who in own.suppliers}
+    if any(own.misfits for own in given):
+        yield "it does not fit the packages beside it"
+    elif suppliers:
+        yield f"nothing is missing that it takes from {listed(sorted(suppliers), 2)}"
+    else:
+        yield "it takes no library from the packages beside it"
 
 
 def _failing(report: Report, failures: list[Failure]) -> tuple[set[str], set[str]]:
