@@ -30,7 +30,7 @@ _FROM_LOADER = re.compile(
 
 
 def expectations(environment: str) -> tuple[dict[str, bool], set[str]]:
-    """Whether each extension module fails, by its name, and all that is missing."""
+    """Whether each extension module fails, by its name, and every missing symbol, version and library."""
     request = Request(None, Source(environment), Options(find_policy=False, here=True))
     health = pipeline.run(request).installations[0].new.health
     assert health, f"{environment} is no environment"
@@ -42,7 +42,7 @@ def expectations(environment: str) -> tuple[dict[str, bool], set[str]]:
         found[f"{folder.replace('/', '.')}.{name.partition('.')[0]}".lstrip(".")] = (
             module in stopped
         )
-    return found, {problem.subject.partition("@")[0] for problem in health.problems}
+    return found, {part for problem in health.problems for part in problem.subject.split("@")}
 
 
 def real_errors(python: Path, names: list[str]) -> dict[str, str]:
