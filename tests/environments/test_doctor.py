@@ -95,6 +95,22 @@ def test_only_doctor_looks_at_this_machines_libraries(run, tmp_path, monkeypatch
     assert (result.status, "out of LD_LIBRARY_PATH" in said(result)) == (1, True)
 
 
+@on_linux
+def test_this_machines_icd_files_matter_to_an_environment_that_uses_opencl(
+    run, tmp_path, monkeypatch
+):
+    monkeypatch.setenv(
+        "OCL_ICD_VENDORS", str(put(tmp_path / "icd", {"k.icd": "/opt/gone/libk.so"}))
+    )
+    site = venv(tmp_path / "env") / SITE
+    assert run("doctor", "env").status == 0
+    pip_install(
+        site, "cl 1.0", {"cl/m.abi3.so": EXTENSION.replace(b"libframe.so", b"libOpenCL\0\0")}
+    )
+    result = run("doctor", "env")
+    assert (result.status, "k.icd names /opt/gone/libk.so" in said(result)) == (1, True)
+
+
 @pytest.mark.parametrize("route", ["finder", "pth"])
 def test_an_editable_install_is_read_where_it_is_developed(run, tmp_path, route):
     site, checkout = venv(tmp_path / "env", None) / SITE, tmp_path / "checkout"

@@ -127,6 +127,47 @@ def test_pip_may_have_replaced_a_conda_package(run, tmp_path):
     assert run("check", "env", "--json").findings() == []
 
 
+def test_what_an_upgrade_leaves_behind_breaks_nothing(run, tmp_path):
+    site = venv(tmp_path / "env") / SITE
+    pip_install(site, "attn 0.9", {"attn/_old.abi3.so": EXTENSION})
+    (site / "attn/_old.abi3.so").unlink()
+    put(site, {"~ttn/_core.abi3.so": EXTENSION[:900]})
+    result = run("check", "env", "--json")
+    assert (result.status, verdicts(result)) == (0, ["install.damaged warning"])
+
+
+def test_an_unpacked_conda_package_is_no_environment(run, tmp_path):
+    frame_and_attn(put(tmp_path / "k", {"info/index.json": '{"name": "k", "version": "1"}'}) / SITE)
+    assert "environment" not in run("inspect", "--json", "k").json
+
+
+@needs_links
+def test_debians_python_is_judged_beside_another(run, tmp_path):
+    root = put(
+        tmp_path / "root",
+        {"usr/lib/libc.so.6": OPENCL_DRIVER, "usr/bin/python3": Path("python3.9")},
+    )
+    venv(root / "opt/env")
+    site = root / "usr/lib/python3/dist-packages"
+    pip_install(site, "frame 2.3", {"frame/libframe.so": MISFITTING})
+    pip_install(site, "attn 1.0", {"attn/m.cpython-39-x86_64-linux-gnu.so": EXTENSION}, ["frame"])
+    assert MISFIT in said(run("check", root))
+
+
+@pytest.mark.parametrize("name", ["html", "markdown", "sarif", "junit"])
+def test_every_report_tells_the_misfit(run, tmp_path, name):
+    old, new = venv(tmp_path / "old"), venv(tmp_path / "new", MISFITTING)
+    for command in (["check", new], ["diff", old, new]):
+        result = run(*command, "--format", name)
+        assert (result.status, "attn 1.0 does not fit frame 2.3" in result.out) == (1, True)
+
+
+def test_an_accepted_misfit_passes(run, tmp_path):
+    venv(tmp_path / "env", MISFITTING)
+    assert run("accept", "env", "--reason", "It is not used.").status == 0
+    assert run("check", "env").status == 0
+
+
 def test_dpkg_owns_the_libraries_of_a_root_file_system(run, tmp_path):
     root, library = tmp_path / "root", "usr/lib/libframe.so"
     pip_install(root / "usr" / SITE, "attn 1.0", {"attn/_core.abi3.so": EXTENSION})

@@ -73,6 +73,8 @@ class Health:
         site = self.loading.owners.site_of(damage.path)
         if damage.state == "overwritten" or is_a_test or site is None:
             return False
+        if self.loading.owners.has_namesake(self.loading.owners.all[damage.package]):
+            return False  # An upgrade has left the earlier release's record behind.
         is_named_so = bool(python_tag(name)) or name.endswith(".pyd")
         return is_named_so and self.loading.is_for_its_python(name, site)
 

@@ -118,6 +118,10 @@ class Owners:
     def of(self, file: File) -> Owner | None:
         return self._by_file.get(file.path)
 
+    def has_namesake(self, owner: Owner) -> bool:
+        others = (other for other in self._by_name[owner.name] if other is not owner)
+        return any(other.site == owner.site for other in others)
+
     def site_of(self, path: str) -> str | None:
         """The environment may itself be a site-packages, under any name."""
         is_bare = "" in self._sites and not path.startswith("/")

@@ -39,6 +39,8 @@ def is_root_file_system(folder: str) -> bool:
 def is_environment_folder(path: str) -> bool:
     if path == "-" or not os.path.isdir(path):
         return False
+    if os.path.isfile(os.path.join(path, "info", "index.json")):
+        return False  # It is an unpacked conda package, which brings its INSTALLER file along.
     installers = (f"{site}*.dist-info/INSTALLER" for site in _SITES)
     return any(_matches(path, *_MARKS, *installers)) or is_root_file_system(path)
 

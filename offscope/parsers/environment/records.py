@@ -62,16 +62,15 @@ def records_in(tree: Tree) -> list[InstallRecord]:
     """conda and dpkg install pip's records too, which then only give the package a second name."""
     paths = sorted(filter(is_record, tree.files))
     from_pip = {path: _pip_record(tree, path) for path in paths if _is_installed(path)}
-    by_name = {(own.site, own.package.name) for own in from_pip.values()}
     found = []
     for record in (*_conda_records(tree, paths), *_dpkg_records(tree)):
         metadata = [path for path in record.files if _is_installed(path)]
         if present := [from_pip.pop(path) for path in metadata if path in from_pip]:
             found.append(record._replace(site=present[0].site, project=present[0].package.name))
-        elif not any((_site(path), _project(path)) in by_name for path in metadata):
+        elif not (metadata and record.package.kind == "conda"):
             sites = filter(None, map(site_of, record.files))
             found.append(record._replace(site=next(sites, None)))
-        # Otherwise pip has replaced it with another release, and only conda's record is left.
+        # Otherwise pip has removed or replaced it, and only conda's record is left.
     return [*found, *from_pip.values()]
 
 

@@ -144,6 +144,8 @@ class Survey:
     def _python(self, files: dict[str, File]) -> str:
         tree = self.tree
         sites = {posixpath.join(tree.location, r.site) for r in self._records if r.site is not None}
+        if "/usr/lib/python3/dist-packages/" in sites:  # Debian's, whose name gives no version
+            sites.add(f"{tree.real('usr/bin/python3')}/")
         versions = {found[1] for found in map(_PYTHON.search, sites) if found}
         versions = versions or {
             f"3.{found[2]}" for found in map(_PYTHON_DLL.search, files) if found

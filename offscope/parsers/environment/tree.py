@@ -13,8 +13,11 @@ from offscope.parsers.limits import ENTRIES
 from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS, unread
 from offscope.parsers.window import OverLimit
 
-# Nothing is loaded from a cache, and the first three are a running system's own.
-_SKIPPED = re.compile(r"(?:proc|sys|dev|var/cache|(?:.*/)?(?:__pycache__|\.cache))(?:/|$)")
+# The first three are a running system's own. Nothing is loaded from a cache, nor from the ~umpy that
+# pip leaves behind when it cannot remove numpy.
+_SKIPPED = re.compile(
+    r"(?:proc|sys|dev|var/cache|(?:.*/)?(?:__pycache__|\.cache)|.*-packages/~[^/]*)(?:/|$)"
+)
 _INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*t?(?:\.exe)?")
 
 
