@@ -1,8 +1,13 @@
 """The samples that have debug information, and their tables of types."""
 
+import shutil
+import subprocess
+import sys
 import tarfile
 import tomllib
 from functools import cache
+
+import pytest
 
 from offscope.parsers.base import Context, Known
 from offscope.parsers.debug.read import read_types
@@ -46,3 +51,15 @@ def table_of(content, debug_files=None, as_consumer=False, file=None):
         found.add(name, Window(data))
     file = file or file_of(content)
     return read_types(file, Window(content), Budget(), found.find, as_consumer)
+
+
+def library_with(folder, name, header):
+    """Its one export takes the `struct b` and the `enum a` that the header defines."""
+    if sys.platform != "linux" or not shutil.which("gcc"):
+        pytest.skip("it needs gcc, on Linux")
+    (folder / name).mkdir()
+    (folder / name / "k.h").write_text(header)
+    command = ["gcc", "-g", "-shared", "-fPIC", "-include", "k.h", "-xc", "-", "-o", "libk.so"]
+    source = "int f(struct b *p, enum a e) { return 0; }"
+    subprocess.run(command, input=source, text=True, cwd=folder / name, check=True)
+    return folder / name / "libk.so"

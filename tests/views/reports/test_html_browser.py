@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.builders import zip_of
+from tests.support.types import library_with
 from tests.views.reports.pages import (
     DEMO,
     LONG_RAW,
@@ -211,3 +212,14 @@ def test_a_row_leads_to_its_layout_and_back_to_the_filter(open_page, tmp_path):
     expect(page.locator(".layout:visible")).to_contain_text("extra")
     page.go_back()
     expect(page.locator("#filter")).to_have_value("type.changed")
+
+
+def test_the_members_that_only_moved_are_folded(open_page, tmp_path):
+    members = "int " + ", ".join(f"m{number}" for number in range(20))
+    old = library_with(tmp_path, "old", f"enum a {{A}}; struct b {{ {members}; }};")
+    new = library_with(tmp_path, "new", f"enum a {{A}}; struct b {{ int extra; {members}; }};")
+    page = open_page(old, new, anchor="#type-0")
+    names = page.locator(".layout tbody th:visible")
+    expect(names).to_have_text(["extra", "m0", "m1", "m2", "m18", "m19"])
+    page.get_by_text("15 members that only moved").click()
+    expect(names).to_have_count(21)

@@ -1,16 +1,13 @@
 """The Types tab, the layouts behind it, and a kernel's interface in its details."""
 
 import re
-import shutil
-import subprocess
-import sys
 
 import pytest
 
 from offscope.views.sheets.declarations import declarations
 from tests.support.builders import SAMPLES
 from tests.support.tui_driver import synchronous, tui
-from tests.support.types import unpack
+from tests.support.types import library_with, unpack
 
 
 @pytest.fixture
@@ -104,21 +101,10 @@ async def test_a_kernels_details_have_its_parameters_and_largest_block():
         assert app.shows("sm_", "parameters  (ptr, ptr, i32)")
 
 
-def library(folder, name, source):
-    if sys.platform != "linux" or not shutil.which("gcc"):
-        pytest.skip("it needs gcc, on Linux")
-    (folder / name).mkdir()
-    (folder / name / "k.h").write_text(source)
-    command = ["gcc", "-g", "-shared", "-fPIC", "-include", "k.h", "-xc", "-", "-o", "libk.so"]
-    body = "int f(struct b *p, enum a e, int (*g)(void)) { return 0; }"
-    subprocess.run(command, input=body, text=True, cwd=folder / name, check=True)
-    return folder / name / "libk.so"
-
-
 @synchronous
 async def test_the_worst_type_leads_and_its_edits_stand_out_from_what_they_moved(tmp_path):
-    old = library(tmp_path, "old", "enum a {A}; struct b { int a, b, c, d, e, f; };")
-    new = library(tmp_path, "new", "enum a {A, B}; struct b { int a, x, b, c, d, y, e, f; };")
+    old = library_with(tmp_path, "old", "enum a {A}; struct b { int a, b, c, d, e, f; };")
+    new = library_with(tmp_path, "new", "enum a {A, B}; struct b { int a, x, b, c, d, y, e, f; };")
     async with tui(old, new, size=(120, 30)) as app:
         await app.press("8")
         assert [line for line in words(app) if line.startswith("~")] == [

@@ -1,21 +1,25 @@
 """The section on types: each that changed, with its old and its new layout side by side."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from offscope.diff.rule import Hit
 from offscope.diff.types.table import TypeRow
 from offscope.names.cxx import shortened
+from offscope.names.text import counted
 from offscope.sides import Side
 from offscope.views.reports.html.page import entry, legend, link, tag, text
 from offscope.views.sheets.catalog import Sheets
-from offscope.views.sheets.layout import HOLE, LayoutSheet, mismatch_layout, mismatched_type
-from offscope.views.sheets.sheet import MARK_ROLES, Scope, SheetRow
+from offscope.views.sheets.declarations import declarations, with_differences
+from offscope.views.sheets.layout import HOLE, LayoutSheet, Piece, mismatch_layout, mismatched_type
+from offscope.views.sheets.sheet import MARK_ROLES, Line, Scope, SheetRow
 from offscope.views.sheets.types import Types
 from offscope.views.wording import findings, type_changes
 
 _MOST = 500  # A page with more takes long to open.
 _LONGEST_NAME = 110
+_CONTEXT, _FEWEST_TO_FOLD = 2, 5  # rows
 _MEANINGS = (
     ("+", "added", "only in the new layout"),
     ("-", "removed", "only in the old layout"),
@@ -73,7 +77,8 @@ class TypeSection:
         source, name = row.sources[0], f"{row.item.kind} {row.text}"
         place = "" if self._report.single else f"in {self._file_name(row.file)}"
         if not isinstance(source, TypeRow):
-            body = tag("pre", f"old {source.old}") + tag("pre", f"new {source.new}")
+            lines = map(_spans, declarations(source.old, source.new))
+            body = f"<pre>{'<br>'.join(lines)}</pre>"
             return _entry(
                 anchor, name, place, "", body + self._links_behind(row), row.file, row.name
             )
@@ -111,13 +116,47 @@ def _table(sheet: LayoutSheet, label: str) -> str:
         f'<th colspan="{count}" class="edge">{text(side)}</th>' for side in sheet.sides or Side
     )
     titles = "".join(tag("th", c.title, _role(sheet, at)) for at, c in enumerate(sheet.columns))
-    body = "".join(f"<tr>{_cells(sheet, row)}</tr>" for row in sheet.rows)
     return (
         f'<div class="wide layout" tabindex="0" role="region" aria-label="{text(label)}"><table>'
         f'<thead><tr><td colspan="2"></td>{sides}</tr>'
         f"<tr><td></td>{tag('th', sheet.noun)}{titles}{titles}</tr></thead>"
-        f"<tbody>{body}</tbody></table></div>"
+        f"{''.join(_bodies(sheet))}</table></div>"
     )
+
+
+def _bodies(sheet: LayoutSheet) -> Iterator[str]:
+    """A long stretch with no edit in it is folded, so that the edits are on one screen."""
+
+    def body(rows: list[SheetRow[Piece]]) -> str:
+        return f"<tbody>{''.join(f'<tr>{_cells(sheet, row)}</tr>' for row in rows)}</tbody>"
+
+    shown: list[SheetRow[Piece]] = []
+    for stands_out, group in groupby(sheet.rows, lambda row: row.stands_out):
+        rows = list(group)
+        middle = rows[_CONTEXT:-_CONTEXT]
+        if stands_out or len(middle) < _FEWEST_TO_FOLD:
+            shown += rows
+            continue
+        yield body(shown + rows[:_CONTEXT])
+        # The style sheet hides the rows that follow this line until it is unfolded.
+        yield (
+            f'<tbody class="stretch"><tr><td></td><td colspan="{1 + 2 * len(sheet.columns)}">'
+            f"<details>{tag('summary', _stretch(sheet, middle))}</details></td></tr></tbody>"
+        )
+        yield body(middle)
+        shown = rows[-_CONTEXT:]
+    yield body(shown)
+
+
+def _stretch(sheet: LayoutSheet, rows: list[SheetRow[Piece]]) -> str:
+    moved = sum(row.follows for row in rows)
+    same = sum(not row.follows and row.item.part != HOLE for row in rows)
+    counts = ((moved, "that only moved"), (same, "as before"))
+    return " and ".join(f"{counted(n, sheet.noun)} {how}" for n, how in counts if n)
+
+
+def _spans(line: Line) -> str:
+    return "".join(tag("span", part, role) if role else text(part) for part, role in line)
 
 
 def _role(sheet: LayoutSheet, column: int, more: str = "") -> str:
@@ -131,8 +170,12 @@ def _cells(sheet: LayoutSheet, row: SheetRow[Any]) -> str:
     cells = [tag("td", row.mark, role), tag("th", names, "" if row.mark == "~" else role)]
     blank = [("", "")] * len(sheet.columns)
     old, new = (side or blank for side in row.each(lambda item: sheet.cells(row, item)))
-    for own, other in ((old, new), (new, old)):
+    for side, own, other in ((Side.OLD, old, new), (Side.NEW, new, old)):
         for at, (value, _) in enumerate(own):
             is_as_before = row.mark == "~" and value == other[at][0]
-            cells.append(tag("td", value, _role(sheet, at, "" if is_as_before else role)))
+            if row.mark == "~" and sheet.columns[at].title == "type" and not is_as_before:
+                marked = side.of(*with_differences(old[at][0], new[at][0]))
+                cells.append(f"<td>{_spans(marked)}</td>")
+            else:
+                cells.append(tag("td", value, _role(sheet, at, "" if is_as_before else role)))
     return "".join(cells)
