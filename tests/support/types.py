@@ -53,13 +53,13 @@ def table_of(content, debug_files=None, as_consumer=False, file=None):
     return read_types(file, Window(content), Budget(), found.find, as_consumer)
 
 
-def library_with(folder, name, header):
+def library_with(folder, name, header, compiler="gcc"):
     """Its one export takes the `struct b` and the `enum a` that the header defines."""
-    if sys.platform != "linux" or not shutil.which("gcc"):
-        pytest.skip("it needs gcc, on Linux")
+    if sys.platform != "linux" or not shutil.which(compiler):
+        pytest.skip(f"it needs {compiler}, on Linux")
     (folder / name).mkdir()
     (folder / name / "k.h").write_text(header)
-    command = ["gcc", "-g", "-shared", "-fPIC", "-include", "k.h", "-xc", "-", "-o", "libk.so"]
-    source = "int f(struct b *p, enum a e) { return 0; }"
-    subprocess.run(command, input=source, text=True, cwd=folder / name, check=True)
+    (folder / name / "k.c").write_text('#include "k.h"\nint f(struct b *p, enum a e) { return 0; }')
+    command = [compiler, "-g", "-shared", "-fPIC", "k.c", "-o", "libk.so"]
+    subprocess.run(command, cwd=folder / name, check=True)
     return folder / name / "libk.so"

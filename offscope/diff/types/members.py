@@ -225,7 +225,9 @@ def _cells(layouts: Layouts, fields: list[Field], holder: Composite) -> list[Cel
     for field, next_start in zip(fields, starts, strict=False):
         is_known = layouts.table.size_of(field.type) is not None
         size = 0 if field.is_base and _is_empty(layouts, field) else layouts.bits(field)
-        end = max(end, field.offset + size)
+        # A derived class may start its own members in the padding at the end of its base.
+        is_overlapped = field.is_base and field.offset < next_start < field.offset + size
+        end = max(end, next_start if is_overlapped else field.offset + size)
         text = _with_width(spell(layouts.table, field.type), field)
         hole = max(next_start - end, 0) if is_known else 0
         cells.append(Cell(field.name, text, field.offset, size if is_known else None, hole))

@@ -121,6 +121,18 @@ async def test_the_worst_type_leads_and_its_edits_stand_out_from_what_they_moved
         assert marked == ["+ x", "~ b", "+ y", "~ e"]
 
 
+@synchronous
+async def test_a_hole_in_the_padding_that_a_base_lends(tmp_path):
+    header = (
+        "enum a {A}; struct base { base(); long l; char c; }; struct b : base { char d; long e; };"
+    )
+    # A class with a constructor is described only where that is defined.
+    library = library_with(tmp_path, "one", header + "base::base() {}", compiler="g++")
+    async with tui(library) as app:
+        await app.press("8 down enter")
+        assert {"d 9 1 char", "(hole) 10 6", "e 16 8 long int"} <= set(words(app))
+
+
 def test_only_the_words_that_differ_are_marked_in_a_declaration():
     assert list(declarations("int f(int a, char *b)", "int f(long a, char *b, int c)")) == [
         [("old ", "dim"), ("int f(", ""), ("int", "removed"), (" a, char *b", ""), (")", "")],
