@@ -186,7 +186,12 @@ def image_at(path: Path) -> Image:
 
 
 def outcomes(kind: str, path: Path) -> Counter[str]:
-    image, expected = image_at(path), TOOLS[kind](path)
+    image = image_at(path)
+    try:
+        expected = TOOLS[kind](path)
+    except subprocess.CalledProcessError as error:
+        print(path.name, error.stderr.strip()[-200:])
+        return Counter({"refused by the tool": len(image.kernels)})
     found: Counter[str] = Counter()
     for kernel in image.kernels:
         if not (stated := expected.get(kernel.name)):
