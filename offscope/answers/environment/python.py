@@ -74,7 +74,11 @@ def loaded_by(process: Process) -> dict[str, Module]:
         for name in process.loaded_names(module):
             found.setdefault(name, module)
         for name, need in process.needs[module].items():
-            if need.module and need.module in process.order and "/" not in name:
+            if not need.module or need.module not in process.order:
+                continue
+            # dyld knows a library again by its install name, whatever rpaths the next user has.
+            is_install_name = name.startswith("@rpath/") and name == need.module.file.facts.soname
+            if "/" not in name or is_install_name:
                 found.setdefault(name.lower() if process.ignore_case else name, need.module)
     return found
 
@@ -105,7 +109,7 @@ class EnvironmentLoading(Loading):
             module.is_program and site is not None
         ):
             return False
-        return self.is_native(module) and self._is_for_its_python(module)
+        return self.is_native(module) and self.is_for_its_python(module.file.name, site)
 
     def is_entry(self, module: Module) -> bool:
         """Whether it is sure that nothing has to be loaded ahead of it but its package's dependencies."""
@@ -127,9 +131,9 @@ class EnvironmentLoading(Loading):
             native and file.format == native.format and set(native.machines) & set(file.machines)
         )
 
-    def _is_for_its_python(self, module: Module) -> bool:
-        tagged = re.match(r"(?:cpython-|cp)(\d+t?)", python_tag(module.file.name))
-        python = self.owners.python_version(self.site(module)).replace(".", "")
+    def is_for_its_python(self, name: str, site: str | None) -> bool:
+        tagged = re.match(r"(?:cpython-|cp)(\d+t?)", python_tag(name))
+        python = self.owners.python_version(site).replace(".", "")
         return not (tagged and python) or tagged[1].rstrip("t") == python.rstrip("t")
 
     def may_be_preloaded(self, module: Module, process: Process) -> bool:

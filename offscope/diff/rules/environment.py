@@ -46,6 +46,13 @@ class UnneededDamage(Cause, frozen=True):
     severity = "warning"
 
 
+class LostExtension(Cause, frozen=True):
+    package: Party
+    state: str
+
+    rank = Rank.LEADING
+
+
 class SeveralOpenMp(Cause, frozen=True):
     pass
 
@@ -86,8 +93,10 @@ class Stopped(Detail, frozen=True):
     user: Party
     chain: tuple[str, ...]  # from the module that was loaded to the one that fails
     is_symbol: bool
+    lacks_a_version: bool
     found: str | None  # the path of the library that was found
     near_miss: str | None
+    other_release: str | None  # the name of one that is installed, if the library was not found
 
 
 class BroughtIn(Detail, frozen=True):
@@ -116,8 +125,10 @@ def _problem_hits(
                 user=health.party(problem.module),
                 chain=tuple(module.file.name for module in problem.process.chain(problem.module)),
                 is_symbol=problem.is_symbol,
+                lacks_a_version=problem.lacks_a_version,
                 found=problem.library_path,
                 near_miss=problem.near_miss,
+                other_release=problem.other_release_name,
             )
             pair = changes.by_path.get(path)
             yield Hit(
@@ -147,8 +158,8 @@ def misfits(changes: Changes) -> Iterator[Hit]:
 
 
 def _party(environment: Environment, number: int) -> Party:
-    installed = environment.packages[number]
-    return Party(installed.package.name, installed.package.version)
+    own = environment.packages[number].package
+    return Party(own.name, own.version, own.kind)
 
 
 @rule(
@@ -157,7 +168,8 @@ def _party(environment: Environment, number: int) -> Party:
     "An installed library is gone or overwritten",
     "A library that a package recorded when it was installed is gone or cut short, or another "
     "package has put its own file there. Installers do that without a word, and go on listing both "
-    "packages. It is a warning where no module is known to need the library.",
+    "packages. It is a warning where Python does not import the library, and no module is "
+    "known to need it.",
     "Uninstall the package that is not wanted, and then install the other one again.",
     alone=True,
     about_environment=True,
@@ -172,11 +184,14 @@ def damaged(changes: Changes) -> Iterator[Hit]:
 
     before = changes.old and changes.old.build.environment
     known = {key(before, damage) for damage in before.damage} if before else set()
-    for damage in health.harmless_damage:
+    for damage in health.other_damage:
         if key(health.environment, damage) not in known:
             module = health.loading.by_path.get(damage.path)
             recorder = _party(health.environment, damage.package)
-            cause = UnneededDamage(recorder, damage.state, health.party(module) if module else None)
+            writer = health.party(module) if module else None
+            cause: Cause = UnneededDamage(recorder, damage.state, writer)
+            if health.is_lost_extension(damage):
+                cause = LostExtension(recorder, damage.state)
             yield Hit(cause, damage.path, damage.path, "recorded", package=recorder.name)
 
 
