@@ -1,5 +1,6 @@
 """The code inside kernels. The answers follow from the sources of `samples/code`."""
 
+import gc
 import json
 import random
 import re
@@ -314,3 +315,14 @@ def test_a_new_stub_is_no_change_in_resources(diff):
     assert {"kernel.stub", "kernel.resources"} & diff(*pair("hip/trap11.hipfb")).rules == {
         "kernel.stub"
     }
+
+
+def test_a_decoded_image_is_freed_though_the_collector_is_off(diff):
+    gc.collect()
+    gc.disable()
+    try:
+        found = diff("--jobs", "1", CODE / "hip/base.hipfb", CODE / "hip/constant.hipfb")
+        assert found.subjects("kernel.code")
+        assert not any(isinstance(each, Amdgpu) for each in gc.get_objects())
+    finally:
+        gc.enable()
