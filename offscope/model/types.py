@@ -81,6 +81,12 @@ class Function(_Row, frozen=True, tag="function"):
     parameters: tuple[TypeId, ...] = ()
     convention: str | None = None  # None if the compiler does not record conventions
     variadic: bool = False
+    is_method: bool = False  # its first parameter is `this`
+
+    @property
+    def first_number(self) -> int:
+        """Parameters are numbered as in the source, from 1. That makes `this` number 0."""
+        return 0 if self.is_method else 1
 
     @property
     def has_prototype(self) -> bool:
@@ -118,6 +124,7 @@ class Composite(_Row, frozen=True, tag="composite"):
     members: tuple[DataMember, ...] = ()
     system: bool = False  # it comes from the headers of the system or the compiler
     opaque: bool = False  # some C unit only declares it
+    forward: bool = False  # some C++ unit only declares it, though GCC would have described it
     alignment: int = 0  # only if the source asks for one, for it or a member
     bases: tuple[Base, ...] = ()
     virtuals: tuple[Virtual, ...] = ()

@@ -4,6 +4,7 @@ Debug information does not say which headers are public, so this goes by where t
 """
 
 import heapq
+import re
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from functools import cached_property
@@ -19,15 +20,18 @@ from offscope.model.types import (
     Enum,
     Function,
     Pointer,
+    Type,
     Typedef,
     TypeId,
     is_source_file,
 )
 
+_PRIVATE_HEADER = re.compile(r"(^|[_.-])(priv(ate)?|internals?|impl)[_.-]|_p\.h")
+
 
 class Exposure(IntEnum):
     PRIVATE = 0  # behind a pointer, and defined in a source file
-    HANDLE = 1  # behind a pointer, and declared apart from its definition
+    HANDLE = 1  # behind a pointer, and declared apart from its definition or named as private
     OPEN = 2
 
 
@@ -40,7 +44,7 @@ class PathStep(Record, frozen=True):
 
     kind: Literal["variable", "result", "parameter", "member", "base", "virtual", "argument"]
     name: str = ""  # of the member or virtual function
-    number: int = 0  # of the parameter, from 1
+    number: int = 0  # of the parameter, from 1; 0 for `this`
     type: str = ""  # the name of the type that it leads to
 
 
@@ -65,6 +69,13 @@ class _End(NamedTuple):
     pointed: bool = False
     copied: bool = False  # passed or returned by value, or an element of an array
     typedef_file: str = ""  # of the innermost typedef that names it
+
+
+def _own_header(found: Type) -> str:
+    """The library's header that defines a type. Empty for a source file, or one of the system."""
+    if isinstance(found, Composite | Enum) and not found.system and not is_source_file(found.file):
+        return found.file
+    return ""
 
 
 class Exposures:
@@ -95,7 +106,7 @@ class Exposures:
         while queue:
             negated, _, source = heapq.heappop(queue)
             for step, end in self._edges(source):
-                exposure = self._exposure(end, Exposure(-negated))
+                exposure = self._exposure(step, end, Exposure(-negated))
                 if exposure > self.reached.get(end.type, -1):
                     self.reached[end.type] = exposure
                     if end.type not in self._came_from or not self._leads_to(end.type, source):
@@ -108,17 +119,22 @@ class Exposures:
             source = self._came_from[source][0]
         return source == ancestor
 
-    def _exposure(self, end: _End, so_far: Exposure) -> Exposure:
+    def _exposure(self, step: PathStep, end: _End, so_far: Exposure) -> Exposure:
         name = self._layouts.name(end.type)
         if name and (stated := self._override(name)) is not None:
             return stated
         composite = self._layouts.composite(end.type)
-        if not composite or not end.pointed or composite.system:
+        if not composite or not end.pointed:
             return so_far
         if end.type in self._unnameable:
             return Exposure.PRIVATE
+        if composite.system:
+            return so_far
         declared_in = end.typedef_file or self._file_of_outer_class(name)
-        if composite.opaque or declared_in not in ("", composite.file):
+        is_named_so = name.endswith("Private") or _PRIVATE_HEADER.search(composite.file)
+        # C++ declares public classes ahead too, so there it counts only for a member's pointer.
+        is_opaque = composite.opaque or (composite.forward and step.kind == "member")
+        if is_opaque or is_named_so or declared_in not in ("", composite.file):
             return min(so_far, Exposure.HANDLE)
         return so_far
 
@@ -129,7 +145,7 @@ class Exposures:
         pending = []
         for index, found in enumerate(self._table.types):
             if isinstance(found, Composite):
-                if is_source_file(found.file):
+                if is_source_file(found.file) and index not in self._made_by_callers:
                     pending.append(index)
                 for argument in found.arguments:
                     for end in self._ends(argument):
@@ -140,6 +156,37 @@ class Exposures:
             unnameable |= fresh
             pending += fresh
         return unnameable
+
+    @cached_property
+    def _made_by_callers(self) -> set[TypeId]:
+        """In a library without headers, the structs that exports take and that nothing gives out.
+
+        Its users can only have a copy of their definitions. A class counts only if the library
+        exports no function that does without one, since a helper class is exported by default.
+        """
+        if any(map(_own_header, self._table.types)):
+            return set()
+        given: set[TypeId] = set()
+        for index, found in enumerate(self._table.types):
+            if isinstance(found, Composite):
+                reached = {end.type for _, end in self._edges(index) if end.pointed}
+                given |= reached - {index}
+        taken: set[TypeId] = set()
+        with_methods: set[TypeId] = set()
+        all_take_one = True
+        for key, index in self._table.exports.items():
+            edges = list(self._edges(key))
+            if not edges and isinstance(self._table.resolved(index), Function):
+                all_take_one = False
+            for step, end in edges:
+                is_handle = end.typedef_file and not is_source_file(end.typedef_file)
+                if is_handle or self._way(key, step, end) in ("handed out", "lent"):
+                    given.add(end.type)
+                elif step.kind == "parameter" and step.number == 0:
+                    with_methods.add(end.type)
+                else:
+                    taken.add(end.type)
+        return (taken | with_methods if all_take_one else taken - with_methods) - given
 
     def _file_of_outer_class(self, name: str) -> str:
         """`struct Pool::Impl` is declared in its class, as a C handle is by its typedef."""
@@ -175,7 +222,7 @@ class Exposures:
             yield from ((PathStep("variable"), end) for end in self._passed(index))
             return
         yield from ((PathStep("result"), end) for end in self._passed(found.result))
-        for number, parameter in enumerate(found.parameters, 1):
+        for number, parameter in enumerate(found.parameters, found.first_number):
             yield from (
                 (PathStep("parameter", number=number), end) for end in self._passed(parameter)
             )
@@ -203,6 +250,24 @@ class Exposures:
             case Function(result, parameters):
                 return [end for part in (result, *parameters) for end in self._passed(part)]
         return []
+
+    def of_unreached(self, index: TypeId) -> Exposure:
+        """An enum may travel as an `int`, so one from a header that seems public may be seen."""
+        found = self._table.types[index]
+        if (stated := self._override(self._layouts.name(index))) is not None:
+            return stated
+        if isinstance(found, Enum) and found.file in self._public_headers:
+            return Exposure.HANDLE
+        return Exposure.PRIVATE
+
+    @cached_property
+    def _public_headers(self) -> set[str]:
+        """Those that define an open type, or the library's only header."""
+        files = {index: _own_header(found) for index, found in enumerate(self._table.types)}
+        headers = set(files.values()) - {""}
+        if len(headers) > 1:
+            headers &= {files[i] for i in self.reached if self.reached[i] is Exposure.OPEN}
+        return {name for name in headers if not _PRIVATE_HEADER.search(name)}
 
     def path(self, index: TypeId) -> Path | None:
         if index not in self._came_from:
@@ -253,7 +318,7 @@ class Exposures:
             return "pointed"
         if step.kind == "result":
             return "handed out"
-        target = pointee(function.parameters[step.number - 1])
+        target = pointee(function.parameters[step.number - function.first_number])
         if target is not None and isinstance(self._table.types[target], Function):
             return "lent"  # to the caller's callback
         return "handed out" if target is not None and pointee(target) == end.type else "pointed"

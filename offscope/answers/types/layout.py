@@ -4,7 +4,17 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from offscope.model.types import Array, Composite, Enum, Pointer, Scalar, TypeId, TypeTable
+from offscope.model.types import (
+    Array,
+    Composite,
+    Const,
+    Enum,
+    Pointer,
+    Scalar,
+    Typedef,
+    TypeId,
+    TypeTable,
+)
 
 _MOST_LEAVES = 4096
 _MOST_FIELDS = 65536
@@ -126,11 +136,20 @@ class Layouts:
             leaves |= inner
         return frozenset(leaves)
 
+    def is_const(self, index: TypeId) -> bool:
+        """An array is const if its elements are."""
+        while isinstance(found := self.table.types[index], Typedef | Array):
+            index = found.target if isinstance(found, Typedef) else found.element
+        return isinstance(found, Const)
+
+    def fits_registers(self, index: TypeId) -> bool:
+        return (self.table.size_of(index) or 0) <= _LARGEST_IN_REGISTERS
+
     def registers(self, index: TypeId) -> tuple[str, ...] | None:
         """The kind of register for each eight bytes of a struct that is small enough for them."""
-        size = self.table.size_of(index) or 0
-        if size > _LARGEST_IN_REGISTERS or (leaves := self.leaves(index)) is None:
+        if not self.fits_registers(index) or (leaves := self.leaves(index)) is None:
             return None
+        size = self.table.size_of(index) or 0
         integers = {leaf.offset // 64 for leaf in leaves if leaf.encoding == "integer"}
         return tuple("integer" if word in integers else "float" for word in range(-(-size // 8)))
 
@@ -178,13 +197,13 @@ class Layouts:
                 found += [base for base in bases if base not in found]
         return found
 
-    def with_parts(self, roots: list[TypeId]) -> set[TypeId]:
-        """These composites, and all that lie inside them."""
+    def with_parts(self, roots: list[TypeId], sealed: Container[str] = ()) -> set[TypeId]:
+        """These composites, and all that lie inside them but not inside those named in `sealed`."""
         found, pending = set(), [self.table.resolve(root) for root in roots]
         while pending:
             if (index := pending.pop()) not in found:
                 found.add(index)
-                if composite := self.composite(index):
+                if (composite := self.composite(index)) and composite.name not in sealed:
                     pending += self._held(composite)
         return found
 

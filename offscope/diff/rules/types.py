@@ -121,12 +121,17 @@ def _is_unseen(verdict: JudgedChange) -> bool:
     return verdict.consumers == () and verdict.harm < harm(verdict.change)
 
 
+def _is_behind_a_handle(change: AnyChange) -> bool:
+    is_reached = isinstance(change, TypeChange) and change.path is not None
+    return is_reached and change.exposure is Exposure.HANDLE
+
+
 def _one_edit(root: Root, verdicts: list[JudgedChange]) -> LayoutChanged:
     worst = max(verdict.harm for verdict in verdicts)
     deciding = [verdict for verdict in verdicts if verdict.harm is worst]
     changes = [verdict.change for verdict in verdicts if isinstance(verdict.change, TypeChange)]
     keywords, names = {change.keyword for change in changes}, {change.name for change in changes}
-    handles = [verdict.change.exposure is Exposure.HANDLE for verdict in deciding]
+    handles = [_is_behind_a_handle(verdict.change) for verdict in deciding]
     return LayoutChanged(
         harm=worst,
         root=root,

@@ -11,7 +11,7 @@ from offscope.model.types import TypeId
 class Kind(StrEnum):
     """Each comment says what `old` and `new` hold. Offsets are in bits, and sizes in bytes."""
 
-    # Of an export. The subject of a parameter is its number, from 1.
+    # Of an export. The subject of a parameter is its number, from 1; 0 for `this`.
     RESULT = "result"  # types
     RESULT_ADDED = "result added"  # types: void, and now a scalar
     PARAMETER = "parameter"  # types
@@ -20,9 +20,11 @@ class Kind(StrEnum):
     PARAMETER_MOVED = "parameter moved"  # numbers; the subject is its name, and others are gone
     PARAMETER_SWAPPED = "parameter swapped"  # the same, where the signature is as before
     VARIADIC = "variadic"  # booleans
+    STATIC = "static"  # booleans: whether a member function is static
     CONVENTION = "convention"  # names
     VARIABLE = "variable"  # types
     VARIABLE_LONGER = "variable longer"  # types
+    VARIABLE_CONST = "variable const"  # types
     # Of an export or a member: the bytes are the same, but mean something else.
     REINTERPRETED = "reinterpreted"  # types
     # Of a composite or an enum as a whole.
@@ -51,9 +53,12 @@ class Kind(StrEnum):
     VIRTUAL_RENAMED = "virtual renamed"  # names
     VIRTUAL_ADDED = "virtual added"  # its slot
     PURE_VIRTUAL_ADDED = "pure virtual added"  # its slot
+    MADE_PURE = "made pure"  # its slot
     # Of the enumerator that the subject names.
     VALUE = "value"  # values
-    SENTINEL = "sentinel"  # values of a `_LAST` or `_COUNT`
+    SENTINEL = (
+        "sentinel"  # values of a `_LAST`, `_COUNT`, `_ALL` or alias, which follow from the others
+    )
     ENUMERATOR_REMOVED = "enumerator removed"  # its value
     ENUMERATOR_RENAMED = "enumerator renamed"  # names
     ENUMERATOR_ADDED = "enumerator added"  # its value

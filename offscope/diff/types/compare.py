@@ -46,7 +46,7 @@ def compare_types(
         found = exposures()
         if index in found.reached:
             return Reachability(found.reached[index], found.path(index), found.use(index))
-        return Reachability(override(before.name(index)) or Exposure.PRIVATE, None, Use())
+        return Reachability(found.of_unreached(index), None, Use())
 
     return TypeChanges(
         signatures=tuple(filter(None, signatures)),

@@ -75,11 +75,14 @@ class Consumer:
                 exposure, path, self._whole_library.use(new), self._holding(own.name(old))
             )
 
+        unchecked = set(self._left_out)
+        if library.table.cxx:  # The library's compiler may have left a class out too.
+            unchecked |= lockstep.fitter.unchecked & own.by_name.keys()
         return TypeChanges(
             signatures=tuple(filter(None, signatures)),
             types=tuple(lockstep.changes(reachability)),
             pairs=dict(reversed(lockstep.compared.keys())),
-            unchecked=tuple(sorted(self._left_out)),
+            unchecked=tuple(sorted(unchecked)),
         )
 
     @cached_property
@@ -144,7 +147,7 @@ class Consumer:
 
     @cached_property
     def _held(self) -> set[str]:
-        names = set(map(self._own.name, self._own.with_parts(list(self._uses.held))))
+        names = set(map(self._own.name, self._own.with_parts(list(self._uses.held), self._unions)))
         table = self._library.table
         for export in self._bound.values():
             if _CONSTRUCTOR.match(export) and export in table.exports:
@@ -156,12 +159,18 @@ class Consumer:
         names |= self._derived
         return (names | self._inside(names, bases_only=False)) - {""}
 
+    @cached_property
+    def _unions(self) -> set[str]:
+        """The library's. A struct may grow inside one, and if that makes it grow it is judged itself."""
+        composites = (found for found in self._library.table.types if isinstance(found, Composite))
+        return {found.name for found in composites if found.keyword == "union" and found.name}
+
     def _inside(self, names: set[str], bases_only: bool) -> set[str]:
         """The library knows the parts of a class that the consumer's compiler only declared."""
         library = self._library
         indexes = [index for name in names for index in library.by_name.get(name, ())]
         if not bases_only:
-            return set(map(library.name, library.with_parts(indexes)))
+            return set(map(library.name, library.with_parts(indexes, self._unions)))
         composites = filter(None, map(library.composite, indexes))
         return {library.name(base) for found in composites for base in library.ancestors(found)}
 

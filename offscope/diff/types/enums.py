@@ -1,14 +1,19 @@
 """The enumerators of two definitions of an enum."""
 
 import re
+from functools import reduce
+from operator import or_
 
 from offscope.diff.matching import match
 from offscope.diff.types.alignment import align
 from offscope.diff.types.changes import Cell, Kind, LayoutRow, TypeDifference
 from offscope.model.types import Enum
 
+Values = dict[str, int]
+
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SENTINELS = {"max", "last", "count", "end", "num", "number", "nb", "total", "sentinel", "size"}
+_MASKS = {"all", "any", "mask"}
 _FORCED_SIZE = 0x7FFF  # Such values only keep an enum wide, and are not its last.
 
 
@@ -18,7 +23,7 @@ def enumerator_rows(before: Enum, after: Enum) -> list[LayoutRow]:
     both, count = [*before.values, *after.values], len(before.values)
     found = match(range(count), range(count, len(both)), lambda index: both[index][0])
     moved = {both[old][0] for old, new in found.pairs if (both[old][1] - both[new][1]) % modulus}
-    sentinels = {name for name in moved if _is_sentinel(name, before, after)}
+    sentinels = {name for name in moved if _is_derived(name, before, after)}
     if moved == sentinels:
         found.pairs.extend(match(found.gone, found.fresh, lambda i: both[i][1] % modulus).pairs)
     rows = []
@@ -45,12 +50,31 @@ def _cell(enumerator: tuple[str, int]) -> Cell:
     return Cell(enumerator[0], position=enumerator[1])
 
 
-def _is_sentinel(name: str, before: Enum, after: Enum) -> bool:
-    """Whether an enumerator only marks the end of the others, or of a range of them."""
+def _is_derived(name: str, before: Enum, after: Enum) -> bool:
+    """Whether an enumerator's value only follows from the others, so that the old one still serves."""
     words = {word.lower() for word in _WORDS.findall(name)}
-    if not words & _SENTINELS:
-        return False
     old, new = dict(before.values), dict(after.values)
+    if words & _SENTINELS and _is_sentinel(name, old, new):
+        return True
+    if words & _MASKS and _is_mask(name, old, new):
+        return True
+    return _is_alias(name, old, new)
+
+
+def _is_alias(name: str, old: Values, new: Values) -> bool:
+    """As `LATEST = V2`, which became `V3` while `V2` kept its value."""
+    had_twin = any(value == old[name] == new.get(key) for key, value in old.items())
+    return had_twin and any(value == new[name] for key, value in new.items() if key != name)
+
+
+def _is_mask(name: str, old: Values, new: Values) -> bool:
+    """As `ALL`, which keeps its bits and gains those of the flags that are new."""
+    added = reduce(or_, (value for key, value in new.items() if key not in old), 0)
+    return old[name].bit_count() > 1 and new[name] == old[name] | (added & new[name])
+
+
+def _is_sentinel(name: str, old: Values, new: Values) -> bool:
+    """As `COUNT`, which marks the end of the others, or of a range of them."""
     # Beside a `MIN` that is not the lowest value, `MAX` is an operation.
     twin = name.replace("MAX", "MIN").replace("Max", "Min").replace("max", "min")
     if twin != name and old.get(twin, min(old.values())) != min(old.values()):

@@ -15,6 +15,7 @@ from offscope.model.types import (
     Function,
     Pointer,
     Scalar,
+    Type,
     TypeId,
     Unknown,
     Void,
@@ -93,6 +94,10 @@ class Fitter:
                 return Agreement.REINTERPRETED if kinds else Agreement.SAME
             case (Function(), _) | (_, Function()):
                 return Agreement.DIFFERENT
+            case Pointer(), _ if _is_indirection(self.old.table.resolved(before.target), after):
+                return Agreement.DIFFERENT
+            case _, Pointer() if _is_indirection(self.new.table.resolved(after.target), before):
+                return Agreement.DIFFERENT
             case (Composite(), Composite()) | (Enum(), Enum()):
                 return self._named(old, new, pointed)
             case Scalar(), Scalar() if before.size == after.size:
@@ -116,7 +121,17 @@ class Fitter:
         before, after = self.old.leaves(old), self.new.leaves(new)
         if sizes[0] != sizes[1] or before is None or after is None:
             return Agreement.DIFFERENT
-        return Agreement.REINTERPRETED if before <= after else Agreement.DIFFERENT
+        if before <= after and not self._has_moved_namesake(old, new):
+            return Agreement.REINTERPRETED
+        return Agreement.DIFFERENT
+
+    def _has_moved_namesake(self, old: TypeId, new: TypeId) -> bool:
+        """Whether two structs with the same kinds of bytes keep a member of one name apart."""
+        before, after = self.old.composite(old), self.new.composite(new)
+        if not before or not after:
+            return False
+        offsets = {field.name: field.offset for field in self.new.fields(after)}
+        return any(offsets.get(f.name, f.offset) != f.offset for f in self.old.fields(before))
 
     def _named(self, old: TypeId, new: TypeId, pointed: bool) -> Agreement:
         before, after = self.old.table.types[old], self.new.table.types[new]
@@ -162,7 +177,14 @@ class Fitter:
         if not before.has_prototype or not after.has_prototype:
             return found
 
-        counts = len(before.parameters), len(after.parameters)
+        counts = len(before.parameters) - before.is_method, len(after.parameters) - after.is_method
+        if before.is_method != after.is_method:
+            # Without other parameters, a `this` that is passed and not read does no harm.
+            if after.is_method or after.parameters:
+                found.append(
+                    TypeDifference(Kind.STATIC, "", *(not f.is_method for f in (before, after)))
+                )
+            return found
         if counts[0] != counts[1]:
             kind = Kind.PARAMETERS_ADDED if counts[0] < counts[1] else Kind.PARAMETERS_REMOVED
             found.append(TypeDifference(kind, "", *counts))
@@ -171,7 +193,7 @@ class Fitter:
         # After an added parameter, which of the others is which cannot be told.
         if counts[0] >= counts[1]:
             pairs = zip(before.parameters, after.parameters, strict=False)
-            for number, (old, new) in enumerate(pairs, 1):
+            for number, (old, new) in enumerate(pairs, before.first_number):
                 found += self._passing(Kind.PARAMETER, str(number), old, new)
         return found
 
@@ -186,7 +208,9 @@ class Fitter:
         fit = self.fit(old, new)
         pair = self.old.table.resolve(old), self.new.table.resolve(new)
         if pair in self._seen:
-            self.passed.add(pair)
+            # A large result comes back through a hidden pointer, whatever its class is like.
+            if kind is not Kind.RESULT or self.old.fits_registers(pair[0]):
+                self.passed.add(pair)
         elif fit is Agreement.REINTERPRETED and _route(self.old, pair[0]) != _route(
             self.new, pair[1]
         ):
@@ -206,13 +230,26 @@ class Fitter:
             Agreement.LONGER: Kind.VARIABLE_LONGER,
             Agreement.DIFFERENT: Kind.VARIABLE,
         }
-        kind = kinds.get(self.fit(old, new))
+        fit = self.fit(old, new)
+        kind = kinds.get(fit)
+        if fit < Agreement.LONGER and self.new.is_const(new) and not self.old.is_const(old):
+            kind = Kind.VARIABLE_CONST
         return [TypeDifference(kind, "", *self.spelled(old, new))] if kind else []
 
 
 def is_reserved_name(name: str) -> bool:
     """A declaration names no file, so only its name shows that it is the system's."""
     return name.startswith(("std::", "_"))
+
+
+def _is_indirection(pointee: Type, other: Type) -> bool:
+    """Whether one side has a value where the other has the address of one.
+
+    An integer may well stand for `void *` or for a pointer to a struct, since those are handles.
+    """
+    if isinstance(pointee, Composite):
+        return isinstance(other, Composite) and other.name == pointee.name
+    return isinstance(pointee, Scalar | Enum | Pointer) and isinstance(other, Scalar | Enum)
 
 
 def _route(layouts: Layouts, index: TypeId) -> tuple[bool, tuple[str, ...] | None]:

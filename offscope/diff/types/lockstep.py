@@ -22,6 +22,7 @@ from offscope.diff.types.virtuals import Virtuals, virtual_bases
 from offscope.model.types import DEEPEST, Array, Composite, Enum, Function, TypeId
 
 _EDITS = (Kind.ADDED, Kind.REMOVED, Kind.RETYPED, Kind.LONGER)
+_COUNTS = (Kind.PARAMETERS_ADDED, Kind.PARAMETERS_REMOVED)
 _VTABLE_EDITS = (Kind.VIRTUAL_ADDED, Kind.PURE_VIRTUAL_ADDED, Kind.VIRTUAL_REMOVED, Kind.SLOT_MOVED)
 
 
@@ -58,6 +59,9 @@ class Lockstep:
         old_names = self._old.table.parameter_names.get(keys[0], ())
         new_names = self._new.table.parameter_names.get(keys[1], ())
         differences = self.fitter.symbol(old, new) + _moved_parameters(old_names, new_names)
+        if keys[0].startswith("_Z") and keys[0] == keys[1]:
+            # A C++ name fixes its parameters, though clang omits those of an inherited constructor.
+            differences = [found for found in differences if found.kind not in _COUNTS]
         if not differences:
             return None
         old_text = prototype(self._old.table, old, keys[0])
@@ -120,11 +124,23 @@ class Lockstep:
 
     def _sizes(self, old: TypeId, new: TypeId) -> Iterator[TypeDifference]:
         before, after = self._old.table.size_of(old) or 0, self._new.table.size_of(new) or 0
-        if before != after:
-            yield TypeDifference(Kind.GREW if after > before else Kind.SHRANK, "", before, after)
+        if after > before:
+            yield TypeDifference(Kind.GREW, "", before, after)
+        elif after < before and not self._became_flexible(old, new):
+            yield TypeDifference(Kind.SHRANK, "", before, after)
         before, after = self._old.alignment(old), self._new.alignment(new)
         if after > max(before, self._old.table.pointer_size):
             yield TypeDifference(Kind.ALIGNMENT, "", before, after)
+
+    def _became_flexible(self, old: TypeId, new: TypeId) -> bool:
+        """Whether a last member `data[1]` is now `data[]`, which is the same struct in newer C."""
+        lengths = []
+        for layouts, index in ((self._old, old), (self._new, new)):
+            composite = layouts.composite(index)
+            if composite and composite.members:
+                last = layouts.table.resolved(composite.members[-1].type)
+                lengths.append(last.length if isinstance(last, Array) else None)
+        return lengths == [1, 0]
 
     def _passing(self, old: TypeId, new: TypeId) -> Iterator[TypeDifference]:
         if (old, new) not in self.fitter.passed:

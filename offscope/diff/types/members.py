@@ -15,6 +15,7 @@ _RESERVED = re.compile(
     r"(?i)(^|_|(?-i:(?<=[a-z])(?=[A-Z])))(reserved?|rsvd?|resv|unused|spare|future)(?-i:(?![a-z]))"
     r"|^_*(\w+_)?pad(ding)?_*\d*_*$"
 )
+_STORAGE = re.compile(r"(?i)opaque|private|internal")
 _SIZE_FIELD = re.compile(
     r"(?i)_*(struct(ure)?_?(size|len(gth)?)|cb_?size|cb|dw_?size|size(_?of)?"
     r"|(struct_?|abi_?|api_?)?version)"
@@ -88,6 +89,12 @@ class Members:
         is_array = isinstance(self._fitter.old.table.resolved(reserved.type), Array)
         return is_array or any(self._overlap(reserved, field) for field in self._fresh)
 
+    def _is_same_storage(self, old: Field, new: Field) -> bool:
+        """Whether a member is only room for the library's state, and is as large as before."""
+        before, after = self._fitter.old, self._fitter.new
+        is_array = isinstance(before.table.resolved(old.type), Array)
+        return is_array and bool(_STORAGE.search(old.name)) and before.bits(old) == after.bits(new)
+
     def _kept(self, old: Field, new: Field) -> list[TypeDifference]:
         if self._is_given_up(old):
             return []
@@ -101,6 +108,8 @@ class Members:
                 kind = Kind.REINTERPRETED  # The type of a bit field does not change its bits.
             elif old.width != new.width:
                 kind = None
+            elif self._is_same_storage(old, new):
+                kind = Kind.REINTERPRETED
             old_text, new_text = self._fitter.spelled(old.type, new.type)
             texts = _with_width(old_text, old), _with_width(new_text, new)
             found.append(TypeDifference(kind or Kind.RETYPED, old.name, *texts))

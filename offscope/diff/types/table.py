@@ -13,6 +13,7 @@ from offscope.diff.types.changes import LayoutRow, SignatureChange, TypeChange, 
 from offscope.diff.types.compare import compare_types, layout_rows
 from offscope.diff.types.lockstep import name_by_path
 from offscope.model.types import Composite, Enum, TypeId
+from offscope.names.cxx import namespace
 from offscope.names.globs import matches
 
 _ROOTS = {
@@ -20,6 +21,10 @@ _ROOTS = {
     ExportRole.INLINE: Exposure.OPEN,  # It may be an instance that users do not make themselves.
     ExportRole.LEAKED: Exposure.HANDLE,
 }
+
+
+def _is_standard(symbol: str) -> bool:
+    return namespace(symbol) in ("std", "__gnu_cxx")
 
 
 class TypeRow(Kept[Composite | Enum], eq=False, gc=False, kw_only=True):
@@ -51,6 +56,9 @@ class LibraryTypes:
         for row in sorted(self.pair.exports[0].kept, key=lambda row: row.old.key):
             role = interface.of(row.old)
             is_meant = interface.is_public or role is ExportRole.INTERFACE
+            # Users make their own `std::vector<T>`. Only libstdc++ promises such names, by version.
+            if role is ExportRole.INLINE and not row.old.version and _is_standard(row.old.bare):
+                is_meant = False
             exposure = _ROOTS.get(role, Exposure.PRIVATE) if is_meant else Exposure.PRIVATE
             found[row.old.key, row.new.key] = exposure
         return found
@@ -69,7 +77,9 @@ class LibraryTypes:
 
     @cached_property
     def changes(self) -> TypeChanges:
-        return TypeChanges() if self.old == self.new else self._compared
+        # Equal tables of C++ may still hide a change, in a class that neither defines.
+        may_hide = self.old.cxx and self.pair.changed
+        return self._compared if may_hide or self.old != self.new else TypeChanges()
 
     @cached_property
     def _compared(self) -> TypeChanges:

@@ -32,8 +32,11 @@ class _Vtable:
         """Whether a base has, or may have, a function that `other` declares."""
         return not self.is_whole or other._key(virtual) in map(self._key, self._inherited)
 
+    def spell(self, virtual: Virtual) -> str:
+        return spell_method(self._layouts.table, virtual.type)
+
     def cell(self, virtual: Virtual) -> Cell:
-        text = spell_method(self._layouts.table, virtual.type)
+        text = self.spell(virtual)
         return Cell(virtual.name, f"{text} = 0" if virtual.pure else text, virtual.slot)
 
 
@@ -76,8 +79,12 @@ class Virtuals:
         if old.slot != new.slot and None not in (old.slot, new.slot):
             found.append(TypeDifference(Kind.SLOT_MOVED, old.name, old.slot, new.slot))
         if self._fitter.fit(old.type, new.type) is Agreement.DIFFERENT:
-            texts = self._fitter.spelled(old.type, new.type)
+            texts = self._old.spell(old), self._new.spell(new)
+            if texts[0] == texts[1]:
+                texts = self._fitter.spelled(old.type, new.type)
             found.append(TypeDifference(Kind.VIRTUAL_RETYPED, old.name, *texts))
+        if new.pure and not old.pure:
+            found.append(TypeDifference(Kind.MADE_PURE, old.name, new=new.slot))
         if old.name != new.name and not old.name.startswith("~") and "<" not in old.name:
             found.append(TypeDifference(Kind.VIRTUAL_RENAMED, old.name, old.name, new.name))
         return found

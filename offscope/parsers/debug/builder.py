@@ -160,14 +160,20 @@ class Builder:
     def function(self, chain: list[Die]) -> TypeId:
         """`chain` is a function's entry with its origins."""
         parameters: list[TypeId] = []
-        variadic = False
+        variadic = is_method = False
         for parameter in self._parameters(chain):
             if parameter.tag == tags.UNSPECIFIED_PARAMETERS:
                 variadic = True
-            elif not parameters or not inherited(self.dwarf.origins(parameter), "artificial"):
-                parameters.append(self._unqualified(self.type_of(parameter)))
+                continue
+            if inherited(self.dwarf.origins(parameter), "artificial"):
+                if parameters:
+                    continue  # Compilers disagree on the hidden parameters that follow `this`.
+                is_method = True
+            parameters.append(self._unqualified(self.type_of(parameter)))
         result = self.type_at(inherited(chain, "type"))
-        return self.intern(Function(result, tuple(parameters), _convention(chain), variadic))
+        return self.intern(
+            Function(result, tuple(parameters), _convention(chain), variadic, is_method)
+        )
 
     def parameter_names(self, chain: list[Die]) -> tuple[str, ...]:
         return tuple(

@@ -110,6 +110,8 @@ class Definitions:
             members=tuple(map(self._member, fields)),
             system=file.system,
             opaque=name in builder.index.opaque,
+            # GCC describes a class with a vtable only in the unit that has the vtable.
+            forward=not (bases or virtuals or "<" in name) and name in builder.index.forward,
             alignment=max(map(self._alignment, (entry, *fields))),
             bases=bases,
             virtuals=virtuals,

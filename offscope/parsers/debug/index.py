@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 from offscope.model.types import DEEPEST
@@ -242,6 +242,22 @@ class EntryIndex:
             if unit.is_c or (all_c and "language" not in unit.attributes)
             for at in offsets
         } - {""}
+
+    @cached_property
+    def forward(self) -> set[str]:
+        """What some C++ unit of GCC only declares. clang declares whatever it need not define."""
+        if not self.has_cxx:
+            return set()
+        copies: dict[Hashable, int] = {}
+        for unit, abbreviation, code_size, offsets in self._declarations:
+            if unit.is_c or unit.by_clang:
+                continue
+            marks: Iterable[Hashable] = offsets
+            if abbreviation.name:
+                strings = self._dwarf.glance(abbreviation.name, offsets, code_size)
+                marks = zip(repeat(unit.sections), map(self._scope, offsets), strings)
+            copies.update(zip(marks, offsets, strict=True))
+        return {self.name_of(self._dwarf.entry(at)) for at in copies.values()}
 
     @property
     def _units_with_language(self) -> list[Unit]:

@@ -22,7 +22,9 @@ _SEVERAL = {
     Kind.REMOVED: ("member", "removed"),
 }
 _RETYPINGS = (Kind.RETYPED, Kind.LONGER, Kind.VIRTUAL_RETYPED, Kind.REINTERPRETED)
+_SPELLED = (Kind.RETYPED, Kind.PARAMETER)
 _LONGEST_ROOT = 40
+_LONGEST_TYPE = 40
 _MOST_ALIKE = 3
 # `{subject}`, `{old}` and `{new}` are a difference's fields.
 _TEXTS = {
@@ -36,6 +38,7 @@ _TEXTS = {
     Kind.CONVENTION: "calling convention {old} -> {new}",
     Kind.VARIABLE: "{old} -> {new}",
     Kind.VARIABLE_LONGER: "{old} -> {new}",
+    Kind.VARIABLE_CONST: "{old} -> {new}, so it can no longer be written",
     Kind.GREW: "{old:,} -> {new:,} bytes",
     Kind.SHRANK: "{old:,} -> {new:,} bytes",
     Kind.ENUM_RESIZED: "{old:,} -> {new:,} bytes",
@@ -55,6 +58,7 @@ _TEXTS = {
     Kind.VIRTUAL_RENAMED: "virtual {old}() renamed to {new}()",
     Kind.VIRTUAL_ADDED: "virtual {subject}() added",
     Kind.PURE_VIRTUAL_ADDED: "pure virtual {subject}() added",
+    Kind.MADE_PURE: "virtual {subject}() is now pure",
     Kind.VALUE: "{subject} {old} -> {new}",
     Kind.SENTINEL: "{subject} {old} -> {new}",
     Kind.ENUMERATOR_REMOVED: "{subject} removed",
@@ -75,6 +79,8 @@ def difference(found: TypeDifference) -> str:
         return f"{what} moved from offset {amount(int(old or 0))} to {amount(int(new or 0))}"
     if kind is Kind.VARIADIC:
         return "now variadic" if new else "no longer variadic"
+    if kind is Kind.STATIC:
+        return "now static, so it takes no this" if new else "no longer static, so it takes a this"
     if kind is Kind.BY_REFERENCE:
         if new:
             return "now passed through a pointer, as it has a destructor or copy constructor"
@@ -84,7 +90,28 @@ def difference(found: TypeDifference) -> str:
     if kind is Kind.REINTERPRETED:
         place = f"parameter {subject}" if subject.isdigit() else subject
         return ": ".join(filter(None, (place, f"{old} -> {new}")))
+    if isinstance(old, str) and isinstance(new, str) and kind in _SPELLED:
+        old, new = _where_they_differ(old, new)
     return _TEXTS[kind].format(subject=subject, old=old, new=new)
+
+
+def _where_they_differ(old: str, new: str) -> tuple[str, str]:
+    """Two long types, such as callbacks, without the parameters at either end that are the same."""
+    if min(len(old), len(new)) <= _LONGEST_TYPE:
+        return old, new
+    before, after = old.split(", "), new.split(", ")
+    most = min(len(before), len(after)) - 1
+    start = end = 0
+    while start < most and before[start] == after[start]:
+        start += 1
+    while start + end < most and before[-1 - end] == after[-1 - end]:
+        end += 1
+
+    def middle(parts: list[str]) -> str:
+        text = ", ".join(parts[start : len(parts) - end])
+        return f"{'..., ' if start else ''}{text}{', ...' if end else ''}"
+
+    return middle(before), middle(after)
 
 
 def brief(found: TypeDifference) -> str:
@@ -142,11 +169,12 @@ def clauses(
 
 
 def path(found: Path, width: int) -> str:
-    """`clFinish(parameter 1) -> context -> devices`."""
+    """`parameter 1 of clFinish -> context -> devices`."""
     first, *rest = found.steps
     name = shortened(readable(found.export.partition("@")[0]), width)
     places = {"parameter": f"parameter {first.number} of ", "result": "the result of "}
-    parts = [places.get(first.kind, "") + name]
+    is_this = first.kind == "parameter" and first.number == 0
+    parts = [name if is_this else places.get(first.kind, "") + name]
     for step in rest:
         if step.kind == "virtual":
             parts.append(f"{step.name}()")

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import offscope
+from offscope.diff.types.changes import Kind, TypeDifference
 from offscope.parsers.debug import inputs
+from offscope.views.wording import type_changes
 from tests.support.types import file_of, members, unpack
 
 DIALECTS = members("dialects")
@@ -72,6 +74,23 @@ def test_one_edit_that_moves_three_structs_is_one_finding(diff, pair):
 def test_a_signature_is_given_as_two_declarations(diff, pair):
     [change] = diff(*pair("parameter-retyped")[:2]).changes("export.signature")
     assert (change["old"], change["new"]) == ("int half(int x)", "int half(double x)")
+
+
+def test_a_class_without_a_definition_is_named_as_not_compared(run, diff, pair):
+    old, new, program = pair("cxx-interface-that-gcc-leaves-out")
+    sentence = "Not compared, for lack of a definition in the debug information: Sink."
+    assert limits(diff(old, new)) == [sentence]
+    assert sentence in limits(run("check", "--json", new, "--consumer", program))
+
+
+def test_a_path_does_not_count_this_as_a_parameter(run, pair):
+    assert "reached through Box::Box()" in run("diff", *pair("cxx-constructed-class-grew")[:2]).out
+
+
+def test_two_long_callbacks_are_shown_where_they_differ():
+    start = "int (*)(const char *, unsigned int, struct platform *, "
+    found = TypeDifference(Kind.RETYPED, "run", f"{start}int, void *)", f"{start}long, void *)")
+    assert type_changes.difference(found) == "run: ..., int, ... -> ..., long, ..."
 
 
 def test_check_holds_a_consumer_against_its_library(run, pair):

@@ -1,10 +1,12 @@
 """Builds the pairs of pairs.toml into pairs.tar.xz, and runs each program on both libraries.
 
-Needs gcc, g++ and clang, on x86-64 Linux.
+Given names, it builds only those pairs, and keeps the others. Needs gcc, g++ and clang, on x86-64 Linux.
 """
 
 import re
+import shutil
 import subprocess
+import sys
 import tempfile
 import tomllib
 from pathlib import Path
@@ -27,12 +29,16 @@ def build(name, pair, sources, out):
         library: f'#include "lib.h"\n#include "private.h"\n{pair["library"]}',
         program: f'#include "lib.h"\n{pair.get("top", "")}\nint main() {{ return !({pair["main"]}); }}',
     }
+    units = [library]
+    if "second" in pair:
+        units.append(f"second-{library}")
+        texts[units[1]] = f'#include "lib.h"\n{pair["second"]}'
     for side, choice in (("new", r"\2"), ("old", r"\1")):
         for file, text in texts.items():
             (sources / file).write_text(CHOICE.sub(choice, text) + "\n")
         (out / side).mkdir(parents=True)
         shared = ["-shared", "-fPIC", "-Wl,-soname,libcase.so,--version-script=lib.map"]
-        command = [*compiler, *shared, library, "-o", out / side / "libcase.so"]
+        command = [*compiler, *shared, *units, "-o", out / side / "libcase.so"]
         subprocess.run(command, cwd=sources, check=True)
     command = [*compiler, program, out / "old/libcase.so", "-o", out / "use"]
     subprocess.run(command, cwd=sources, check=True)
@@ -44,7 +50,12 @@ def runs(out, side):
 
 
 with tempfile.TemporaryDirectory() as sources, tempfile.TemporaryDirectory() as built:
-    for name, pair in tomllib.loads((HERE / "pairs.toml").read_text()).items():
+    pairs = tomllib.loads((HERE / "pairs.toml").read_text())
+    if names := sys.argv[1:]:
+        subprocess.run(["tar", "-C", built, "-xf", HERE / "pairs.tar.xz"], check=True)
+    for name in names or pairs:
+        pair = pairs[name]
+        shutil.rmtree(Path(built, name), ignore_errors=True)
         build(name, pair, Path(sources), Path(built, name))
         assert runs(Path(built, name), "old"), f"{name} fails with its own library"
         assert runs(Path(built, name), "new") == pair["runs"], f"{name} does not do as it says"
