@@ -84,7 +84,7 @@ def test_a_class_without_a_definition_is_named_as_not_compared(run, diff, pair):
 
 
 def test_a_path_does_not_count_this_as_a_parameter(run, pair):
-    assert "reached through W::get()" in run("diff", *pair("cxx-class-in-the-source-only")[:2]).out
+    assert "reached through W::W()" in run("diff", *pair("cxx-class-in-the-source-only")[:2]).out
 
 
 def test_two_long_callbacks_are_shown_where_they_differ():
