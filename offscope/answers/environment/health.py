@@ -40,6 +40,16 @@ class Health:
     def failures(self) -> list[Failure]:
         return [problem.failure for problem in self.problems]
 
+    @cached_property
+    def stopped_by(self) -> dict[str, str]:
+        """By the path of each module that needs a failing one, the name of that one."""
+        return {
+            module.file.path: problem.module.file.name
+            for problem in self.problems
+            if problem.kind.is_certain and problem.error
+            for module in problem.process.chain(problem.module)[:-1]
+        }
+
     def by_cause(self, problems: Iterable[Problem]) -> list[tuple[Diagnosis, list[Problem]]]:
         return self._diagnostician.by_cause(problems)
 
@@ -63,6 +73,8 @@ class Health:
         site = self.loading.owners.site_of(damage.path)
         if damage.state == "overwritten" or is_a_test or site is None:
             return False
+        if self.loading.owners.has_namesake(self.loading.owners.all[damage.package]):
+            return False  # An upgrade has left the earlier release's record behind.
         is_named_so = bool(python_tag(name)) or name.endswith(".pyd")
         return is_named_so and self.loading.is_for_its_python(name, site)
 
