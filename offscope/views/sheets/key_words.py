@@ -7,6 +7,7 @@ _KEYS = {
     "`offscope code`": "the v key",
     "`offscope runs NEW --gpu NAME`": "The GPUs tab",
     "run `offscope accept --prune`": "press a",
+    "`offscope export-list`": "the W key",
     "`offscope extract`": "The e key",
     "--consumer": "the u key",
     "With --link-input": "With link inputs, which A attaches,",

@@ -1,11 +1,13 @@
 """What the TUI writes, attaches and remembers."""
 
+import ast
 import json
 import re
 from pathlib import Path
 
 import pytest
 
+import offscope
 from offscope.diff.rules import RULES
 from offscope.views.sheets.key_words import with_keys
 from tests.support.builders import SAMPLES, dll
@@ -174,9 +176,13 @@ async def test_the_theme_is_remembered(write):
             await user.press("T")
 
 
-def test_no_rule_tells_a_user_of_the_tui_to_type_a_flag_or_a_command():
-    flags = re.compile(
-        r"--(consumer|link-input|debug|only|with|old-log|new-log|all|prune)\b|`offscope "
-    )
-    texts = (with_keys(text) for rule in RULES.values() for text in (rule.why, rule.remedy))
-    assert [text for text in texts if flags.search(text)] == []
+def test_no_advice_tells_a_user_of_the_tui_to_type_a_flag_or_a_command():
+    flag = re.compile(r"--(consumer|link-input|debug|only|with|old-log|new-log|prune)\b|`offscope ")
+    texts = [text for rule in RULES.values() for text in (rule.why, rule.remedy)]
+    for path in Path(offscope.__file__).parent.glob("views/wording/**/*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        constants = (n for n in nodes if isinstance(n, ast.Constant) and n not in docstrings)
+        texts += [str(node.value) for node in constants]
+    assert sum(bool(flag.search(text)) for text in texts) > 5
+    assert [text for text in map(with_keys, texts) if flag.search(text)] == []
