@@ -9,6 +9,7 @@ from offscope.diff.notes import Remark, Topic
 from offscope.diff.result import Unread
 from offscope.diff.tables.files import Pair
 from offscope.model import Build, File, Recorded
+from offscope.names.paths import package_root
 from offscope.sides import Side
 from offscope.snapshot.upgrade import Skipped
 
@@ -32,8 +33,18 @@ def in_comparison(changes: Changes, skipped: Skipped) -> Iterator[Unread]:
 
 def remarks(installations: Sequence[Changes], skipped: Skipped) -> Iterator[Remark]:
     builds = (side.build for changes in installations for side in changes.sides)
+    same_links = {
+        file.path
+        for changes in installations
+        for pair in changes.pairs
+        if pair.old.format == "link" and pair.old.sha256 == pair.new.sha256
+        for file in (pair.old, pair.new)
+        if package_root(file.path)
+    }
     for file in (file for build in builds for file in (*build.files, *build.logs)):
-        yield from (Remark(Topic.FROM_READER, file.path, (note,)) for note in file.notes)
+        # The packages of a set link into each other, which is no news while the link stays.
+        if file.path not in same_links:
+            yield from (Remark(Topic.FROM_READER, file.path, (note,)) for note in file.notes)
     yield from (Remark(Topic.IMAGES_SKIPPED, path, count=count) for path, count in skipped.images)
     yield from (Remark(Topic.ONLY_HASHED, path) for path in skipped.files)
     yield from (Remark(Topic.MEMBERS_SKIPPED, path) for path in skipped.archives)

@@ -268,6 +268,14 @@ PROMISES = {
         wheel(MACOS_TAG, replace(extension(needed=(DELOCATED,)), format="mach-o")),
         f"package.promise breaking {DELOCATED}",
     ),
+    "Android has its own system libraries and pages, but no C++ library": (
+        None,
+        wheel(
+            "cp39-abi3-android_24_x86_64",
+            extension(needed=("libdl.so", "libc++_shared.so"), page_size=16384),
+        ),
+        "package.promise warning libc++_shared.so",
+    ),
     "whatever else is left out": (
         None,
         wheel(MANYLINUX, extension(needed=(HASHED, "libx.so"))),

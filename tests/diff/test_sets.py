@@ -58,7 +58,11 @@ def test_pairing(old, new, expected):
 def release(**files):
     """A folder from the files of each package, by its path."""
     kinds = {"whl": "wheel", "conda": "conda", "deb": "deb", "rpm": "rpm"}
-    inside = [replace(f, path=f"{root}/{f.path}") for root, own in files.items() for f in own]
+    inside = [
+        replace(f, path=f"{root}/{f.path}", links=tuple(f"{root}/{link}" for link in f.links))
+        for root, own in files.items()
+        for f in own
+    ]
     packages = []
     for root in files:
         tags = ("-".join(root[:-4].split("-")[-3:]),) if root.endswith(".whl") else ()
@@ -139,6 +143,11 @@ VERDICTS = {
         release(**{"libk1_1-1_amd64.deb": lib("f"), "k_1-1_amd64.deb": TOOL}),
         release(**{"libk1_2-1_amd64.deb": lib(), "k_2-1_amd64.deb": TOOL}),
         "consumer.broken breaking f; export.removed breaking f",
+    ),
+    "their links stay, though each path starts with another version": (
+        release(**{"libk1_1-1_amd64.deb": lib("f", links=("lib/libk.so",))}),
+        release(**{"libk1_2-1_amd64.deb": lib("f", links=("lib/libk.so",))}),
+        "",
     ),
     "one of them went": (
         release(**{"libk1_1-1_amd64.deb": lib("f"), "libq1_1-1_amd64.deb": lib("q", name="libq.so.1")}),

@@ -15,6 +15,13 @@ from offscope.platforms.knowledge.platforms import Platform
 from offscope.platforms.loaders.layout import Module
 from offscope.platforms.loaders.process import Process
 
+# The NDK's native APIs, which every device has. libc++_shared.so is not among them.
+_ANDROID_LIBRARIES = frozenset(
+    f"lib{name}.so"
+    for name in "c m dl z log android stdc++ EGL GLESv1_CM GLESv2 GLESv3 vulkan OpenSLES OpenMAXAL "
+    "aaudio amidi binder_ndk camera2ndk icu jnigraphics mediandk nativewindow neuralnetworks sync".split()
+)
+
 
 def left_out(loading: Loading, package: Package, modules: list[Module]) -> Iterator[Breach]:
     tag = package.platform_tags[0]
@@ -73,6 +80,8 @@ def _may_be_left_out(process: Process, package: Package, name: str) -> bool:
     origin, tag = origin_of(name), package.platform_tags[0]
     if origin in (Origin.PYTHON, Origin.DRIVER):
         return True
+    if tag.startswith("android"):
+        return name in _ANDROID_LIBRARIES
     if tag.startswith("musllinux"):
         return origin is Origin.MUSL or name in manylinux.MUSLLINUX_LIBRARIES
     if tag.startswith("manylinux") and (first := manylinux.first_to_allow(name)):

@@ -189,7 +189,8 @@ def removed(changes: Changes) -> Iterator[Hit]:
     build = changes.new.build
     if not _lists_everything(build):
         return
-    now = {path: file for file in build.files for path in (file.path, *file.links)}
+    # In a set, a path starts with its package's file name, which changes with every release.
+    now = {without_release(p): file for file in build.files for p in (file.path, *file.links)}
     # The loader opens a library by its SONAME, so a file or link of that name is never a spare one.
     unopenable = {file.facts.soname for file in now.values()} - set(map(posixpath.basename, now))
     survivors = grouped((p.old for p in changes.pairs if p.both), _library_name)
@@ -204,8 +205,8 @@ def removed(changes: Changes) -> Iterator[Hit]:
             siblings = [] if old.name in unopenable else survivors.get(_library_name(old), [])
             cause = _removal(changes, pair, siblings)
             detail: Detail | None = None
-            if old.path in now:
-                detail = NowALink(now[old.path].path)
+            if target := now.get(without_release(old.path)):
+                detail = NowALink(target.path)
             elif old.images and (gpus := _stopped_gpus(changes, pair)):
                 detail = GpusLost(gpus)
             yield Hit(cause, old.path, old.path, old=old.format, detail=detail)
@@ -261,16 +262,16 @@ def _library_name(file: File) -> tuple[str, str]:
 def _lost_links(
     pair: Pair, now: dict[str, File], unopenable: set[str | None], is_internal: bool
 ) -> Iterator[Hit]:
-    kept_links = {without_version(link) for link in pair.new.links}
+    kept_links = {without_version(without_release(link)) for link in pair.new.links}
     kept_names = {without_version(short_file(path)) for path in (pair.path, *pair.new.links)}
     for link in pair.old.links:
-        name = posixpath.basename(link)
-        if link in now and now[link].path != pair.new.path:
-            yield Hit(LinkRedirected(is_internal), pair.path, link, pair.old.path, now[link].path)
+        name, place = posixpath.basename(link), without_release(link)
+        if (target := now.get(place)) and target.path != pair.new.path:
+            yield Hit(LinkRedirected(is_internal), pair.path, link, pair.old.path, target.path)
             continue
         if name in unopenable:
             cause = FileRemoved(Content.SONAME_LINK, is_internal)
-        elif link in now or (name != without_version(name) and without_version(link) in kept_links):
+        elif target or (name != without_version(name) and without_version(place) in kept_links):
             continue  # It is still there, or only its version number moved.
         elif pair.old.facts.type == "shared library" and without_version(name) not in kept_names:
             # It was the only way to load the library by this name.

@@ -197,7 +197,9 @@ def _conditions(file: File) -> Iterator[HasCondition]:
     is_library = facts.type == "shared library"
     if is_library and facts.executable_stack:
         yield HasCondition(Condition.EXECUTABLE_STACK)
-    if facts.page_size and facts.page_size < 65536:
+    # Only Android calls this library so, and its pages have at most 16 KiB.
+    largest_page = 16384 if "libdl.so" in file.needed else 65536
+    if facts.page_size and facts.page_size < largest_page:
         yield HasCondition(Condition.PAGE_SIZE, facts.page_size)
     if is_library and (facts.static_tls or 0) >= _STATIC_TLS:
         yield HasCondition(Condition.STATIC_TLS)

@@ -15,7 +15,7 @@ from offscope.diff.tables.row import (
     unmatched,
 )
 from offscope.model import File, Import, Section, Value
-from offscope.names.paths import library_stem, without_tags
+from offscope.names.paths import library_stem, without_release, without_tags
 
 
 def facts(old: File, new: File) -> dict[str, Row[Setting]]:
@@ -23,7 +23,7 @@ def facts(old: File, new: File) -> dict[str, Row[Setting]]:
 
     def stated(file: File) -> dict[str, Value]:
         found = {"format": file.format, "size": file.size, "sha256": file.sha256}
-        found |= asdict(file.facts) | {f"link {name}": True for name in file.links}
+        found |= asdict(file.facts) | {f"link {without_release(name)}": True for name in file.links}
         return {key: list(v) if isinstance(v, tuple) else v for key, v in found.items() if v}
 
     return setting_rows(stated(old), stated(new))

@@ -14,8 +14,10 @@ from offscope.views.wording.summary import Room, summary
 SCREEN = 27  # lines; with those that open and close the fold, 30
 LIMIT = 60_000  # bytes; GitHub refuses a comment of 65,536 characters
 PASSING_LIMIT = 7_500  # Nobody wants much of a comment that asks nothing of them.
+_TAG = r"[A-Za-z]+\d+[a-z]{0,2}"  # such as cp313t or ppc64le
 _PLAIN = re.compile(
-    r"\(?(?:[A-Za-z]+(?:[-'][a-z]+)*|C\+\+|SPIR-V|x86-64|[+-]?\d[\d,.]*%?|[A-Za-z]+\d+)\)?[,;:.]?"
+    r"\(?(?:[A-Za-z]+(?:[-'][a-z]+)*|(?:C|libstdc)\+\+(?:'s)?|SPIR-V|x86-64|[+-]?\d[\d,.]*%?"
+    rf"|{_TAG}(?:/{_TAG})*)\)?[,;:.]?"
 )
 _NAME = 300
 _PACKAGE_ROWS = 12
@@ -117,7 +119,7 @@ def _packages(report: Report) -> list[str]:
         return []
     from offscope.views.wording import release
 
-    rows = list(release.rows(report, most=12))
+    rows = list(release.rows(report, width=200))
     if len(rows) < 2:
         return []
     cells = ([prose(text).replace("|", r"\|") for text in row] for row in rows[:_PACKAGE_ROWS])

@@ -183,8 +183,12 @@ def _also_lines(findings: int) -> int:
 
 def _also(rulings: list[Ruling], report: Report, style: Style) -> list[str]:
     """The findings that got no place of their own, by their headings alone."""
-    for count in range(min(len(rulings), SCREEN), -1, -1):
-        said = [findings.heading(ruling, report) for ruling in rulings[:count]]
+    headings = [
+        ("breaking: " if ruling.level == "breaking" else "") + findings.heading(ruling, report)
+        for ruling in rulings[:SCREEN]
+    ]
+    for count in range(len(headings), -1, -1):
+        said = headings[:count]
         if count < len(rulings):
             said.append(counted(len(rulings) - count, "more finding"))
         lines = style.wrapped("; ".join(said), _INDENT)

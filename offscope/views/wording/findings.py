@@ -61,13 +61,13 @@ def heading(ruling: Ruling, report: Report) -> str:
     return text
 
 
-def in_packages(ruling: Ruling, hits: Sequence[Hit], report: Report, most: int = 2) -> str:
+def in_packages(ruling: Ruling, hits: Sequence[Hit], report: Report, width: int = 45) -> str:
     """Which packages of a set some of a finding's changes are in."""
     if not report.packages or look(ruling).is_of_set:
         return ""
     from offscope.views.wording.release import touched
 
-    return touched(hits, report, most)
+    return touched(hits, report, width)
 
 
 def changes_in_full(ruling: Ruling, report: Report) -> list[tuple[Hit, str]]:
@@ -79,7 +79,7 @@ def changes_in_full(ruling: Ruling, report: Report) -> list[tuple[Hit, str]]:
     for repeats in across_packages(ruling.hits):
         for alike in grouped(repeats, lambda hit: line(ruling, _local(hit))).values():
             is_in_all = len(alike) == len(every)
-            where = "" if is_in_all else in_packages(ruling, alike, report, len(every))
+            where = "" if is_in_all else in_packages(ruling, alike, report, UNLIMITED)
             found.append((_local(alike[0]), where))
     return sorted(found, key=lambda item: (item[1], item[0].file))
 
@@ -150,6 +150,6 @@ def folded(ruling: Ruling, hits: Sequence[Hit], width: int, report: Report) -> l
 def needs_file_name(ruling: Ruling, hit: Hit, report: Report) -> bool:
     """Whether a change that is listed in full must say which file it is in."""
     in_consumer = look(ruling).table is TableName.IMPORTS
-    if look(ruling).is_of_set:
+    if look(ruling).is_of_set or hit.file == ".":  # It is about the package as a whole.
         return False
     return (in_consumer or not report.single) and hit.subject != hit.file

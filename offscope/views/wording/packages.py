@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from offscope.grouping import grouped
-from offscope.names.text import counted, listed, natural
+from offscope.names.text import counted, natural
 from offscope.platforms.packages import ANY, Audience, PackageName, package_name
 
 _SYSTEMS = {"manylinux": "Linux", "linux": "Linux", "musllinux": "musl Linux", "win": "Windows"}
@@ -95,15 +95,18 @@ def _places(among: tuple[str, ...]) -> dict[str, _Place]:
     names = {path: _name(path) for path in among}
     several = len({name.project for name in names.values()}) > 1
     by_users = grouped(names, lambda path: (names[path].project, *_parts(names[path].audiences)))
+    # Where the parts of a product are all for one machine, their own names tell them apart.
+    by_name_alone = several and len({machine for _, _, machine in by_users} - {""}) == 1
     found = {}
     for (project, python, machine), alike in by_users.items():
+        machine = "" if by_name_alone else machine
         floors = {path: _floor(names[path]) for path in alike}
         for path, floor in floors.items():
             own = f"{machine} {floor}".strip() if len(set(floors.values())) > 1 else machine
             systems = {_SYSTEMS.get(users.system, users.system) for users in names[path].audiences}
             found[path] = _Place(
                 project=project if several or not (python or own) else "",
-                system="/".join(sorted(systems)),
+                system="" if by_name_alone else "/".join(sorted(systems)),
                 machine=own,
                 python=python,
             )
@@ -141,15 +144,24 @@ def _alike_in_one_way(among: tuple[str, ...]) -> Iterator[tuple[str, set[str]]]:
                 yield value, own
 
 
-def described(paths: Collection[str], among: Sequence[str], most: int = 2) -> str:
-    """`all 12 wheels`, `cp311 on Linux x86-64`, or `6 wheels (Windows x86-64, macOS arm64)`."""
+def described(paths: Collection[str], among: Sequence[str], width: int) -> str:
+    """`all 12 wheels`, `cp311 on Linux x86-64`, or `6 wheels (Windows x86-64, macOS arm64)`.
+
+    If their names take more than `width`, only their systems are named, or else only their number.
+    """
     total = counted(len(paths), noun_for(paths))
     if len(paths) == len(among) > 1:
         return f"both {noun_for(paths)}s" if len(paths) == 2 else f"all {total}"
-    words = labels(paths, among)
+    names = ", ".join(labels(paths, among))
     if len(paths) == 1:
-        return words[0]
-    return f"{total} ({listed(words, most)})" if most else total
+        return names
+    if len(names) <= width:
+        return f"{total} ({names})"
+    places = _places(tuple(among))
+    systems = {places[path].system for path in paths}
+    names = ", ".join(sorted(systems, key=str.lower))
+    is_telling = all(systems) and systems < {place.system for place in places.values()}
+    return f"{total} for {names}" if is_telling and len(names) <= width else total
 
 
 def tag(path: str) -> str:

@@ -24,16 +24,23 @@ def _old_paths(report: Report) -> list[str]:
     return list(dict.fromkeys(pair.old for pair in report.packages if pair.old))
 
 
-def touched(hits: Iterable[Hit], report: Report, most: int = 2) -> str:
+def _described(paths: set[str], report: Report, width: int) -> str:
+    """Some of the new release. Those that were compared are told only from each other, which is shorter."""
+    every = list(_paths(report).values())
+    compared = list(dict.fromkeys(pair.new for pair in report.packages if pair.old and pair.new))
+    if len(paths) < 2 or not paths.issubset(compared):
+        return packages.described(paths, every, width)
+    text = packages.described(paths, compared, width)
+    return f"{text} that were compared" if len(paths) == len(compared) < len(every) else text
+
+
+def touched(hits: Iterable[Hit], report: Report, width: int) -> str:
     """The packages that some changes are in. It is empty where there is nothing to tell apart."""
     among = _paths(report)
     paths = {among[hit.package] for hit in hits if hit.package in among}
     if not paths or len(report.packages) < 2:
         return ""
-    compared = {pair.new for pair in report.packages if pair.old and pair.new}
-    if paths == compared and 2 < len(paths) < len(among):
-        return f"all {counted(len(paths), packages.noun_for(paths))} that were compared"
-    return packages.described(paths, list(among.values()), most)
+    return _described(paths, report, width)
 
 
 def which(hits: Sequence[Hit], report: Report, width: int) -> str:
@@ -72,7 +79,7 @@ def role(outcome: PackageOutcome) -> str:
     return "warning" if outcome.summary.warning or outcome.has_gaps else ""
 
 
-def rows(report: Report, most: int = 2) -> Iterator[tuple[str, str]]:
+def rows(report: Report, width: int) -> Iterator[tuple[str, str]]:
     """Some packages and their state, folded where they agree, the worst first."""
 
     def weight(own: PackageOutcome) -> tuple[object, ...]:
@@ -87,17 +94,15 @@ def rows(report: Report, most: int = 2) -> Iterator[tuple[str, str]]:
         )
 
     worst_first = sorted(report.package_outcomes, key=weight, reverse=True)
-    olds = _old_paths(report)
     groups = grouped(worst_first, lambda own: (bool(own.new), state(own, report)))
     for number, ((is_there, said), alike) in enumerate(groups.items(), 1):
-        among, paths = (
-            list(_paths(report).values()) if is_there else olds,
-            {own.path for own in alike},
-        )
-        if is_there and number == len(groups) > 1 and len(paths) > 1:
+        paths = {own.path for own in alike}
+        if not is_there:
+            yield packages.described(paths, _old_paths(report), width), said
+        elif number == len(groups) > 1 and len(paths) > 1:
             yield f"the other {counted(len(paths), packages.noun_for(paths))}", said
         else:
-            yield packages.described(paths, among, most), said
+            yield _described(paths, report, width), said
 
 
 def line(outcome: PackageOutcome, report: Report) -> str:

@@ -72,8 +72,12 @@ def _among(report: Report, total: str) -> str:
 
 
 def _floors(report: Report) -> Iterator[str]:
-    before = highest_floors(changes.old for changes in report.installations if changes.old)
-    for scale, now in highest_floors(changes.new for changes in report.installations).items():
+    compared = [changes for changes in report.installations if changes.old]
+    before = highest_floors(changes.old for changes in compared if changes.old)
+    # A package that is new to a set raises nobody's floor, so those that were compared decide.
+    after = highest_floors(changes.new for changes in report.installations)
+    after |= highest_floors(changes.new for changes in compared)
+    for scale, now in after.items():
         was = before.get(scale)
         if was and was != now and scale in set(Platform):
             yield f"{floors.described(now)}, from {floors.release(was)}"

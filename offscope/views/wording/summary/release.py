@@ -26,8 +26,8 @@ def _rows(report: Report, room: Room) -> Iterator[str]:
     from offscope.views.wording.release import rows
 
     # The packages are named as fully as the lines allow, and in the end only counted.
-    for most in (6, 3, 1, 0):
-        texts = [f"{which}: {state}" for which, state in rows(report, most)]
+    for width in (70, 45, 30, 20, 0):
+        texts = [f"{which}: {state}" for which, state in rows(report, width)]
         lines = room.packed(texts)
         if len(lines) <= _LINES and max(map(len, lines)) <= room.width:
             break
