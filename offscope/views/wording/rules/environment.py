@@ -9,6 +9,7 @@ from offscope.diff.rules.environment import (
     BroughtIn,
     DependsOnOrder,
     DoesNotLoad,
+    LostExtension,
     NoCodeForGpu,
     OtherCopy,
     PackageMove,
@@ -21,6 +22,7 @@ from offscope.diff.tables.row import TableName
 from offscope.grouping import grouped
 from offscope.names.cxx import parts, shortened
 from offscope.names.demangle import readable
+from offscope.names.paths import site_of
 from offscope.names.stable import without_symbol_version
 from offscope.names.text import counted, listed
 from offscope.views.wording import diagnosis, lines
@@ -49,7 +51,7 @@ def _symbols(path: str, hits: list[Hit], width: int) -> str:
     hit = min(hits, key=lambda own: (not _stopped(own).near_miss, not own.display, len(own.name)))
     found, version = _stopped(hit), hit.subject.partition("@")[2]
     name = shortened(without_symbol_version(hit.name), max(width - 20, 60))
-    if "' not found" in found.error:
+    if found.lacks_a_version:
         name = f"version {version or hit.subject}"
     elif len(hits) > 1:
         name += f" and {counted(len(hits) - 1, 'more symbol')}"
@@ -65,6 +67,8 @@ def _symbols(path: str, hits: list[Hit], width: int) -> str:
 
 
 def _needs(hits: Sequence[Hit], width: int) -> list[str]:
+    # What Python imports says more to the reader than a library's programs do.
+    hits = sorted(hits, key=lambda hit: site_of(hit.file) is None)
     symbols = grouped((hit for hit in hits if _stopped(hit).is_symbol), lambda hit: hit.file)
     found = list(dict.fromkeys(_symbols(path, own, width) for path, own in symbols.items()))
     libraries = [hit for hit in hits if hit.file not in symbols]
@@ -74,7 +78,9 @@ def _needs(hits: Sequence[Hit], width: int) -> list[str]:
         who = (
             f"{files[0]} needs" if len(files) == 1 else f"{len(files)} modules of {user.name} need"
         )
-        found.append(f"{who} {fitted(names, width - len(who) - 1)}")
+        other = _stopped(own[0]).other_release
+        instead = f"; the environment has {other}" if other and len(names) == 1 else ""
+        found.append(f"{who} {fitted(names, width - len(who) - 1)}{instead}")
     return found
 
 
@@ -132,6 +138,10 @@ def phrase(cause: Cause) -> Phrase:
         case UnneededDamage(package, state, overwritten_by):
             text = diagnosis.damage(package, state, overwritten_by, "a library")
             return Phrase(_FILES, before=text, remedy=diagnosis.reinstall(package, overwritten_by))
+        case LostExtension(package, state):
+            text = diagnosis.damage(package, state, None, "an extension module")
+            remedy = diagnosis.reinstall(package, None)
+            return Phrase(_FILES, before=f"{text}, so it cannot be imported", remedy=remedy)
         case SeveralOpenMp():
             text = (
                 "several OpenMP runtimes meet if these are imported together, and abort the process"
@@ -154,11 +164,12 @@ def phrase(cause: Cause) -> Phrase:
 
 def detail(found: Detail) -> str:
     match found:
-        case Stopped(error, _, chain, _, library, near_miss):
+        case Stopped(error=error, chain=chain, found=library, near_miss=near_miss):
             return clauses(
                 error,
                 f"found {library}" if library else "",
                 f"it has {readable(near_miss)}" if near_miss else "",
+                f"the environment has {found.other_release}" if found.other_release else "",
                 f"loaded as {' -> '.join(chain)}" if len(chain) > 1 else "",
             )
         case BroughtIn(by):
