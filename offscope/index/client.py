@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from types import SimpleNamespace
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import pypi_simple
 import requests
 import urllib3
 from pypi_simple import DistributionPackage
 from requests.auth import HTTPBasicAuth
-from requests.utils import get_auth_from_url
 
 from offscope.atomic import STAGING_PREFIX
 from offscope.model import Reason
@@ -50,8 +49,7 @@ class Index:
         self._client = pypi_simple.PyPISimple(parts._replace(netloc=host).geturl())
         if parts.username:
             # A token may stand alone, in the place of the user's name.
-            login = get_auth_from_url(url) if parts.password is not None else (parts.username, "")
-            self._login = HTTPBasicAuth(*login)
+            self._login = HTTPBasicAuth(unquote(parts.username), unquote(parts.password or ""))
             self._client.s.auth = self._with_login
 
     def __enter__(self) -> "Index":

@@ -11,7 +11,7 @@ from offscope.names.versions import Version
 
 ANY = "any"
 # The version in a platform tag is a floor. Raising it does not make a wheel another wheel.
-_PLATFORM = re.compile(r"(manylinux|musllinux|macosx|ios|android)(?:1|201\d|(?:_\d+){1,2})_(.+)")
+SYSTEM_AND_FLOOR = re.compile(r"(manylinux|musllinux|macosx|ios|android)(?:1|201\d|(?:_\d+){1,2})_")
 _LINUXES = ("manylinux", "musllinux")
 _PYTHON = re.compile(r"([a-z]+)(\d)_?(\d*)")
 _CONDA_SUBDIR = re.compile(r"(linux|osx|win|freebsd|emscripten|wasi|zos)-(\w+)")
@@ -64,9 +64,8 @@ class PackageName(NamedTuple):
     kind: str  # wheel, conda, deb or rpm
     project: str
     version: str
-    variant: (
-        str  # what tells it from its siblings and lasts from release to release: a wheel's tags
-    )
+    # What tells it from its siblings and lasts from release to release, such as a wheel's tags.
+    variant: str
     audiences: frozenset[Audience]
 
     def serves_users_of(self, other: "PackageName") -> bool:
@@ -140,8 +139,8 @@ def _wheel(name: str) -> PackageName | None:
 
 
 def _machines(platform: str) -> list[tuple[str, str]]:
-    if found := _PLATFORM.fullmatch(platform):
-        system, processor = found[1], found[2]
+    if found := SYSTEM_AND_FLOOR.match(platform):
+        system, processor = found[1], platform[found.end() :]
     elif platform == "win32":
         system, processor = "win", "x86"
     else:

@@ -8,7 +8,7 @@ from offscope.names.versions import Version
 from offscope.platforms.knowledge import platforms
 from offscope.platforms.knowledge.platforms import Platform
 
-_OLD_MANYLINUX = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
+OLD_MANYLINUX = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
 # By how a platform tag ends.
 _MACHINES = {
     "x86_64": ("x86_64",),
@@ -113,7 +113,7 @@ def promised_floors(package: Package | None, machine: str = "") -> dict[str, tup
             if platform is Platform.MACOS and (machine == "arm64" or tag.endswith("_arm64")):
                 version = max(version, Version("11.0"))
             claims.append((version, platform, tag))
-        elif legacy := _OLD_MANYLINUX.get(tag.partition("_")[0]):
+        elif legacy := OLD_MANYLINUX.get(tag.partition("_")[0]):
             claims.append((Version(legacy), Platform.GLIBC, tag))
     if package.glibc:
         claims.append((Version(package.glibc), Platform.GLIBC, f"glibc >= {package.glibc}"))

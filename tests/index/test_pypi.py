@@ -145,6 +145,12 @@ def test_credentials_are_in_no_report(index, run, write, password, status):
     assert not any("s3cret" in text for text in said)
 
 
+def test_a_token_may_stand_in_the_place_of_the_user(index, run):
+    index.login = "to/ken:"
+    url = index.url.replace("//", "//to%2Fken@")
+    assert run("check", "pypi:k", "--index-url", url).status == 0
+
+
 def test_another_host_does_not_get_the_credentials(index, run):
     with served() as other:
         other.files, index.files_at, index.login = index.files, other.root, "me:s3cret"

@@ -143,7 +143,7 @@ class _Author:
             if not others:
                 yield glob.escape(name)
             else:
-                yield from patterns.without_releases(own, self._versions(own), others)
+                yield from patterns.for_any_version(own, self._versions(own), others)
 
     def _versions(self, paths: Iterable[str]) -> set[str]:
         """Those of the release: what its packages state, and what these files have in their names."""
@@ -179,7 +179,7 @@ class _Author:
         # A symbol's version is needed only where another version of it is not meant.
         plain = {name.raw: without_symbol_version(name.raw) for name in rest}
         singles = [raw if short in unversioned else short for raw, short in plain.items()]
-        return [*globs, *patterns.without_releases(singles, self._versions(paths), others)]
+        return [*globs, *patterns.for_any_version(singles, self._versions(paths), others)]
 
     def _symbols_left(self, paths: frozenset[str]) -> dict[str, str]:
         """The new files' exports and kernels, and the old ones' version nodes, with readable names."""

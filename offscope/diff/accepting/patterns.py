@@ -9,11 +9,11 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from offscope.names.globs import Globs, matches
+from offscope.platforms.packages import SYSTEM_AND_FLOOR
 
 _FEWEST = 4  # names that are worth a glob
 _WORD_END = re.compile(r"(?<=::)|(?<=[^_][-_/<])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _LONGEST_PREFIX = 120
-_FLOOR = re.compile(r"(manylinux|musllinux|macosx|ios|android)(?:1|201\d|(?:_\d+){1,2})_")
 _CONDA_BUILD = re.compile(r"h[0-9a-f]{7,}_\d+(?=\.)")
 
 
@@ -52,7 +52,7 @@ def by_prefix(names: Iterable[Name], others: Iterable[str]) -> tuple[list[str], 
     return globs, rest
 
 
-def without_releases(
+def for_any_version(
     names: Iterable[str], versions: Collection[str], others: Iterable[str]
 ) -> list[str]:
     """Each name as a glob with a `*` for these versions, unless that would match one of `others`."""
@@ -68,7 +68,7 @@ def without_releases(
     return [name if loose.get(name, name) in too_wide else loose.get(name, name) for name in exact]
 
 
-def _package_globs(file_name: str) -> list[str]:
+def _globs_for(file_name: str) -> list[str]:
     """From the widest to the narrowest. None holds the version, or the floor of a platform tag."""
     parts = file_name.removesuffix(".whl").split("-")
     if not file_name.endswith(".whl") or len(parts) < 5:
@@ -80,7 +80,7 @@ def _package_globs(file_name: str) -> list[str]:
         project = f"{glob.escape(file_name[: found.end(1) + 1])}[0-9]*"
         return [project, project + _CONDA_BUILD.sub("*", glob.escape(found[2]))]
     project, *_, python, abi, platforms = map(glob.escape, parts)
-    platform = _FLOOR.sub(r"\1*_", platforms.partition(".")[0])
+    platform = SYSTEM_AND_FLOOR.sub(r"\1*_", platforms.partition(".")[0])
     system = re.split(r"[*_\d]", platform)[0]
     return [
         f"{project}-*-{python}-{abi}-*",
@@ -92,14 +92,12 @@ def _package_globs(file_name: str) -> list[str]:
 
 def lasting_package(file_name: str) -> str:
     """What a package's name has in common with that of its next release."""
-    return _package_globs(file_name)[-1]
+    return _globs_for(file_name)[-1]
 
 
 def package_globs(chosen: Collection[str], others: Collection[str]) -> list[str]:
     """As few as will do. A wider one is taken only where it stands for several packages."""
-    candidates = dict.fromkeys(
-        each for name in sorted(chosen) for each in _package_globs(name)[:-1]
-    )
+    candidates = dict.fromkeys(each for name in sorted(chosen) for each in _globs_for(name)[:-1])
     covered = {
         pattern: {name for name in chosen if matches(name, pattern)}
         for pattern in candidates

@@ -39,7 +39,7 @@ def _remark(note: Remark) -> str:
         case Topic.ONE_LOG:
             return f"Only the {names[0]} build has a build log, so only what the binaries prove was compared."
         case Topic.ASSUMED_FOLDERS:
-            folders = listed(sorted(name or "the top folder" for name in names))
+            folders = listed(sorted({inner_path(name) or "the top folder" for name in names}))
             return f"No search path leads to {folders}; the loader is assumed to look there."
         case Topic.UNSHIPPED_DLLS:
             by_origin = grouped(names, origin_of).items()

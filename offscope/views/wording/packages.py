@@ -9,11 +9,11 @@ from typing import NamedTuple
 from offscope.grouping import grouped
 from offscope.names.text import counted, natural
 from offscope.platforms.packages import ANY, Audience, PackageName, package_name
+from offscope.platforms.tags import OLD_MANYLINUX
 
 _SYSTEMS = {"manylinux": "Linux", "linux": "Linux", "musllinux": "musl Linux", "win": "Windows"}
 _SYSTEMS |= {"macosx": "macOS", "osx": "macOS", "ios": "iOS", "android": "Android", ANY: ""}
 _PROCESSORS = {"x86_64": "x86-64", "amd64": "x86-64", "64": "x86-64"}
-_GLIBC = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
 
 
 def noun(kind: str) -> str:
@@ -71,7 +71,7 @@ def label(path: str) -> str:
 def _floor(name: PackageName) -> str:
     """What tells two packages for the same users apart."""
     versions = [f"{a}.{b}" for a, b in re.findall(r"manylinux_(\d+)_(\d+)", name.variant)]
-    versions += [_GLIBC[tag] for tag in re.findall(r"manylinux\d+", name.variant) if tag in _GLIBC]
+    versions += [glibc for tag, glibc in OLD_MANYLINUX.items() if f"{tag}_" in name.variant]
     if versions:
         return f"with glibc {min(versions, key=natural)}"
     return name.variant.rpartition("-")[2] if name.kind == "wheel" else name.variant
