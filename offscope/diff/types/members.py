@@ -15,6 +15,7 @@ _RESERVED = re.compile(
     r"(?i)(^|_|(?-i:(?<=[a-z])(?=[A-Z])))(reserved?|rsvd?|resv|unused|spare|future)(?-i:(?![a-z]))"
     r"|^_*(\w+_)?pad(ding)?_*\d*_*$"
 )
+_STORAGE = re.compile(r"(?i)opaque|private|internal")
 _SIZE_FIELD = re.compile(
     r"(?i)_*(struct(ure)?_?(size|len(gth)?)|cb_?size|cb|dw_?size|size(_?of)?"
     r"|(struct_?|abi_?|api_?)?version)"
@@ -88,6 +89,12 @@ class Members:
         is_array = isinstance(self._fitter.old.table.resolved(reserved.type), Array)
         return is_array or any(self._overlap(reserved, field) for field in self._fresh)
 
+    def _is_same_storage(self, old: Field, new: Field) -> bool:
+        """Whether a member is only room for the library's state, and is as large as before."""
+        before, after = self._fitter.old, self._fitter.new
+        is_array = isinstance(before.table.resolved(old.type), Array)
+        return is_array and bool(_STORAGE.search(old.name)) and before.bits(old) == after.bits(new)
+
     def _kept(self, old: Field, new: Field) -> list[TypeDifference]:
         if self._is_given_up(old):
             return []
@@ -101,6 +108,8 @@ class Members:
                 kind = Kind.REINTERPRETED  # The type of a bit field does not change its bits.
             elif old.width != new.width:
                 kind = None
+            elif self._is_same_storage(old, new):
+                kind = Kind.REINTERPRETED
             old_text, new_text = self._fitter.spelled(old.type, new.type)
             texts = _with_width(old_text, old), _with_width(new_text, new)
             found.append(TypeDifference(kind or Kind.RETYPED, old.name, *texts))
@@ -225,7 +234,9 @@ def _cells(layouts: Layouts, fields: list[Field], holder: Composite) -> list[Cel
     for field, next_start in zip(fields, starts, strict=False):
         is_known = layouts.table.size_of(field.type) is not None
         size = 0 if field.is_base and _is_empty(layouts, field) else layouts.bits(field)
-        end = max(end, field.offset + size)
+        # A derived class may start its own members in the padding at the end of its base.
+        is_overlapped = field.is_base and field.offset < next_start < field.offset + size
+        end = max(end, next_start if is_overlapped else field.offset + size)
         text = _with_width(spell(layouts.table, field.type), field)
         hole = max(next_start - end, 0) if is_known else 0
         cells.append(Cell(field.name, text, field.offset, size if is_known else None, hole))
