@@ -91,6 +91,8 @@ def analyse(
         rule_id: at for at, rule_id in enumerate(dict.fromkeys(r.rule.id for r in judge.rulings))
     }
     rulings = sorted(judge.rulings, key=lambda ruling: _place(ruling, order[ruling.rule.id]))
+    if report.are_unrelated:
+        rulings = [replace(ruling, is_between_unrelated=True) for ruling in rulings]
     notes = (*report.notes, *judge.notes, *_closing_notes(report, rulings))
     return replace(report, rulings=tuple(rulings), notes=tuple(dict.fromkeys(notes)))
 

@@ -12,7 +12,7 @@ class Topic(Enum):
     BYTES_DIFFER = auto()  # the files in which no rule found anything
     NO_HOST_CODE = auto()
     ONE_LOG = auto()  # the side that has it
-    ASSUMED_FOLDERS = auto()  # those to which no search path leads
+    ASSUMED_FOUND = auto()  # the libraries of the build to which no search path leads
     UNSHIPPED_DLLS = auto()  # those that Windows does not have
     ASPECT_NUMBERS = auto()
     STAYED_MANGLED = auto()

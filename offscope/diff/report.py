@@ -80,6 +80,11 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return all(build.single for build in self.builds)
 
     @cached_property
+    def are_unrelated(self) -> bool:
+        """Whether the inputs are a left and a right file, and not an old and a new build."""
+        return self.single and any(pair.are_unrelated for pair in self.pairs)
+
+    @cached_property
     def package_outcomes(self) -> list[PackageOutcome]:
         if not self.packages:
             return []

@@ -28,7 +28,7 @@ class Rank(IntEnum):
     USUAL = 1
     ROUTINE = 2  # most releases have it
     ASIDE = 3  # worth reading only if nothing else was found
-    QUIET = 4  # its changes are names that nobody relies on
+    QUIET = 4  # nobody relies on what changed, or another finding says all that matters of it
 
 
 class Cause(Struct, frozen=True):
@@ -170,6 +170,7 @@ class Ruling(Struct, frozen=True, eq=False):
     severity: Severity
     hits: tuple[Hit, ...]
     accepted: str | None  # the policy's reason
+    is_between_unrelated: bool = False  # the inputs are no builds of one library
 
     @property
     def level(self) -> str:

@@ -15,6 +15,7 @@ from offscope.names.stable import stable
 
 class Move(Enum):
     REMOVED = auto()
+    MOVED_OUT = auto()  # into another library
     ADDED = auto()
     RESIZED = auto()
     CHANGED = auto()
@@ -28,8 +29,8 @@ class ExportTally:
         self.old = export_count(pair.old for pair in pairs)
         self.new = export_count(pair.new for pair in pairs)
         self.moves: Counter[Move] = Counter()
-        self.hidden = 0  # changes to names that nobody relies on
-        self.lost: dict[str, set[str]] = {}  # by file, the names whose removal is breaking
+        self.hidden: Counter[Move] = Counter()  # of names that nobody relies on
+        self.lost: set[str] = set()  # the files in which a removal is breaking
         # A file that came or went takes all its exports with it, and no finding lists those.
         self.files_gone = _once(p.old for p in pairs if p.old.exports and not p.new.path)
         self.files_new = _once(p.new for p in pairs if p.new.exports and not p.old.path)
@@ -39,25 +40,23 @@ class ExportTally:
             self._count(ruling)
 
     def _count(self, ruling: Ruling) -> None:
-        is_quiet = ruling.cause.rank is Rank.QUIET
+        moves = self.hidden if ruling.is_quiet else self.moves
         for hit in once_each(ruling.hits):
             if not hit.rows or not isinstance(hit.rows[0].item, Export):
                 continue
             row = hit.rows[0]
-            if is_quiet:
-                self.hidden += hit.count or 1
-            elif hit.count:
-                self.moves[Move.OTHER_VERSION] += hit.count
-            elif hit.new is None and row.new is None:
-                self.moves[Move.REMOVED] += 1
+            if hit.count:
+                moves[Move.OTHER_VERSION] += hit.count
+            elif row.new is None:
+                moves[Move.REMOVED if hit.new is None else Move.MOVED_OUT] += 1
                 if ruling.level == "breaking":
-                    self.lost.setdefault(hit.file, set()).add(hit.subject)
+                    self.lost.add(hit.file)
             elif row.old is None:
-                self.moves[Move.ADDED] += 1
+                moves[Move.ADDED] += 1
             elif any(differing(hit.rows, Aspect.SIZE)):
-                self.moves[Move.RESIZED] += 1
+                moves[Move.RESIZED] += 1
             elif ruling.cause.rank is not Rank.ROUTINE:
-                self.moves[Move.CHANGED] += 1
+                moves[Move.CHANGED] += 1
 
 
 class KernelTally:

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from offscope.names.cells import cell_width, clipped
 from offscope.names.demangle import readable
 
 # Text whose brackets or spaces are part of one word.
@@ -156,7 +157,7 @@ def template(text: str) -> str:
 @lru_cache(maxsize=4096)
 def shortened(text: str, width: int) -> str:
     """Drop what says least first: inner qualifiers, parameters, outer scopes, template arguments."""
-    if len(text) <= width:
+    if cell_width(text) <= width:
         return text
     if "::" in text or "<" in text or "(" in text:
         scope, base, parameters, special = parts(text)
@@ -170,9 +171,10 @@ def shortened(text: str, width: int) -> str:
         if len(_folded(plain)) + len(special) + 8 > width or last.endswith(">::"):
             attempts[4:] = [last + _folded(plain) + brief, _folded(plain) + brief]
         text = next(
-            (special + a for a in attempts if len(special + a) <= width), special + attempts[-1]
+            (special + a for a in attempts if cell_width(special + a) <= width),
+            special + attempts[-1],
         )
-    return text if len(text) <= width else f"{text[: max(width - 1, 0)]}…"
+    return text if cell_width(text) <= width else f"{clipped(text, max(width - 1, 0))}…"
 
 
 def _folded(text: str, brackets: str = "<(") -> str:

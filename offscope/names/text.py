@@ -21,6 +21,12 @@ def file_text(raw: bytes, errors: str = "backslashreplace") -> str:
     return text
 
 
+def first_bytes(raw: bytes) -> str:
+    """How a file starts, for a message: as text if it is text, and else in hexadecimal."""
+    text = raw.decode("latin-1")
+    return f'"{text}"' if text.isascii() and text.isprintable() else f"the bytes {raw.hex(' ')}"
+
+
 def path_text(path: str) -> str:
     """A path from the operating system, which may hold bytes that are not UTF-8."""
     return decode(path.encode("utf-8", "surrogateescape"))
@@ -52,10 +58,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: list[str] | tuple[str, ...], most: int = 3) -> str:
-    """`a, b, c, 4 more`."""
+    """`a, b, c and 4 more`."""
     if len(items) <= most + 1:
         return ", ".join(items)
-    return f"{', '.join(items[:most])}, {len(items) - most:,} more"
+    return f"{', '.join(items[:most])} and {len(items) - most:,} more"
 
 
 def size_text(size: int) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from msgspec.structs import replace
 
 from offscope.model import AS_DATA, Depth, Gap, Image
+from offscope.names.text import first_bytes
 from offscope.parsers import formats
 from offscope.parsers.base import Code, Context, Entry
 from offscope.parsers.image_parts import VAGUE_TARGETS, absorbed, inherited, merged
@@ -154,7 +155,7 @@ class Collector:
         elif not entry.opaque:
             image = replace(image, format="opaque" if data.size else "empty")
             if data.size and not image.kernels:
-                why = f"device code of an unknown kind (it starts with {data.peek(8)!r})"
+                why = f"device code of an unknown kind (it starts with {first_bytes(data.peek(8))})"
                 self._gap(Gap("kernels", "unrecognised", why), image.location)
         image = replace(image, size=data.size, sha256=digest)
         if store := self._context.known.store:

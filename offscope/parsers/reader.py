@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from offscope.model import ArchiveMember, Depth, Export, Facts, File, Gap, Image, Import, Section
 from offscope.names.paths import looks_binary
-from offscope.names.text import decode
+from offscope.names.text import decode, first_bytes
 from offscope.parsers import formats
 from offscope.parsers.base import Context, Entry, Host, Member
 from offscope.parsers.device import Collector, OnImage
@@ -56,7 +56,7 @@ def _unrecognised(data: Window, context: Context) -> File:
         return File(path="", format="other", sha256=_published_hash(data, context))
     if data.size:
         why = "not a library, object, device image, build log or package that offscope knows"
-        gap = Gap("file", "unrecognised", f"{why} (it starts with {data.peek(8)!r})")
+        gap = Gap("file", "unrecognised", f"{why} (it starts with {first_bytes(data.peek(8))})")
     else:
         gap = Gap("file", "empty", "the file is empty")
     return File(path="", format="unknown", gaps=(gap,))

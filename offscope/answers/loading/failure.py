@@ -73,6 +73,14 @@ class Past:
         self.loading, self.modules = loading, modules
         self._by_name: dict[Module, dict[str, Binding]] = {}
 
+    def successor(self, old: Module) -> Module:
+        """The new build's module that stands for an old one, or else the old one itself."""
+        return self._successors.get(old, old)
+
+    @cached_property
+    def _successors(self) -> dict[Module, Module]:
+        return {old: new for new, old in self.modules.items()}
+
     def bindings(self, module: Module) -> Mapping[Import, Binding]:
         old = self.modules.get(module)
         return self.loading.bindings[old] if self.loading and old else {}

@@ -65,7 +65,7 @@ def _unbound(process: Process, module: Module, item: Import, past: Past) -> Judg
     # Any program that exports it may be the host of a library, though never of another program.
     hosted = len(libraries) < len(definers) and not process.root.is_program
     if was and was.provider and was.export and not (hosted and was.provider.is_program):
-        provider = was.provider.file.name
+        provider = past.successor(was.provider).file.name
         if heir := _outside_heir(process, was.provider, was.export, past):
             return Judgement(Certainty.POSSIBLE, Clue.MAY_HAVE_MOVED, (provider, heir))
         others_may_load = (

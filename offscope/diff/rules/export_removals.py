@@ -26,7 +26,7 @@ class Users(Enum):
     """Who is known to use an export."""
 
     NOT_ASKED = auto()
-    NO_CONSUMER = auto()  # modules bind to its library, but none to it
+    NO_CONSUMER = auto()  # consumers that were given bind to its library, but none to it
     NONE_IN_BUILD = auto()
     CONSUMERS = auto()  # that were given
     OLD_MODULES = auto()  # they are gone with the old build, so they only show who may be hurt
@@ -143,10 +143,11 @@ class _Removals:
         self._new_ordinals = {row.item.ordinal for row in table.added}
         self._failing = {f.item.name for f in changes.loading.failures if f.item and f.is_certain}
         self._format = pair.new.format if pair.new.format in ("pe", "mach-o") else "elf"
-        self._unused = Users.NO_CONSUMER if self._users else Users.NOT_ASKED
-        # In a package, it is worth knowing that its own modules were asked.
-        has_modules = len(changes.new.loading.layout.modules) > 1 and not changes.new.build.single
-        if has_modules and not self._users:
+        self._unused = Users.NOT_ASKED
+        if any(module.given for modules in self._users.values() for module in modules):
+            self._unused = Users.NO_CONSUMER
+        elif len(changes.new.loading.layout.modules) > 1 and not changes.new.build.single:
+            # In a package, it is worth knowing that its own modules were asked.
             self._unused = Users.NONE_IN_BUILD
 
     def hits(self, weak: bool) -> Iterator[Hit]:
@@ -233,7 +234,7 @@ def version_moved(changes: Changes) -> Iterator[Hit]:
     "These come and go with the optimiser, and their users normally have their own copy. One that "
     "was declared `extern template` has none, so weak does not prove harmless. It is information "
     "in a file that is not a public library.",
-    "Give the consumers with --consumer to see whether any needs it.",
+    "Add the programs that use the library as consumers, to see whether any needs it.",
 )
 def removed_weak(changes: Changes) -> Iterator[Hit]:
     return _removals(changes, weak=True)

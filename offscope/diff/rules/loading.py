@@ -179,7 +179,7 @@ def broken(changes: Changes) -> Iterator[Hit | Note]:
     yield from _hits(changes, changes.loading.failures, lambda found: _cause_of(found, changes))
     loading = changes.new.loading
     assumed = {
-        found.module.file.folder
+        found.module.file.name
         for module in loading.home
         for found in loading.needs(module).values()
         if found.reach is Reach.ASSUMED and found.module and not module.given
@@ -187,7 +187,7 @@ def broken(changes: Changes) -> Iterator[Hit | Note]:
         if not is_vendored(found.module.file.path)
     }
     if assumed:
-        yield Remark(Topic.ASSUMED_FOLDERS, names=tuple(sorted(assumed)))
+        yield Remark(Topic.ASSUMED_FOUND, names=tuple(sorted(assumed)))
     if Recorded.LOADING in changes.given.lacking and loading.layout.modules:
         yield Remark(Topic.CONDITIONS_SKIPPED)
 

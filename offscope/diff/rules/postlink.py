@@ -153,7 +153,8 @@ def _trigger(option: str, old: OptionSet, new: OptionSet) -> tuple[Trigger | Non
     "These options decide how device code is split and what metadata ships. They follow from the "
     "user's flags, the target and the driver, so equal flags can give other options. Options of "
     "little weight are information, and a change that was only inferred never fails the gate.",
-    "Set the flag that the report names, or pass the option with -Xdevice-post-link.",
+    "Set the compiler flag that decides the option, such as -fsycl-device-code-split, or "
+    "pass the option with -Xdevice-post-link.",
     per_scope=True,
 )
 def changed(changes: Changes) -> Iterator[Hit]:

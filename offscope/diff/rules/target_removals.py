@@ -33,7 +33,11 @@ class Fate(Enum):
 
 class TargetRemoved(Cause, frozen=True):
     fate: Fate
-    rank = Rank.LEADING
+    is_only_a_lost_fallback: bool = False  # which `target.fallback-lost` reports
+
+    @property
+    def rank(self) -> Rank:
+        return Rank.QUIET if self.is_only_a_lost_fallback else Rank.LEADING
 
     @property
     def severity(self) -> Severity:
@@ -155,12 +159,26 @@ def _outside_the_model(name: str, table: DeviceTable) -> Effect:
     return Effect(Fate.NO_CODE)
 
 
+def lost_fallbacks(changes: Changes, pair: Pair) -> list[str]:
+    """The portable targets that went, if none of their form is left."""
+    table = pair.device
+    if not pair.new.whole("images") or not table.new.targets:
+        return []
+    # Another file of the same library may hold it.
+    libraries = (library.new for library in changes.libraries_with(pair))
+    targets = {*table.new.targets, *(image.target for own in libraries for image in own.images)}
+    # PTX is no fallback for SPIR-V's GPUs, nor the other way round.
+    left = {target.form for target in map(parse_target, targets) if target.portable}
+    before = map(parse_target, table.old.targets)
+    return [target.name for target in before if target.portable and target.form not in left]
+
+
 def _removed_from(changes: Changes, pair: Pair) -> Iterator[Hit]:
-    targets = pair.device.targets
+    targets, fallbacks = pair.device.targets, lost_fallbacks(changes, pair)
     for name, row in targets.items():
         if row.new is None and parse_target(name).form is not Form.NONE:
             effect = _removal(changes, pair, name)
-            cause = TargetRemoved(effect.fate)
+            cause = TargetRemoved(effect.fate, effect.fate is Fate.AS_GOOD and name in fallbacks)
             yield Hit(cause, pair.path, name, old=totals(row.item), rows=(row,), detail=effect)
     for kept, found in differing(targets.values(), Aspect.DEVICE):
         if not found.old:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from offscope.diff.changes import Changes
 from offscope.diff.gpus import GpuChange
 from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
-from offscope.diff.rules.target_removals import totals
+from offscope.diff.rules.target_removals import lost_fallbacks, totals
 from offscope.diff.tables.device_code import DeviceCode, TargetCode
 from offscope.diff.tables.row import Aspect, differing
 from offscope.grouping import grouped
@@ -95,20 +95,9 @@ def driver_raised(changes: Changes) -> Iterator[Hit]:
 )
 def fallback_lost(changes: Changes) -> Iterator[Hit]:
     for pair, table in changes.device_tables():
-        if not pair.new.whole("images") or not table.new.targets:
-            continue
-        # Another file of the same library may hold it.
-        libraries = (library.new for library in changes.libraries_with(pair))
-        targets = {*table.new.targets, *(image.target for own in libraries for image in own.images)}
-        # PTX is no fallback for SPIR-V's GPUs, nor the other way round.
-        left = {target.form for target in map(parse_target, targets) if target.portable}
-        for target in map(parse_target, table.old.targets):
-            if target.portable and target.form not in left:
-                form, row = (
-                    "PTX" if target.form is Form.PTX else "SPIR-V",
-                    table.targets[target.name],
-                )
-                yield Hit(FallbackLost(form), pair.path, target.name, old=form, rows=(row,))
+        for name in lost_fallbacks(changes, pair):
+            form = "PTX" if parse_target(name).form is Form.PTX else "SPIR-V"
+            yield Hit(FallbackLost(form), pair.path, name, old=form, rows=(table.targets[name],))
 
 
 def _untargeted(side: DeviceCode) -> dict[str, Untargeted]:

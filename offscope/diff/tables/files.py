@@ -58,6 +58,19 @@ class Pair:
         # Whether both have an export table, if only an empty one.
         self.hosts = bool(self.old.facts.type and self.new.facts.type)
 
+    @property
+    def are_unrelated(self) -> bool:
+        """Whether they are for different systems, or are named otherwise and share next to nothing."""
+        old, new = self.old, self.new
+        if not (old.is_module and new.is_module):
+            return False
+        if old.format != new.format:
+            return True
+        names = [file.facts.soname or file.facts.dll_name or "" for file in (old, new)]
+        if not all(names) or library_stem(names[0]) == library_stem(names[1]):
+            return False
+        return 10 * (len(self.exports[0].kept) + 1) <= min(len(old.exports), len(new.exports))
+
     @cached_property
     def changed(self) -> bool:
         """Whether both sides were read, and differ in something that the rules look at."""

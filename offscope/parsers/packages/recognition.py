@@ -4,6 +4,7 @@ import re
 
 from offscope.model import File, Gap
 from offscope.names.paths import looks_binary
+from offscope.names.text import first_bytes
 from offscope.parsers import formats
 from offscope.parsers.packages.base import compression_of, unpacked
 from offscope.parsers.text.stand_ins import lfs_gap
@@ -32,7 +33,8 @@ def package_format(data: Window) -> formats.Format | None:
 
 def no_package(path: str, data: Window) -> File:
     """For a file that is only named like a package. What it should hold is in doubt."""
-    why = f"it is named like a package, but is damaged or none (it starts with {data.peek(8)!r})"
+    start = first_bytes(data.peek(8))
+    why = f"it is named like a package, but is damaged or none (it starts with {start})"
     gap = (
         Gap("members", "malformed", why)
         if data.size

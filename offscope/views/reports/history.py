@@ -10,6 +10,7 @@ from typing import NamedTuple
 from offscope.answers.history import ReleaseFacts
 from offscope.diff.packages import went_and_came
 from offscope.grouping import grouped
+from offscope.names.cells import cell_width, padded
 from offscope.names.text import listed, natural, printable, size_text
 from offscope.platforms.gpus.launch import Verdict
 from offscope.platforms.knowledge.gpus import Vendor, all_gpus
@@ -117,19 +118,20 @@ def render(releases: Sequence[ReleaseFacts], name: str, style: Style) -> str | b
 
 def _text(releases: Sequence[ReleaseFacts], style: Style) -> str:
     rows = [Trend("", list(map(printable, titles(releases)))), *trends(releases)]
-    widths = [max(len(row.values[n]) for row in rows) for n in range(len(releases))]
+    widths = [max(cell_width(row.values[n]) for row in rows) for n in range(len(releases))]
     room = max(style.width - sum(widths) - 3 * len(widths), 22)
-    first = min(max(len(row.label) for row in rows), room)
+    first = min(max(cell_width(row.label) for row in rows), room)
     lines = []
     for row in rows:
-        line = f"{Style(first).cut(row.label):{first}}"
+        line = padded(Style(first).cut(row.label), first)
         for value, changed, width in zip(row.values, row.changed, widths, strict=True):
+            cell = padded(value, width, right=True)
             if row is rows[0]:
-                line += style.paint(f"  {value:>{width}} ", "bold")
+                line += style.paint(f"  {cell} ", "bold")
             elif changed:
-                line += style.paint(f"  {value:>{width}}{_MARK}", "warning")
+                line += style.paint(f"  {cell}{_MARK}", "warning")
             else:
-                line += f"  {value:>{width}} "
+                line += f"  {cell} "
         lines.append(line.rstrip())
     said = [line for title, text in events(releases) for line in style.wrapped(f"{title} {text}.")]
     return "\n".join([*lines, "", *said, style.paint(_LEGEND, "dim")]) + "\n"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from offscope.names.cells import cell_width, padded
 from offscope.names.cxx import shortened
 from offscope.names.text import printable
 from offscope.sides import Side
@@ -35,9 +36,9 @@ def table(
             columns.append(_aligned([column.title, *texts], column.right))
     names = [sheet.noun, *(row.text for row in rows)]
     if width is not None:
-        room = max(width - sum(len(column[0]) + 2 for column in columns), _SHORTEST_NAME)
+        room = max(width - sum(cell_width(column[0]) + 2 for column in columns), _SHORTEST_NAME)
         names = [shortened(name, room - _ELLIPSES) for name in names]
-    if max(map(len, names)) <= _LONGEST_ALIGNED:
+    if max(map(cell_width, names)) <= _LONGEST_ALIGNED:
         columns.insert(0, _aligned(names, right=False))
     else:
         columns.append(names)
@@ -46,7 +47,7 @@ def table(
     for row, start in zip(rows, starts, strict=True):
         remarks = ", ".join(filter(None, sheet.remarks(row)))
         line = f"{start}  {remarks}".rstrip()
-        if remarks and width is not None and len(line) > width:
+        if remarks and width is not None and cell_width(line) > width:
             lines += [start.rstrip(), f"  {remarks}"]
         else:
             lines.append(line)
@@ -55,5 +56,5 @@ def table(
 
 def _aligned(texts: list[str], right: bool) -> list[str]:
     texts = list(map(printable, texts))
-    width = max(map(len, texts))
-    return [text.rjust(width) if right else text.ljust(width) for text in texts]
+    width = max(map(cell_width, texts))
+    return [padded(text, width, right) for text in texts]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from offscope.names import cells
 from offscope.names.text import printable
 
 _COLOURS = {
@@ -29,11 +30,9 @@ class Style(NamedTuple):
     def cut(self, text: str, used: int = 0) -> str:
         """Printable, and short enough to follow `used` columns."""
         text, room = printable(text).replace("…", ".."), self.width - used
-        return text if self.everything or len(text) <= room else f"{text[: room - 3]}..."
+        if self.everything or cells.cell_width(text) <= room:
+            return text
+        return f"{cells.clipped(text, room - 3)}..."
 
     def wrapped(self, text: str, indent: str = "") -> list[str]:
-        import textwrap
-
-        room = self.width - len(indent)
-        lines = textwrap.wrap(printable(text), room, break_long_words=False, break_on_hyphens=False)
-        return [indent + line for line in lines]
+        return [indent + line for line in cells.wrapped(printable(text), self.width - len(indent))]

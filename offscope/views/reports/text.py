@@ -1,9 +1,11 @@
 """The report for a terminal: the verdict, then the causes, worst first."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from offscope.diff.report import Report
 from offscope.diff.rule import Rank, Ruling
+from offscope.names.cells import cell_width
 from offscope.names.text import counted, printable
 from offscope.views.reports.style import Style
 from offscope.views.wording import findings, verdict
@@ -12,6 +14,7 @@ from offscope.views.wording.notes import notes
 from offscope.views.wording.summary import LABEL, Room, labelled
 
 SCREEN = 30  # lines, unless everything is asked for
+_ALWAYS_DETAILED = 3  # findings
 _INDENT = " " * 10
 _DETAIL_INDENT = " " * 12
 
@@ -19,7 +22,7 @@ _DETAIL_INDENT = " " * 12
 def render(report: Report, style: Style) -> str:
     title, outcome = style.cut(verdict.title(report)), verdict.outcome(report)
     painted = style.paint(outcome, report.outcome)
-    if (space := style.width - len(title) - len(outcome)) >= 2:
+    if (space := style.width - cell_width(title) - len(outcome)) >= 2:
         top = [style.paint(title, "bold") + " " * space + painted]
     else:
         top = [painted, style.paint(title, "bold")]
@@ -88,7 +91,7 @@ def _pairings(report: Report) -> Iterator[str]:
 def heading(ruling: Ruling, report: Report, style: Style) -> list[str]:
     lead = style.paint(ruling.level, ruling.level) + _INDENT[len(ruling.level) :]
     message, rule_id = printable(findings.heading(ruling, report)), ruling.rule.id
-    if (space := style.width - len(_INDENT) - len(message) - len(rule_id)) >= 2:
+    if (space := style.width - len(_INDENT) - cell_width(message) - len(rule_id)) >= 2:
         return [lead + message + " " * space + style.paint(rule_id, "dim")]
     first, *rest = style.wrapped(f"{message}  ({rule_id})", _INDENT)
     return [lead + first.lstrip(), *(rest if style.everything else rest[:1])]
@@ -146,24 +149,12 @@ def _first_screen(report: Report, style: Style, room: int) -> list[str]:
     rulings = [
         ruling for ruling in report.rulings if not ruling.is_quiet or ruling in report.failing
     ]
-    worthy = [r for r in rulings if r.cause.rank < Rank.ASIDE or r.level in ("breaking", "warning")]
+    worthy = [r for r in rulings if r.cause.rank < Rank.ASIDE or _is_serious(r)]
     blocks = [_Block(ruling, report, style) for ruling in (worthy or rulings)[:SCREEN]]
     remedy = []
     if report.failing and (advice := findings.remedy(report.failing[0])):
         remedy = style.wrapped(f"Remedy: {advice}", _DETAIL_INDENT)
-    room -= len(remedy) + 1
-
-    def spare() -> int:
-        taken = sum(block.height for block in blocks)
-        return room - taken - _also_lines(len(rulings) - len(blocks))
-
-    while spare() < 0 and len(blocks) > 1:
-        blocks.pop()
-    # What is left goes round twice, so that one long finding does not take it all.
-    for most in (3, 8):
-        for block in blocks:
-            wanted = min(len(block.details), most) - block.allowed
-            block.allowed += max(min(wanted, spare()), 0)
+    _fit(blocks, room - len(remedy) - 1, len(rulings))
     body = []
     for block in blocks:
         body += block.lines(style)
@@ -171,22 +162,52 @@ def _first_screen(report: Report, style: Style, room: int) -> list[str]:
             body += remedy
     shown = {block.ruling for block in blocks}
     also = _also([ruling for ruling in rulings if ruling not in shown], report, style)
-    if also or any(len(ruling.hits) > 4 for ruling in rulings):
+    is_cut = any(block.allowed < len(block.details) for block in blocks)
+    if also or is_cut or any(len(ruling.hits) > 4 for ruling in rulings):
         advice = "--all lists every change; `offscope explain RULE` says why it matters"
         also.append(style.paint(advice, "dim"))
     return body + also
 
 
+def _is_serious(ruling: Ruling) -> bool:
+    return ruling.level in ("breaking", "warning")
+
+
+def _fit(blocks: list[_Block], room: int, findings: int) -> None:
+    """Drops what says least until the blocks fit, and then hands out the lines that are left."""
+
+    def spare() -> int:
+        return room - sum(block.height for block in blocks) - _also_lines(findings - len(blocks))
+
+    while spare() < 0 and len(blocks) > 1 and not _is_serious(blocks[-1].ruling):
+        blocks.pop()
+    # The heading of one more serious finding says more than the details of a late one.
+    for block in reversed(blocks[_ALWAYS_DETAILED:]):
+        if spare() < 0:
+            block.allowed = 0
+    while spare() < 0 and len(blocks) > 1:
+        blocks.pop()
+    # What is left goes round several times, so that one long finding does not take it all.
+    for most in (1, 3, 8):
+        for block in blocks:
+            wanted = min(len(block.details), most) - block.allowed
+            block.allowed += max(min(wanted, spare()), 0)
+
+
 def _also_lines(findings: int) -> int:
-    return min((findings + 1) // 2, 4)
+    return min((findings + 1) // 2, 3)
 
 
 def _also(rulings: list[Ruling], report: Report, style: Style) -> list[str]:
-    """The findings that got no place of their own, by their headings alone."""
-    for count in range(min(len(rulings), SCREEN), -1, -1):
-        said = [findings.heading(ruling, report) for ruling in rulings[:count]]
-        if count < len(rulings):
-            said.append(counted(len(rulings) - count, "more finding"))
+    """The findings that got no place of their own. Only information goes without its severity."""
+    serious = Counter(ruling.level for ruling in rulings if _is_serious(ruling))
+    nouns = {"breaking": "more breaking finding", "warning": "more warning"}
+    counts = [counted(count, nouns[level]) for level, count in serious.items()]
+    others = [ruling for ruling in rulings if not _is_serious(ruling)]
+    for count in range(min(len(others), SCREEN), -1, -1):
+        said = counts + [findings.heading(ruling, report) for ruling in others[:count]]
+        if count < len(others):
+            said.append(counted(len(others) - count, "minor finding"))
         lines = style.wrapped("; ".join(said), _INDENT)
         if len(lines) <= _also_lines(len(rulings)):
             break

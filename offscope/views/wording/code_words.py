@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 GRADES = {
     Grade.NOT_COMPARED: "not compared",
     Grade.MAYBE_DATA: "constant data may have changed",
-    Grade.SCHEDULING: "scheduling only",
-    Grade.DATA: "constant data only",
-    Grade.OPERANDS: "operands only",
-    Grade.OTHER: "other instructions",
+    Grade.SCHEDULING: "same instructions, different scheduling",
+    Grade.DATA: "same instructions, different constant data",
+    Grade.OPERANDS: "same opcodes, different operands",
+    Grade.OTHER: "different opcodes",
     Grade.SHORTER: "shorter by a tenth or more",
     Grade.LONGER: "longer by a tenth or more",
-    Grade.STUB: "to or from a stub",
+    Grade.STUB: "it became a stub, or ceased to be one",
 }
 _UNSEEN = {
     Grade.SCHEDULING: "Only stall counts and barriers between instructions differ, which a listing hides.",
@@ -57,7 +57,7 @@ def verdict(row: Row[Placed]) -> str:
 def uses(body: Body | None) -> str:
     if not body or body.uses is None:
         return "not known"
-    return ", ".join(CLASSES.get(name, name) for name in body.uses) or "no special class"
+    return ", ".join(CLASSES.get(name, name) for name in body.uses)
 
 
 def facts(view: KernelView) -> Iterator[tuple[str, list[str]]]:
@@ -65,8 +65,8 @@ def facts(view: KernelView) -> Iterator[tuple[str, list[str]]]:
     places = [place for place in (view.row.old, view.row.new) if place]
     if all(view.bodies):
         yield "instructions", [f"{body.length:,}" for body in view.bodies if body]
-    if any(view.bodies):
-        yield "uses", list(map(uses, view.bodies))
+    if any(view.bodies) and any(each := list(map(uses, view.bodies))):
+        yield "uses", [text or "none of these" for text in each]
     if any(place.kernel.stub for place in places):
         yield "body", [STUBS[p.kernel.stub] if p.kernel.stub else "code" for p in places]
 

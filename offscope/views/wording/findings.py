@@ -10,7 +10,8 @@ from offscope.diff.report import Report
 from offscope.diff.rule import Cause, Hit, Ruling, across_packages, once_each
 from offscope.diff.tables.row import TableName
 from offscope.grouping import grouped
-from offscope.model import Value
+from offscope.model import Evidence, Value
+from offscope.names.cells import cell_width
 from offscope.names.paths import local_path
 from offscope.names.text import counted
 from offscope.views.wording import lines
@@ -24,6 +25,14 @@ def _phrase(cause: Cause) -> Phrase:
     return phrase_of(cause)
 
 
+EVIDENCE: dict[Evidence, str] = {
+    "seen": "read from the log",
+    "derived": "worked out from the compiler's flags",
+    "inferred": "inferred",
+    "unknown": "a guess",
+}
+
+
 def look(ruling: Ruling) -> Look:
     return _phrase(ruling.cause).look
 
@@ -35,7 +44,8 @@ def message(ruling: Ruling) -> str:
         amount = counted(count, phrase.noun)
         if count > 1 and count == sum(hit.total for hit in once_each(ruling.hits)):
             amount = f"all {amount}"
-    return " ".join(filter(None, (phrase.before, amount, phrase.after)))
+    after = phrase.apart if phrase.apart and ruling.is_between_unrelated else phrase.after
+    return " ".join(filter(None, (phrase.before, amount, after)))
 
 
 def cause_of_one(ruling: Ruling) -> str:
@@ -49,13 +59,13 @@ def heading(ruling: Ruling, report: Report) -> str:
     phrase, text = _phrase(ruling.cause), message(ruling)
     files = len({local_path(hit.file) for hit in ruling.hits})
     if phrase.stops:
-        consumers = {local_path(status.file) for status in report.consumers}
-        total = counted(max(len(consumers), files), "consumer")
-        text = f"Would not {phrase.stops}: {files} of {total}, {text}"
+        text = f"{counted(files, 'module')} would not {phrase.stops}: {text}"
     elif phrase.look.counts_files and files > 1:
-        text += f" ({files} files)"
+        # The message counts a name once, and the summary counts it in each file.
+        in_all = sum(hit.count or 1 for hit in once_each(ruling.hits))
+        text += f" ({f'{in_all:,} in all, ' if in_all != ruling.count else ''}in {files} files)"
     if evidence := ruling.cause.evidence:
-        text += f" ({'a guess' if evidence == 'unknown' else evidence})"
+        text += f" ({EVIDENCE[evidence]})"
     if where := in_packages(ruling, ruling.hits, report):
         text += f", in {where}"
     return text
@@ -100,6 +110,8 @@ def _local(hit: Hit) -> Hit:
 
 
 def advice(ruling: Ruling) -> str:
+    if ruling.is_between_unrelated and not ruling.rule.alone:
+        return "The two files are not builds of one library, so there may be nothing to fix."
     return _phrase(ruling.cause).remedy or ruling.rule.remedy
 
 
@@ -142,8 +154,8 @@ def folded(ruling: Ruling, hits: Sequence[Hit], width: int, report: Report) -> l
     if own.names_files or report.single:
         return own.fold(distinct, width)
     files = sorted({names[hit.file] for hit in hits})
-    place = files[0] if len(files) == 1 else counted(len(files), "file")
-    found = own.fold(distinct, width - len(place) - 2)
+    place = files[0] if len(files) == 1 else f"in {len(files):,} files"
+    found = own.fold(distinct, width - cell_width(place) - 2)
     return [f"{place}: {found[0]}", *found[1:]] if found else [f"in {fitted(files, width - 3)}"]
 
 

@@ -24,3 +24,8 @@ def described(level: Level) -> str:
         return bare(level)
     first = ", ".join(systems_with(level)[:2])
     return f"{bare(level)} ({first or f'newer than {every[-1]}'})"
+
+
+def moved(was: Level, now: Level) -> str:
+    """`now needs libstdc++ 14 (Ubuntu 24.04, RHEL 10), not 11`."""
+    return f"now needs {'only ' if now < was else ''}{described(now)}, not {release(was)}"

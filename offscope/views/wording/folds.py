@@ -57,7 +57,7 @@ def _hints(hits: Sequence[Hit], width: int) -> list[str]:
     if len(hinted) > FEW:
         kinds = Counter(hints.kind(hint.likeness) for _, hint in hinted).most_common()
         texts = [f"{kind} ({count:,})" for kind, count in kinds]
-        return [f"hints: {fitted(texts, width - 7, counts=[count for _, count in kinds])}"]
+        return [f"likely cause: {fitted(texts, width - 14, counts=[count for _, count in kinds])}"]
     found = []
     for hit, hint in hinted:
         room = (width - 16) // 2

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
+from offscope.names.cells import cell_width
 from offscope.names.cxx import group, shortened, template, unwrapped
 from offscope.names.demangle import readable
 from offscope.names.text import counted
@@ -17,21 +18,19 @@ def fitted(items: Sequence[str], width: int, total: int = 0, counts: Sequence[in
     shown: list[str] = []
     left, used = total or sum(weights), 0
     for item, weight in zip(items, weights, strict=False):
-        rest = len(f", {left - weight:,} more") if left > weight else 0
-        if shown and used + len(item) + rest > width:
+        rest = len(f" and {left - weight:,} more") if left > weight else 0
+        if shown and used + cell_width(item) + rest > width:
             break
         shown.append(item)
-        used, left = used + len(item) + 2, left - weight
-    if left:
-        shown.append(f"{left:,} more")
-    return ", ".join(shown)
+        used, left = used + cell_width(item) + 2, left - weight
+    return ", ".join(shown) + (f" and {left:,} more" if left else "")
 
 
-def _counted_groups(groups: Counter[str], width: int, times: str = "") -> str:
+def _counted_groups(groups: Counter[str], width: int) -> str:
     def worded(name: str, count: int) -> str:
         if name == "wrappers":
             return counted(count, "wrapper")
-        return f"{name} {times}{count:,}" if count > 1 else name
+        return f"{name} ({count:,})" if count > 1 else name
 
     ranked = sorted(groups.items(), key=lambda item: (item[0] == "wrappers", -item[1], item[0]))
     items = [worded(name, count) for name, count in ranked[:MOST]]
@@ -39,7 +38,7 @@ def _counted_groups(groups: Counter[str], width: int, times: str = "") -> str:
 
 
 def export_groups(names: Sequence[str], width: int) -> str:
-    """`pocl_cpu_* 15, pocl_raw_ptr_set_* 10, 66 more`."""
+    """`pocl_cpu_* (15), pocl_raw_ptr_set_* (10) and 66 more`."""
     members = defaultdict(list)
     for name in names:
         members[group(name)].append(name)
@@ -63,4 +62,4 @@ def kernel_groups(names: Iterable[str], width: int) -> str:
     groups = Counter(
         "wrappers" if unwrapped(name) != name else template(name) for name in set(names)
     )
-    return _counted_groups(groups, width, "x")
+    return _counted_groups(groups, width)

@@ -1,6 +1,7 @@
 """Ways to word one change, for a rule's `Look`. `width` is the most that a name may take."""
 
 from offscope.diff.rule import Hit
+from offscope.names.cells import cell_width
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable, readable_kernel
 from offscope.names.stable import without_symbol_version
@@ -13,7 +14,7 @@ def short_name(hit: Hit, width: int) -> str:
     """Where names are shortened, a symbol version that most of them share is only noise."""
     if width >= UNLIMITED:
         return hit.name
-    if len(hit.name) > width or hit.display:
+    if cell_width(hit.name) > width or hit.display:
         return shortened(without_symbol_version(hit.name), width)
     return hit.name
 
@@ -48,7 +49,7 @@ def without_values(hit: Hit, width: int, said: str = "") -> str:
     if hit.scopes and hit.scopes != (hit.subject,):
         parts.append(f"[{listed(hit.scopes, 4 if width < UNLIMITED else len(hit.scopes))}]")
     if (hit.count or 0) > 1:
-        parts.append(f"x{hit.count:,}")
+        parts.append(f"({hit.count:,})")
     parts.append(details(hit))
     if hit.hint:
         parts.append(f"({hit.hint.confidence}: {hinted_name(hit, width)})")

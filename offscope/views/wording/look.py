@@ -37,7 +37,8 @@ class Phrase(NamedTuple):
     after: str = ""
     before: str = ""
     remedy: str | None = None  # if not the rule's
-    stops: str = ""  # load or link, if the heading counts the consumers that would not
+    stops: str = ""  # load or link, if the heading names the modules that would not
+    apart: str = ""  # in place of `after`, where the inputs are no builds of one library
 
 
 def _wording_of(item: Cause | Detail) -> ModuleType:

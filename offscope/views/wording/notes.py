@@ -32,32 +32,34 @@ def _remark(note: Remark) -> str:
         case Topic.FROM_READER:
             return f"{file}: {names[0]}"
         case Topic.BYTES_DIFFER:
-            files = listed(list(short_names(map(inner_path, names)).values()), 1)
-            return f"{files}: the bytes differ, in parts that are not compared, such as host code."
+            files = list(short_names(map(inner_path, names)).values())
+            differ = "differs" if len(files) == 1 else "differ"
+            return f"{listed(files, 1)} {differ} only in parts that are not compared, such as host code."
         case Topic.NO_HOST_CODE:
-            return f"{file}: only device code was compared; one side has no host code"
+            return f"{file}: only device code was compared; one side has no host code."
         case Topic.ONE_LOG:
             return f"Only the {names[0]} build has a build log, so only what the binaries prove was compared."
-        case Topic.ASSUMED_FOLDERS:
-            folders = listed(sorted(name or "the top folder" for name in names))
-            return f"No search path leads to {folders}; the loader is assumed to look there."
+        case Topic.ASSUMED_FOUND:
+            is_windows = all(name.lower().endswith((".dll", ".pyd")) for name in names)
+            place = "beside the program or on PATH" if is_windows else "on the loader's search path"
+            return f"Assuming that {listed(names, 2)} {'is' if len(names) == 1 else 'are'} {place}."
         case Topic.UNSHIPPED_DLLS:
             by_origin = grouped(names, origin_of).items()
             said = (listed(own, 5) + _RUNTIMES.get(origin, "") for origin, own in by_origin)
-            return f"It needs, and does not ship: {'; '.join(said)}."
+            return f"The build needs DLLs that it does not ship: {'; '.join(said)}."
         case Topic.ASPECT_NUMBERS:
             return (
                 f"{file}: the numbering of its aspects cannot be told (DPC++ 2026 changed it), "
-                "so a change in a numbered aspect may be none"
+                "so a change in a numbered aspect may not be a real one."
             )
         case Topic.STAYED_MANGLED:
-            return f"{counted(note.count, 'name')} would expand without bound, and stayed mangled."
+            return f"{counted(note.count, 'name')} stayed mangled, because the readable form would be too long."
         case Topic.FIRST_RELEASE:
             return f"{file}: {names[0]}. A first release has no past, so it was only checked."
         case Topic.IMAGES_SKIPPED:
             return (
-                f"{file}: {counted(note.count, 'image')} were not compared, because the snapshot "
-                f"was written before their format could be read. {_RETAKE}"
+                f"{file}: the snapshot was written before the format of {counted(note.count, 'image')} "
+                f"could be read, so that code was not compared. {_RETAKE}"
             )
         case Topic.ONLY_HASHED:
             return f"{file} was not compared: the snapshot has only its hash. {_RETAKE}"

@@ -55,7 +55,7 @@ def types(item: Unchecked) -> str:
         return f"no types to compare in {listed([posixpath.basename(p) for p in item.names], 1)}"
     reasons = [_ABSENCES[why] for why, _ in item.reasons]
     if len(reasons) > 1:
-        reasons = [f"{count:,}: {_ABSENCES[why]}" for why, count in item.reasons]
+        reasons = [f"for {count:,}, {_ABSENCES[why]}" for why, count in item.reasons]
     why = f" ({'; '.join(reasons)})" if reasons else ""
     if not item.compared:
         return f"types were not compared{why}"
@@ -100,7 +100,7 @@ def closing_lines(report: Report) -> list[str]:
     if "host code" in parts:
         has_types = report.types.compared or report.types.modules
         text = f"Not checked: host code{'' if has_types else ', types and struct layouts'}."
-        lines.append(f"Device code: none.   {text}" if _has_no_device_code(report) else text)
+        lines.append(f"No device code was found. {text}" if _has_no_device_code(report) else text)
     return lines
 
 

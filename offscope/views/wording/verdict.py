@@ -11,8 +11,14 @@ from offscope.views.wording.files import where
 
 
 def title(report: Report, arrow: str = "->") -> str:
+    if report.are_unrelated:
+        return "{} (left) and {} (right)".format(*side_names(report))
     separator = ": " if report.environment else ", "
     return separator.join(filter(None, (f" {arrow} ".join(side_names(report)), extent(report))))
+
+
+def side_words(report: Report) -> tuple[str, str]:
+    return ("left", "right") if report.are_unrelated else ("old", "new")
 
 
 def _has_packages(report: Report) -> bool:

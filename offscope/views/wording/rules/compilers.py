@@ -37,5 +37,5 @@ def phrase(cause: Cause) -> Phrase:
 def detail(found: Detail) -> str:
     match found:
         case MendWith(compiler, aliases):
-            return f"mend with compiler.{compiler or 'NEW_ID'}.alias={':'.join(aliases)}"
+            return f"fix it with compiler.{compiler or 'NEW_ID'}.alias={':'.join(aliases)}"
     raise AssertionError(found)

@@ -16,10 +16,10 @@ from offscope.views.wording.look import Phrase
 from offscope.views.wording.rules.exports import SYMBOLS, in_file, noun_for
 
 _USERS = {
-    Users.NO_CONSUMER: "removed, used by none of the consumers",
+    Users.NO_CONSUMER: "removed that none of the consumers uses",
     Users.NONE_IN_BUILD: "removed that nothing in the build imports",
     Users.CONSUMERS: "removed that consumers use",
-    Users.OLD_MODULES: "removed, without which the old build's modules would not load",
+    Users.OLD_MODULES: "removed that modules of the old build import",
 }
 _REMEDIES = {
     "pe": "Export it again, or give the DLL a new name, or accept the removal in the policy file.",
@@ -31,12 +31,18 @@ def phrase(cause: Cause) -> Phrase:
     match cause:
         case ExportRemoved(standing, users, file_format):
             after = _USERS.get(users) or f"removed{in_file(standing, 'from')}"
-            return Phrase(SYMBOLS, noun_for(standing), after, remedy=_REMEDIES.get(file_format))
+            return Phrase(
+                SYMBOLS,
+                noun_for(standing),
+                after,
+                remedy=_REMEDIES.get(file_format),
+                apart="only on the left",
+            )
         case StringAbiFlipped(standing):
             return Phrase(
                 SYMBOLS,
                 noun_for(standing),
-                "mangled otherwise: _GLIBCXX_USE_CXX11_ABI was flipped",
+                "mangled differently, because _GLIBCXX_USE_CXX11_ABI changed",
                 remedy="Set _GLIBCXX_USE_CXX11_ABI as it was, or raise the SONAME and rebuild every user.",
             )
         case OrdinalNamed():
@@ -51,7 +57,7 @@ def phrase(cause: Cause) -> Phrase:
             )
         case VersionMoved(old, new):
             look = SYMBOLS._replace(fold=folds.only_detail)
-            return Phrase(look, "name", f"moved from {old} to {new or 'no version'}")
+            return Phrase(look, "export", f"moved from symbol version {old} to {new or 'none'}")
     raise AssertionError(cause)
 
 

@@ -29,29 +29,29 @@ FILE_ROLES = {
 }
 _EXPORT_ROLES = {
     ExportRole.INTERFACE: "export",
-    ExportRole.INLINE: "inline copy",
+    ExportRole.INLINE: "inline function",
     ExportRole.COMPILER_MADE: "compiler-made name",
     ExportRole.LEAKED: "leaked symbol",
-    ExportRole.INCIDENTAL: "incidental export",
+    ExportRole.INCIDENTAL: "internal symbol",
 }
 _RESIZINGS = {
-    Alteration.COPIED_AND_RESIZED: "resized that a program copies at start-up",
+    Alteration.COPIED_AND_RESIZED: "resized, of which a program has a copy",
     Alteration.SHRUNK: "shrunk",
     Alteration.RESIZED: "resized",
 }
 _ALTERATIONS = {
-    Alteration.LIKE_KIND: "changed kind",
-    Alteration.GUESSED_KIND: "changed kind",
-    Alteration.KIND: "changed kind",
+    Alteration.LIKE_KIND: "of another kind now",
+    Alteration.GUESSED_KIND: "of another kind now",
+    Alteration.KIND: "of another kind now",
     Alteration.FORWARDED: "forwarded elsewhere",
     Alteration.NO_LONGER_FORWARDED: "no longer forwarded",
     Alteration.FIXED_ORDINAL: "moved from a fixed ordinal",
     Alteration.VERSIONED: "given a version",
     Alteration.ONLY_IN_LATER_VERSION: "left only in a version that old consumers do not get",
-    Alteration.DEFAULT_VERSION: "changed default version",
-    Alteration.BINDING: "changed binding",
-    Alteration.HIDDEN: "changed visibility",
-    Alteration.VISIBILITY: "changed visibility",
+    Alteration.DEFAULT_VERSION: "with another default version",
+    Alteration.BINDING: "with another binding",
+    Alteration.HIDDEN: "with another visibility",
+    Alteration.VISIBILITY: "with another visibility",
 }
 
 
@@ -65,7 +65,7 @@ _SIZES = SYMBOLS._replace(fold=folds.few(_sizes), about=_sizes)
 
 
 def noun_for(standing: Standing) -> str:
-    return "weak C++ instance" if standing.weak else _EXPORT_ROLES[standing.role]
+    return "weak C++ symbol" if standing.weak else _EXPORT_ROLES[standing.role]
 
 
 def in_file(standing: Standing, preposition: str) -> str:
@@ -86,7 +86,7 @@ def phrase(cause: Cause) -> Phrase:
         case UnusedExportAltered(role):
             return Phrase(SYMBOLS, _EXPORT_ROLES[role], "changed")
         case MovedToLibrary(library):
-            return Phrase(SYMBOLS, "export", f"moved to {library}, which it loads")
+            return Phrase(SYMBOLS, "export", f"moved to {library}, which this library loads")
         case MarkChanged(is_marked):
             return Phrase(
                 _ONE_BY_ONE, "symbol", f"{'now' if is_marked else 'no longer'} marked dllexport"
@@ -94,11 +94,16 @@ def phrase(cause: Cause) -> Phrase:
         case UnusedVersionRemoved():
             return Phrase(_ONE_BY_ONE, "unused version node", "removed")
         case ExportAdded(standing):
-            return Phrase(SYMBOLS, noun_for(standing), f"added{in_file(standing, 'to')}")
+            return Phrase(
+                SYMBOLS,
+                noun_for(standing),
+                f"added{in_file(standing, 'to')}",
+                apart="only on the right",
+            )
         case GeneratedCameOrWent():
-            return Phrase(SYMBOLS, "tool-made symbol", "came or went")
+            return Phrase(SYMBOLS, "symbol", "of the linker's or compiler's own added or removed")
         case OrdinalShifted():
-            return Phrase(SYMBOLS, "ordinal", "shifted")
+            return Phrase(SYMBOLS, "ordinal", "renumbered by the linker")
     raise AssertionError(cause)
 
 

@@ -72,15 +72,15 @@ def phrase(cause: Cause) -> Phrase:
         case FileMoved(is_binary):
             return Phrase(_FILES, "binary" if is_binary else "other file", "moved")
         case SideFileMoved():
-            return Phrase(_FILES, "GPU side file", "moved away from a library that is unchanged")
+            return Phrase(_FILES, "file", "of GPU code moved away from the library that loads it")
         case EmbeddedCodeChanged(language, was_there, is_there):
-            verb = {(True, False): "went", (False, True): "came"}.get(
-                (was_there, is_there), "changed"
-            )
+            verb = "changed"
+            if was_there != is_there:
+                verb = "added" if is_there else "removed"
             return Phrase(_FILES, before=f"embedded {language} {verb}; it is compared only by hash")
         case MemberChanged():
             look = Look(folds.names, lines.without_values)
-            return Phrase(look, "archive member", "of unknown kind came, went or changed")
+            return Phrase(look, "archive member", "of unknown kind added, removed or changed")
     raise AssertionError(cause)
 
 

@@ -20,11 +20,13 @@ def phrase(cause: Cause) -> Phrase:
     match cause:
         case IdentityChanged(fact, old, new):
             look = Look(folds.only_detail, lines.usual)
-            return Phrase(look, before=f"{fact} {old or 'none'} -> {new or 'none'}")
+            return Phrase(
+                look, before=f"the {fact} changed from {old or 'none'} to {new or 'none'}"
+            )
         case OldSonameKept(old, new):
             return Phrase(
                 Look(folds.only_detail, lines.usual),
-                before=f"SONAME {old} -> {new or 'none'}, but old programs still find a file of that name",
+                before=f"the SONAME changed from {old} to {new or 'none'}, but the old name is still a file",
                 remedy="Programs that are linked from now on ask for another name. If that was not "
                 "meant, restore the SONAME.",
             )

@@ -34,8 +34,8 @@ _VALUES = _IMAGES._replace(about=lines.with_values)
 _KERNELS = Look(folds.few(lines.with_values, folds.templates), lines.with_values, TableName.KERNELS)
 _SYMBOLS = Look(folds.few(lines.with_values), lines.with_values)
 _FATES = {
-    SymbolFate.FEATURE_CAME_OR_WENT: ("SPIR-V feature", "came or went"),
-    SymbolFate.BUILTIN_CAME_OR_WENT: ("imported builtin", "came or went"),
+    SymbolFate.FEATURE_CAME_OR_WENT: ("SPIR-V feature", "added or removed"),
+    SymbolFate.BUILTIN_CAME_OR_WENT: ("imported builtin", "added or removed"),
     SymbolFate.NOW_DEFINED: ("device symbol", "now defined (linked in)"),
     SymbolFate.NO_LONGER_DEFINED: ("device symbol", "no longer defined"),
     SymbolFate.NO_LONGER_UNDEFINED: ("device function", "no longer undefined"),
@@ -63,7 +63,9 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(Look(folds.few(), lines.usual), "device function", "newly undefined")
         case Regrouped(old, new):
             look = _IMAGES._replace(table=TableName.TARGETS)
-            return Phrase(look, before=f"kernels regrouped: {counted(old, 'image')} -> {new:,}")
+            return Phrase(
+                look, before=f"the kernels are now in {counted(new, 'image')}, not {old:,}"
+            )
         case ImageValueChanged(key, values, is_packaging):
             change = " -> ".join(map(words, msgspec.json.decode(values)))
             return Phrase(
@@ -78,10 +80,10 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(_SYMBOLS, noun, after)
         case ProducerChanged():
             look = _IMAGES._replace(fold=_distinct_values)
-            return Phrase(look, "image", before="another producer for")
+            return Phrase(look, "image", before="another compiler made")
         case DpcppChanged(was, now):
-            return Phrase(_IMAGES, before=f"compiler DPC++ {was} -> {now}")
+            return Phrase(_IMAGES, before=f"the compiler changed from DPC++ {was} to {now}")
         case BytesDiffer():
             look = _IMAGES._replace(about=lines.without_values)
-            return Phrase(look, "paired image", before="the bytes differ in")
+            return Phrase(look, "image", "that both builds have", before="the bytes differ in")
     raise AssertionError(cause)

@@ -53,7 +53,7 @@ def phrase(cause: Cause) -> Phrase:
         case CodeRecompiled():
             return _code("changed, along with the compiler")
         case CodeNotCompared(why):
-            return _code(f"not compared: {why}")
+            return _code(f"was not compared: {why}")
     raise AssertionError(cause)
 
 

@@ -15,17 +15,17 @@ from offscope.views.wording.look import Phrase
 from offscope.views.wording.rules.kernels import KERNELS
 
 _APPETITES = {
-    Appetite.MORE_SPILLS: "with new or larger spills or scratch",
-    Appetite.MANY_MORE_REGISTERS: "with a jump in registers or shared memory",
-    Appetite.HALF_THE_REGISTERS: "with half the registers or fewer",
-    Appetite.MUCH_THE_SAME: "with small changes in resources",
+    Appetite.MORE_SPILLS: "with more register spills or scratch memory",
+    Appetite.MANY_MORE_REGISTERS: "using many more registers or much more shared memory",
+    Appetite.HALF_THE_REGISTERS: "using half as many registers or fewer",
+    Appetite.MUCH_THE_SAME: "with small changes in registers or memory",
 }
 
 
 def _with_the_worst(hits: Sequence[Hit], width: int) -> list[str]:
     # The 8 keeps a rise from zero from outweighing all others.
     worst = max(hits, key=lambda hit: max((hit.new[k] + 8) / (hit.old[k] + 8) for k in hit.new))
-    return [*folds.templates(hits, width), f"most: {lines.named(worst, width // 3)}"]
+    return [*folds.templates(hits, width), f"the largest change: {lines.named(worst, width // 3)}"]
 
 
 _REQUIREMENTS = KERNELS._replace(about=lines.with_values)

@@ -17,12 +17,16 @@ from offscope.diff.rules.loading import (
 )
 from offscope.diff.tables.row import TableName
 from offscope.grouping import grouped
+from offscope.names.cells import cell_width, padded
 from offscope.names.text import listed
 from offscope.views.wording import folds, lines
 from offscope.views.wording.files import short_names
 from offscope.views.wording.look import Look, Phrase, clauses, detail_of
 
-_EXPORT_THEM = "Export the missing symbols, or build the driver in. Else {}, rebuild the consumer and ship both."
+_EXPORT_THEM = (
+    "Export the missing symbols, or build the module into the library. "
+    "Otherwise {}, rebuild the module and ship both."
+)
 _IMPORT_REMEDIES = {
     "elf": _EXPORT_THEM.format("raise the SONAME"),
     "pe": _EXPORT_THEM.format("give the DLL a new name"),
@@ -31,7 +35,7 @@ _IMPORT_REMEDIES = {
 _LIBRARY_REMEDIES = {
     "elf": "Ship the library under the name that is asked for, where a RUNPATH with $ORIGIN leads.",
     "pe": "Ship the DLL under the name that is imported, in the program's folder.",
-    "mach-o": "Ship the library where its install name leads, or mend that or the LC_RPATH with install_name_tool.",
+    "mach-o": "Ship the library where its install name leads, or correct that name or the LC_RPATH with install_name_tool.",
 }
 _DEVICE_LINK = "Add the device link (nvcc -dlink, or CUDA_RESOLVE_DEVICE_SYMBOLS in CMake), or build without -rdc."
 _CLUES = {
@@ -99,15 +103,15 @@ def _needed_library(found: LoaderError) -> str:
 def _by_module(hits: Sequence[Hit], width: int) -> list[str]:
     by_file = grouped(hits, lambda hit: hit.file)
     names = short_names(by_file)
-    column = max(map(len, names.values()))
+    column = max(map(cell_width, names.values()))
     found = []
     for path, members in sorted(by_file.items(), key=lambda item: -len(item[1])):
-        head = f"{names[path]:{column}}  "
+        head = f"{padded(names[path], column)}  "
         if libraries := _needed_libraries(members):
             found.append(head + clauses(*libraries))
         else:
             head += f"{len(members):>2} missing  "
-            found.append(head + folds.names(members, max(width - len(head), 24))[0])
+            found.append(head + folds.names(members, max(width - cell_width(head), 24))[0])
     return found
 
 

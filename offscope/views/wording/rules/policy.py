@@ -37,7 +37,7 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(_REQUIRED, before=text)
         case AboveGlibc(required):
             return Phrase(
-                _REQUIRED, before=f"glibc {required} is required to be enough, but is not"
+                _REQUIRED, before=f"the policy promises glibc {required}, but a newer one is needed"
             )
         case RequiredGpuFallsShort(verdict):
             return Phrase(_REQUIRED, "required GPU", _SHORTFALLS[verdict])

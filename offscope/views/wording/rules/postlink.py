@@ -30,6 +30,27 @@ def _option_value(value: Value) -> str:
     return "=false" if value is False else words(value)
 
 
+def _as_written(option: str, old: Value, new: Value) -> str:
+    """`-O2 -> -O0`, `-split=auto -> -split=kernel`, `-symbols was added`."""
+
+    def spelled(value: Value) -> str:
+        if value is True:
+            return f"-{option}"
+        text = "false" if value is False else words(value)
+        return f"-O{text}" if option == "O" else f"-{option}={text}"
+
+    if old is None:
+        return f"{spelled(new)} was added"
+    return f"{spelled(old)} was dropped" if new is None else f"{spelled(old)} -> {spelled(new)}"
+
+
+def _remedy(option: str) -> str:
+    direct = f"-{option} with -Xdevice-post-link."
+    if (meaning := MEANINGS.get(option)) and meaning.user_flag:
+        return f"Set {meaning.user_flag} as it was, or pass {direct}"
+    return f"Pass {direct}"
+
+
 def _on_or_off(hit: Hit, width: int) -> str:
     return lines.without_values(hit, width, f"{_option_value(hit.old)} -> {_option_value(hit.new)}")
 
@@ -77,8 +98,8 @@ _OPTIONS = _LINKS._replace(fold=_by_link, about=_on_or_off)
 def phrase(cause: Cause) -> Phrase:
     match cause:
         case OptionChanged(_, option, values):
-            change = " -> ".join(map(_option_value, msgspec.json.decode(values)))
-            return Phrase(_OPTIONS, before=f"{option} {change}")
+            change = _as_written(option, *msgspec.json.decode(values))
+            return Phrase(_OPTIONS, before=change, remedy=_remedy(option))
         case LinkCameOrWent(_, is_new):
             return Phrase(_LINKS, "device link", "added" if is_new else "removed")
         case FlagIgnored(_, flag):

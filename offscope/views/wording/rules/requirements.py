@@ -53,8 +53,8 @@ _BROKEN_PROMISES = {
         "Build in the image that goes with the tag.",
     ),
     Promise.MACHINE: (
-        "the tag {} is for another machine",
-        "Build for the machine that the tag names.",
+        "the tag {} is for another processor",
+        "Build for the processor that the tag names.",
     ),
     Promise.PYTHON: (
         "an extension does not fit the tag {}",
@@ -74,9 +74,9 @@ _BROKEN_PROMISES = {
     ),
 }
 _SUPPLIES = {
-    Supply.UNKNOWN: "new or newer",
-    Supply.DECLARED: "new, and declared",
-    Supply.AT_HAND: "new, but nothing more to install",
+    Supply.UNKNOWN: "",
+    Supply.DECLARED: "that the package declares",
+    Supply.AT_HAND: "with nothing more to install",
 }
 
 
@@ -108,8 +108,7 @@ _DEPENDENCIES = Look(_all_signed, lines.usual, line=_signed)
 
 def _floor(cause: FloorMoved) -> str:
     was, now = cause.old, cause.new
-    verb = "fell" if now < was else "rose"
-    text = f"the floor {verb} from {floors.bare(was)} to {floors.described(now)}"
+    text = floors.moved(was, now)
     if (lost := left_behind(was, now)) and not cause.is_harmless:
         text += f", which leaves out {listed(lost)}"
     return text
@@ -123,9 +122,11 @@ def phrase(cause: Cause) -> Phrase:
             message, remedy = _BROKEN_PROMISES[promise]
             return Phrase(EACH_MODULE, before=message.format(promised), remedy=remedy)
         case DependencyAdded(supply):
-            return Phrase(_DEPENDENCIES, "dependency", _SUPPLIES[supply])
+            return Phrase(_DEPENDENCIES, "new or newer library", _SUPPLIES[supply], "now needs")
         case DependencyDropped():
-            return Phrase(_DEPENDENCIES, "dependency", "dropped or older")
+            return Phrase(
+                _DEPENDENCIES, "library", "no longer needed, or needed in an older version"
+            )
         case OtherPlatform():
             look = _DEPENDENCIES._replace(fold=folds.only_detail)
             return Phrase(look, before="another platform, so other libraries are needed")

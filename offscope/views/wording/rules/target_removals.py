@@ -57,6 +57,10 @@ TARGETS = Look(_by_effect, _with_totals, TableName.TARGETS, line_each=True)
 
 def phrase(cause: Cause) -> Phrase:
     match cause:
+        case TargetRemoved(is_only_a_lost_fallback=True):
+            return Phrase(
+                TARGETS, "portable target", "removed that only future GPUs would have used"
+            )
         case TargetRemoved(fate):
             return Phrase(TARGETS, "target", _FATES[fate])
         case GpuStopped():

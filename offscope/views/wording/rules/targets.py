@@ -24,7 +24,7 @@ def phrase(cause: Cause) -> Phrase:
         case DriverRaised(vendor, branch, is_exact, why):
             least = branch if is_exact else f"{branch} or later"
             look = Look(folds.only_detail, lines.with_values)
-            return Phrase(look, before=f"the lowest {vendor.driver_word} rose to {least}: {why}")
+            return Phrase(look, before=f"now needs {vendor.driver_word} {least}: {why}")
         case FallbackLost(form):
             look = TARGETS._replace(fold=folds.few(), about=lines.usual)
             return Phrase(look, before=f"no {form} is left for future GPUs")

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 _FATES: dict[str, Callable[[GpuChange], object]] = {
     "lost": lambda change: change.fails_now,
     "not known to run any more": lambda change: change.lost_all,
-    "lost kernels": lambda change: change.lost,
-    "JIT or older code": lambda change: change.fallen_back,
+    "lost some kernels": lambda change: change.lost,
+    "left with the JIT or older code": lambda change: change.fallen_back,
     "new": lambda change: change.is_new,
     "more kernels that do not run": lambda change: change.newly_stopped,
 }
@@ -102,28 +102,35 @@ def kernels(report: Report, room: Room) -> list[str]:
     counts, images = [tally.new], [tally.new_images]
     if report.old:
         counts, images = [tally.old, *counts], [tally.old_images, *images]
-    text = f"{room.change(*counts)}, in {room.change(*images)} {'images' if max(images) > 1 else 'image'}"
+    text = room.change(*counts) if any(counts) else "none"
     moves = {"removed": tally.removed, "added": tally.added, "renamed": tally.renamed}
     if said := ", ".join(f"{count:,} {what}" for what, count in moves.items() if count):
         text += f": {said}"
-    return room.packed([text, *_code(report)])
+    place = f"{room.change(*images)} device {'images' if max(images) > 1 else 'image'}"
+    return room.packed([f"{text}; {place}" if said else f"{text}, in {place}", *_code(report)])
 
 
 def _code(report: Report) -> Iterator[str]:
     """What happened to the code of the kernels that both builds have."""
     tally = report.kernels
     if tally.changed:
-        yield f"{tally.changed:,} of the {tally.compared:,} compared changed code"
+        yield f"the code changed in {_of_those_compared(tally.changed, tally.compared)}"
     if tally.stubs:
         yield f"{tally.stubs:,} became {'a stub' if tally.stubs == 1 else 'stubs'}"
     if tally.maybe_changed and tally.changed:
-        yield f"{tally.maybe_changed:,} more may have"
+        yield f"it may have changed in {tally.maybe_changed:,} more"
     elif tally.maybe_changed:
-        yield f"{tally.maybe_changed:,} of the {tally.compared:,} compared may have changed code"
+        yield f"the code may have changed in {_of_those_compared(tally.maybe_changed, tally.compared)}"
     if tally.compared and not (tally.changed or tally.maybe_changed or report.gaps):
         yield _the_same(tally.compared, tally.new)
     if tally.not_compared:
         yield f"the code of {tally.not_compared:,} was not compared"
+
+
+def _of_those_compared(count: int, compared: int) -> str:
+    if compared == 1:
+        return "the one that was compared"
+    return f"{'all' if count == compared else f'{count:,} of the'} {compared:,} that were compared"
 
 
 def _the_same(compared: int, total: int) -> str:

@@ -1,24 +1,25 @@
 """What happened to its interface?"""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from offscope.diff.report import Report
-from offscope.diff.rule import once_each
 from offscope.diff.tallies import Move
 from offscope.diff.unchecked import UntypedExports
 from offscope.model import File
 from offscope.names.text import counted
 from offscope.views.wording import unchecked
-from offscope.views.wording.groups import export_groups
 from offscope.views.wording.summary.room import Room
 
 _MOVES = {
     Move.REMOVED: "removed",
+    Move.MOVED_OUT: "moved to another library",
     Move.ADDED: "added",
     Move.RESIZED: "resized",
     Move.CHANGED: "changed",
-    Move.OTHER_VERSION: "in another version",
+    Move.OTHER_VERSION: "given another symbol version",
 }
+_BETWEEN_UNRELATED = _MOVES | {Move.REMOVED: "only on the left", Move.ADDED: "only on the right"}
 
 
 def exports(report: Report, room: Room) -> Iterator[str]:
@@ -30,12 +31,10 @@ def exports(report: Report, room: Room) -> Iterator[str]:
         return
     first, *rest = list(_changes(report)) or [""]
     totals = room.change(tally.old, tally.new)
+    if report.are_unrelated:
+        totals = f"{tally.old:,} and {tally.new:,}"
     rest += _types(report)
     yield from room.packed([f"{totals}: {first}" if first else totals, *rest])
-    if len(tally.lost) > 1:
-        names = sorted(set().union(*tally.lost.values()))
-        head = f"{counted(len(names), 'name')} left {len(tally.lost)} public libraries: "
-        yield head + export_groups(names, room.width - len(head))
 
 
 def _types(report: Report) -> Iterator[str]:
@@ -54,24 +53,31 @@ def _types(report: Report) -> Iterator[str]:
 
 def _changes(report: Report) -> Iterator[str]:
     tally = report.exports
-    moves = ", ".join(f"{tally.moves[m]:,} {what}" for m, what in _MOVES.items() if tally.moves[m])
-    if moves:
+    if moves := _each_move(tally.moves, report):
         yield moves + _under_the_same_name(report)
     if tally.files_gone:
-        yield _with_files(tally.files_gone, "went", "removed")
+        yield _with_files(tally.files_gone, "were in", "removed")
     if tally.files_new:
-        yield _with_files(tally.files_new, "came", "new")
-    if moves or tally.files_gone or tally.files_new or report.gaps:
+        yield _with_files(tally.files_new, "are in", "new")
+    has_others = moves or tally.files_gone or tally.files_new
+    if has_others and (tally.hidden[Move.REMOVED] or tally.hidden[Move.ADDED]):
+        yield "the others are harmless"
+    if has_others or report.gaps:
         return
     if tally.same_names:
         yield "no name was added or removed"
     elif tally.hidden:
-        yield "only names that nobody relies on came or went"
+        yield "only harmless ones were added or removed"
+
+
+def _each_move(moves: Counter[Move], report: Report) -> str:
+    verbs = _BETWEEN_UNRELATED if report.are_unrelated else _MOVES
+    return ", ".join(f"{moves[move]:,} {verb}" for move, verb in verbs.items() if moves[move])
 
 
 def _with_files(files: list[File], verb: str, adjective: str) -> str:
     count = sum(len(file.exports) for file in files)
-    return f"{count:,} {verb} with {counted(len(files), f'{adjective} file')}"
+    return f"{count:,} {verb} {counted(len(files), f'{adjective} file')}"
 
 
 def _under_the_same_name(report: Report) -> str:
@@ -85,6 +91,9 @@ def _under_the_same_name(report: Report) -> str:
 
 
 def hidden(report: Report, room: Room) -> Iterator[str]:
-    hits = (hit for ruling in report.rulings if ruling.is_quiet for hit in once_each(ruling.hits))
-    if count := sum(hit.count or 1 for hit in hits):
-        yield f"{counted(count, 'harmless symbol change')} ({room.lister} lists them)"
+    """With these, the figures of the exports add up from the old total to the new."""
+    if moves := report.exports.hidden:
+        total = counted(moves.total(), "harmless symbol change")
+        yield from room.packed(
+            [f"{total}: {_each_move(moves, report)}", f"{room.lister} lists them"]
+        )

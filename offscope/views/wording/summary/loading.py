@@ -76,9 +76,10 @@ def _floors(report: Report) -> Iterator[str]:
     for scale, now in highest_floors(changes.new for changes in report.installations).items():
         was = before.get(scale)
         if was and was != now and scale in set(Platform):
-            yield f"{floors.described(now)}, from {floors.release(was)}"
+            yield floors.moved(was, now)
         elif scale in (Platform.GLIBC, Platform.MACOS, Platform.VISUAL_CPP) or _is_past_vista(now):
-            yield _floor_or_range(report, now) + (_in_each_package(report, scale) if was else "")
+            since = _in_each_package(report, scale) if was else ""
+            yield f"needs {_floor_or_range(report, now)}{since}"
 
 
 def _floor_or_range(report: Report, highest: Level) -> str:

@@ -1,21 +1,41 @@
 """What do the logs hold, and what is the size spent on?"""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from offscope.answers import sizes
 from offscope.diff.report import Report
-from offscope.names.text import signed_size, size_text
+from offscope.names.text import counted, signed_size, size_text
 from offscope.views.wording.groups import fitted
 from offscope.views.wording.summary.room import Room
+
+if TYPE_CHECKING:
+    from offscope.diff.tables.options import LinkTable
 
 
 def logs(report: Report, room: Room) -> Iterator[str]:
     if links := [link for changes in report.installations for link in changes.logged_links]:
-        counts = [sum(bool(link.old) for link in links), sum(bool(link.new) for link in links)]
-        yield f"device links: {room.change(*counts[-len(report.builds) :])}"
+        yield from room.packed(_links(report, links))
     counts = [sum(len(file.compilers) for file in build.files) for build in report.builds]
     if any(counts):
-        yield f"compilers: {room.change(*counts)}"
+        yield f"{room.change(*counts)} compilers are listed"
+
+
+def _links(report: Report, links: list[LinkTable]) -> Iterator[str]:
+    if not report.old:
+        yield counted(len(links), "device link")
+        return
+    both = [link for link in links if link.old and link.new]
+    yield f"{counted(len(both), 'device link')} compared"
+    if removed := sum(not link.new for link in links):
+        yield f"{removed:,} only in the old log"
+    if added := sum(not link.old for link in links):
+        yield f"{added:,} only in the new log"
+    if both:
+        changed = {name for link in both for name, row in link.options.items() if row.mark != " "}
+        yield f"{counted(len(changed), 'option') if changed else 'no option'} changed"
 
 
 def size(report: Report, room: Room) -> Iterator[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from offscope.names.cells import cell_width
+
 
 class Room(NamedTuple):
     """The width for a line's text, and the words that differ from view to view."""
@@ -20,7 +22,7 @@ class Room(NamedTuple):
         """As many clauses in a line as fit."""
         lines: list[str] = []
         for clause in clauses:
-            if lines and len(lines[-1]) + len(clause) + 2 <= self.width:
+            if lines and cell_width(f"{lines[-1]}; {clause}") <= self.width:
                 lines[-1] += f"; {clause}"
             else:
                 lines.append(clause)
