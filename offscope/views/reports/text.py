@@ -14,6 +14,7 @@ from offscope.views.wording.notes import notes
 from offscope.views.wording.summary import LABEL, Room, labelled
 
 SCREEN = 30  # lines, unless everything is asked for
+_ALSO_LINES = 3
 _ALWAYS_DETAILED = 3  # findings
 _INDENT = " " * 10
 _DETAIL_INDENT = " " * 12
@@ -154,14 +155,14 @@ def _first_screen(report: Report, style: Style, room: int) -> list[str]:
     remedy = []
     if report.failing and (advice := findings.remedy(report.failing[0])):
         remedy = style.wrapped(f"Remedy: {advice}", _DETAIL_INDENT)
-    _fit(blocks, room - len(remedy) - 1, len(rulings))
+    also_lines = _fit(blocks, room - len(remedy) - 1, len(rulings))
     body = []
     for block in blocks:
         body += block.lines(style)
         if block is blocks[0]:
             body += remedy
     shown = {block.ruling for block in blocks}
-    also = _also([ruling for ruling in rulings if ruling not in shown], report, style)
+    also = _also([ruling for ruling in rulings if ruling not in shown], report, style, also_lines)
     is_cut = any(block.allowed < len(block.details) for block in blocks)
     if also or is_cut or any(len(ruling.hits) > 4 for ruling in rulings):
         advice = "--all lists every change; `offscope explain RULE` says why it matters"
@@ -173,32 +174,34 @@ def _is_serious(ruling: Ruling) -> bool:
     return ruling.level in ("breaking", "warning")
 
 
-def _fit(blocks: list[_Block], room: int, findings: int) -> None:
-    """Drops what says least until the blocks fit, and then hands out the lines that are left."""
+def _fit(blocks: list[_Block], room: int, findings: int) -> int:
+    """Drops what says least until the blocks fit. Returns the lines for the findings without one."""
 
-    def spare() -> int:
-        return room - sum(block.height for block in blocks) - _also_lines(findings - len(blocks))
+    def spare(also: int) -> int:
+        return room - sum(block.height for block in blocks) - min(also, findings - len(blocks))
 
-    while spare() < 0 and len(blocks) > 1 and not _is_serious(blocks[-1].ruling):
+    def widen(most: int, also: int) -> None:
+        for block in blocks:
+            wanted = min(len(block.details), most) - block.allowed
+            block.allowed += max(min(wanted, spare(also)), 0)
+
+    while spare(_ALSO_LINES) < 0 and len(blocks) > 1 and not _is_serious(blocks[-1].ruling):
         blocks.pop()
     # The heading of one more serious finding says more than the details of a late one.
     for block in reversed(blocks[_ALWAYS_DETAILED:]):
-        if spare() < 0:
+        if spare(1) < 0:
             block.allowed = 0
-    while spare() < 0 and len(blocks) > 1:
+    while spare(1) < 0 and len(blocks) > 1:
         blocks.pop()
-    # What is left goes round several times, so that one long finding does not take it all.
-    for most in (1, 3, 8):
-        for block in blocks:
-            wanted = min(len(block.details), most) - block.allowed
-            block.allowed += max(min(wanted, spare()), 0)
+    widen(1, also=1)
+    also = max(min(spare(0), _ALSO_LINES), 1)
+    # What is left goes round twice, so that one long finding does not take it all.
+    widen(3, also)
+    widen(8, also)
+    return also
 
 
-def _also_lines(findings: int) -> int:
-    return min((findings + 1) // 2, 3)
-
-
-def _also(rulings: list[Ruling], report: Report, style: Style) -> list[str]:
+def _also(rulings: list[Ruling], report: Report, style: Style, room: int) -> list[str]:
     """The findings that got no place of their own. Only information goes without its severity."""
     serious = Counter(ruling.level for ruling in rulings if _is_serious(ruling))
     nouns = {"breaking": "more breaking finding", "warning": "more warning"}
@@ -209,6 +212,6 @@ def _also(rulings: list[Ruling], report: Report, style: Style) -> list[str]:
         if count < len(others):
             said.append(counted(len(others) - count, "minor finding"))
         lines = style.wrapped("; ".join(said), _INDENT)
-        if len(lines) <= _also_lines(len(rulings)):
+        if len(lines) <= room:
             break
     return [style.paint("also", "dim") + lines[0][4:], *lines[1:]] if lines else []

@@ -33,8 +33,9 @@ def _remark(note: Remark) -> str:
             return f"{file}: {names[0]}"
         case Topic.BYTES_DIFFER:
             files = list(short_names(map(inner_path, names)).values())
+            named = " and ".join(files) if len(files) <= 2 else listed(files, 1)
             differ = "differs" if len(files) == 1 else "differ"
-            return f"{listed(files, 1)} {differ} only in parts that are not compared, such as host code."
+            return f"{named} {differ} only in parts that are not compared, such as host code."
         case Topic.NO_HOST_CODE:
             return f"{file}: only device code was compared; one side has no host code."
         case Topic.ONE_LOG:

@@ -35,7 +35,7 @@ _IMPORT_REMEDIES = {
 _LIBRARY_REMEDIES = {
     "elf": "Ship the library under the name that is asked for, where a RUNPATH with $ORIGIN leads.",
     "pe": "Ship the DLL under the name that is imported, in the program's folder.",
-    "mach-o": "Ship the library where its install name leads, or correct that name or the LC_RPATH with install_name_tool.",
+    "mach-o": "Ship the library where its install name leads, or correct that or the LC_RPATH with install_name_tool.",
 }
 _DEVICE_LINK = "Add the device link (nvcc -dlink, or CUDA_RESOLVE_DEVICE_SYMBOLS in CMake), or build without -rdc."
 _CLUES = {

@@ -74,9 +74,9 @@ _BROKEN_PROMISES = {
     ),
 }
 _SUPPLIES = {
-    Supply.UNKNOWN: "",
-    Supply.DECLARED: "that the package declares",
-    Supply.AT_HAND: "with nothing more to install",
+    Supply.UNKNOWN: ("new or newer library", ""),
+    Supply.DECLARED: ("more library", "that the package declares"),
+    Supply.AT_HAND: ("more library", "(nothing more has to be installed)"),
 }
 
 
@@ -122,7 +122,7 @@ def phrase(cause: Cause) -> Phrase:
             message, remedy = _BROKEN_PROMISES[promise]
             return Phrase(EACH_MODULE, before=message.format(promised), remedy=remedy)
         case DependencyAdded(supply):
-            return Phrase(_DEPENDENCIES, "new or newer library", _SUPPLIES[supply], "now needs")
+            return Phrase(_DEPENDENCIES, *_SUPPLIES[supply], before="now needs")
         case DependencyDropped():
             return Phrase(
                 _DEPENDENCIES, "library", "no longer needed, or needed in an older version"

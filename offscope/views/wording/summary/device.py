@@ -107,7 +107,9 @@ def kernels(report: Report, room: Room) -> list[str]:
     if said := ", ".join(f"{count:,} {what}" for what, count in moves.items() if count):
         text += f": {said}"
     place = f"{room.change(*images)} device {'images' if max(images) > 1 else 'image'}"
-    return room.packed([f"{text}; {place}" if said else f"{text}, in {place}", *_code(report)])
+    return room.packed(
+        [f"{text}; {place}" if said or not any(counts) else f"{text}, in {place}", *_code(report)]
+    )
 
 
 def _code(report: Report) -> Iterator[str]:

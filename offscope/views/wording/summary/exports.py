@@ -59,10 +59,7 @@ def _changes(report: Report) -> Iterator[str]:
         yield _with_files(tally.files_gone, "were in", "removed")
     if tally.files_new:
         yield _with_files(tally.files_new, "are in", "new")
-    has_others = moves or tally.files_gone or tally.files_new
-    if has_others and (tally.hidden[Move.REMOVED] or tally.hidden[Move.ADDED]):
-        yield "the others are harmless"
-    if has_others or report.gaps:
+    if moves or tally.files_gone or tally.files_new or report.gaps:
         return
     if tally.same_names:
         yield "no name was added or removed"
@@ -92,8 +89,10 @@ def _under_the_same_name(report: Report) -> str:
 
 def hidden(report: Report, room: Room) -> Iterator[str]:
     """With these, the figures of the exports add up from the old total to the new."""
-    if moves := report.exports.hidden:
-        total = counted(moves.total(), "harmless symbol change")
-        yield from room.packed(
-            [f"{total}: {_each_move(moves, report)}", f"{room.lister} lists them"]
-        )
+    if not (moves := report.exports.hidden):
+        return
+    counts = Counter({move: moves[move] for move in (Move.REMOVED, Move.ADDED)})
+    counts[Move.REMOVED] += moves[Move.MOVED_OUT]
+    counts[Move.CHANGED] = moves.total() - counts.total()
+    total = counted(moves.total(), "harmless symbol change")
+    yield from room.packed([f"{total}: {_each_move(counts, report)}", f"{room.lister} lists them"])
