@@ -178,7 +178,7 @@ def test_sarif_fits_its_schema(run, corpus, new):
 def test_the_role_is_named_in_the_finding(diff, write):
     old, new = (saved([so(function("PyInit_m"), *names, path="m.so")]) for names in (["f"], []))
     [finding] = diff(write("old.json", old), write("new.json", new)).findings()
-    assert finding["message"] == "1 incidental export removed from a Python extension"
+    assert finding["message"] == "1 internal symbol removed from a Python extension"
 
 
 def test_stale_entries_with_one_subject_count_apart(diff, write):

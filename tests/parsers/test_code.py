@@ -90,7 +90,7 @@ def test_shapes(run, path):
 @pytest.mark.parametrize(
     ("name", "grade"),
     [
-        ("cuda/constant.fatbin", "operands only"),
+        ("cuda/constant.fatbin", "same opcodes, different operands"),
         ("hip/table.hipfb", "constant data only"),
         ("spirv/spill.spv", "longer by a tenth or more"),
         ("cuda/sync.fatbin", "shorter by a tenth or more"),
@@ -148,7 +148,7 @@ def test_an_older_snapshot_is_skipped_with_a_note(diff, run, write):
 def test_builds_that_were_loaded_earlier_are_walked():
     comparison = offscope.compare(*map(offscope.load, pair("spirv/helper.spv")))
     [finding] = [finding for finding in comparison.findings if finding.rule == "kernel.code"]
-    assert (finding.changes[0].subject, finding.message[-13:]) == ("caller", "operands only")
+    assert (finding.changes[0].subject, finding.message[-13:]) == ("caller", "same opcodes, different operands")
 
 
 def test_a_diff_walks_only_modules_whose_quick_digest_differs(diff, write, monkeypatch):
@@ -280,10 +280,10 @@ async def test_the_tui_opens_at_the_change_without_the_files(write):
     async with tui(old, new, size=(120, 30)) as screen:
         old.unlink()
         new.unlink()
-        await screen.choose("operands only")
+        await screen.choose("same opcodes, different operands")
         await screen.press("v")
         code = screen.app.screen.code
-        assert screen.shows("changed: operands only", "1 differ")
+        assert screen.shows("changed: same opcodes, different operands", "1 differ")
         line = code.lines[code.cursor]
         assert [t.text for t in (*line.old, *line.new) if t.differs] == ["3.0", "5.0"]
         await screen.press("slash")

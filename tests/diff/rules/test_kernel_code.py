@@ -14,7 +14,7 @@ def graded(finding, change):
 
 
 SEVERITIES = {
-    "other instructions": (coded(), coded("1"), "kernel.code info; image.code info"),
+    "different opcodes": (coded(), coded("1"), "kernel.code info; image.code info"),
     "only the data": (coded(data="0"), coded(data="1"), "kernel.code info; image.code info"),
     "data that it may read": (
         coded(nearby="0"),
@@ -151,9 +151,9 @@ GRADES = {
     "scheduling and data": (
         coded(unscheduled="u", opcodes="o", data="1"),
         coded("1", unscheduled="u", opcodes="o", data="2"),
-        "info changed: operands only",
+        "info changed: same opcodes, different operands",
     ),
-    "opcodes that are not known": (coded(), coded("1"), "info changed: other instructions"),
+    "opcodes that are not known": (coded(), coded("1"), "info changed: different opcodes"),
     "exactly a tenth": (coded(), coded("1", length=110), "info changed: longer by a tenth or more"),
     "property sets are no code": (
         listed_only("a", "properties"),

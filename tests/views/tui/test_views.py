@@ -210,7 +210,7 @@ async def test_a_listing_follows_a_rebuild(write):
     new = write("k.spv", old.with_stem("constant"))
     async with tui(old, new) as user:
         await user.press("4 enter")
-        assert user.shows("operands only")
+        assert user.shows("same opcodes, different operands")
         new.write_bytes(old.read_bytes())
         for _ in range(2):
             user.app.main.loader.look_for_a_rebuild()
