@@ -25,6 +25,9 @@ from offscope.model import Import  # noqa: E402
 from tests.support import builders, records  # noqa: E402
 
 CORPUS = Path(os.environ.get("OFFSCOPE_CORPUS") or Path.home() / ".cache/offscope-corpus")
+ENVIRONMENTS = Path(
+    os.environ.get("OFFSCOPE_ENVIRONMENTS") or Path.home() / ".cache/offscope-environments"
+)
 TRUTH = json.loads((ROOT / "tests/corpus/truth.json").read_text())
 OFFSCOPE = [sys.executable, "-m", "offscope"]
 TIME_OUT = 300
@@ -195,6 +198,20 @@ def check(bench: Bench) -> None:
     shutil.rmtree(folder)
 
 
+def doctor(bench: Bench) -> None:
+    if not (python := ENVIRONMENTS / "base/bin/python").exists():
+        print("| doctor | skipped: tests/corpus/environments.py has not been run | |")
+        return
+    bench.beside(
+        "doctor on torch 2.7.1's environment, beside importing torch",
+        ["doctor", ENVIRONMENTS / "base"],
+        [python, "-c", "import torch"],
+        most=2,
+        megabytes=500,
+        clock="elapsed",
+    )
+
+
 def scaling(bench: Bench) -> None:
     def exports(count: int, side: int) -> bytes:
         return builders.dll(*(f"_ZN4llvm7f{n:06}Ev" for n in range(side * count // 10, count)))
@@ -244,7 +261,7 @@ def scaling(bench: Bench) -> None:
         bench.write(f"{count}.toml", "".join(map(entry.format, range(count))).encode())
         return builders.dll("f", *(f"a_f{n:06}_x" for n in range(count * (1 - side))))
 
-    def an_entry_for_each_file(count: int, side: int) -> bytes:
+    def files_with_an_accept_entry_each(count: int, side: int) -> bytes:
         entry = (
             '[[accept]]\nrule = "export.removed"\nsubject = "g"\nfile = "lib{}x.so"\nreason = "r"\n'
         )
@@ -272,7 +289,7 @@ def scaling(bench: Bench) -> None:
 
     def command(make, count: int) -> list[object]:
         paths = [bench.write(f"{count}-{side}", make(count, side)) for side in (0, 1)]
-        has_policy = make in (globs_in_a_policy, an_entry_for_each_file, required_names)
+        has_policy = make in (globs_in_a_policy, files_with_an_accept_entry_each, required_names)
         return [
             *OFFSCOPE,
             "diff",
@@ -286,7 +303,7 @@ def scaling(bench: Bench) -> None:
         (libraries_that_share_their_symbols, 100),
         (renamed_compilers, 1000),
         (globs_in_a_policy, 1000),
-        (an_entry_for_each_file, 300),
+        (files_with_an_accept_entry_each, 300),
         (required_names, 600),
         (kernels_that_share_their_callees, 300),
         (blank_lines_in_a_def_file, 20_000),
@@ -428,7 +445,8 @@ def others(bench: Bench) -> None:
 
 def main() -> int:
     groups = {
-        group.__name__: group for group in (corpus, types, torch, check, scaling, sets, tui, others)
+        group.__name__: group
+        for group in (corpus, types, torch, check, doctor, scaling, sets, tui, others)
     }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter

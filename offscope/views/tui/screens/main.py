@@ -14,6 +14,7 @@ from textual.widgets import Input
 
 from offscope.views.tui import hints, keys, watch
 from offscope.views.tui.listing import Group
+from offscope.views.tui.parts.acceptor import FindingAcceptor
 from offscope.views.tui.parts.arranger import Arranger
 from offscope.views.tui.parts.browser import Browser
 from offscope.views.tui.parts.chooser import InputChooser
@@ -82,6 +83,13 @@ class MainScreen(Screen[None]):
             status=self.status,
             browser=self.browser,
             inspector=self.inspector,
+        )
+        self.acceptor: FindingAcceptor = FindingAcceptor(
+            self,
+            session,
+            table=self.table,
+            status=self.status,
+            browser=self.browser,
             loader=self.loader,
         )
 
@@ -126,13 +134,18 @@ class MainScreen(Screen[None]):
         self.table.action_move(step)
 
     async def go_back(self) -> None:
-        if self.arranger.is_filtering:
+        listing, is_typing = self.table.listing, isinstance(self.focused, Input)
+        if is_typing:
             await self.arranger.close_filter()
+        if self.browser.has_own_filter:
             self.arranger.filter_by("")
         elif self.focused is not self.table:
             self.table.focus()
-        else:
+        elif not is_typing or not listing or listing.sheet.needs_a_filter:
             self.browser.back()
+
+    def on_table_heading_clicked(self, event: Table.HeadingClicked) -> None:
+        self.arranger.sort_by(event.heading)
 
     def on_table_chosen(self) -> None:
         listing, row = self.table.listing, self.table.row
@@ -160,11 +173,14 @@ class MainScreen(Screen[None]):
 
     def _offer_keys(self) -> None:
         if isinstance(self.focused, Input):
-            offered = hints.FILTER
+            listing = self.table.listing
+            offered = hints.SEARCH if listing and listing.sheet.needs_a_filter else hints.FILTER
         elif self.sidebar.has_focus:
             offered = hints.TREE
         else:
-            offered = hints.for_table(self.table, self.browser.is_narrowed, self.browser.next_view)
+            offered = hints.for_table(
+                self.table, self.browser.is_narrowed, self.browser.next_view, self.acceptor.can_undo
+            )
         self.key_bar.offer(offered)
 
     def on_input_changed(self, event: Input.Changed) -> None:
