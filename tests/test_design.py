@@ -69,7 +69,7 @@ async def test_one_library_with_two_logs():
     library = str(SAMPLES / "sycl/base.so")
     logs = (SAMPLES / f"logs/2025.3-old-spir64{name}.log" for name in ("", "-kernel"))
     async with tui(*(Source(library, str(log)) for log in logs)) as user:
-        assert user.shows("split auto -> kernel")
+        assert user.shows("-split=auto -> -split=kernel")
 
 
 def emptied(value):
@@ -99,7 +99,9 @@ def test_bombs_do_not_stop_the_demangling_of_other_names(diff, write, monkeypatc
     assert [c["display"] for c in result.changes() if "display" in c] == [
         f"late({', '.join('A' * 17)})"
     ]
-    assert result.json["notes"] == ["10 names would expand without bound, and stayed mangled."]
+    assert result.json["notes"] == [
+        "10 names stayed mangled, because the readable form would be too long."
+    ]
 
 
 def test_a_file_is_fetched_without_unpacking_the_other_members(write, monkeypatch):

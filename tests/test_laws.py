@@ -67,7 +67,7 @@ def test_a_snapshot_finds_what_its_build_finds(diff, run, old, new):
     run("snapshot", old, "-o", saved := Path("old.json"))
     validator("inspect").validate(json.loads(saved.read_text()))
     # Only the builds themselves can show that their bytes differ.
-    notes = [note for note in live.pop("notes", []) if "the bytes differ" not in note]
+    notes = [note for note in live.pop("notes", []) if "only in parts that" not in note]
     from_snapshot = diff(saved, new).json
     assert from_snapshot.pop("notes", []) == notes
     assert from_snapshot | {"old": live["old"]} == live

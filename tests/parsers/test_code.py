@@ -91,10 +91,10 @@ def test_shapes(run, path):
     ("name", "grade"),
     [
         ("cuda/constant.fatbin", "same opcodes, different operands"),
-        ("hip/table.hipfb", "constant data only"),
+        ("hip/table.hipfb", "different constant data"),
         ("spirv/spill.spv", "longer by a tenth or more"),
         ("cuda/sync.fatbin", "shorter by a tenth or more"),
-        ("hip/trap.hipfb", "to or from a stub"),
+        ("hip/trap.hipfb", "it became a stub, or ceased to be one"),
     ],
 )
 def test_grades(diff, name, grade):
@@ -111,7 +111,7 @@ def with_other_stall_count(write):
 
 def test_scheduling_only(diff, write):
     [finding] = diff(*with_other_stall_count(write)).findings("kernel.code")
-    assert finding["message"].endswith("scheduling only")
+    assert finding["message"].endswith("different scheduling")
     assert [change["subject"] for change in finding["changes"]] == ["real_check"]
 
 
@@ -148,7 +148,10 @@ def test_an_older_snapshot_is_skipped_with_a_note(diff, run, write):
 def test_builds_that_were_loaded_earlier_are_walked():
     comparison = offscope.compare(*map(offscope.load, pair("spirv/helper.spv")))
     [finding] = [finding for finding in comparison.findings if finding.rule == "kernel.code"]
-    assert (finding.changes[0].subject, finding.message[-13:]) == ("caller", "same opcodes, different operands")
+    assert (finding.changes[0].subject, finding.message.partition(": ")[2]) == (
+        "caller",
+        "same opcodes, different operands",
+    )
 
 
 def test_a_diff_walks_only_modules_whose_quick_digest_differs(diff, write, monkeypatch):
@@ -250,7 +253,7 @@ def test_renumbering_marks_nothing(run):
 def test_without_a_disassembler(run, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     out = run("code", *pair("cuda/tensor.fatbin"), "--kernel", "matmul", "--target", "sm_80").out
-    assert "uses tensor cores -> no special class" in out
+    assert "uses tensor cores -> none of these" in out
     assert "offscope[sass]" in out
     assert "llvm-objdump" in run("code", CODE / "hip/base.hipfb", "--kernel", "matmul").out
 

@@ -153,7 +153,7 @@ def test_a_match_across_two_chunks_is_found_once(monkeypatch):
 
 def test_files_of_different_sizes_are_not_hashed(diff, write, bytes_read):
     result = diff(write("a.dll", large_dll("f")), write("b.dll", large_dll("f", last=b"12")))
-    assert "the bytes differ" in result.json["notes"][0]
+    assert "differs only in parts" in result.json["notes"][0]
     assert sum(bytes_read) < PADDING / 10
 
 

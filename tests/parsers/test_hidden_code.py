@@ -56,7 +56,7 @@ def test_a_snapshot_from_before_that_was_possible(diff, write):
     old = json.loads(saved(gpu(image("kind256_0", ""), path="k", type=None))) | {"records": []}
     result = diff(write("old.json", json.dumps(old)), BIN / "sm80+sm90-concat-cu135.fatbin")
     assert result.changes("target.removed", "target.added") == []
-    assert any("were not compared" in note for note in result.json["notes"])
+    assert any("was not compared" in note for note in result.json["notes"])
 
 
 def test_an_entry_of_an_unknown_kind_is_a_gap(diff, write):

@@ -191,7 +191,7 @@ def test_cause_stands_beside_effect(run):
     out = run(
         "diff", SYCL / "base.so", SYCL / "split.so", "--old-log", PLAIN, "--new-log", KERNEL
     ).out
-    assert re.search(r"split auto -> kernel .*\n.*1 image -> 3", out)
+    assert re.search(r"-split=auto -> -split=kernel .*\n.*1 image -> 3", out)
 
 
 def test_the_flag_behind_a_change(diff):
@@ -305,7 +305,7 @@ def test_the_offered_alias_lines_mend_the_links(diff, write):
     broken = diff(LISTS / "before.properties", LISTS / "after.properties").changes(
         "compiler.link-broken"
     )
-    lines = "".join(change["detail"].removeprefix("mend with ") + "\n" for change in broken)
+    lines = "".join(change["detail"].removeprefix("fix it with ") + "\n" for change in broken)
     assert (
         diff(
             LISTS / "before.properties",

@@ -175,7 +175,7 @@ def test_bytes_that_differ_are_never_no_change(run, write):
     new = write("new/k.dll", dll("f").replace(b"\xc3", b"\xcc"))
     result = run("diff", old, new, "--fail-on", "info")
     assert (result.status, "no change" in result.out) == (0, False)
-    assert "k.dll: the bytes differ, in parts that are not compared" in result.out
+    assert "k.dll differs only in parts that are not compared" in result.out
     assert "no change found" in run("diff", old, old).out
     baseline = write("old.json", snapshot.dump(offscope.load(old)))
     assert "no change in what a snapshot records" in run("diff", baseline, new).out

@@ -34,7 +34,7 @@ def test_the_libpocl_change(diff, run):
     ]
     used, unused = result.findings("export.removed")
     assert ([c["subject"] for c in used["changes"]], len(unused["changes"])) == (INTERNALS, 2)
-    assert "Export the missing symbols, or build the driver in" in run("diff", *arguments).out
+    assert "Export the missing symbols, or build the module into" in run("diff", *arguments).out
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_a_better_parser_shows_a_note_against_an_old_baseline(run, diff, write):
         write("old.json", json.dumps(document)), SAMPLES / "cuda/base.so", "--fail-on", "info"
     )
     assert (result.status, result.findings()) == (0, [])
-    assert "6 images were not compared" in result.json["notes"][0]
+    assert "6 images could be read, so that code was not compared" in result.json["notes"][0]
 
 
 def test_a_damaged_input_leaves_the_baseline_alone(run, write):

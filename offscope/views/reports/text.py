@@ -14,6 +14,11 @@ from offscope.views.wording.notes import notes
 from offscope.views.wording.summary import LABEL, Room, labelled
 
 SCREEN = 30  # lines, unless everything is asked for
+_COUNTED_AS = {
+    "breaking": "more breaking finding",
+    "warning": "more warning",
+    "accepted": "accepted finding",
+}
 _ALSO_LINES = 3
 _ALWAYS_DETAILED = 3  # findings
 _INDENT = " " * 10
@@ -202,11 +207,10 @@ def _fit(blocks: list[_Block], room: int, findings: int) -> int:
 
 
 def _also(rulings: list[Ruling], report: Report, style: Style, room: int) -> list[str]:
-    """The findings that got no place of their own. Only information goes without its severity."""
-    serious = Counter(ruling.level for ruling in rulings if _is_serious(ruling))
-    nouns = {"breaking": "more breaking finding", "warning": "more warning"}
-    counts = [counted(count, nouns[level]) for level, count in serious.items()]
-    others = [ruling for ruling in rulings if not _is_serious(ruling)]
+    """The findings that got no place of their own. Those that are no information are only counted."""
+    levels = Counter(ruling.level for ruling in rulings if ruling.level != "info")
+    counts = [counted(count, _COUNTED_AS[level]) for level, count in levels.items()]
+    others = [ruling for ruling in rulings if ruling.level == "info"]
     for count in range(min(len(others), SCREEN), -1, -1):
         said = counts + [findings.heading(ruling, report) for ruling in others[:count]]
         if count < len(others):

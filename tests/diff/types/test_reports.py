@@ -160,7 +160,7 @@ def test_why_types_were_not_compared(diff, dialect, name, sentence):
 def test_each_reason_has_its_count(diff, dialect):
     assert limits(diff(dialect("mixed.so"), dialect("mixed.so"))) == [
         "Types were compared for 4 exports, and not for 2 "
-        "(1: built with -g1 or line tables only; 1: not in the debug information)."
+        "(for 1, built with -g1 or line tables only; for 1, not in the debug information)."
     ]
 
 

@@ -53,7 +53,9 @@ def test_demo_shows_all_three_diffs(run):
     result = run("demo")
     assert (result.status, len(result.out.splitlines()) <= 30) == (0, True)
     assert "FAILED" in result.out.splitlines()[0]
-    assert all(text in result.out for text in ("export.removed", "sm_75", "split auto -> kernel"))
+    assert all(
+        text in result.out for text in ("export.removed", "sm_75", "-split=auto -> -split=kernel")
+    )
 
 
 def test_without_a_terminal_it_acts_as_inspect_or_diff(run):

@@ -26,7 +26,7 @@ async def test_the_search_gives_a_names_findings_exports_and_imports():
         await user.press("enter end enter")
         assert user.shows("Imports  1 · tcl_alloc", "missing")
         await user.press("escape escape")
-        assert ("Would not load" in user.cursor, user.shows("filter:")) == (True, False)
+        assert ("would not load" in user.cursor, user.shows("filter:")) == (True, False)
 
 
 @pytest.mark.parametrize("name", ["_Z12reverse_tilePi", "reverse_tile(int", "~reverse_tlie"])

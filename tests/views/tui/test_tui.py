@@ -50,7 +50,7 @@ async def test_screen(name, size):
 async def test_enter_goes_in_and_escape_comes_back():
     async with tui(*DEMO) as user:
         assert user.shows("FAILED", "? Help")
-        assert "Would not load" in user.cursor
+        assert "would not load" in user.cursor
         await user.press("enter j")
         assert ("tcl_compile" in user.cursor, "missing" in user.cursor) == (True, True)
         await user.press("enter")
@@ -60,7 +60,7 @@ async def test_enter_goes_in_and_escape_comes_back():
         await user.press("escape")
         assert "tcl_compile" in user.cursor
         await user.press("escape")
-        assert "Would not load" in user.cursor
+        assert "would not load" in user.cursor
 
 
 @synchronous
