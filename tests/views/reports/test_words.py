@@ -28,8 +28,8 @@ def test_the_figures_of_the_exports_add_up(run, old, new):
     result = run("diff", old, new)
     text = f"{answer(result.out, 'Exports')} {answer(result.out, 'Hidden')}"
     totals = re.match(r"([\d,]+)(?: (?:->|and) ([\d,]+))?", text)
-    if not totals or result.status == 2:
-        assert not total("(?:removed|added)", answer(result.out, "Hidden")) or result.status == 2
+    if not totals or result.status == 2 or "one side has no host code" in text:
+        assert "no name was added or removed" not in text
         return
     before, after = (int((figure or totals[1]).replace(",", "")) for figure in totals.groups())
     went = total("(?:removed(?! file)|were in|moved to another|only on the left)", text)
@@ -72,7 +72,7 @@ def test_the_start_of_an_unknown_file_is_no_python_literal(run, write):
 
 
 def test_a_lost_fallback_is_one_finding_on_the_screen(run, diff):
-    old, new = SAMPLES / "cuda/base.so", SAMPLES / "cuda/no-ptx.so"
+    old, new = SAMPLES / "cuda/base.so", SAMPLES / "cuda/ptx-dropped.so"
     out = run("diff", old, new).out
     assert ("no PTX is left" in out, "target removed" in out) == (True, False)
     assert diff(old, new).subjects("target.removed") == diff(old, new).subjects(

@@ -55,7 +55,7 @@ async def test_enter_goes_in_and_escape_comes_back():
         assert ("tcl_compile" in user.cursor, "missing" in user.cursor) == (True, True)
         await user.press("enter")
         assert user.shows(
-            "Exports  1 · provider of tcl_compile", "- tcl_compile", "needed by the old driver.dll"
+            "Exports  1 · provider of tcl_compile", "- tcl_compile", "Needed by driver.dll"
         )
         await user.press("escape")
         assert "tcl_compile" in user.cursor

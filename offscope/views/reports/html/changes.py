@@ -25,7 +25,7 @@ _DESCRIBED_TABLES = (TableName.EXPORTS, TableName.IMPORTS, TableName.TARGETS)
 _DEVICE_TABLES = (TableName.KERNELS, TableName.IMAGES)
 
 
-class Change(NamedTuple):
+class ChangeRow(NamedTuple):
     """The texts of one row. They are printable, and those of the opened row may have several lines."""
 
     name: str
@@ -58,7 +58,7 @@ FACTS = {
 }
 
 
-class Changes:
+class ChangeRows:
     def __init__(self, sheets: Sheets, layout_of: Callable[[Hit], str]) -> None:
         self._sheets, self._report, self._layout_of = sheets, sheets.report, layout_of
         self._file_names = findings.file_names(self._report)
@@ -67,8 +67,8 @@ class Changes:
             self._file_names = {path: names[inner_path(path)] for path in self._file_names}
         self._sheet_rows: dict[TableName, dict[Row[Any], SheetRow[Any]]] = {}
 
-    def of(self, ruling: Ruling) -> list[Change]:
-        rows: list[Change] = []
+    def of(self, ruling: Ruling) -> list[ChangeRow]:
+        rows: list[ChangeRow] = []
         for alike in self._once_each(ruling):
             row = self._row(ruling, alike)
             if alike[0].count and alike[0].rows:
@@ -85,7 +85,7 @@ class Changes:
         for repeats in across_packages(ruling.hits):
             yield from grouped(repeats, lambda h: findings.line(ruling, findings.local(h))).values()
 
-    def _row(self, ruling: Ruling, alike: Sequence[Hit]) -> Change:
+    def _row(self, ruling: Ruling, alike: Sequence[Hit]) -> ChangeRow:
         hit, look = alike[0], findings.look(ruling)
         if self._report.packages and not look.is_of_set:
             hit = findings.local(hit)
@@ -97,7 +97,7 @@ class Changes:
         name, whole = lines.short_name(hit, _NAME), hit.name
         if look.line and not (look.table and change):  # The rule words the whole row itself.
             name, whole, change = look.line(hit, _NAME), findings.line(ruling, hit), ""
-        return Change(
+        return ChangeRow(
             name=printable(name),
             change=printable(change),
             targets=printable(", ".join(targets)),
@@ -111,7 +111,7 @@ class Changes:
             layout=self._layout_of(alike[0]),
         )
 
-    def _members(self, ruling: Ruling, hit: Hit, whole: Change) -> Iterator[Change]:
+    def _members(self, ruling: Ruling, hit: Hit, whole: Change) -> Iterator[ChangeRow]:
         """A change that stands for many exports or images gets a row for each of them."""
         table = findings.look(ruling).table
         assert table
@@ -198,8 +198,10 @@ def _resources(row: Row[Placed]) -> str:
     """`gfx1100: registers 6 → 192, scratch 0 → 84`. What is zero on both sides is left out."""
     sides = (place.kernel.resources for place in (row.old, row.new) if place)
     figures = [asdict(side) for side in sides if side]
+    if not figures:
+        return ""
     said = []
-    for key in figures[0] if figures else ():
+    for key in figures[0]:
         values = [side[key] for side in figures if side[key] is not None]
         if any(values):
             change = " → ".join(dict.fromkeys(f"{value:,}" for value in values))

@@ -6,7 +6,7 @@ from html import escape
 
 from offscope.diff.rule import Hit, Ruling
 from offscope.names.text import counted
-from offscope.views.reports.html.changes import COLUMNS, FACTS, Change, Changes
+from offscope.views.reports.html.changes import COLUMNS, FACTS, ChangeRow, ChangeRows
 from offscope.views.reports.html.page import link, prose, table, tag
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.wording import findings
@@ -19,9 +19,9 @@ _MARKUP_BYTES = 1_200_000  # for the first rows of all the findings together
 _REPEATS = "A name counts once, but may have several rows: for other files, targets or packages."
 
 
-class Findings:
+class FindingList:
     def __init__(self, sheets: Sheets, layout_of: Callable[[Hit], str]) -> None:
-        self._report, changes = sheets.report, Changes(sheets, layout_of)
+        self._report, changes = sheets.report, ChangeRows(sheets, layout_of)
         rulings = self._report.rulings
         self._rows = {ruling: changes.of(ruling) for ruling in rulings}
         self._anchors = _anchors(rulings)
@@ -110,11 +110,11 @@ def _advice(ruling: Ruling) -> str:
     return f'<dl class="advice">{"".join(items)}</dl>'
 
 
-def _columns(rows: list[Change]) -> list[str]:
+def _columns(rows: list[ChangeRow]) -> list[str]:
     return [f for f in COLUMNS if f == "name" or any(getattr(row, f) for row in rows)]
 
 
-def _row(row: Change, columns: list[str]) -> str:
+def _row(row: ChangeRow, columns: list[str]) -> str:
     """A row, and under it what it opens to. `addRow` in page.js builds the same."""
     name = f"<details>{tag('summary', row.name)}</details>"
     if row.layout:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from offscope.answers.history import ReleaseFacts
 from offscope.names.text import counted
 from offscope.views.reports.html.gpus import verdict_legend
-from offscope.views.reports.html.page import Section, legend, page, remark, section, table, tag
+from offscope.views.reports.html.page import PageSection, legend, page, remark, section, table, tag
 from offscope.views.wording import history
 
 
@@ -18,9 +18,9 @@ def render(releases: Sequence[ReleaseFacts], gaps: Sequence[str]) -> str:
     if gaps:
         head += tag("p", f"INCOMPLETE: {counted(len(gaps), 'gap')}", "verdict incomplete")
     sections = (
-        Section("gaps", "Not read", _gaps(gaps)),
-        Section("releases", "Releases", _table(names, list(history.trends(releases)))),
-        Section("events", "What was dropped or added", _events(history.events(releases))),
+        PageSection("gaps", "Not read", _gaps(gaps)),
+        PageSection("releases", "Releases", _table(names, list(history.trends(releases)))),
+        PageSection("events", "What was dropped or added", _events(history.events(releases))),
     )
     body = "\n".join(section(own) for own in sections if own.markup)
     return page(title, f"<header>{head}</header>\n{body}")

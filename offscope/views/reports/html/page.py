@@ -18,7 +18,7 @@ from offscope import __version__
 from offscope.names.text import printable
 
 
-class Section(NamedTuple):
+class PageSection(NamedTuple):
     anchor: str
     title: str
     markup: str  # It is empty if the section has nothing to say.
@@ -86,7 +86,7 @@ def legend(meanings: Iterable[tuple[str, str, str]]) -> str:
     return f'<ul class="legend">{"".join(items)}</ul>'
 
 
-def section(part: Section) -> str:
+def section(part: PageSection) -> str:
     return f'<section id="{part.anchor}">{tag("h2", part.title)}\n{part.markup}</section>'
 
 

@@ -4,9 +4,9 @@ from collections.abc import Container, Iterator
 
 from offscope.diff.report import Report
 from offscope.views.reports.html import gpus, packages, size, sources
-from offscope.views.reports.html.findings import Findings
+from offscope.views.reports.html.findings import FindingList
 from offscope.views.reports.html.layouts import TypeSection
-from offscope.views.reports.html.page import Section, link, page, prose, remark, section, tag
+from offscope.views.reports.html.page import PageSection, link, page, prose, remark, section, tag
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.wording import verdict
 from offscope.views.wording.notes import notes
@@ -33,7 +33,7 @@ _FILTER = (
 def render(report: Report) -> str:
     sheets, title = Sheets(report), verdict.title(report, arrow="→")
     types = TypeSection(sheets)
-    findings = Findings(sheets, types.anchor)
+    findings = FindingList(sheets, types.anchor)
     sections = [own for own in _sections(sheets, findings, types) if own.markup]
     links = " ".join(link(own.anchor, own.title) for own in sections)
     outcome = tag("p", verdict.outcome(report), f"verdict {report.outcome}")
@@ -46,23 +46,23 @@ def render(report: Report) -> str:
     return page(title, "\n".join(parts), findings.data())
 
 
-def _sections(sheets: Sheets, findings: Findings, types: TypeSection) -> Iterator[Section]:
+def _sections(sheets: Sheets, findings: Findings, types: TypeSection) -> Iterator[PageSection]:
     report = sheets.report
     failing = report.failing
     hidden = [ruling for ruling in report.rulings if ruling.is_quiet and ruling not in failing]
     shown = [ruling for ruling in report.rulings if ruling not in hidden]
     gaps = "\n".join(remark(gap, "gap") for gap in verdict.gap_texts(report))
-    yield Section("gaps", "Not read", _explained(gaps, "The verdict does not cover these."))
-    yield Section("findings", "Findings", findings.markup(shown))
+    yield PageSection("gaps", "Not read", _explained(gaps, "The verdict does not cover these."))
+    yield PageSection("findings", "Findings", findings.markup(shown))
     harmless = "These symbols changed too, and nobody relies on them."
-    yield Section("hidden", "Hidden", _explained(findings.markup(hidden), harmless))
-    yield Section("packages", "Packages", packages.markup(sheets))
-    yield Section("types", "Types", types.markup())
-    yield Section("gpus", "GPUs", gpus.markup(sheets))
-    yield Section("size", "Size", size.markup(sheets))
-    yield Section("sources", "Headers and sources", sources.markup(report))
+    yield PageSection("hidden", "Hidden", _explained(findings.markup(hidden), harmless))
+    yield PageSection("packages", "Packages", packages.markup(sheets))
+    yield PageSection("types", "Types", types.markup())
+    yield PageSection("gpus", "GPUs", gpus.markup(sheets))
+    yield PageSection("size", "Size", size.markup(sheets))
+    yield PageSection("sources", "Headers and sources", sources.markup(report))
     remarks = (*notes(report), *verdict.limits(report))
-    yield Section("notes", "Notes", "\n".join(map(remark, remarks)))
+    yield PageSection("notes", "Notes", "\n".join(map(remark, remarks)))
 
 
 def _explained(markup: str, sentence: str) -> str:

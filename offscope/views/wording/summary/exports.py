@@ -61,7 +61,9 @@ def _changes(report: Report) -> Iterator[str]:
         yield _with_files(tally.files_new, "are in", "new")
     if moves or tally.files_gone or tally.files_new or report.gaps:
         return
-    if tally.same_names:
+    if tally.same_names and tally.old != tally.new:
+        yield "they were not compared, since one side has no host code"
+    elif tally.same_names:
         yield "no name was added or removed"
     elif tally.hidden:
         yield "only harmless ones were added or removed"
