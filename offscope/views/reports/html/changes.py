@@ -111,7 +111,7 @@ class ChangeRows:
             layout=self._layout_of(alike[0]),
         )
 
-    def _members(self, ruling: Ruling, hit: Hit, whole: Change) -> Iterator[ChangeRow]:
+    def _members(self, ruling: Ruling, hit: Hit, whole: ChangeRow) -> Iterator[ChangeRow]:
         """A change that stands for many exports or images gets a row for each of them."""
         table = findings.look(ruling).table
         assert table

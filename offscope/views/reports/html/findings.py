@@ -40,7 +40,12 @@ class FindingList:
             }
             for ruling, rows in self._rows.items()
         }
-        return {"fields": Change._fields, "facts": FACTS, "texts": list(numbers), "tables": tables}
+        return {
+            "fields": ChangeRow._fields,
+            "facts": FACTS,
+            "texts": list(numbers),
+            "tables": tables,
+        }
 
     def _finding(self, ruling: Ruling) -> str:
         anchor, heading = self._anchors[ruling], findings.heading(ruling, self._report)

@@ -46,7 +46,7 @@ def render(report: Report) -> str:
     return page(title, "\n".join(parts), findings.data())
 
 
-def _sections(sheets: Sheets, findings: Findings, types: TypeSection) -> Iterator[PageSection]:
+def _sections(sheets: Sheets, findings: FindingList, types: TypeSection) -> Iterator[PageSection]:
     report = sheets.report
     failing = report.failing
     hidden = [ruling for ruling in report.rulings if ruling.is_quiet and ruling not in failing]
