@@ -37,6 +37,13 @@ def test_what_newly_fails_comes_first_and_then_the_packages(run, sides, old):
     assert "file.removed" not in run("diff", old, "new", "--json").rules
 
 
+def test_a_packages_own_break_counts_though_no_import_fails(run, tmp_path):
+    for side, version, library in (("old", "2.2", FITTING), ("new", "2.3", MISFITTING)):
+        pip_install(tmp_path / side / SITE, f"frame {version}", {"frame/libframe.so": library})
+    result = run("diff", "old", "new")
+    assert (result.status, "is not known to stop an import here" in said(result)) == (1, True)
+
+
 def test_a_snapshot_gives_the_verdict_of_its_environment(run, sides):
     run("snapshot", "new", "-o", "new.json")
     assert run("check", "new.json", "--json").findings() == run("check", "new", "--json").findings()

@@ -174,6 +174,9 @@ def packages(report: Report, room: Room) -> Iterator[str]:
     }
     said = [f"{count:,} {what}" for what, count in counts.items() if count]
     yield fitted(said, room.width) if said else "none came, went or changed version"
+    rules = [ruling.rule for ruling in report.rulings if ruling.level == "breaking"]
+    if rules and not any(rule.about_environment or rule.about_policy for rule in rules):
+        yield "what is breaking lies in their own changes, and is not known to stop an import here"
 
 
 def limits(report: Report) -> list[str]:
