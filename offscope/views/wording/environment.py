@@ -180,7 +180,9 @@ def packages(report: Report, room: Room) -> Iterator[str]:
 
 
 def limits(report: Report) -> list[str]:
-    lines = ["Not checked: Python code, the libraries that are opened while it runs, and types."]
+    has_types = any(file.types and not file.types.absent for file in report.new.files)
+    types = "most types" if has_types else "types"
+    lines = [f"Not checked: Python code, the libraries that are opened while it runs, and {types}."]
     if report.old and report.new.depth < Depth.KERNELS:
         lines.append("A snapshot of an environment has no kernels and no plain files to compare.")
     return lines
