@@ -7,7 +7,8 @@ from functools import cached_property
 
 from offscope.answers.environment import conflicts
 from offscope.answers.environment.diagnosis import Diagnosis, Diagnostician, Party
-from offscope.answers.environment.problems import Examiner, Problem
+from offscope.answers.environment.examiner import Examiner
+from offscope.answers.environment.problems import Problem
 from offscope.answers.environment.python import EnvironmentLoading
 from offscope.answers.loading.failure import Failure
 from offscope.model import Build, Damage, File
