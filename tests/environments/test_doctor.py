@@ -96,6 +96,20 @@ def test_only_doctor_looks_at_this_machines_libraries(run, tmp_path, monkeypatch
 
 
 @on_linux
+def test_it_names_the_other_release_of_a_library_that_is_missing(run, tmp_path):
+    site = venv(tmp_path / "env", None) / SITE
+    pip_install(
+        site, "attn 1.0", {"attn/m.abi3.so": EXTENSION.replace(b"libframe.so", b"libfra.so.1")}
+    )
+    pip_install(
+        site, "runtime 2.0", {"r/libfra.so.2": FITTING.replace(b"libframe.so", b"libfra.so.2")}
+    )
+    report = said(run("doctor", "env"))
+    assert "needs libfra.so.1; the environment has libfra.so.2" in report
+    assert "Install the attn that was built for runtime 2.0" in report
+
+
+@on_linux
 def test_this_machines_icd_files_matter_to_an_environment_that_uses_opencl(
     run, tmp_path, monkeypatch
 ):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from offscope.answers.environment.names import Tie, tie
@@ -11,6 +12,8 @@ from offscope.answers.environment.python import EnvironmentLoading
 from offscope.names.paths import has_repair_hash, library_stem
 from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.platforms.loaders.layout import Module
+
+_TORCH_ON_A_GPU = re.compile(r"(?:c10|torch)_(?:cuda|hip|xpu)\.")
 
 
 class Absence:
@@ -55,5 +58,12 @@ class Absence:
             yield from (own for own in named if not own.present)
             if best >= Tie.NAME:
                 yield from (own for own in named if not own.is_met)
-            if best is Tie.ONLY_SOURCE:
+            if best is Tie.ONLY_SOURCE and not self._serves_the_installed_torch():
                 yield from named
+
+    def _serves_the_installed_torch(self) -> bool:
+        """A package may hold a module for each kind of GPU, and load the one that torch was built for."""
+        loading = self._loading
+        own = (module for module in loading.layout.modules if loading.owner(module) is self._owner)
+        needs = (need for module in own for need in loading.needs(module).items())
+        return any(found.module and _TORCH_ON_A_GPU.search(name) for name, found in needs)

@@ -82,15 +82,8 @@ class Examiner:
         for subject, binding in process.other_refusals(module):
             library = process.needs[module].get(binding.library or "")
             if binding.state is State.REFUSED and library and subject not in module.exports:
-                yield Problem(
-                    ProblemKind.MISFIT,
-                    process,
-                    module,
-                    subject,
-                    binding.error,
-                    None,
-                    library.module,
-                )
+                problem = Problem(ProblemKind.MISFIT, process, module, subject, binding.error)
+                yield problem._replace(library=library.module)
 
     def _refuses_executable_stack(self, process: Process) -> bool:
         """dlopen does from glibc 2.41 on. That release brought a version of its own."""

@@ -127,6 +127,19 @@ IMPORTS = {
         ),
         "consumer.broken breaking libc10_cuda.so",
     ),
+    "a package has a module for each of torch's GPUs": (
+        None,
+        environment(
+            installed(
+                "k 1.0",
+                extension("k", name="cuda", needed=("libc10_cuda.so",)),
+                extension("k", name="hip", needed=("libc10_hip.so",)),
+                needs=["torch"],
+            ),
+            installed("torch 2.7.1", library("torch/lib/libc10_cuda.so")),
+        ),
+        "",
+    ),
     "the copy on the search path wins": (
         None,
         environment(
@@ -171,6 +184,13 @@ NEEDS_AVUTIL = with_optional(extension("k", "av_log", name="video", needed=("lib
 NEEDS_CUDA = installed("k 1.0", extension("k", "cuInit", needed=("libcuda.so.1",)))
 C_LIBRARY = library("usr/lib/libc.so.6")
 
+
+def with_executable_stack(glibc):
+    module = extension("k", needed=("libc.so.6",), executable_stack=True)
+    system = [library("/usr/lib/libc.so.6", function("f", glibc))]
+    return on_this_machine(installed("k 1.0", module), system=system)
+
+
 SYSTEM = {
     "a library of the system is out of sight": (None, environment(NEEDS_AVUTIL), ""),
     "this machine has it": (
@@ -183,6 +203,20 @@ SYSTEM = {
         on_this_machine(NEEDS_AVUTIL),
         "consumer.broken warning libavutil.so.58",
     ),
+    "a plug-in for another release of the system's library": (
+        None,
+        on_this_machine(
+            with_optional(library("k/libplug.so", imports=["pmix_load"], needed=("libpmix.so.2",))),
+            system=[library("/usr/lib/libpmix.so.2", "pmix_init")],
+        ),
+        "consumer.broken warning pmix_load",
+    ),
+    "glibc 2.41 refuses an executable stack": (
+        None,
+        with_executable_stack("GLIBC_2.41"),
+        "consumer.broken breaking executable stack",
+    ),
+    "an earlier one does not": (None, with_executable_stack("GLIBC_2.36"), ""),
     "an image lacks it": (
         None,
         environment(NEEDS_AVUTIL, C_LIBRARY, location="/", system_folders=("/usr/lib",)),
@@ -349,6 +383,11 @@ GPUS = {
     "a package of libraries alone has none": (
         None,
         on_this_machine(LIBRARIES_ALONE, gpus=[H100]),
+        "install.gpu warning k 1.0",
+    ),
+    "it is built for another vendor's GPUs": (
+        None,
+        on_this_machine(with_code("sm_90"), gpus=[HostGpu("MI300X", "gfx942")]),
         "install.gpu warning k 1.0",
     ),
     "this machine has no GPU": (None, on_this_machine(with_code("sm_70")), ""),
