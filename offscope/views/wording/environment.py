@@ -174,10 +174,15 @@ def packages(report: Report, room: Room) -> Iterator[str]:
     }
     said = [f"{count:,} {what}" for what, count in counts.items() if count]
     yield fitted(said, room.width) if said else "none came, went or changed version"
+    rules = [ruling.rule for ruling in report.rulings if ruling.level == "breaking"]
+    if rules and not any(rule.about_environment or rule.about_policy for rule in rules):
+        yield "what is breaking lies in their own changes, and is not known to stop an import here"
 
 
 def limits(report: Report) -> list[str]:
-    lines = ["Not checked: Python code, the libraries that are opened while it runs, and types."]
+    has_types = any(file.types and not file.types.absent for file in report.new.files)
+    types = "most types" if has_types else "types"
+    lines = [f"Not checked: Python code, the libraries that are opened while it runs, and {types}."]
     if report.old and report.new.depth < Depth.KERNELS:
         lines.append("A snapshot of an environment has no kernels and no plain files to compare.")
     return lines
