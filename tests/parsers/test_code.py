@@ -91,11 +91,11 @@ def test_shapes(run, path):
 @pytest.mark.parametrize(
     ("name", "grade"),
     [
-        ("cuda/constant.fatbin", "operands only"),
-        ("hip/table.hipfb", "constant data only"),
+        ("cuda/constant.fatbin", "same opcodes, different operands"),
+        ("hip/table.hipfb", "different constant data"),
         ("spirv/spill.spv", "longer by a tenth or more"),
         ("cuda/sync.fatbin", "shorter by a tenth or more"),
-        ("hip/trap.hipfb", "to or from a stub"),
+        ("hip/trap.hipfb", "it became a stub, or ceased to be one"),
     ],
 )
 def test_grades(diff, name, grade):
@@ -112,7 +112,7 @@ def with_other_stall_count(write):
 
 def test_scheduling_only(diff, write):
     [finding] = diff(*with_other_stall_count(write)).findings("kernel.code")
-    assert finding["message"].endswith("scheduling only")
+    assert finding["message"].endswith("different scheduling")
     assert [change["subject"] for change in finding["changes"]] == ["real_check"]
 
 
@@ -149,7 +149,10 @@ def test_an_older_snapshot_is_skipped_with_a_note(diff, run, write):
 def test_builds_that_were_loaded_earlier_are_walked():
     comparison = offscope.compare(*map(offscope.load, pair("spirv/helper.spv")))
     [finding] = [finding for finding in comparison.findings if finding.rule == "kernel.code"]
-    assert (finding.changes[0].subject, finding.message[-13:]) == ("caller", "operands only")
+    assert (finding.changes[0].subject, finding.message.partition(": ")[2]) == (
+        "caller",
+        "same opcodes, different operands",
+    )
 
 
 def test_a_diff_walks_only_modules_whose_quick_digest_differs(diff, write, monkeypatch):
@@ -251,7 +254,7 @@ def test_renumbering_marks_nothing(run):
 def test_without_a_disassembler(run, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     out = run("code", *pair("cuda/tensor.fatbin"), "--kernel", "matmul", "--target", "sm_80").out
-    assert "uses tensor cores -> no special class" in out
+    assert "uses tensor cores -> none of these" in out
     assert "offscope[sass]" in out
     assert "llvm-objdump" in run("code", CODE / "hip/base.hipfb", "--kernel", "matmul").out
 
@@ -281,10 +284,10 @@ async def test_the_tui_opens_at_the_change_without_the_files(write):
     async with tui(old, new, size=(120, 30)) as screen:
         old.unlink()
         new.unlink()
-        await screen.choose("operands only")
+        await screen.choose("same opcodes, different operands")
         await screen.press("v")
         code = screen.app.screen.code
-        assert screen.shows("changed: operands only", "1 differ")
+        assert screen.shows("changed: same opcodes, different operands", "1 differ")
         line = code.lines[code.cursor]
         assert [t.text for t in (*line.old, *line.new) if t.differs] == ["3.0", "5.0"]
         await screen.press("slash")

@@ -179,7 +179,7 @@ def broken(changes: Changes) -> Iterator[Hit | Note]:
     yield from _hits(changes, changes.loading.failures, lambda found: _cause_of(found, changes))
     loading = changes.new.loading
     assumed = {
-        found.module.file.folder
+        found.module.file.name
         for module in loading.home
         for found in loading.needs(module).values()
         if found.reach is Reach.ASSUMED and found.module and not module.given
@@ -187,7 +187,7 @@ def broken(changes: Changes) -> Iterator[Hit | Note]:
         if not is_vendored(found.module.file.path)
     }
     if assumed:
-        yield Remark(Topic.ASSUMED_FOLDERS, names=tuple(sorted(assumed)))
+        yield Remark(Topic.ASSUMED_FOUND, names=tuple(sorted(assumed)))
     if Recorded.LOADING in changes.given.lacking and loading.layout.modules:
         yield Remark(Topic.CONDITIONS_SKIPPED)
 
@@ -197,7 +197,9 @@ def _conditions(file: File) -> Iterator[HasCondition]:
     is_library = facts.type == "shared library"
     if is_library and facts.executable_stack:
         yield HasCondition(Condition.EXECUTABLE_STACK)
-    if facts.page_size and facts.page_size < 65536:
+    # Only Android calls this library so, and its pages have at most 16 KiB.
+    largest_page = 16384 if "libdl.so" in file.needed else 65536
+    if facts.page_size and facts.page_size < largest_page:
         yield HasCondition(Condition.PAGE_SIZE, facts.page_size)
     if is_library and (facts.static_tls or 0) >= _STATIC_TLS:
         yield HasCondition(Condition.STATIC_TLS)
