@@ -63,7 +63,7 @@ def find(index: Index, path: str, before: Names) -> Published:
         raise FetchError(
             "missing",
             f"every release on {index.name} is newer than the build's version, {below}. "
-            f"Mend that, or name the baseline, as in {INDEX_PREFIX}{project}=={latest}",
+            f"Correct that, or name the baseline, as in {INDEX_PREFIX}{project}=={latest}",
         )
     if not version:
         older = f" that is older than {below}" if below else ""

@@ -66,7 +66,7 @@ class _Heirs:
     "A compiler id or alias no longer answers",
     "Links that people have shared hold this id. The page then picks the language's first compiler "
     "without saying so.",
-    "Add the alias line that the report gives.",
+    "Add the old id to the `alias` line of the compiler that replaces it.",
     per_scope=True,
 )
 def link_broken(changes: Changes) -> Iterator[Hit]:

@@ -87,7 +87,7 @@ class ModelSign(Detail, frozen=True):
     "A dependency's symbols are exported",
     "A static library was linked in without being hidden. Its symbols can clash with another copy "
     "in the same process, and they use up a DLL's ordinals. With --link-input it is known which "
-    "archive each comes from. Else only the names of well-known libraries are found.",
+    "archive each comes from. Without it, only the names of well-known libraries are found.",
     "Link with --exclude-libs (GNU ld), or mark the API and use --exclude-all-symbols (lld) or "
     "-fvisibility=hidden.",
     alone=True,

@@ -192,7 +192,7 @@ def _removals(changes: Changes, weak: bool) -> Iterator[Hit]:
     "An export is gone",
     "A program or driver that imports it can no longer bind to the library. A rename or a new "
     "signature is shown as a hint, and breaks old consumers all the same. The export's role sets the "
-    "severity: an inline copy or a leaked symbol is a warning, and what is no part of any interface "
+    "severity: an inline function or a leaked symbol is a warning, and what is no part of any interface "
     "is information, unless its loss stops a module from loading.",
     "Export it again, or raise the SONAME, or accept the removal in the policy file.",
 )

@@ -252,7 +252,7 @@ def _lost_machines(pair: Pair, row: Kept[Export], found: Difference) -> ExportAl
     "An export kept its name but changed",
     "Breaking: code became data or data code, a variable shrank or is copied by a consumer, a "
     "chosen ordinal moved, or a virtual function has another slot in its vtable. "
-    "A warning: a variable grew, or a forwarder changed. Else information, as "
+    "A warning: a variable grew, or a forwarder changed. Any other change is information, as "
     "for a symbol that moved into a library which this one loads.",
     "Restore it, or make sure that no consumer depends on the old size, kind or ordinal.",
 )
@@ -329,7 +329,7 @@ def added(changes: Changes) -> Iterator[Hit]:
 @rule(
     "export.generated",
     "info",
-    "Symbols that the tools make came or went",
+    "Symbols that the tools make were added or removed",
     "`_init`, `_end`, `__hip_cuid_*` and their like follow the tool chain and the build folder. "
     "Nothing should import them.",
     "Nothing needs doing. A version script hides them.",

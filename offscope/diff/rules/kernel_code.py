@@ -92,9 +92,9 @@ def stub(changes: Changes) -> Iterator[Hit]:
 @rule(
     "kernel.instructions",
     "warning",
-    "A class of instruction came or went in a kernel",
+    "A kernel gained or lost a class of instruction",
     "The classes are tensor, fp64, local, barrier, atomic and wide. Losing tensor cores or wide "
-    "loads, or gaining fp64 or local memory, costs speed; a barrier or an atomic that comes or goes "
+    "loads, or gaining fp64 or local memory, costs speed; a barrier or an atomic that is gained or lost "
     "changes how threads work together. The opposite of a loss of speed is information.",
     "Compare the two with `offscope code`, and benchmark the kernel.",
 )

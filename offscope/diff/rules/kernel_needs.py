@@ -91,7 +91,7 @@ def _appetite(found: Difference) -> Appetite:
     "A kernel's registers or memory changed",
     "Spills and scratch go through slow memory, and more registers or shared memory let fewer "
     "threads run at once. It is a warning when spills or scratch appear or grow by half, or when "
-    "registers (by 16 or more) or shared memory (by 4 KiB or more) do. Else it is information.",
+    "registers (by 16 or more) or shared memory (by 4 KiB or more) do. Otherwise it is information.",
     "Benchmark the kernel. Launch bounds or less unrolling may bring it back.",
 )
 def resources(changes: Changes) -> Iterator[Hit]:

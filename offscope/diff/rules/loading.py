@@ -161,7 +161,8 @@ def _hits(
     "first call. A plug-in loader may only warn, and go on with no devices. It is a warning where "
     "something that the inputs do not show may still supply it. In an environment, it names the "
     "packages that do not fit. It is also an OpenCL `.icd` file that leads to no driver.",
-    "Export the missing symbols, or build the driver in. Else rebuild the consumer and ship both.",
+    "Export the missing symbols, or build the module into the library. Otherwise rebuild the "
+    "module and ship both.",
     alone=True,
     about_environment=True,
 )

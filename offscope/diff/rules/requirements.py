@@ -138,7 +138,7 @@ def _new_breaches(changes: Changes) -> Iterator[Breach]:
     "Installers go by a wheel's tags and a package's requirements, and Python by an extension's "
     "file name. Where the contents need more, the package installs and then fails to load. It is a "
     "warning where the loader may still succeed.",
-    "Mend the contents, or change the tag or the requirement.",
+    "Correct the contents, or change the tag or the requirement.",
     alone=True,
     about_loading=True,
 )

@@ -21,7 +21,8 @@ from offscope.views.sheets.exports import Exports
 from offscope.views.sheets.imports import Imports
 from offscope.views.sheets.sheet import Scope
 from offscope.views.sheets.size import SizeSheet
-from offscope.views.wording.export_model import evidence
+from offscope.views.wording.export_model import EXPORTED, evidence
+from offscope.views.wording.findings import EVIDENCE
 from offscope.views.wording.groups import fitted, kernel_groups
 
 _LABEL = 12
@@ -150,7 +151,7 @@ class _FileText:
             used, limit = export_model.ordinals_used(file), export_model.ORDINAL_LIMIT
             yield "ordinals", f"{used:,} of {limit:,} ({100 * used / limit:.1f}%)"
         if model := export_model.model_of(file):
-            yield "model", f"{model.name} (inferred: {evidence(model)})"
+            yield "model", f"it exports {EXPORTED[model.name]} (inferred: {evidence(model)})"
 
     def _device_code(self) -> Iterator[Labelled]:
         images, everything = self.file.images, self.style.everything
@@ -192,12 +193,12 @@ class _FileText:
 
     def _device_links(self) -> Iterator[Labelled]:
         for link in own_links(self.file):
-            yield "post-link", f"{link.scope}   {link.first.evidence}"
+            yield "post-link", f"{link.scope}   {EVIDENCE[link.first.evidence]}"
             context = {name: row.item.value for name, row in link.context.items()}
             inferred = link.evidence == "inferred"
             options = [_option_text(row.item, inferred) for row in link.options.values()]
             if options and (self.detailed or not inferred):
-                yield "options", " ".join(options).rstrip(";")
+                yield "options", " ".join(options)
             for flag in context.get("(ignored flags)", ()):
                 yield "", f"ignored by the new driver: {flag}"
             for name in context.get("(undefined)", ()):
@@ -227,9 +228,9 @@ def _option_text(option: Setting, inferred: bool) -> str:
     if value is False:
         return f"(no -{name})" if inferred else f"-{name}=false"
     if inferred or value == UNKNOWN or isinstance(value, list):
-        return f"{name}: {words(value)};"
+        return f"(-{name}: {words(value)})"
     return f"-O{value}" if name == "O" else f"-{name}={value}"
 
 
 def _tally(counts: Collection[tuple[str, int]], width: int) -> str:
-    return fitted([f"{name} {n:,}" for name, n in counts], width, counts=[n for _, n in counts])
+    return fitted([f"{name} ({n:,})" for name, n in counts], width, counts=[n for _, n in counts])

@@ -1,7 +1,14 @@
 """What in an export table points to the way in which it was made."""
 
-from offscope.answers.export_model import Model, Sign
+from offscope.answers.export_model import AUTO, EXPLICIT, MARKED, Model, Sign
 from offscope.names.text import listed
+
+# What a DLL exports under each model.
+EXPORTED = {
+    AUTO: "everything",
+    MARKED: "only what is marked dllexport",
+    EXPLICIT: "by ordinals from a .def file",
+}
 
 
 def evidence(model: Model) -> str:
@@ -21,10 +28,10 @@ def evidence(model: Model) -> str:
         case Sign.NO_CXX_EXPORTED:
             return "it holds C++ code, and exports none of it"
         case Sign.FEW_FAMILIES:
-            return f"only {', '.join(model.names)}"
+            return f"all names are like {', '.join(model.names)}"
         case Sign.VARIABLES_AND_FAMILIES:
             return f"variables and {model.count} families of names, not only an API"
         case Sign.FAMILIES_WENT:
-            return f"the names in {listed(model.names)} went, and those in {listed(model.stayed)} stayed"
+            return f"the names in {listed(model.names)} were removed, and those in {listed(model.stayed)} stayed"
         case Sign.FAMILIES_CAME:
-            return f"the names in {listed(model.names)} came, and nothing went"
+            return f"the names in {listed(model.names)} were added, and none was removed"

@@ -29,7 +29,10 @@ def values(hit: Hit) -> str:
     old, new = hit.old, hit.new
     if isinstance(old, dict) and isinstance(new, dict):
         keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
-        return ", ".join(f"{key} {_value(old.get(key))} -> {_value(new.get(key))}" for key in keys)
+        return ", ".join(
+            f"{key.replace('_', ' ')} {_value(old.get(key))} -> {_value(new.get(key))}"
+            for key in keys
+        )
     return f"{_value(old)} -> {_value(new)}"
 
 
@@ -49,7 +52,7 @@ def without_values(hit: Hit, width: int, said: str = "") -> str:
     if hit.scopes and hit.scopes != (hit.subject,):
         parts.append(f"[{listed(hit.scopes, 4 if width < UNLIMITED else len(hit.scopes))}]")
     if (hit.count or 0) > 1:
-        parts.append(f"({hit.count:,})")
+        parts.append(f"{hit.count:,} in all")
     parts.append(details(hit))
     if hit.hint:
         parts.append(f"({hit.hint.confidence}: {hinted_name(hit, width)})")

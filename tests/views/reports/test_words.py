@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import samples
 from tests.support.builders import dll
+from tests.support.records import gpu, image, saved
 from tests.support.samples import SAMPLES
 
 DLL = SAMPLES / "exports/pe/lld-dllexport/libtinycl.dll"
@@ -71,8 +72,11 @@ def test_the_start_of_an_unknown_file_is_no_python_literal(run, write):
     assert "with the bytes 00 01 ff" in run("inspect", write("b", b"\0\1\xff")).err
 
 
-def test_a_lost_fallback_is_one_finding_on_the_screen(run, diff):
-    old, new = SAMPLES / "cuda/base.so", SAMPLES / "cuda/ptx-dropped.so"
+def test_a_lost_fallback_is_one_finding_on_the_screen(run, diff, write):
+    """Every GPU that could compile the PTX has a cubin, so only future ones lose by it."""
+    cubins = [image(f"sm_{n}", "k") for n in (75, 80, 90, 100, 110, 120)]
+    old = write("old.json", saved(gpu(*cubins, image("compute_75", "k"))))
+    new = write("new.json", saved(gpu(*cubins)))
     out = run("diff", old, new).out
     assert ("no PTX is left" in out, "target removed" in out) == (True, False)
     assert diff(old, new).subjects("target.removed") == diff(old, new).subjects(

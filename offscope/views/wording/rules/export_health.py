@@ -1,6 +1,6 @@
 """Leaks, the export model, and the ordinal limit."""
 
-from offscope.answers.export_model import AUTO, EXPLICIT, MARKED, ORDINAL_LIMIT
+from offscope.answers.export_model import ORDINAL_LIMIT
 from offscope.answers.roles import FileRole
 from offscope.diff.rule import Cause, Detail
 from offscope.diff.rules.export_health import (
@@ -18,11 +18,6 @@ from offscope.views.wording import export_model, folds, notes
 from offscope.views.wording.look import Phrase
 from offscope.views.wording.rules.exports import FILE_ROLES, SYMBOLS
 
-_EXPORTED = {
-    AUTO: "everything",
-    MARKED: "only what is marked dllexport",
-    EXPLICIT: "by ordinals from a .def file",
-}
 _IN_MESSAGE = SYMBOLS._replace(fold=folds.only_detail, table=None)
 
 
@@ -45,9 +40,8 @@ def phrase(cause: Cause) -> Phrase:
         case LinkerChanged(old, new):
             return Phrase(_IN_MESSAGE, before=f"the linker changed from {old} to {new}")
         case ModelChanged(old, new):
-            return Phrase(
-                _IN_MESSAGE, before=f"it exported {_EXPORTED[old]}, and now {_EXPORTED[new]}"
-            )
+            was, now = export_model.EXPORTED[old], export_model.EXPORTED[new]
+            return Phrase(_IN_MESSAGE, before=f"it exported {was}, and now {now}")
     raise AssertionError(cause)
 
 

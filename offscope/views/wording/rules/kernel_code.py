@@ -28,8 +28,14 @@ def _with_targets(hits: Sequence[Hit], width: int) -> list[str]:
     return [first + place, *rest]
 
 
+def _lengths(hit: Hit, width: int) -> str:
+    is_counted = isinstance(hit.old, int) and isinstance(hit.new, int)
+    said = f"{lines.values(hit)} instructions" if is_counted else ""
+    return lines.without_values(hit, width, said)
+
+
 _KERNELS = Look(_with_targets, lines.without_values, TableName.KERNELS)
-_CODE = _KERNELS._replace(about=lines.usual)
+_CODE = _KERNELS._replace(about=_lengths)
 
 
 def _code(after: str) -> Phrase:

@@ -32,7 +32,7 @@ def version(report: Report, room: Room) -> Iterator[str]:
 
 def _no_break(report: Report) -> str:
     if any(ruling.level == "breaking" for ruling in report.rulings):
-        return "a higher version would not mend what is breaking here"
+        return "a higher version would not fix what is breaking here"
     if report.gaps:
         return "cannot tell whether a patch release will do, since not all could be read"
     if any(ruling.level == "warning" and not ruling.rule.about_policy for ruling in report.rulings):
