@@ -25,6 +25,9 @@ from offscope.model.types import (
 Pair = tuple[TypeId, TypeId]
 
 _INLINE_NAMESPACE = re.compile(r"(?<=::)(__\w+|_V\d+)::")
+_BUILTIN_WORDS = ("double", "float", "char", "short", "long", "bool", "int")
+_BUILTIN = re.compile(rf"(?:\b(?:unsigned|signed|{'|'.join(_BUILTIN_WORDS)})\b ?)+")
+_CAST = re.compile(r"\([\w ]+\)(?=['\d-])")
 
 
 class Agreement(IntEnum):
@@ -161,6 +164,10 @@ class Fitter:
         if templates[0] != templates[1]:
             is_foreign = all(each.system or each.size is None for each in (before, after))
             return is_foreign and all(name.startswith("std::") for name in templates)
+        if before.size is None or after.size is None:
+            # A declaration has no arguments, but its name still shows the built-in types among them.
+            kinds = _builtin_kinds(before.name), _builtin_kinds(after.name)
+            return all(kinds) and kinds[0] != kinds[1]
         arguments = zip(before.arguments, after.arguments, strict=False)
         return any(self.fit(old, new, pointed=True) >= Agreement.LONGER for old, new in arguments)
 
@@ -240,6 +247,12 @@ class Fitter:
 def is_reserved_name(name: str) -> bool:
     """A declaration names no file, so only its name shows that it is the system's."""
     return name.startswith(("std::", "_"))
+
+
+def _builtin_kinds(name: str) -> set[str]:
+    """One word for each, since GCC writes `long unsigned int` where clang writes `unsigned long`."""
+    types = (found.split() for found in _BUILTIN.findall(_CAST.sub("", name)))
+    return {next((word for word in _BUILTIN_WORDS if word in words), "int") for words in types}
 
 
 def _is_indirection(pointee: Type, other: Type) -> bool:
