@@ -124,10 +124,11 @@ _ATTRIBUTES: dict[int, tuple[str, set[FormClass]]] = {
 
 _LEB = rb"[\x80-\xff]{0,9}+[\x00-\x7f]"
 _NOT_ZERO = rb"(?!\0)" + _LEB
+# An implicit constant's value follows its form, whose number may be padded like any other.
+_IMPLICIT = rb"(?:\x21|\xa1\x80{0,8}+\0)"
+_FORM = rb"(?:%b%b|(?!%b)%b)" % (_IMPLICIT, _LEB, _IMPLICIT, _LEB)
 # A code, then what it stands for: a tag, a flag, and pairs of attribute and form up to two zeros.
-_DECLARATION = re.compile(
-    rb"(%b)(%b[\0\1](?:%b(?:\x21%b|%b))*+\0\0)" % (_NOT_ZERO, _LEB, _NOT_ZERO, _LEB, _LEB)
-)
+_DECLARATION = re.compile(rb"(%b)(%b[\0\1](?:%b%b)*+\0\0)" % (_NOT_ZERO, _LEB, _NOT_ZERO, _FORM))
 
 
 class Dialect(NamedTuple):

@@ -27,10 +27,10 @@ def reference(offset):
     return struct.pack("<I", offset)
 
 
-def with_entries(entries):
+def with_entries(entries, abbreviations=ABBREVIATIONS):
     """The library, with DWARF in which `shapes_default` has the first of these as its type."""
     body = b"\4\0\0\0\0\0\x08\1\2shapes_default\0" + reference(FIRST_TYPE) + entries + b"\0"
-    made = {".debug_info": reference(len(body)) + body, ".debug_abbrev": ABBREVIATIONS}
+    made = {".debug_info": reference(len(body)) + body, ".debug_abbrev": abbreviations}
     data = bytearray(LIBRARY)
     for section in FILE.sections:
         if section.name in made:
@@ -42,6 +42,12 @@ def with_entries(entries):
 
 def test_the_handmade_entries_are_sound():
     table = table_of(with_entries(STRUCT + b"\x2a\0"))
+    assert table.size_of(table.exports["shapes_default"]) == 42
+
+
+def test_the_number_of_a_form_may_be_padded():
+    sized = b"\7\x13\0\x0b\xa1\0\x2a\0\0"  # a struct whose size, 42, is an implicit constant
+    table = table_of(with_entries(b"\7", sized + ABBREVIATIONS))
     assert table.size_of(table.exports["shapes_default"]) == 42
 
 
