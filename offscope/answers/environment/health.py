@@ -7,7 +7,8 @@ from functools import cached_property
 
 from offscope.answers.environment import conflicts
 from offscope.answers.environment.diagnosis import Diagnosis, Diagnostician, Party
-from offscope.answers.environment.problems import Examiner, Problem
+from offscope.answers.environment.examiner import Examiner
+from offscope.answers.environment.problems import Problem
 from offscope.answers.environment.python import EnvironmentLoading
 from offscope.answers.loading.failure import Failure
 from offscope.model import Build, Damage, File
@@ -40,6 +41,16 @@ class Health:
     def failures(self) -> list[Failure]:
         return [problem.failure for problem in self.problems]
 
+    @cached_property
+    def stopped_by(self) -> dict[str, str]:
+        """By the path of each module that needs a failing one, the name of that one."""
+        return {
+            module.file.path: problem.module.file.name
+            for problem in self.problems
+            if problem.kind.is_certain and problem.error
+            for module in problem.process.chain(problem.module)[:-1]
+        }
+
     def by_cause(self, problems: Iterable[Problem]) -> list[tuple[Diagnosis, list[Problem]]]:
         return self._diagnostician.by_cause(problems)
 
@@ -63,6 +74,8 @@ class Health:
         site = self.loading.owners.site_of(damage.path)
         if damage.state == "overwritten" or is_a_test or site is None:
             return False
+        if self.loading.owners.has_namesake(self.loading.owners.all[damage.package]):
+            return False  # An upgrade has left the earlier release's record behind.
         is_named_so = bool(python_tag(name)) or name.endswith(".pyd")
         return is_named_so and self.loading.is_for_its_python(name, site)
 

@@ -65,7 +65,7 @@ def said_once(by_path: Mapping[str, T], build: Build) -> Iterator[tuple[str, T]]
     for (_, said), paths in grouped(by_path, lambda own: (local_path(own), by_path[own])).items():
         roots = set(map(package_root, paths)).intersection(among)
         if len(roots) == len(paths):
-            yield f"{inner_path(paths[0])}, in {described(roots, among, 4)}", said
+            yield f"{inner_path(paths[0])}, in {described(roots, among, 90)}", said
         else:
             yield from ((path, said) for path in paths)
 
