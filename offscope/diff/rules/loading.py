@@ -161,7 +161,8 @@ def _hits(
     "first call. A plug-in loader may only warn, and go on with no devices. It is a warning where "
     "something that the inputs do not show may still supply it. In an environment, it names the "
     "packages that do not fit. It is also an OpenCL `.icd` file that leads to no driver.",
-    "Export the missing symbols, or build the driver in. Else rebuild the consumer and ship both.",
+    "Export the missing symbols, or build the module into the library. Otherwise rebuild the "
+    "module and ship both.",
     alone=True,
     about_environment=True,
 )
@@ -179,7 +180,7 @@ def broken(changes: Changes) -> Iterator[Hit | Note]:
     yield from _hits(changes, changes.loading.failures, lambda found: _cause_of(found, changes))
     loading = changes.new.loading
     assumed = {
-        found.module.file.folder
+        found.module.file.name
         for module in loading.home
         for found in loading.needs(module).values()
         if found.reach is Reach.ASSUMED and found.module and not module.given
@@ -187,7 +188,7 @@ def broken(changes: Changes) -> Iterator[Hit | Note]:
         if not is_vendored(found.module.file.path)
     }
     if assumed:
-        yield Remark(Topic.ASSUMED_FOLDERS, names=tuple(sorted(assumed)))
+        yield Remark(Topic.ASSUMED_FOUND, names=tuple(sorted(assumed)))
     if Recorded.LOADING in changes.given.lacking and loading.layout.modules:
         yield Remark(Topic.CONDITIONS_SKIPPED)
 

@@ -38,9 +38,10 @@ def phrase(cause: Cause) -> Phrase:
         case ForecastNearLimit(forecast):
             return Phrase(_IN_MESSAGE, before=notes.forecast(forecast))
         case LinkerChanged(old, new):
-            return Phrase(_IN_MESSAGE, before=f"linker {old} -> {new}")
+            return Phrase(_IN_MESSAGE, before=f"the linker changed from {old} to {new}")
         case ModelChanged(old, new):
-            return Phrase(_IN_MESSAGE, before=f"export model {old} -> {new}")
+            was, now = export_model.EXPORTED[old], export_model.EXPORTED[new]
+            return Phrase(_IN_MESSAGE, before=f"it exported {was}, and now {now}")
     raise AssertionError(cause)
 
 

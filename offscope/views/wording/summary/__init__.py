@@ -33,11 +33,11 @@ _ANSWERS: dict[Question, Callable[[Report, Room], Iterable[str]]] = {
     Question.GPUS: device.gpus,
     Question.LOADING: loading.loading,
     Question.EXPORTS: exports.exports,
+    Question.HIDDEN: exports.hidden,
     Question.KERNELS: device.kernels,
     Question.LOGS: others.logs,
     Question.SIZE: others.size,
     Question.VERSION: version.version,
-    Question.HIDDEN: exports.hidden,
 }
 
 
