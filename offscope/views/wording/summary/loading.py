@@ -96,11 +96,12 @@ def _floors(report: Report) -> Iterator[str]:
     for scale, now in after.items():
         was = before.get(scale)
         if was and was != now and scale in set(Platform):
-            yield f"{floors.described(now)}, from {floors.release(was)}"
+            yield floors.moved(was, now)
         elif scale == Platform.VISUAL_CPP and (lowest := _runtime_that_now_matters(report)):
             yield f"now crashes with a Visual C++ runtime from before {lowest}"
         elif scale in (Platform.GLIBC, Platform.MACOS, Platform.VISUAL_CPP) or _is_past_vista(now):
-            yield _floor_or_range(report, now) + (_in_each_package(report, scale) if was else "")
+            since = _in_each_package(report, scale) if was else ""
+            yield f"needs {_floor_or_range(report, now)}{since}"
 
 
 def _runtime_that_now_matters(report: Report) -> Version | None:
