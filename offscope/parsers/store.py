@@ -1,6 +1,5 @@
 """The bytes of images, kept so that their kernels can be decoded or listed without a second read."""
 
-import gc
 import os
 import threading
 import weakref
@@ -141,9 +140,6 @@ class Store:
         for image, names in self._jobs(wanted):
             found = kernels.bodies(image, self.packed(image).unpacked(), names)
             self._bodies.setdefault(image.sha256, {}).update(found)
-            gc.collect(
-                0
-            )  # The collector is off, and a decoder's caches are cycles that hold the image.
         return [self._bodies.get(i.sha256, {}).get(name) or _why_none(i) for i, name in wanted]
 
     def _jobs(self, wanted: Sequence[tuple[Image, str]]) -> list[Job]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import offscope
+from offscope import pipeline
 from offscope.parsers.code import disassemblers, kernels
 from offscope.parsers.code.amdgpu import Amdgpu
 from offscope.parsers.host.elf_file import ElfFile
@@ -320,12 +321,21 @@ def test_a_new_stub_is_no_change_in_resources(diff):
     }
 
 
-def test_a_decoded_image_is_freed_though_the_collector_is_off(diff):
+@pytest.mark.parametrize("name", ["cuda/base.so", "hip/base.so", "sycl/base.so", "sycl/aot.so"])
+def test_an_image_is_freed_though_the_collector_is_off(name):
+    """With a cycle that holds each image, a torch wheel takes 5 GB."""
+
+    def read_and_decode():
+        store = Store()
+        return pipeline.with_bodies(pipeline.Reader(store=store).read(str(CODE.parent / name)), store)
+
+    read_and_decode()  # Importing a module leaves cycles of its own.
     gc.collect()
     gc.disable()
     try:
-        found = diff("--jobs", "1", CODE / "hip/base.hipfb", CODE / "hip/constant.hipfb")
-        assert found.subjects("kernel.code")
-        assert not any(isinstance(each, Amdgpu) for each in gc.get_objects())
+        before = sum(isinstance(each, Window) for each in gc.get_objects())
+        build = read_and_decode()
+        assert build.files[0].images
+        assert sum(isinstance(each, Window) for each in gc.get_objects()) == before
     finally:
         gc.enable()

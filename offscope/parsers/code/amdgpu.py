@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 
 from msgspec.structs import replace
@@ -27,8 +26,8 @@ class Amdgpu:
         self.objects, self._decoder = Objects(elf), Decoder(target)
         sections = map(self.objects.symbols_in, range(len(elf.sections)))
         self._by_name = {place.name: place for places in sections for place in places}
-        self.piece = cache(self._piece)
-        self._bodies = Bodies(self.piece)
+        self._pieces: dict[Extent, CodePiece[Extent]] = {}
+        self._bodies = Bodies[Extent]()
 
     def root(self, kernel: str) -> Extent:
         if kernel not in self._by_name:
@@ -36,7 +35,7 @@ class Amdgpu:
         return self._by_name[kernel]
 
     def body(self, kernel: str) -> Body:
-        body = self._bodies.of(self.root(kernel))
+        body = self._bodies.of(self.root(kernel), self.piece)
         descriptor = self.objects.content(self._by_name.get(f"{kernel}.kd", Extent("")))
         # Before gfx940 the stack is a buffer, but so is other memory.
         local = {"local"} if any(descriptor[_PRIVATE_SIZE]) else set()
@@ -63,6 +62,11 @@ class Amdgpu:
         if place.size % 4:
             raise Malformed("the code is not a whole number of words")
         return array("I", self.objects.content(place))
+
+    def piece(self, place: Extent) -> CodePiece[Extent]:
+        if place not in self._pieces:
+            self._pieces[place] = self._piece(place)
+        return self._pieces[place]
 
     def _piece(self, place: Extent) -> CodePiece[Extent]:
         if not self.objects.is_code(place):

@@ -91,30 +91,33 @@ def _reach_of(root: K, piece_of: Callable[[K], CodePiece[K]]) -> _Reach[K]:
 
 
 class Bodies(Generic[K]):
-    """Those of one image's kernels. Kernels that refer to the same pieces share one traversal."""
+    """Those of one image's kernels. Kernels that refer to the same pieces share one traversal.
 
-    def __init__(self, piece_of: Callable[[K], CodePiece[K]]) -> None:
-        self._piece_of = piece_of
+    It does not keep the decoder's `piece_of`. That would make a cycle, which would hold the image's
+    bytes for as long as the garbage collector is off.
+    """
+
+    def __init__(self) -> None:
         self._known: dict[tuple[K, ...], _Reach[K]] = {}
         self._seen: set[K] = set()
         self._visits = 0
 
-    def _reach(self, root: K) -> _Reach[K]:
-        refers = tuple(self._piece_of(root).refers)
+    def _reach(self, root: K, piece_of: Callable[[K], CodePiece[K]]) -> _Reach[K]:
+        refers = tuple(piece_of(root).refers)
         # Where something leads back to the kernel, the pieces have other numbers.
         if (known := self._known.get(refers)) and root not in known.keys:
             return known
         if self._visits > _FREE_VISITS + _VISITS_PER_PIECE * len(self._seen):
             raise OverLimit("the image's kernels reach too many functions in too many ways")
-        found = _reach_of(root, self._piece_of)
+        found = _reach_of(root, piece_of)
         self._seen |= found.keys | {root}
         self._visits += len(found.keys)
         if root not in found.keys:
             self._known[refers] = found
         return found
 
-    def of(self, root: K) -> Body:
-        own, reach = self._piece_of(root), self._reach(root)
+    def of(self, root: K, piece_of: Callable[[K], CodePiece[K]]) -> Body:
+        own, reach = piece_of(root), self._reach(root, piece_of)
 
         def short(*parts: bytes) -> str:
             return digest(*parts).hex()[:8]

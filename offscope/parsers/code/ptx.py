@@ -84,8 +84,8 @@ def _class_of(opcode: str) -> str | None:
 class Ptx:
     def __init__(self, data: Window) -> None:
         self._text = _without_comments(file_text(data.copy()))
-        self.piece = cache(self._piece)
-        self._bodies = Bodies(self.piece)
+        self._pieces: dict[str, CodePiece[str]] = {}
+        self._bodies = Bodies[str]()
 
     @cached_property
     def _declared(self) -> dict[str, str]:
@@ -103,11 +103,16 @@ class Ptx:
     def body(self, kernel: str) -> Body:
         if kernel not in self._declared:
             raise Malformed("the kernel's text was not found")
-        return self._bodies.of(kernel)
+        return self._bodies.of(kernel, self.piece)
 
     def _tidy(self, name: str) -> str:
         """Without the counts of registers and the launch bounds."""
         return _BOUNDS.sub("", _REGISTER_COUNTS.sub("", self._declared[name]))
+
+    def piece(self, name: str) -> CodePiece[str]:
+        if name not in self._pieces:
+            self._pieces[name] = self._piece(name)
+        return self._pieces[name]
 
     def _piece(self, name: str) -> CodePiece[str]:
         # Most functions are the same in both builds, and each is masked only once.

@@ -86,7 +86,7 @@ class Sass:
         }
         self._banks = {bank: index for bank, index in banks.items() if index}
         self._pieces: dict[Extent, CodePiece[Extent]] = {}
-        self._bodies = Bodies(self.piece)
+        self._bodies = Bodies[Extent]()
         self._constants: dict[tuple[int, int], tuple[Extent, int] | None] = {}
 
     def _text(self, kernel: str) -> int:
@@ -98,7 +98,7 @@ class Sass:
         return self.objects.whole(self._text(kernel))
 
     def body(self, kernel: str) -> Body:
-        return self._bodies.of(self.root(kernel))
+        return self._bodies.of(self.root(kernel), self.piece)
 
     def stub(self, kernel: str) -> Stub | None:
         code = self.objects.elf.content(self.objects.elf.sections[self._text(kernel)]).view()
@@ -135,7 +135,8 @@ class Sass:
             references += [Reference(place.start, place, place.size) for place in places]
         targets = [reference.target for reference in references]
         self._pieces[_BANKS] = CodePiece(digest(positions(references)), targets)
-        return digest(repr((list(self._banks), Bodies(self.piece).of(_BANKS))).encode())
+        body = Bodies[Extent]().of(_BANKS, self.piece)
+        return digest(repr((list(self._banks), body)).encode())
 
     def piece(self, place: Extent) -> CodePiece[Extent]:
         if place not in self._pieces:

@@ -47,8 +47,8 @@ class Spirv:
     def __init__(self, data: Window) -> None:
         self._module = SpirvModule(data.copy())
         self._values: dict[int, Value] = {}
-        self.piece = cache(self._piece)
-        self._bodies = Bodies(self.piece)
+        self._pieces: dict[int, CodePiece[int]] = {}
+        self._bodies = Bodies[int]()
 
     def _root(self, kernel: str) -> int:
         if self._module.entries.get(kernel) not in self._module.functions:
@@ -56,12 +56,17 @@ class Spirv:
         return self._module.entries[kernel]
 
     def body(self, kernel: str) -> Body:
-        return self._bodies.of(self._root(kernel))
+        return self._bodies.of(self._root(kernel), self.piece)
 
     def listing(self, kernel: str) -> Assembly:
         from offscope.parsers.code.spirv_text import listing
 
         return listing(self._module, chain(*reached(self._root(kernel), self.piece)))
+
+    def piece(self, key: int) -> CodePiece[int]:
+        if key not in self._pieces:
+            self._pieces[key] = self._piece(key)
+        return self._pieces[key]
 
     def _piece(self, key: int) -> CodePiece[int]:
         module = self._module
