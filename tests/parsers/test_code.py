@@ -327,7 +327,9 @@ def test_an_image_is_freed_though_the_collector_is_off(name):
 
     def read_and_decode():
         store = Store()
-        return pipeline.with_bodies(pipeline.Reader(store=store).read(str(CODE.parent / name)), store)
+        return pipeline.with_bodies(
+            pipeline.Reader(store=store).read(str(CODE.parent / name)), store
+        )
 
     read_and_decode()  # Importing a module leaves cycles of its own.
     gc.collect()

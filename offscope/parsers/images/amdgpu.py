@@ -14,7 +14,7 @@ from offscope.names.text import decode
 from offscope.parsers.base import Code
 from offscope.parsers.code.amdgpu import Amdgpu
 from offscope.parsers.host.elf_file import SHT_NOTE, STT_FUNC, ElfFile
-from offscope.parsers.images.device_elf import code_digest, open_elf
+from offscope.parsers.images.device_elf import Count, code_digest, open_elf
 from offscope.parsers.window import Malformed, OverLimit, ReadError, Unsupported, Window
 
 _METADATA_NOTE = 32
@@ -36,13 +36,13 @@ class _Argument(msgspec.Struct, frozen=True, rename=lambda name: f".{name}"):
 
 class _Kernel(msgspec.Struct, rename=lambda name: f".{name}"):
     name: str
-    vgpr_count: int | None = None
-    sgpr_count: int | None = None
-    agpr_count: int | None = None
-    vgpr_spill_count: int = 0
-    sgpr_spill_count: int = 0
-    group_segment_fixed_size: int | None = None
-    private_segment_fixed_size: int | None = None
+    vgpr_count: Count | None = None
+    sgpr_count: Count | None = None
+    agpr_count: Count | None = None
+    vgpr_spill_count: Count = 0
+    sgpr_spill_count: Count = 0
+    group_segment_fixed_size: Count | None = None
+    private_segment_fixed_size: Count | None = None
     uses_dynamic_stack: bool = False
     wavefront_size: int | None = None
     max_flat_workgroup_size: int | None = None

@@ -1,7 +1,14 @@
 """What the ELF-based device formats share."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from offscope.parsers.host.elf_file import SHT_NOBITS, ElfFile
 from offscope.parsers.window import OverLimit, Truncated, Window
+
+Count = Annotated[int, Meta(ge=0)]
+"""Of registers or bytes, in a kernel's metadata."""
 
 
 def open_elf(data: Window) -> ElfFile:

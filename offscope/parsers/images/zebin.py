@@ -13,7 +13,7 @@ from offscope.names.targets import dimensions
 from offscope.names.text import decode
 from offscope.parsers.base import Code, Member
 from offscope.parsers.host.elf_file import ElfFile
-from offscope.parsers.images.device_elf import code_digest, open_elf
+from offscope.parsers.images.device_elf import Count, code_digest, open_elf
 from offscope.parsers.window import Malformed, Window
 
 _FAMILY, _FORMAT_VERSION, _CONFIGURATION = 1, 4, 6
@@ -31,8 +31,8 @@ _DEEPEST = 16
 
 class _Environment(msgspec.Struct):
     simd_size: int | None = None
-    grf_count: int | None = None
-    slm_size: int = 0
+    grf_count: Count | None = None
+    slm_size: Count = 0
     barrier_count: int = 0
     required_work_group_size: list[int] = []
 
