@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 from offscope.answers.running.survey import GpuAnswer, joint_verdict
 from offscope.diff.report import Report
@@ -30,8 +31,8 @@ _ROLES = {"passed": "added", "failed": "removed", "gap": "warning"}
 _WITHOUT_CODE = "GPUs that it has no code for"
 # The worst comes first.
 _SHORTFALLS = {
-    Verdict.FAILS: "none",
-    Verdict.PARTLY: "partial",
+    Verdict.FAILS: "fails",
+    Verdict.PARTLY: "partly",
     Verdict.UNKNOWN: "unknown",
     Verdict.JIT: "JIT",
 }
@@ -66,12 +67,16 @@ class GpuOverview(Sheet[Answers]):
         self._members = grouped(self._by_library.rows, lambda row: row.name)
         self._names = file_names(report)
         super().__init__(list(map(self._joined, self._members.values())))
-        sides = (answers for row in self.rows for answers in row.items)
-        self._has_drivers = any(map(_lowest_driver, sides))
+        sides = [answers for row in self.rows for answers in row.items]
         widest = max((len(self._code(row)) for row in self.rows), default=0)
-        driver = [Column("driver", 6, right=True, both=8)] if self._has_drivers else []
-        code = Column("code", min(max(widest, 4), 32), spare=True, shared=True)
-        self.columns = (code, Column("runs", 7, both=14), *driver)
+        code = Column("from", min(max(widest, 4), 32), spare=True, shared=True)
+        columns = {
+            code: True,
+            Column("runs", 7, both=14): True,
+            Column("failing", 7, right=True, both=11): any(map(_failing, sides)),
+            Column("driver", 6, right=True, both=8): any(map(_lowest_driver, sides)),
+        }
+        self.columns, self._shown = tuple(compress(columns, columns.values())), columns.values()
 
     @staticmethod
     def _joined(members: list[SheetRow[GpuAnswer]]) -> SheetRow[Answers]:
@@ -102,12 +107,13 @@ class GpuOverview(Sheet[Answers]):
             worst = next(verdict for verdict in _SHORTFALLS if verdict in verdicts)
             return f"{_SHORTFALLS[worst]} in {verdicts[worst]:,} of {len(answers):,} libraries"
         targets = list(dict.fromkeys(target for answer in answers for target in answer.targets))
-        return f"{listed(targets, 1) or 'none'} in {counted(len(answers), 'library')}"
+        return f"{listed(targets, 1) or 'no code'} in {counted(len(answers), 'library')}"
 
     def cells(self, row: SheetRow[Answers], item: Answers) -> list[Span]:
         word, colour = WORDS[joint_verdict(item)]
         cells = [(self._code(row), "dim"), (word, _ROLES.get(colour, colour))]
-        return [*cells, (_lowest_driver(item), "")] if self._has_drivers else cells
+        cells += [(_failing(item), ""), (_lowest_driver(item), "")]
+        return list(compress(cells, self._shown))
 
     def group(self, row: SheetRow[Answers], by: str) -> str:
         gpu = row.item[0].launch.machine.gpu
@@ -145,6 +151,12 @@ class GpuOverview(Sheet[Answers]):
 
 def _has_code(answers: Answers) -> bool:
     return any(answer.launch.with_code for answer in answers)
+
+
+def _failing(answers: Answers) -> str:
+    """The number of kernels that do not run, where others do."""
+    count = sum(answer.counts[1] for answer in answers)
+    return f"{count:,}" if count and _has_code(answers) else ""
 
 
 def _lowest_driver(answers: Answers) -> str:

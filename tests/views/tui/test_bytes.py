@@ -103,6 +103,18 @@ async def test_the_gpus_of_many_libraries_open_as_one_table(write):
 
 
 @synchronous
+async def test_a_vendored_library_does_not_hide_that_a_gpu_is_lost(write):
+    base = SAMPLES / "cuda/base.so"
+    old, new = (
+        write(name, {"k/libk.so": own, "k.libs/libv-0123abcd.so": base.read_bytes() + b"\0"})
+        for name, own in (("old", base), ("new", base.with_stem("arch-dropped")))
+    )
+    async with tui(old, new) as user:
+        await user.press("5")
+        assert re.search(r"- sm_75 .* native .* no ", user.cursor)
+
+
+@synchronous
 async def test_a_lone_files_summary_gives_its_change_in_size():
     old, new = SAMPLES / "cuda/base.so", SAMPLES / "cuda/heavier.so"
     was, now = (path.stat().st_size / 1024 for path in (old, new))
