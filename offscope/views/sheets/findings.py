@@ -175,7 +175,7 @@ class Findings(Sheet[Headline]):
         if len(every) <= _FEW:
             yield from changes
         if not ruling.accepted and ruling.level != "info":
-            yield [("Fix  ", "info"), (with_keys(findings.advice(ruling)), "")]
+            yield [("Remedy  ", "info"), (with_keys(findings.advice(ruling)), "")]
         yield [(f"{ruling.rule.id}  ", "info"), (with_keys(ruling.rule.why), "dim")]
         if len(every) > _FEW:
             yield from changes

@@ -271,7 +271,7 @@ async def test_job_which_driver_needs_an_export(corpus):
     )
     old, new = pair(corpus, "pocl-6.0-7.1")
     async with tui(old, consumers=drivers) as user:
-        assert user.shows("Exports  239", "106 are imported by the 4 consumers")
+        assert user.shows("Exports  239", "106 of 239 exports are needed by consumers")
         await user.press("g")
         assert user.shows("used by basic, pthread")
         await user.press("end")
@@ -281,7 +281,7 @@ async def test_job_which_driver_needs_an_export(corpus):
         assert user.shows("Needed by libpocl-devices-basic.so, libpocl-devices-pthread.so")
         await user.press("enter o")
         await user.answer(new)
-        assert user.shows("FAILED", "239 → 316: 14 removed", "Would not load: 4 of 4 consumers")
+        assert user.shows("FAILED", "239 → 316: 14 removed", "4 modules would not load")
 
 
 @pytest.mark.corpus
@@ -291,7 +291,7 @@ async def test_job_two_wheels(corpus):
         *(corpus(f"dpctl-{version}-linux.whl") for version in ("0.20.2", "0.21.0")), size=(160, 48)
     ) as user:
         assert user.shows(
-            "16,286 → 16,342 images",
+            "16,286 → 16,342",
             "220 kernels renamed",
             "56 kernels added",
             "10 kernels no longer needing fp64",
@@ -299,6 +299,8 @@ async def test_job_two_wheels(corpus):
         await user.choose("56 kernels added")
         await user.press("enter")
         assert user.shows("Kernels  56", "isin_contig_impl_krn<>", "28 added")
+        await user.press("5")
+        assert user.shows("GPUs  9 of 24", "Arc A770")
 
 
 @pytest.mark.corpus
@@ -306,7 +308,7 @@ async def test_job_two_wheels(corpus):
 async def test_job_lost_gpus_and_grown_kernels(corpus):
     async with tui(*pair(corpus, "nvjpeg-12-13")) as user:
         assert user.shows("sm_50, sm_52, sm_60, sm_61, sm_70", "lost: Maxwell")
-        await user.choose("jump in registers")
+        await user.choose("many more registers")
         await user.press("enter")
         assert re.search(r"\b28\b.*\b46\b", user.cursor)
 
