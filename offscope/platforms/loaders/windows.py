@@ -32,7 +32,9 @@ class WindowsProcess(Process):
 
     def search_path(self, user: Module, name: str) -> Iterator[str]:
         """The program's folder. Python and most hosts of plug-ins add that of the module they load."""
-        for module in (self.root, *([self.host.root] if self.host else [])):
+        python = self.layout.interpreter
+        program = self.host.root if self.host else python and python.program
+        for module in filter(None, (self.root, program)):
             yield posixpath.join(posixpath.dirname(module.path), name)
 
     def relies_on_paths(self, user: Module) -> bool:

@@ -282,6 +282,15 @@ def macos(wanted):
 OTHER_SYSTEMS = {
     "Windows, healthy": (None, windows("f"), ""),
     "Windows, a misfit": (None, windows("g"), "consumer.broken breaking g"),
+    "Windows looks beside python.exe": (
+        None,
+        environment(
+            pe(path="python.exe", type="executable"),
+            pe("f", path="msvcp140.dll"),
+            on_windows("k 1.0", pyd("k", "msvcp140.dll", "g")),
+        ),
+        "consumer.broken breaking g",
+    ),
     "macOS, healthy": (None, macos("f"), ""),
     "macOS, a misfit": (None, macos("g"), "consumer.broken breaking g"),
 }
