@@ -36,18 +36,20 @@ _ICDS = Look(_each, lines.without_values, names_files=True, line_each=True)
 
 
 def phrase(cause: Cause) -> Phrase:
-    assert isinstance(cause, NoDriver)
-    what, remedy = _FAULTS[cause.fault]
-    text = f"an .icd file names a library {what}, so OpenCL does not list its devices"
-    return Phrase(_ICDS, before=text, remedy=remedy)
+    match cause:
+        case NoDriver(fault):
+            what, remedy = _FAULTS[fault]
+            text = f"an .icd file names a library {what}, so OpenCL does not list its devices"
+            return Phrase(_ICDS, before=text, remedy=remedy)
+    raise AssertionError(cause)
 
 
 def detail(found: Detail) -> str:
-    assert isinstance(found, NamesLibrary)
-    match found.fault:
-        case IcdFault.NOT_FOUND:
-            return f"it is only at {found.evidence}" if found.evidence else "it is not found"
-        case IcdFault.DOES_NOT_LOAD:
-            return found.evidence
-        case IcdFault.NO_ENTRY_POINT:
+    match found:
+        case NamesLibrary(IcdFault.NOT_FOUND, elsewhere):
+            return f"it is only at {elsewhere}" if elsewhere else "it is not found"
+        case NamesLibrary(IcdFault.DOES_NOT_LOAD, error):
+            return error
+        case NamesLibrary(IcdFault.NO_ENTRY_POINT):
             return "it does not export clGetExtensionFunctionAddress"
+    raise AssertionError(found)
