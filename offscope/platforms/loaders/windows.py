@@ -33,8 +33,8 @@ class WindowsProcess(Process):
     def search_path(self, user: Module, name: str) -> Iterator[str]:
         """The program's folder. Python and most hosts of plug-ins add that of the module they load."""
         python = self.layout.interpreter
-        program = self.host.root if self.host else python and python.program
-        for module in filter(None, (self.root, program)):
+        host = self.host.root if self.host else None
+        for module in filter(None, (self.root, host, python.program if python else None)):
             yield posixpath.join(posixpath.dirname(module.path), name)
 
     def relies_on_paths(self, user: Module) -> bool:
