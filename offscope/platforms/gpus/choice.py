@@ -75,7 +75,8 @@ class _Follower:
         refusal, highest = self._unmet(base), self.launch.floor
         if refusal and refusal.certain and highest and highest not in base and not self._gpu.last:
             needed = driver_name(self._gpu, highest.version)
-            return refusal._replace(remedy=f"Update to {needed} or later, since {highest.cause}.")
+            update = f"Update to {needed} or later, since {highest.cause}."
+            return refusal._replace(remedy=update, other_driver=update)
         return refusal
 
     def _follow(self, alike: AlikeSets) -> None:
@@ -155,8 +156,10 @@ class _Follower:
         needed = driver_name(self._gpu, floor.sure)
         if not certain:
             return Refusal("", f"{floor.cause}: {needed} takes that, and this one may", "", False)
-        remedy = f"Update to {needed} or later. {floor.remedy and 'Or: '}{floor.remedy}".strip()
-        return Refusal(floor.error, f"{floor.cause}, which takes {needed}", remedy)
+        update = f"Update to {needed} or later."
+        remedy = f"{update} Or: {floor.remedy}" if floor.remedy else update
+        why = f"{floor.cause}, which takes {needed}"
+        return Refusal(floor.error, why, remedy, other_driver=update)
 
     def _nothing(self, candidates: Sequence[ImageTraits], gates: list[Floor]) -> Refusal:
         gpu, driver = self._gpu, self._machine.driver
@@ -186,7 +189,8 @@ class _Follower:
             return hip.too_new(self._code, driver)
         if last and driver and driver[0] > int(last):
             why = f"driver {last} is the last that knows this GPU"
-            return Refusal("", why, f"Go back to driver {last}.")
+            go_back = f"Go back to driver {last}."
+            return Refusal("", why, go_back, other_driver=go_back)
         return None
 
     def _link(self, kernels: set[str]) -> None:

@@ -46,6 +46,7 @@ class Refusal(NamedTuple):
     certain: bool = True
     no_code: bool = False  # the plain case: nothing was built for this GPU
     no_side_file: bool = False  # it has the code, but lacks a file that it opens for this GPU
+    other_driver: str = ""  # the part of the remedy that needs no rebuild, if another driver helps
 
 
 class Launch:

@@ -126,8 +126,8 @@ _PACKAGES = Look(_moved, _versions, names_files=True, is_of_set=True)
 def _on_gpu(cause: NoCodeForGpu) -> Phrase:
     refusal = cause.refusal
     remedy = "Install a build of it for this GPU."
-    if refusal.remedy.startswith(("Update", "Go back")):
-        remedy = f"{refusal.remedy.partition(' Or: ')[0]} Or install a build for this driver."
+    if refusal.other_driver:
+        remedy = f"{refusal.other_driver} Or install a build for this driver."
     after = f"cannot run on the {cause.gpu}: {refusal.why}"
     return Phrase(_ON_GPU, "package", after, remedy=remedy)
 
