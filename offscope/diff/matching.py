@@ -1,4 +1,4 @@
-"""The one way in which old things find their new counterparts."""
+"""How old things find their new counterparts by key."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable

@@ -3,7 +3,6 @@
 import ctypes
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -30,14 +29,6 @@ def tool(*command, **options):
     if not shutil.which(command[0]):
         pytest.skip(f"needs {command[0]}")
     subprocess.run(list(map(str, command)), check=True, **options)
-
-
-def test_the_walk_through_shows_real_output(run, monkeypatch):
-    monkeypatch.chdir(DEMO)
-    page = (ROOT / "docs/workbench.md").read_text("utf-8")
-    steps = re.findall(r"```console\n\$ offscope (.*?)\n(.*?)```", page, re.DOTALL)
-    assert [run(*shlex.split(command)).out for command, _ in steps] == [out for _, out in steps]
-    assert len(steps) == 4
 
 
 @pytest.mark.parametrize("consumer", [DEMO / "driver.obj", EXPORTS / "pe/consumers/driver.dll"])

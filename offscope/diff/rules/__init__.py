@@ -1,4 +1,4 @@
-"""The rules, one module per subject. Nothing outside this package names a rule."""
+"""The rules, one module per subject. Nothing outside this package spells a rule's id."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How NVIDIA's driver chooses an image. docs/running.md says which of this was seen on a GPU."""
+"""How NVIDIA's driver chooses an image. docs/evidence.md says which of this was seen on a GPU."""
 
 from offscope.names.targets import Form
 from offscope.names.versions import Version

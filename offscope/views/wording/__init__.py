@@ -1,1 +1,1 @@
-"""All the English of the reports, and the folding of it to a width. Nothing here is escaped yet."""
+"""The words of the findings and the summary, folded to a width. Nothing here is escaped yet."""
