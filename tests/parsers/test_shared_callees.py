@@ -19,8 +19,8 @@ def pieces(calls, asked):
 
 def test_shared_callees_are_followed_once():
     kernels, asked = {f"k{n}": ["f0"] for n in range(200)}, []
-    bodies = Bodies(pieces(CHAIN | kernels, asked))
-    found = [bodies.of(name) for name in kernels]
+    bodies, piece_of = Bodies(), pieces(CHAIN | kernels, asked)
+    found = [bodies.of(name, piece_of) for name in kernels]
     assert {body.length for body in found} == {202}
     assert len({body.digest for body in found}) == 200
     assert len(asked) < 2000
@@ -29,13 +29,15 @@ def test_shared_callees_are_followed_once():
 def test_a_body_does_not_depend_on_the_kernels_before_it():
     piece_of = pieces({"a": ["f"], "b": ["f"], "c": ["f"], "f": ["b"]}, [])
     for order in ("abc", "bca"):
-        shared = Bodies(piece_of)
-        assert [shared.of(name) for name in order] == [Bodies(piece_of).of(name) for name in order]
+        shared = Bodies()
+        assert [shared.of(name, piece_of) for name in order] == [
+            Bodies().of(name, piece_of) for name in order
+        ]
 
 
 def test_work_that_cannot_be_shared_has_a_limit(monkeypatch):
     monkeypatch.setattr(graph, "_FREE_VISITS", 0)
     monkeypatch.setattr(graph, "_VISITS_PER_PIECE", 10)
-    bodies = Bodies(pieces(CHAIN | {f"k{n}": [f"f{n}"] for n in range(200)}, []))
+    bodies, piece_of = Bodies(), pieces(CHAIN | {f"k{n}": [f"f{n}"] for n in range(200)}, [])
     with pytest.raises(OverLimit):
         list(map(bodies.of, (f"k{n}" for n in range(200))))

@@ -47,7 +47,7 @@ async def test_the_tui_opens_them_unless_the_file_has_changed(wheels):
         (so("f", "g"), "no break was found; new exports usually come with a minor release"),
         (so("f"), "nothing that was compared needs more than a patch release"),
         (so("f", needed=("libcudart.so.12",)), "no break was found; the warnings may"),
-        (so("f", needed=("libxcb.so.1",)), "a higher version would not mend"),
+        (so("f", needed=("libxcb.so.1",)), "a higher version would not fix"),
     ],
 )
 def test_the_version_line(run, write, new, line):
