@@ -40,4 +40,4 @@ def test_work_that_cannot_be_shared_has_a_limit(monkeypatch):
     monkeypatch.setattr(graph, "_VISITS_PER_PIECE", 10)
     bodies, piece_of = Bodies(), pieces(CHAIN | {f"k{n}": [f"f{n}"] for n in range(200)}, [])
     with pytest.raises(OverLimit):
-        list(map(bodies.of, (f"k{n}" for n in range(200))))
+        [bodies.of(f"k{n}", piece_of) for n in range(200)]
