@@ -34,6 +34,7 @@ DEFS = {
 }
 # Not every linker takes these.
 DIALECTS = {
+    "; Saved on an old Mac\rEXPORTS\rf ; the first\rg\r": "f g",
     "EXPORTS\nf\nSTACKSIZE 65536\nEXPORTS\ng\n": "f g",
     "EXPORTS\nf @1 RESIDENTNAME\ng EXPORTAS h\nk,DATA\nm @0x10 NONAME\n": "#16 f h k",
     "EXPORTS\nf == g\n@fast@8\n_std@4 data\n": "@fast@8 _std@4 g",

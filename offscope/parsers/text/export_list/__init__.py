@@ -25,7 +25,8 @@ def read(data: Window, context: Context) -> File | None:
         return None
     from offscope.parsers.text.export_list import module_definition, plain, version_script
 
-    text, name = file_text(data.copy()), context.name.lower()
+    # With CR alone as its line end, a file would be one long comment.
+    text, name = re.sub(r"\r\n?", "\n", file_text(data.copy())), context.name.lower()
     if _DEF_START.match(text) and re.search(r'(?<![\w"])EXPORTS\b', text):
         return _file("def", module_definition.exports(text))
     if _SCRIPT_START.match(text) or (name.endswith((".map", ".ver")) and "{" in text):
