@@ -15,3 +15,8 @@ def walk(
             folder, subfolders, _ = level
             paths = (os.path.join(folder, name) for name in reversed(subfolders))
             waiting += [path for path in paths if followlinks or not os.path.islink(path)]
+
+
+def files_under(top: str) -> Iterator[str]:
+    """The path of each file in a tree. Links to folders are not followed."""
+    return (os.path.join(folder, name) for folder, _, names in walk(top) for name in names)

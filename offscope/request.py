@@ -17,6 +17,10 @@ class Source(NamedTuple):
     member: str | None = None  # narrows a directory or package to one of its files
     others: tuple[str, ...] = ()  # further paths, taken with `path` as if one folder held them all
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.path, *self.others
+
 
 class Options(NamedTuple):
     consumers: tuple[str, ...] = ()

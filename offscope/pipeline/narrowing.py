@@ -12,6 +12,13 @@ from offscope.model import Build, File, Gap
 from offscope.names.globs import matches
 from offscope.names.paths import package_root
 from offscope.names.text import path_text
+from offscope.request import Options
+
+
+def applies_to(path: str, options: Options) -> bool:
+    """`--only` is about the builds themselves, and not about what is given along with them."""
+    given_along = *options.consumers, *options.link_inputs, *options.beside
+    return bool(options.only) and path not in given_along
 
 
 def matching(globs: Sequence[str]) -> Callable[[str], bool]:
@@ -20,9 +27,7 @@ def matching(globs: Sequence[str]) -> Callable[[str], bool]:
 
 def unwanted(folder: str, is_wanted: Callable[[str], bool]) -> set[str]:
     """The package files in a folder that need not be opened, by their paths in it."""
-    paths = (
-        os.path.join(place, name) for place, _, names in folders.walk(folder) for name in names
-    )
+    paths = folders.files_under(folder)
     labels = (path_text(os.path.relpath(path, folder).replace(os.sep, "/")) for path in paths)
     return {label for label in labels if package_root(label) == label and not is_wanted(label)}
 
