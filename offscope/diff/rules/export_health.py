@@ -210,8 +210,8 @@ def _switch_in_tables(pair: Pair) -> tuple[str, Model] | None:
     "export.model",
     "info",
     "The linker or the export model changed",
-    "The linker is read from the file. The model (auto-export, marked, explicit ordinals) is "
-    "recorded nowhere, so it is inferred from the table. A switch to marked exports hides the "
+    "A DLL exports everything, or only what is marked, or by ordinals from a .def file. No file "
+    "records which, so that is inferred from the exports. A switch to marked exports hides the "
     "internals that loadable drivers import.",
     "Check with --consumer that the drivers still load.",
 )

@@ -250,9 +250,10 @@ def _lost_machines(pair: Pair, row: Kept[Export], found: Difference) -> ExportAl
     "export.changed",
     "warning",
     "An export kept its name but changed",
-    "Breaking: code became data or data code, a variable shrank or is copied by a consumer, a "
-    "chosen ordinal moved, or a virtual function has another slot in its vtable. "
-    "A warning: a variable grew, or a forwarder changed. Any other change is information, as "
+    "It is breaking if a function became a variable or the reverse, if a variable shrank or one "
+    "that a consumer copies changed its size, if a chosen ordinal moved, or if a virtual function "
+    "has another slot in its vtable. "
+    "It is a warning if a variable grew or a forwarder changed. Any other change is information, as "
     "for a symbol that moved into a library which this one loads.",
     "Restore it, or make sure that no consumer depends on the old size, kind or ordinal.",
 )

@@ -160,8 +160,8 @@ def regrouped(changes: Changes) -> Iterator[Hit]:
     "image.property",
     "info",
     "Other metadata of an image changed",
-    "Property sets, capabilities, specialization constants, and the functions that an image "
-    "defines or leaves to the driver. They often explain a change in code or behaviour.",
+    "This covers property sets, capabilities, specialization constants, and the functions that an "
+    "image defines or leaves to the driver. They often explain a change in code or behaviour.",
     "Read it beside the other findings.",
 )
 def properties(changes: Changes) -> Iterator[Hit]:

@@ -40,7 +40,7 @@ class InstructionsChanged(Cause, frozen=True):
 
     @property
     def severity(self) -> Severity | None:
-        """The opposite of a loss of speed is only information."""
+        """A change that should make the kernel faster is only information."""
         welcome = ("tensor", "wide") if self.is_gained else ("fp64", "local")
         return "info" if self.instruction_class in welcome else None
 
@@ -95,7 +95,7 @@ def stub(changes: Changes) -> Iterator[Hit]:
     "A kernel gained or lost a class of instruction",
     "The classes are tensor, fp64, local, barrier, atomic and wide. Losing tensor cores or wide "
     "loads, or gaining fp64 or local memory, costs speed; a barrier or an atomic that is gained or lost "
-    "changes how threads work together. The opposite of a loss of speed is information.",
+    "changes how threads work together. A change that should make it faster is information.",
     "Compare the two with `offscope code`, and benchmark the kernel.",
 )
 def instructions(changes: Changes) -> Iterator[Hit]:

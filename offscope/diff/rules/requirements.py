@@ -160,7 +160,7 @@ def promise(changes: Changes) -> Iterator[Hit]:
     "dependency.changed",
     "warning",
     "The build needs more of the system",
-    "A new library, or a higher floor such as glibc 2.34, must be there on every machine that runs "
+    "A new library, or a newer one such as glibc 2.34, must be there on every machine that runs "
     "the build. It is information if the build holds the library, needed as much already, or "
     "declares it in its conda or Debian metadata. Between platforms the libraries are not compared.",
     "Declare it in the package's requirements, or build against an older system.",
