@@ -182,11 +182,14 @@ def test_it_says_whether_each_package_has_code_for_the_gpu(run, monkeypatch, wit
     assert "install.gpu warning" in verdicts(run("doctor", "env", "--json"))
 
 
-def test_a_driver_that_is_too_old_is_not_mended_by_a_rebuild(run, monkeypatch, with_gpu_code):
-    monkeypatch.setattr(here, "machines", lambda: machines_for(["H100"], "470"))
+def test_ptx_that_is_too_new_asks_for_a_driver_and_not_for_a_rebuild(run, monkeypatch, tmp_path):
+    # Its only code for an H100 is PTX 9.5, which driver 580 refused on a real one.
+    library = (SAMPLES / "gpu/bin/lib-sm80+ptx80-cu135.so").read_bytes()
+    pip_install(venv(tmp_path / "env") / SITE, "blas 13.5", {"blas/libk.so": library})
+    use_gpu(monkeypatch, "H100")
     text = said(run("doctor", "env"))
-    assert "Fix: Update to driver 5" in text
-    assert "or later. Or install a build for this driver." in text
+    assert "Update to driver 620 or later. Or install a build for this driver." in text
+    assert "-gencode" not in text
 
 
 def test_runs_has_one_line_for_each_package(run, monkeypatch, with_gpu_code):

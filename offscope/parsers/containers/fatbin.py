@@ -17,6 +17,7 @@ _START = _MAGIC + b"\x01\0\x10\0"
 _HEADER = Struct("<4s2xHQ")
 _ENTRY = Struct("<H2xIQII4xI8xQ8xQ")
 _OPTIONS = Struct("<II")
+_VERSION, _VERSION_AT = Struct("<HH"), 24  # minor, then major
 _PTX, _CUBIN, _LTO, _TILE, _CONCAT = 1, 2, 8, 0x80, 0x100
 _PREFIX = {_PTX: "compute", _CUBIN: "sm", _LTO: "lto"}
 _FORMATS = {_PTX: "ptx", _CUBIN: "cubin", _LTO: "lto-ir"}
@@ -108,6 +109,10 @@ def _entries(
             model="cuda",
             relocatable=relocatable,
         )
+        if record.kind == _PTX and context.depth < Depth.KERNELS:
+            # The text is not read at this depth, and its version decides which drivers take it.
+            minor, major = header.unpack(_VERSION, _VERSION_AT, "the PTX version")
+            blank = replace(blank, facts={"PTX version": f"{major}.{minor}"})
         if record.kind == _CONCAT:
             parts = _concatenated(record, header, payload, blank, context)
         else:
@@ -139,7 +144,7 @@ def _entry(record: _Record, header: Window, payload: Window, blank: Image) -> It
         target=f"{_PREFIX.get(kind, f'kind{kind}')}_{record.arch}{_suffix(flags)}",
         format=_FORMATS.get(kind, "opaque"),
         compile_options=options,
-        facts={"debug": True} if flags & _DEBUG else {},
+        facts={**blank.facts, "debug": True} if flags & _DEBUG else blank.facts,
     )
     if kind not in (*_PREFIX, _TILE):
         yield Gap("images", "unsupported", f"{image.location} is of an unknown kind ({kind:#x})")
