@@ -10,7 +10,7 @@ import msgspec
 
 from offscope.diff.result import Comparison
 from offscope.diff.rules import RULES
-from offscope.snapshot import SCHEMA, SCHEMA_WITH_HASHES, Document
+from offscope.snapshot import SCHEMA, SCHEMA_EXTENDED, SCHEMA_WITH_HASHES, Document
 
 ROOT = Path(__file__).parents[1]
 RULES_HEAD = """# Rules
@@ -46,7 +46,7 @@ def inspect_schema() -> dict:
         found["$defs"]["ArchiveMember"],
     )  # never published
     text = {"type": "string"}
-    rows["Document"]["schema"] = {"enum": [SCHEMA, SCHEMA_WITH_HASHES]}
+    rows["Document"]["schema"] = {"enum": [SCHEMA, SCHEMA_WITH_HASHES, SCHEMA_EXTENDED]}
     rows["Export"]["display"] = rows["Kernel"]["display"] = text
     rows["Export"]["origin"] = rows["Export"]["leaked_from"] = text
     rows["File"]["export_groups"] = {"type": "object", "additionalProperties": {"type": "integer"}}

@@ -108,6 +108,7 @@ def _judge_the_set(judge: "_Judge", report: Report) -> None:
 def _hold_to_the_policy(
     judge: "_Judge", report: Report, consumers: Sequence[Build], attribution: Attribution
 ) -> None:
+    from offscope.diff.rules.first_release import still_happening
     from offscope.diff.rules.policy import REQUIRED, STALE, stale_entries, unmet_requirements
 
     policy = report.policy
@@ -123,7 +124,9 @@ def _hold_to_the_policy(
     if any(build.partial for build in report.builds):
         return  # An entry may be for a package that was left out.
     testable = [entry for entry in judge.unused_entries() if report.old or RULES[entry.rule].alone]
-    judge.take(STALE, stale_entries(testable, policy.label or "", [*report.builds, *consumers]))
+    excused = still_happening(testable, report.installations)
+    stale = [entry for entry in testable if entry not in excused]
+    judge.take(STALE, stale_entries(stale, policy.label or "", [*report.builds, *consumers]))
 
 
 def _answers_as_read(report: Report) -> list[Answers]:

@@ -1,6 +1,7 @@
 """A project's policy: its gate, severities, requirements and accepted changes."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
@@ -116,6 +117,8 @@ class _RuleEntries:
         if hit.file not in self._file_patterns:
             paths = hit.file, posixpath.basename(hit.file), inner_path(hit.file)
             names = {*paths, *map(without_version, paths)}
+            # The first release kept the hash in a name such as libk.1a2b3c4d.so.12.
+            names.add(re.sub(r"(?<=\.so)(\.\d+)+$", "", posixpath.basename(hit.file)))
             self._file_patterns[hit.file] = self._files.matching(names)
         names = {hit.subject, hit.name}
         names |= {without_symbol_version(name) for name in names} | {lasting_subject(hit)}

@@ -13,6 +13,10 @@ from offscope.model import (
 SCHEMA = "offscope.inspect/1"
 SCHEMA_WITH_HASHES = "offscope.inspect/2"  # a snapshot that has a table of `hashes`
 SCHEMA_OF_SET = "offscope.inspect-set/1"  # one whose packages share rows; it has `hashes` too
+# One with `hashes` that the readers of the first two would misread: an environment, an RPM package,
+# or a gap in types. They can safely skip the types themselves.
+SCHEMA_EXTENDED = "offscope.inspect/3"
+SCHEMAS = SCHEMA, SCHEMA_WITH_HASHES, SCHEMA_EXTENDED, SCHEMA_OF_SET
 
 
 class Document(Record, frozen=True, kw_only=True):

@@ -15,7 +15,7 @@ from offscope.model import (
 )
 from offscope.names.text import file_text
 from offscope.snapshot import checks, hashes
-from offscope.snapshot.document import SCHEMA, SCHEMA_OF_SET, SCHEMA_WITH_HASHES, Document
+from offscope.snapshot.document import SCHEMA, SCHEMA_OF_SET, SCHEMA_WITH_HASHES, SCHEMAS, Document
 
 _SCHEMA = re.compile(r'"schema"\s*:\s*"(offscope\.[^"]{0,40})"')
 
@@ -76,7 +76,7 @@ def parse(path: str, raw: bytes) -> Build:
         return failed(
             "unrecognised", "the report of a diff, not a snapshot; `offscope snapshot` writes one"
         )
-    if schema not in (SCHEMA, SCHEMA_WITH_HASHES, SCHEMA_OF_SET):
+    if schema not in SCHEMAS:
         return failed(
             "unsupported", f"a snapshot from a newer offscope ({schema}); upgrade to read it"
         )

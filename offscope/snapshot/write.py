@@ -19,7 +19,13 @@ from offscope.model import (
 from offscope.names.stable import stable, stable_keys
 from offscope.names.text import natural
 from offscope.snapshot import hashes, sharing
-from offscope.snapshot.document import SCHEMA, SCHEMA_OF_SET, SCHEMA_WITH_HASHES, Document
+from offscope.snapshot.document import (
+    SCHEMA,
+    SCHEMA_EXTENDED,
+    SCHEMA_OF_SET,
+    SCHEMA_WITH_HASHES,
+    Document,
+)
 
 _NOT_ASCII = re.compile(r"[^\0-~]+")
 _MOVING = ("unit", "size", "stored_size", "sha256", "code")
@@ -158,12 +164,24 @@ def dump(build: Build) -> bytes:
     of_set = sharing.folded(document)
     _write(of_set or document, b"", b"", lines, 0)
     text = b"\n".join(lines).decode() + "\n"
-    if (table := hashes.table_for(build, text)) or of_set:
-        schema = SCHEMA_OF_SET if of_set else SCHEMA_WITH_HASHES
+    table = hashes.table_for(build, text)
+    schema = SCHEMA_OF_SET if of_set else _oldest_schema(build, has_hashes=bool(table))
+    if schema != SCHEMA:
         rows = ",\n".join(f'  "{key}": "{part}"' for key, part in table.items())
         head = f'{{"schema": "{schema}",\n "hashes": {{\n{rows}\n }},\n'
         text = head + hashes.with_keys(text.partition(",")[2], table)
     return text.encode()
+
+
+def _oldest_schema(build: Build, has_hashes: bool) -> str:
+    """So an older offscope opens all that it reads rightly, and asks for an upgrade for the rest."""
+    if (
+        build.environment
+        or any(package.kind == "rpm" for package in build.packages)
+        or any(gap.part == "types" for file in build.files for gap in file.gaps)
+    ):
+        return SCHEMA_EXTENDED
+    return SCHEMA_WITH_HASHES if has_hashes else SCHEMA
 
 
 def _line(value: object) -> bytes:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from offscope.model import Import
 from offscope.names.globs import matches
 from tests.support.device_records import inferred_split
 from tests.support.records import (
@@ -129,6 +130,50 @@ SUBJECTS_AND_SCOPES = {
         accept("export.leaked"),
     ),
 }
+
+
+def needing(*versions):
+    return so("f", imports=tuple(Import(f"f{v}", version=v) for v in versions), needed=("libz.so.1",))
+
+
+VENDORED = "k.libs/libz.0a1b2c3d.so.1"
+FROM_THE_FIRST_RELEASE = {
+    "a symbol version that is still newly needed": (
+        needing(),
+        needing("ZLIB_1.2"),
+        "",
+        accept("dependency.changed", subject="ZLIB_1.2"),
+    ),
+    "one that both builds need": (
+        needing("ZLIB_1.2"),
+        needing("ZLIB_1.2", "ZLIB_1.3"),
+        "policy.stale warning ZLIB_1.2",
+        accept("dependency.changed", subject="ZLIB_1.2"),
+    ),
+    "a removal that has become harmless": (
+        so("f", "_init"),
+        so("f"),
+        "",
+        accept("export.removed", subject="_init"),
+    ),
+    "a glob is no name for it": (
+        so("f", "_init"),
+        so("f"),
+        "policy.stale warning _*",
+        accept("export.removed", subject="_*"),
+    ),
+    "a file with the hash that it was given": (
+        [so("f", path=VENDORED)],
+        [so(path=VENDORED)],
+        "",
+        accept("export.removed", file="libz.0a1b2c3d.so"),
+    ),
+}
+
+
+@rows(FROM_THE_FIRST_RELEASE)
+def test_an_entry_is_not_stale_while_its_change_is_there(row):
+    verify(row, "policy")
 
 
 @rows(SUBJECTS_AND_SCOPES)

@@ -91,7 +91,7 @@ def test_gzip_log_and_inspect_output(run, diff, write, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "said"),
     [
-        (lambda text: text.replace("inspect/1", "inspect/3"), "newer offscope"),
+        (lambda text: text.replace("inspect/1", "inspect/99"), "newer offscope"),
         (lambda text: text[:900], "damaged"),
         (lambda text: text.replace('"size": 16', '"size": "big"'), "$.files[0]."),
         (

@@ -6,6 +6,8 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from offscope.answers.environment.conflicts import Loaded, OrderMatters
 from offscope.answers.environment.diagnosis import Diagnosis, Party
 from offscope.answers.environment.health import Health
@@ -13,7 +15,7 @@ from offscope.answers.environment.problems import Problem, ProblemKind
 from offscope.diff.changes import Changes
 from offscope.diff.environments import EnvironmentChanges
 from offscope.diff.result import Severity
-from offscope.diff.rule import Cause, Detail, Hit, Rank, Rule, rule
+from offscope.diff.rule import Cause, Detail, Former, Hit, Rank, Rule, rule
 from offscope.diff.rules import package, sets
 from offscope.model import Damage, Environment
 from offscope.names.display import display
@@ -177,7 +179,8 @@ def _party(environment: Environment, number: int) -> Party:
 def damaged(changes: Changes) -> Iterator[Hit]:
     if not (health := changes.new.health):
         return
-    yield from _fresh_problems(changes, damaged=True)
+    for hit in _fresh_problems(changes, damaged=True):
+        yield replace(hit, formerly=(Former("consumer.broken", hit),))
 
     def key(environment: Environment, damage: Damage) -> tuple[str, str, str]:
         return _party(environment, damage.package).name, damage.path, damage.state

@@ -16,7 +16,7 @@ from tests.support.environment_records import (
 )
 from tests.support.host_records import dylib
 from tests.support.records import function, image, pe, program
-from tests.support.verdicts import level, rows, verify
+from tests.support.verdicts import accept, level, rows, verify
 
 OLD_NAME, NEW_NAME = "_ZN5frame9SetDeviceEa", "_ZN5frame9SetDeviceEab"
 FRAME = ("libframe.so",)
@@ -312,6 +312,12 @@ DAMAGE = {
         None,
         environment(trainer("commFree"), lost_comm("overwritten"), OLDER_COMM),
         "install.damaged breaking commFree",
+    ),
+    "an older policy accepted that as a broken consumer": (
+        None,
+        environment(trainer("commFree"), lost_comm("overwritten"), OLDER_COMM),
+        "install.damaged accepted commFree",
+        accept("consumer.broken", subject="commFree"),
     ),
     "an extension is gone": (
         None,
