@@ -87,7 +87,7 @@ class Table(ScrollView, Painted, can_focus=True):
 
     def on_resize(self) -> None:
         # The table was lower a moment ago, and may have scrolled further than it now needs to.
-        is_near_top = self.listing and self.listing.cursor < self._rows_in_view
+        is_near_top = self.listing and self.listing.cursor < 2 * self._rows_in_view
         self.redraw(0 if is_near_top else None)
 
     @property
