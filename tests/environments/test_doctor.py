@@ -182,6 +182,13 @@ def test_it_says_whether_each_package_has_code_for_the_gpu(run, monkeypatch, wit
     assert "install.gpu warning" in verdicts(run("doctor", "env", "--json"))
 
 
+def test_a_driver_that_is_too_old_is_not_mended_by_a_rebuild(run, monkeypatch, with_gpu_code):
+    monkeypatch.setattr(here, "machines", lambda: machines_for(["H100"], "470"))
+    text = said(run("doctor", "env"))
+    assert "Fix: Update to driver 5" in text
+    assert "or later. Or install a build for this driver." in text
+
+
 def test_runs_has_one_line_for_each_package(run, monkeypatch, with_gpu_code):
     for gpu, status in (("H100", 0), ("B200", 1)):
         use_gpu(monkeypatch, gpu)
