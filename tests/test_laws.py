@@ -125,11 +125,11 @@ def test_damage_gives_gaps_not_tracebacks(write, path):
             damaged[at : at + width] = struct.pack("<Q", chance.choice(fields))[:width]
         build, store = read_with_bytes(write(path.name, bytes(damaged)))
         report = exercise_build(build, store, whole)
-        [file], result = build.files, comparison(report)
-        assert result.outcome == "incomplete" or not file.gaps
-        if damaged != content and (file.facts.type or file.images):
+        files, result = build.files, comparison(report)
+        assert result.outcome == "incomplete" or not any(file.gaps for file in files)
+        if damaged != content and build.single and (files[0].facts.type or files[0].images):
             assert "no change" not in verdict.outcome(report)
-        if not file.whole("file"):
+        if not any(file.whole("file") for file in files):
             assert result.findings == ()
         assert unchanged_rows_with_findings(report) == []
 

@@ -188,7 +188,9 @@ def no_summary_line_contradicts_a_finding(report, result):
     if any(rule == "kernel.code" for rule, _ in changes):
         assert "the same code" not in lines.get(Question.KERNELS, "")
     for entry in result.not_checked:
-        if entry.part == "libraries" and lines:
+        # An environment's summary does not repeat a library that a finding names.
+        is_told = report.environment and {*entry.names} <= {c.subject for _, c in changes}
+        if entry.part == "libraries" and lines and not is_told:
             assert "not seen: " in lines[Question.LOADING]
 
 

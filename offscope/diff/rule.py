@@ -154,12 +154,13 @@ class Rule(NamedTuple):
     about_policy: bool = False  # mend the policy instead of accepting it
     about_environment: bool = False  # an environment's user can act on it, not only an author
     about_loading: bool = False  # it names something that may keep a module from loading
+    remedy_in_tui: str = ""  # with keys, if `remedy` names a command or a flag
 
 
 def rule(
-    rule_id: str, severity: Severity, title: str, why: str, remedy: str, **flags: bool
+    rule_id: str, severity: Severity, title: str, why: str, remedy: str, **fields: Any
 ) -> Callable[[Check], Rule]:
-    return lambda check: Rule(rule_id, severity, title, why, remedy, check, **flags)
+    return lambda check: Rule(rule_id, severity, title, why, remedy, check, **fields)
 
 
 class Ruling(Struct, frozen=True, eq=False):

@@ -86,7 +86,7 @@ class ModelSign(Detail, frozen=True):
     "warning",
     "A dependency's symbols are exported",
     "A static library was linked in without being hidden. Its symbols can clash with another copy "
-    "in the same process, and they use up a DLL's ordinals. With --link-input it is known which "
+    "in the same process, and they use up a DLL's ordinals. With the link inputs it is known which "
     "archive each comes from. Without it, only the names of well-known libraries are found.",
     "Link with --exclude-libs (GNU ld), or mark the API and use --exclude-all-symbols (lld) or "
     "-fvisibility=hidden.",
@@ -214,6 +214,7 @@ def _switch_in_tables(pair: Pair) -> tuple[str, Model] | None:
     "records which, so that is inferred from the exports. A switch to marked exports hides the "
     "internals that loadable drivers import.",
     "Check with --consumer that the drivers still load.",
+    remedy_in_tui="Press u to add the drivers as consumers, and check that they still load.",
 )
 def model(changes: Changes) -> Iterator[Hit]:
     for pair, table in changes.export_tables():

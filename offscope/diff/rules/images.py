@@ -220,6 +220,7 @@ def producer(changes: Changes) -> Iterator[Hit]:
     "The kernels are the same by name, but their code, names or debug data are not. `kernel.code` "
     "says whose instructions changed, if any did.",
     "Nothing needs doing. `offscope extract` writes the images out.",
+    remedy_in_tui="Nothing needs doing. The e key writes the images out.",
 )
 def code(changes: Changes) -> Iterator[Hit]:
     return per_image(changes, Aspect.CODE, lambda found: BytesDiffer())

@@ -97,6 +97,7 @@ def stub(changes: Changes) -> Iterator[Hit]:
     "loads, or gaining fp64 or local memory, costs speed; a barrier or an atomic that is gained or lost "
     "changes how threads work together. A change that should make it faster is information.",
     "Compare the two with `offscope code`, and benchmark the kernel.",
+    remedy_in_tui="Compare the two with the v key, and benchmark the kernel.",
 )
 def instructions(changes: Changes) -> Iterator[Hit]:
     def judge(found: Difference) -> Cause:
@@ -113,6 +114,7 @@ def instructions(changes: Changes) -> Iterator[Hit]:
     "positions and debug data do not count. Code that differs in its bytes and cannot be decoded is "
     "reported here too, as not compared.",
     "`offscope code OLD NEW --kernel NAME` shows how.",
+    remedy_in_tui="The v key shows how.",
 )
 def code(changes: Changes) -> Iterator[Hit]:
     for pair, table in changes.device_tables():

@@ -164,6 +164,7 @@ def _hits(
     "Export the missing symbols, or build the module into the library. Otherwise rebuild the "
     "module and ship both.",
     alone=True,
+    about_loading=True,
     about_environment=True,
 )
 def broken(changes: Changes) -> Iterator[Hit | Note]:

@@ -36,6 +36,7 @@ STALE = Rule(
     "A policy entry matched nothing",
     "The change that it accepted is no longer there, and the entry could hide a later one.",
     "Delete the entry, or run `offscope accept --prune`.",
+    remedy_in_tui="Delete the entry, or press a to have that done.",
     alone=True,
     about_policy=True,
 )

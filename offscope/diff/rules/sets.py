@@ -27,6 +27,7 @@ REMOVED = Rule(
     "No package of the new release serves some of the machines or Pythons that this one served. "
     "Their installers stay with the old release, or try to build the new one from source.",
     "Build it again, or accept the removal. A job that builds only part of a release takes --only.",
+    remedy_in_tui="Build it again, or accept the removal.",
 )
 ADDED = Rule(
     "package.added",

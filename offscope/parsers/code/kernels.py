@@ -86,4 +86,4 @@ def listing(image: Image, data: Window, kernel: str) -> Assembly:
                     return disassemblers.amdgpu(data, image.target, kernel)
     except ReadError as error:
         raise NoListing(f"It cannot be listed: {error}.") from None
-    raise NoListing(f"offscope cannot list {image.format} code. `offscope extract` writes it out.")
+    raise NoListing(f"offscope cannot list {image.format} code, but it can extract the image.")

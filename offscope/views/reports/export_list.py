@@ -41,7 +41,7 @@ def doubts(needs: Needs) -> list[str]:
     if needs.unknown:
         found.append(
             f"{library} lacks {counted(len(needs.unknown), 'name')} ({listed(needs.unknown)}), so a "
-            "variable among them has no DATA. Give a build that exports them, or --link-input."
+            "variable among them has no DATA. Give a build that exports them, or its link inputs."
         )
     if needs.nameless:
         found.append(

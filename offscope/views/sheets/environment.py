@@ -13,7 +13,6 @@ from offscope.grouping import grouped
 from offscope.model import File
 from offscope.names.demangle import readable
 from offscope.names.text import counted
-from offscope.views.sheets.key_words import with_keys
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span, Tab
 from offscope.views.wording import findings
 
@@ -26,8 +25,8 @@ _TAB = Tab(0, "Packages")
 def _told(rulings: list[Ruling], report: Report) -> Iterator[Line]:
     for ruling in rulings:
         yield [(f"{ruling.level} ", ruling.level), (findings.heading(ruling, report), "")]
-        if remedy := findings.remedy(ruling):
-            yield [("Fix: ", "bold"), (with_keys(remedy), "")]
+        if remedy := findings.remedy(ruling, in_tui=True):
+            yield [("Fix: ", "bold"), (remedy, "")]
 
 
 class _Plain(Sheet[Any]):

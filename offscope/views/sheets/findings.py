@@ -15,7 +15,6 @@ from offscope.names.demangle import readable, readable_kernel
 from offscope.names.paths import short_file
 from offscope.views.sheets.files import Sections
 from offscope.views.sheets.gpu_overview import GpuOverview
-from offscope.views.sheets.key_words import with_keys
 from offscope.views.sheets.layout import jump_to_mismatch
 from offscope.views.sheets.packages import PackageSheet
 from offscope.views.sheets.sheet import (
@@ -86,7 +85,7 @@ class Findings(Sheet[Headline]):
             hits = tuple(h for h in ruling.hits if scope.files is None or h.file in scope.files)
             if hits:
                 found.append((ruling.level, self._headline(ruling, hits, "here")))
-        found += [("note", Headline(with_keys(note))) for note in notes(report)]
+        found += [("note", Headline(note)) for note in notes(report)]
         if not (report.rulings or report.gaps):
             limits = " ".join(verdict.limits(report))
             text = f"{verdict.nothing_found(report).capitalize()}. {limits}"
@@ -97,8 +96,8 @@ class Findings(Sheet[Headline]):
             self.below(row, 100)  # This demangles now, off the event loop.
 
     def _summary_for(self, width: int) -> dict[Question, list[str]]:
-        answers = summary(self._report, Room(width, arrow="→", lister="Enter"))
-        return {question: list(map(with_keys, lines)) for question, lines in answers.items()}
+        room = Room(width, arrow="→", lister="Enter", how_to_add_debug="A attaches one")
+        return summary(self._report, room)
 
     def _headline(self, ruling: Ruling, hits: tuple[Hit, ...], which: str) -> Headline:
         text = findings.heading(ruling, self._report)
@@ -175,8 +174,8 @@ class Findings(Sheet[Headline]):
         if len(every) <= _FEW:
             yield from changes
         if not ruling.accepted and ruling.level != "info":
-            yield [("Remedy  ", "info"), (with_keys(findings.advice(ruling)), "")]
-        yield [(f"{ruling.rule.id}  ", "info"), (with_keys(ruling.rule.why), "dim")]
+            yield [("Remedy  ", "info"), (findings.advice(ruling, in_tui=True), "")]
+        yield [(f"{ruling.rule.id}  ", "info"), (ruling.rule.why, "dim")]
         if len(every) > _FEW:
             yield from changes
         if len(every) > _CHANGES:

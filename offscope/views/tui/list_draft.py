@@ -9,7 +9,6 @@ from offscope.names.globs import matches_name
 from offscope.names.text import counted
 from offscope.sides import Side
 from offscope.views.reports import export_list
-from offscope.views.sheets.key_words import with_keys
 from offscope.views.sheets.sheet import Line
 from offscope.views.tui.session import Session
 from offscope.views.wording import verdict
@@ -79,7 +78,7 @@ class ListSource:
         if left_out := needs.left_out:
             groups = export_groups(left_out, 50)
             remarks.append([(f"It leaves out {len(left_out):,}: {groups}", "dim")])
-        return remarks + [[(with_keys(text), "warning")] for text in export_list.doubts(needs)]
+        return remarks + [[(text, "warning")] for text in export_list.doubts(needs)]
 
 
 def _refused(why: str) -> Draft:

@@ -66,7 +66,7 @@ def facts(view: KernelView) -> Iterator[tuple[str, list[str]]]:
     if all(view.bodies):
         yield "instructions", [f"{body.length:,}" for body in view.bodies if body]
     if any(view.bodies) and any(each := list(map(uses, view.bodies))):
-        yield "uses", [text or "none of these" for text in each]
+        yield "uses", [text or "nothing special" for text in each]
     if any(place.kernel.stub for place in places):
         yield "body", [STUBS[p.kernel.stub] if p.kernel.stub else "code" for p in places]
 

@@ -109,15 +109,17 @@ def local(hit: Hit) -> Hit:
     )
 
 
-def advice(ruling: Ruling) -> str:
+def advice(ruling: Ruling, in_tui: bool = False) -> str:
     if ruling.is_between_unrelated and not ruling.rule.alone:
         return "The two files are not builds of one library, so there may be nothing to fix."
-    return _phrase(ruling.cause).remedy or ruling.rule.remedy
+    phrase = _phrase(ruling.cause)
+    source = phrase if phrase.remedy else ruling.rule
+    return (in_tui and source.remedy_in_tui) or source.remedy or ""
 
 
-def remedy(ruling: Ruling) -> str | None:
+def remedy(ruling: Ruling, in_tui: bool = False) -> str | None:
     """Information and accepted changes call for none."""
-    return advice(ruling) if ruling.level in ("breaking", "warning") else None
+    return advice(ruling, in_tui) if ruling.level in ("breaking", "warning") else None
 
 
 def line(ruling: Ruling, hit: Hit, width: int = UNLIMITED) -> str:

@@ -14,7 +14,7 @@ from offscope.platforms.knowledge.libraries import Origin, origin_of
 _KINDS = {"lto-ir": "LTO-IR", "spirv-shader": "Vulkan shaders", "opaque": "images of other kinds"}
 _ABSENCES: dict[Absence, str] = {
     "stripped": "no debug information",
-    "separate": "the debug file was not found; see --debug",
+    "separate": "the debug file was not found; {how_to_add}",
     "pdb": "PDB files are not read",
     "split": "split DWARF is not read",
     "lines only": "built with -g1 or line tables only",
@@ -46,7 +46,7 @@ def sentence(item: Unchecked) -> str:
             return f"Device code in {counted(item.count, 'file')} is known only by its hash."
 
 
-def types(item: Unchecked) -> str:
+def types(item: Unchecked, how_to_add: str = "see --debug") -> str:
     """A clause, for the summary too."""
     if isinstance(item, UndefinedClasses):
         names = listed(item.names, 1)
@@ -56,7 +56,7 @@ def types(item: Unchecked) -> str:
     reasons = [_ABSENCES[why] for why, _ in item.reasons]
     if len(reasons) > 1:
         reasons = [f"for {count:,}, {_ABSENCES[why]}" for why, count in item.reasons]
-    why = f" ({'; '.join(reasons)})" if reasons else ""
+    why = f" ({'; '.join(reasons).format(how_to_add=how_to_add)})" if reasons else ""
     if not item.compared:
         return f"types were not compared{why}"
     compared = counted(item.compared, "export")

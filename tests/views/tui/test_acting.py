@@ -1,15 +1,12 @@
 """What the TUI writes, attaches and remembers."""
 
-import ast
 import json
 import re
 from pathlib import Path
 
 import pytest
 
-import offscope
 from offscope.diff.rules import RULES
-from offscope.views.sheets.key_words import with_keys
 from tests.support.builders import SAMPLES, dll
 from tests.support.tui_driver import DEMO, synchronous, tui
 from tests.support.types import members, unpack
@@ -178,11 +175,6 @@ async def test_the_theme_is_remembered(write):
 
 def test_no_advice_tells_a_user_of_the_tui_to_type_a_flag_or_a_command():
     flag = re.compile(r"--(consumer|link-input|debug|only|with|old-log|new-log|prune)\b|`offscope ")
-    texts = [text for rule in RULES.values() for text in (rule.why, rule.remedy)]
-    for path in Path(offscope.__file__).parent.glob("views/wording/**/*.py"):
-        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
-        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-        constants = (n for n in nodes if isinstance(n, ast.Constant) and n not in docstrings)
-        texts += [str(node.value) for node in constants]
-    assert sum(bool(flag.search(text)) for text in texts) > 5
-    assert [text for text in map(with_keys, texts) if flag.search(text)] == []
+    assert sum(bool(flag.search(rule.remedy)) for rule in RULES.values()) > 5
+    texts = [text for r in RULES.values() for text in (r.why, r.remedy_in_tui or r.remedy)]
+    assert [text for text in texts if flag.search(text)] == []

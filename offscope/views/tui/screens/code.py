@@ -14,7 +14,6 @@ from offscope.names.cxx import shortened
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import printable
 from offscope.parsers.store import Store
-from offscope.views.sheets.key_words import with_keys
 from offscope.views.sheets.pairs import compared, run_together
 from offscope.views.sheets.sheet import Line
 from offscope.views.tui.background import in_thread
@@ -82,7 +81,7 @@ class CodeScreen(ReadingScreen):
         first: Line = [(f"{code_words.verdict(view.row)}   ", role)] if self._paired else []
         facts = code_words.facts(view)
         first += run_together([compared(label, own[0], own[-1]) for label, own in facts])
-        remark = with_keys(code_words.remark(view))
+        remark = code_words.remark(view)
         return [first, [(remark, "warning")]] if remark else [first]
 
     def own_keys(self) -> list[KeyHint]:

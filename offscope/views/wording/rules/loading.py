@@ -154,10 +154,12 @@ def _would_not_load(cause: WouldNotLoad) -> Phrase:
         after = "missing: the first call would fail"
         found = Phrase(_MODULES, "delay-loaded import", after, remedy=found.remedy)
     if cause.is_unlinked:
-        remedy = "Export them: `offscope export-list` writes the .def file or the version script."
+        remedy = "Export them: {} writes the .def file or the version script."
         if cause.certainty is not Certainty.CERTAIN:
-            remedy += " An old build, or --link-input, shows whose names they are."
-        found = found._replace(remedy=remedy)
+            remedy += " An old build, or its link inputs, would show whose names they are."
+        found = found._replace(
+            remedy=remedy.format("`offscope export-list`"), remedy_in_tui=remedy.format("the W key")
+        )
     if cause.stops_a_module:
         found = found._replace(stops="link" if cause.is_unlinked else "load")
     return found

@@ -69,6 +69,7 @@ def phrase(cause: Cause) -> Phrase:
                 "GPU",
                 "on which a library no longer runs",
                 remedy="`offscope runs NEW --gpu NAME` gives the error and the fix.",
+                remedy_in_tui="The GPUs tab gives the error and the fix.",
             )
     raise AssertionError(cause)
 

@@ -22,7 +22,7 @@ from offscope.views.wording.look import UNLIMITED, Look, Phrase, clauses
 _LONGEST_NAME = 48
 _FOR_HANDLES = (
     "These types seem to be handles, which users hold only by pointer. If drivers or plug-ins "
-    "see inside them, give those with --consumer, or name the types under `public` in the policy file."
+    "see inside them, add those as consumers, or name the types under `public` in the policy file."
 )
 
 

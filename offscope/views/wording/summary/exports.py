@@ -27,17 +27,17 @@ def exports(report: Report, room: Room) -> Iterator[str]:
     if not (tally.old or tally.new):
         return
     if not report.old:
-        yield from room.packed([f"{tally.new:,}", *_types(report)])
+        yield from room.packed([f"{tally.new:,}", *_types(report, room)])
         return
     first, *rest = list(_changes(report)) or [""]
     totals = room.change(tally.old, tally.new)
     if report.are_unrelated:
         totals = f"{tally.old:,} and {tally.new:,}"
-    rest += _types(report)
+    rest += _types(report, room)
     yield from room.packed([f"{totals}: {first}" if first else totals, *rest])
 
 
-def _types(report: Report) -> Iterator[str]:
+def _types(report: Report, room: Room) -> Iterator[str]:
     """A check of one build compares only the types of modules that use each other."""
     tally = report.types
     limits = [item for item in report.unchecked if item.part == "types"]
@@ -45,7 +45,7 @@ def _types(report: Report) -> Iterator[str]:
         yield f"types were compared for {counted(tally.compared, 'export')}"
     for item in limits:
         if report.old or not isinstance(item, UntypedExports):
-            yield unchecked.types(item)
+            yield unchecked.types(item, room.how_to_add_debug)
     if count := len(tally.agreeing):
         agree = "agrees with its library" if count == 1 else "agree with their libraries"
         yield f"{counted(count, 'module')} {agree} on types"

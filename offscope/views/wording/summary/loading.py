@@ -74,10 +74,12 @@ def _counts(report: Report, failing: set[str], doubtful: set[str], total: str) -
 
 def _all_clear(report: Report, total: str) -> str:
     """No import is missing, as far as the inputs hold the libraries."""
-    causes = (ruling.cause for ruling in report.rulings if ruling.rule.about_loading)
-    if count := sum(cause.may_stop_a_module for cause in causes):
-        missing = "newly missing" if report.old else "missing"
+    found = [ruling for ruling in report.rulings if ruling.rule.about_loading]
+    missing = "newly missing" if report.old else "missing"
+    if count := sum(ruling.cause.may_stop_a_module for ruling in found):
         return f"no import is {missing}, but {counted(count, 'finding')} may stop a module"
+    if any(ruling.severity != "info" for ruling in found):
+        return f"no import is {missing} {_among(report, total)}"
     return f"no {'new ' if report.old else ''}problem found {_among(report, total)}"
 
 

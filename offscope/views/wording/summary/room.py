@@ -12,6 +12,7 @@ class Room(NamedTuple):
     width: int = 90
     arrow: str = "->"
     lister: str = "--all"  # what lists the changes that are only counted
+    how_to_add_debug: str = "see --debug"
 
     def change(self, *values: object) -> str:
         """From the old value to the new, or one value if it stayed the same."""
