@@ -133,7 +133,9 @@ SUBJECTS_AND_SCOPES = {
 
 
 def needing(*versions):
-    return so("f", imports=tuple(Import(f"f{v}", version=v) for v in versions), needed=("libz.so.1",))
+    return so(
+        "f", imports=tuple(Import(f"f{v}", version=v) for v in versions), needed=("libz.so.1",)
+    )
 
 
 VENDORED = "k.libs/libz.0a1b2c3d.so.1"
