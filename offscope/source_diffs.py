@@ -14,8 +14,9 @@ from offscope.model import Build, File
 from offscope.names.contents import is_source
 from offscope.names.text import file_text
 from offscope.parsers.cache import on_disk
+from offscope.parsers.faults import FAULTS
 from offscope.parsers.limits import Budget
-from offscope.parsers.walk import FAULTS, Blob, Walk
+from offscope.parsers.walk import Blob, Walk
 from offscope.sides import Side
 
 LARGEST = 2 << 20  # bytes

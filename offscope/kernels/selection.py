@@ -1,11 +1,11 @@
 """The kernels and targets that `--kernel` and `--target` ask for."""
 
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 
 from offscope.model import Build, Image, Kernel
 from offscope.names.cxx import parts, template, unwrapped
 from offscope.names.demangle import readable_kernel
+from offscope.names.globs import matches
 from offscope.names.text import listed, natural
 
 
@@ -21,12 +21,12 @@ class Selection:
         short = template(text).removesuffix("<>")
         scope, base, _, _ = parts(unwrapped(text))
         forms = raw, text, short, base, f"{scope}::{short}", f"{scope}::{base}"
-        return any(form == self.kernel or fnmatchcase(form, self.kernel) for form in forms)
+        return any(matches(form, self.kernel) for form in forms)
 
     def _is_for(self, image: Image) -> bool:
         """`gfx90a` also takes `gfx90a:xnack+`."""
         forms = image.target, image.target.partition(":")[0], *image.devices
-        return self.target is None or any(fnmatchcase(form, self.target) for form in forms)
+        return self.target is None or any(matches(form, self.target) for form in forms)
 
     def takes(self, image: Image, kernel: Kernel) -> bool:
         return self._is_for(image) and self._named(kernel.name)

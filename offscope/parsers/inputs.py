@@ -17,11 +17,12 @@ from offscope.parsers.base import Context, Known, forget_shared_values
 from offscope.parsers.cache import on_disk
 from offscope.parsers.device import OnImage
 from offscope.parsers.disk import Hashes, check_current, digest_of, is_stamp
+from offscope.parsers.faults import FAULTS, unread
 from offscope.parsers.limits import Budget
 from offscope.parsers.links import with_links
 from offscope.parsers.packages.base import CONTROL
 from offscope.parsers.reader import read_file
-from offscope.parsers.walk import FAULTS, Blob, Link, Walk, unread
+from offscope.parsers.walk import Blob, Link, Walk
 from offscope.parsers.window import Malformed, Window
 
 _METADATA = re.compile(r"(?:\.dist-info/(?:WHEEL|METADATA)|(?:^|/)info/index\.json)$")

@@ -15,10 +15,11 @@ from offscope.model import Depth
 from offscope.names.paths import package_root
 from offscope.names.text import path_text
 from offscope.parsers.disk import Hashes, digest_of, opened
+from offscope.parsers.faults import FAULTS
 from offscope.parsers.formats import binary_format
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages.base import is_zip_file
-from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS
+from offscope.parsers.walk import SKIPPED_FOLDERS
 from offscope.parsers.window import Window
 
 _LARGE = 256 << 10  # bytes on disk

@@ -12,12 +12,13 @@ from functools import partial
 from typing import NamedTuple
 
 from offscope import folders
-from offscope.model import File, Gap, Reason
+from offscope.model import File
 from offscope.names.text import path_text
 from offscope.parsers import formats
 from offscope.parsers.base import Sibling
 from offscope.parsers.cache import on_disk
 from offscope.parsers.disk import opened
+from offscope.parsers.faults import FAULTS, unread
 from offscope.parsers.limits import DEPTH, ENTRIES, Budget
 from offscope.parsers.packages.base import (
     HardLink,
@@ -42,8 +43,6 @@ SKIPPED_FOLDERS = re.compile(r"\.(git|hg|svn|offscope-.*)")
 _SOURCES = (".h", ".hpp", ".cuh", ".inl", ".py", ".pyi", ".pyc")
 _LINKING_OUT = ("deb", "rpm")  # Their links may lead to the files of other packages.
 _UNCOLLECTED = 1 << 20  # bytes
-FAULTS = (ReadError, OSError, MemoryError)
-"""What the input or the machine can do wrong. Any other exception is a bug."""
 
 
 class Blob(NamedTuple):
@@ -67,20 +66,6 @@ class Link(NamedTuple):
 
 Listed = Blob | Link | File
 """A `File` stands for something with no bytes to read, and mostly has a gap that says why."""
-
-
-def unread(path: str, error: BaseException, kind: str = "unknown") -> File:
-    """A file, package or directory that one of the `FAULTS` kept from being read."""
-    reason: Reason = "limit"
-    detail = "there is not enough memory to read it"
-    if isinstance(error, ReadError):
-        reason, detail = error.reason, str(error)
-    elif isinstance(error, FileNotFoundError):
-        reason, detail = "missing", "no such file or directory"
-    elif isinstance(error, OSError):
-        reason, detail = "unreadable", f"cannot be read: {error.strerror or error}"
-    gap = Gap("file" if kind == "unknown" else "members", reason, detail)
-    return File(path=path, format=kind, gaps=(gap,))
 
 
 class Walk:

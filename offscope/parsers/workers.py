@@ -19,10 +19,11 @@ from offscope.model import Depth, File, Image
 from offscope.names.paths import without_version
 from offscope.parsers.base import Known
 from offscope.parsers.code import kernels
+from offscope.parsers.faults import FAULTS, unread
 from offscope.parsers.inputs import read_blob
 from offscope.parsers.limits import Budget
 from offscope.parsers.store import Bodies, Job, PackedImage, Places, Store
-from offscope.parsers.walk import FAULTS, Blob, unread
+from offscope.parsers.walk import Blob
 from offscope.parsers.window import Unreadable
 
 if TYPE_CHECKING:  # The pool takes longer to import than a small library takes to read.

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from offscope.model import Build, Export, File, Image
 from offscope.parsers.cache import on_disk
 from offscope.parsers.code.kernels import DECODABLE
+from offscope.parsers.faults import FAULTS
 from offscope.parsers.inputs import reopened
 from offscope.parsers.limits import Budget
 from offscope.parsers.packages.base import spool
 from offscope.parsers.store import Store
-from offscope.parsers.walk import FAULTS
 from offscope.parsers.window import Stream, Window
 
 if TYPE_CHECKING:

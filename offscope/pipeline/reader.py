@@ -154,7 +154,7 @@ class Reader:
         consumers = [path for path in consumers if not path.startswith(INDEX_PREFIX)]
         builds = {path: self._narrowed(path) for path in (*paths, *consumers)}
         # Of an environment that was only surveyed, no more than what changed will be looked into.
-        builds = {path: build for path, build in builds.items() if not _is_surveyed(build)}
+        builds = {path: build for path, build in builds.items() if not _is_only_surveyed(build)}
         self._builds |= self._with_types(builds, set(consumers) - set(paths))
 
     def _with_types(self, builds: dict[str, Build], consumers: set[str]) -> dict[str, Build]:
@@ -200,7 +200,7 @@ class Reader:
         return build
 
 
-def _is_surveyed(build: Build) -> bool:
+def _is_only_surveyed(build: Build) -> bool:
     return bool(build.environment) and build.depth < Depth.KERNELS
 
 

@@ -29,13 +29,13 @@ def machines(root: Path = Path("/")) -> dict[str, Machine]:
         m.gpu.vendor is not Vendor.INTEL for m in found.values()
     ):
         raise UnknownNameError(
-            "this machine has an NVIDIA GPU, but nvidia-smi does not report it. "
-            "Check its driver, or name the GPU with --gpu."
+            "this machine has an NVIDIA GPU, but nvidia-smi does not report it",
+            "Check its driver, or name the GPU with --gpu.",
         )
     if not found:
         seen = ", ".join(f"{vendor} device {device}" for vendor, device in cards)
         what = f"no GPU with a compute driver that offscope knows ({seen})" if seen else "no GPU"
-        raise UnknownNameError(f"{what} was found on this machine. Name one with --gpu.")
+        raise UnknownNameError(f"{what} was found on this machine", "Name one with --gpu.")
     return found
 
 

@@ -195,13 +195,16 @@ class EnvironmentLoading(Loading):
         if module.is_program or site is None or not self.is_in_use(module):
             site, owner = None, None
         # A library that is no extension is loaded by Python code, after the package's extensions.
-        key = owner, site, module not in self.extensions
+        follows_extensions = module not in self.extensions
+        key = owner, site, follows_extensions
         if key not in self._layouts:
             program = None if site is None else self.interpreter(site)
             earlier = [self.start(program)] if program else []
             if owner:
-                for package in (*owner.dependencies, *([owner] if key[2] else [])):
+                for package in owner.dependencies:
                     earlier += self.imported(package)
+                if follows_extensions:
+                    earlier += self.imported(owner)
             self._layouts[key] = self.layout.inside(PythonProcess(self, program, earlier))
         return self._layouts[key]
 

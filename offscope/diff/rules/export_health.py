@@ -18,7 +18,7 @@ from offscope.diff.changes import Changes
 from offscope.diff.notes import ExportForecast, Note
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
-from offscope.diff.rules.exports import export_hit
+from offscope.diff.rules.export_hits import export_hit
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row, values

@@ -10,7 +10,7 @@ from offscope.answers.loading import clues
 from offscope.diff.changes import Changes
 from offscope.diff.result import Severity
 from offscope.diff.rule import Cause, Detail, Hit, Rank, rule
-from offscope.diff.rules.exports import INTERFACE, Standing, export_hit, moved_out, standing_of
+from offscope.diff.rules.export_hits import INTERFACE, Standing, export_hit, moved_out, standing_of
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Row

@@ -6,7 +6,7 @@ from offscope.answers.roles import Interface
 from offscope.diff.changes import Changes
 from offscope.diff.result import SEVERITIES, Severity
 from offscope.diff.rule import Cause, Hit
-from offscope.diff.rules.exports import export_hit, standing_of
+from offscope.diff.rules.export_hits import export_hit, standing_of
 from offscope.diff.tables.exports import ExportTable
 from offscope.diff.tables.files import Pair
 from offscope.diff.tables.row import Aspect, differing

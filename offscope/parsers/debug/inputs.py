@@ -13,9 +13,10 @@ from offscope.parsers.debug.read import read_types
 from offscope.parsers.debug.separate import DebugFiles
 from offscope.parsers.debug.wanted import Wanted, debug_files_in
 from offscope.parsers.disk import Hashes, check_current, digest_of
+from offscope.parsers.faults import FAULTS, unread
 from offscope.parsers.file_bytes import CHANGED
 from offscope.parsers.limits import Budget
-from offscope.parsers.walk import FAULTS, Blob, Walk, unread
+from offscope.parsers.walk import Blob, Walk
 from offscope.parsers.window import Unreadable, Window
 
 

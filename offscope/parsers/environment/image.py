@@ -15,10 +15,10 @@ from offscope.names.paths import looks_binary
 from offscope.parsers.disk import opened
 from offscope.parsers.environment.records import is_record
 from offscope.parsers.environment.tree import Tree, is_skipped, may_be_program
+from offscope.parsers.faults import FAULTS, unread
 from offscope.parsers.limits import DEPTH, ENTRIES, Budget
 from offscope.parsers.packages import tar
 from offscope.parsers.packages.base import HardLink, Packed, compression_of, spool, unpacked
-from offscope.parsers.walk import FAULTS, unread
 from offscope.parsers.window import Malformed, OverLimit, Stream, Truncated, Unsupported, Window
 
 T = TypeVar("T")

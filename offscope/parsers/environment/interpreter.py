@@ -7,7 +7,7 @@ from glob import escape, glob
 from offscope.parsers.environment import extra_paths
 from offscope.parsers.environment.recognition import is_root_file_system
 from offscope.parsers.environment.tree import Tree, add_folder, folder_tree, slashed
-from offscope.parsers.walk import FAULTS
+from offscope.parsers.faults import FAULTS
 
 
 def _configuration(folder: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from offscope.names.paths import is_library_name
 from offscope.parsers.disk import opened
 from offscope.parsers.environment.records import InstallRecord, RecordedFile, hexadecimal
 from offscope.parsers.environment.tree import Tree
-from offscope.parsers.walk import FAULTS
+from offscope.parsers.faults import FAULTS
 
 
 class Ownership:

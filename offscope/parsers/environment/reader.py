@@ -20,10 +20,11 @@ from offscope.parsers.environment import interpreter, system
 from offscope.parsers.environment.recognition import is_environment_folder, may_be_image
 from offscope.parsers.environment.survey import Survey, is_surveyed
 from offscope.parsers.environment.tree import Tree, is_interpreter
+from offscope.parsers.faults import FAULTS, unread
 from offscope.parsers.inputs import read_blob
 from offscope.parsers.large import large_file
 from offscope.parsers.limits import Budget
-from offscope.parsers.walk import FAULTS, Blob, unread
+from offscope.parsers.walk import Blob
 from offscope.parsers.window import Unsupported
 from offscope.parsers.workers import Workers
 
@@ -222,7 +223,7 @@ def _this_machine(files: tuple[File, ...]) -> ThisMachine:
     try:
         machines = here.machines()
     except UnknownNameError as error:
-        return ThisMachine(name, why_no_gpu=str(error).partition(". ")[0], files=files)
+        return ThisMachine(name, why_no_gpu=error.cause, files=files)
     gpus = (
         HostGpu(product, machine.gpu.full_target, str(machine.driver or ""), machine.jit)
         for product, machine in machines.items()

@@ -8,8 +8,8 @@ from glob import iglob
 
 from offscope.names.paths import looks_binary
 from offscope.parsers.disk import opened
+from offscope.parsers.faults import FAULTS
 from offscope.parsers.packages.base import compression_of, unpacked
-from offscope.parsers.walk import FAULTS
 
 _MARKS = ("pyvenv.cfg", "conda-meta")
 _SITES = (

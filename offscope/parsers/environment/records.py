@@ -15,8 +15,8 @@ from packaging.utils import canonicalize_name
 from offscope.model import Package
 from offscope.names.paths import site_of
 from offscope.parsers.environment.tree import Tree
+from offscope.parsers.faults import unread
 from offscope.parsers.packages.metadata import conda_packages, debian_package, wheel_package
-from offscope.parsers.walk import unread
 from offscope.parsers.window import Malformed
 
 _DPKG = "var/lib/dpkg/"

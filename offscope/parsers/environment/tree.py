@@ -9,8 +9,9 @@ from offscope.model import File
 from offscope.names.paths import followed, site_of
 from offscope.names.text import file_text, path_text
 from offscope.parsers.disk import opened
+from offscope.parsers.faults import FAULTS, unread
 from offscope.parsers.limits import ENTRIES
-from offscope.parsers.walk import FAULTS, SKIPPED_FOLDERS, unread
+from offscope.parsers.walk import SKIPPED_FOLDERS
 from offscope.parsers.window import OverLimit
 
 # The first three are a running system's own. Nothing is loaded from a cache, nor from the ~umpy that

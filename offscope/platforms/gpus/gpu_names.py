@@ -23,7 +23,11 @@ _AROUND_A_NAME = re.compile(
 
 
 class UnknownNameError(Exception):
-    """The message says which names come near."""
+    """`advice` is for someone who can give another name. `doctor` shows only the `cause`."""
+
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(f"{cause}. {advice}" if advice else cause)
+        self.cause = cause
 
 
 def find_gpus(name: str) -> list[Gpu]:
@@ -35,7 +39,8 @@ def find_gpus(name: str) -> list[Gpu]:
         return found
     if re.fullmatch(r"(?i)(amd )?radeon(\(tm\)| tm)? graphics", bare):
         raise UnknownNameError(
-            f'AMD calls many GPUs "{bare}". Give the target that rocminfo prints as its Name, such as gfx1103.'
+            f'AMD calls many GPUs "{bare}"',
+            "Give the target that rocminfo prints as its Name, such as gfx1103.",
         )
     similar = products.resembling(bare)
     if len(similar) == 1:
@@ -44,9 +49,10 @@ def find_gpus(name: str) -> list[Gpu]:
         options = [f"{product} ({gpu.target})" for gpu, product in similar.items()]
         raise UnknownNameError(f'the GPU "{name}" could be {" or ".join(options)}')
     close = products.near(name)
-    hint = f" Did you mean {listed(close, 4)}?" if close else ""
+    hint = f"Did you mean {listed(close, 4)}? " if close else ""
     raise UnknownNameError(
-        f'no GPU is known as "{name}".{hint} A target will do too, such as sm_89, gfx1100 or pvc.'
+        f'no GPU is known as "{name}"',
+        f"{hint}A target will do too, such as sm_89, gfx1100 or pvc.",
     )
 
 

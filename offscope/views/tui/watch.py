@@ -12,10 +12,8 @@ Stamp = tuple[str, int, int, int]
 
 
 def _stamps(path: str) -> Iterator[Stamp]:
-    inside = (
-        os.path.join(folder, name) for folder, _, names in folders.walk(path) for name in names
-    )
-    for each in inside if os.path.isdir(path) else [path]:
+    paths = folders.files_under(path) if os.path.isdir(path) else [path]
+    for each in paths:
         with suppress(OSError):  # A linker deletes its output before it writes it.
             status = os.stat(each)
             yield each, status.st_size, status.st_mtime_ns, status.st_ino

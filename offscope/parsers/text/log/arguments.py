@@ -50,7 +50,8 @@ def parse(words: Iterable[str]) -> Arguments:
             unknown = None
             if name in _VALUED:
                 options[name] = value = value if equals else next(rest, "")
-                outputs += [value] * (name == "o")
+                if name == "o":
+                    outputs.append(value)
             elif name in _SWITCHES:
                 options[name] = value not in _OFF
             else:

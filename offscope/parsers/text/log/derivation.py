@@ -4,7 +4,7 @@ The wrapper passes the target's row, then the words of `--sycl-post-link-options
 checked by running that release; any other release is unknown.
 """
 
-from offscope.parsers.text.log.trace import WrapperLine
+from offscope.parsers.text.log.records import WrapperLine
 
 _ALWAYS = (
     "-properties -split=auto -symbols -emit-exported-symbols -emit-imported-symbols -lower-esimd"

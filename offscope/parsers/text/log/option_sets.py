@@ -12,7 +12,8 @@ from offscope.model import OptionSet, Reason, Value
 from offscope.names.text import listed
 from offscope.names.versions import Version
 from offscope.parsers.text.log import arguments, derivation
-from offscope.parsers.text.log.trace import Log, Run, WrapperLine, library_name
+from offscope.parsers.text.log.commands import library_name
+from offscope.parsers.text.log.records import Log, Run, WrapperLine
 
 _TOOL = "sycl-post-link"
 _ARCH_TARGETS = {"intel_gpu_": "spir64_gen", "nvidia_gpu_": "nvptx64", "amd_gpu_": "amdgcn"}

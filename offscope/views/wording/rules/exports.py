@@ -2,6 +2,7 @@
 
 from offscope.answers.roles import ExportRole, FileRole
 from offscope.diff.rule import Cause, Detail, Hit
+from offscope.diff.rules.export_hits import Standing
 from offscope.diff.rules.exports import (
     Alteration,
     ExportAdded,
@@ -11,7 +12,6 @@ from offscope.diff.rules.exports import (
     MarkChanged,
     MovedToLibrary,
     OrdinalShifted,
-    Standing,
     UnusedExportAltered,
     UnusedVersionRemoved,
 )
