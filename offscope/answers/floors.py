@@ -57,7 +57,7 @@ def _of_windows(loading: Loading, module: Module) -> Iterator[Need]:
 
 
 def floors(loading: Loading) -> dict[str, list[Need]]:
-    """By scale, each module's highest need, the highest first."""
+    """For each scale, such as glibc's versions, each module's highest need, the highest first."""
     found: dict[str, dict[Module, Need]] = {}
     for module in loading.layout.modules:
         if not (module.given or module.is_for_other_system):

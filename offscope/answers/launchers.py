@@ -46,7 +46,7 @@ class Launchers:
 
     @cached_property
     def _registers(self) -> bool:
-        """With no sections to go by, it is taken to be as nearly every file is."""
+        """Whether the file registers its kernels. Nearly all do, so one without sections is taken to."""
         names = [section.name for section in self._file.sections]
         return not names or any(name.startswith(_REGISTERING_SECTIONS) for name in names)
 

@@ -36,7 +36,7 @@ def shares_of(file: File) -> dict[str, int]:
 
 
 def breakdown(build: Build) -> Counter[Share]:
-    """They add up to the build's size."""
+    """The bytes of each share, which add up to the build's size."""
     found: Counter[Share] = Counter()
     for file in build.files:
         found.update({Share(file.path, use): size for use, size in shares_of(file).items()})

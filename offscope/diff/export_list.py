@@ -123,7 +123,7 @@ def _library(changes: Changes) -> File:
 
 
 def _imports_of(changes: Changes, library: File) -> list[tuple[Import, Export | None]]:
-    """All that is asked of it, each with the export that it binds to."""
+    """Every import that is asked of the library, with the export that it binds to."""
     loading = changes.new.loading
     module = loading.by_path[library.path]
     missing = {(f.module, f.item) for f in changes.loading.failures if f.fault is Fault.SYMBOL}

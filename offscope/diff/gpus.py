@@ -125,7 +125,7 @@ class GpuChange:
 
     @cached_property
     def newly_split(self) -> set[str]:
-        """Kernels of several fatbins, of which one has newly no code for it."""
+        """The kernels that several fatbins hold, of which one now has no code for this GPU."""
         return (
             self.new.without_code & self.new.with_code & self.old.with_code
         ) - self.old.without_code

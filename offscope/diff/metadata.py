@@ -124,7 +124,7 @@ def _applies(requirement: Requirement, machine: dict[str, str]) -> bool:
 def dependency_change(
     old: Package, new: Package, was: Sequence[Requirement], now: Sequence[Requirement]
 ) -> Demand:
-    """`was` and `now` are what the two packages ask of one other."""
+    """`was` and `now` are what the two packages ask of the same dependency."""
     situations = {(tuple(was), tuple(now))}
     markers = {requirement.marker for requirement in (*was, *now)}
     if len(markers) > 1:

@@ -74,12 +74,10 @@ class Former(NamedTuple):
 
     rule: str
     hit: Hit
-    is_needed: bool = (
-        False  # it is one part of the change, and the other parts' entries are not enough
-    )
-    unrelated: Hit | None = (
-        None  # an entry that accepts this as well was written for something else
-    )
+    # It is one part of the change, and the other parts' entries are not enough.
+    is_needed: bool = False
+    # An entry that accepts this as well was written for something else.
+    unrelated: Hit | None = None
 
 
 class Hit(Struct, frozen=True, gc=False):

@@ -52,7 +52,7 @@ def _step(old: str, new: str) -> VersionStep | None:
 
 
 def _versions(build: Build) -> dict[str, str]:
-    """By project. One that is there in several versions has none."""
+    """The version of each project. A project that is there in several versions is left out."""
     by_name = grouped(build.packages, lambda package: package.name).items()
     found = {name: {package.version for package in own} for name, own in by_name}
     return {name: versions.pop() for name, versions in found.items() if len(versions) == 1}

@@ -229,9 +229,8 @@ class Build(Record, frozen=True, kw_only=True):
     records: tuple[str, ...] = ()  # which `Recorded` facts its reader took down
     depth: Depth = Depth.KERNELS
     environment: Environment | None = None  # its packages are in there, and not in `packages`
-    beside: tuple[
-        "Build", ...
-    ] = ()  # given with `--with`: they supply libraries, and are not judged
+    # Those given with `--with`. They supply libraries, and are not judged.
+    beside: tuple["Build", ...] = ()
 
     @property
     def whole(self) -> bool:

@@ -85,9 +85,8 @@ class Facts(Record, frozen=True, kw_only=True):
     icd_library: str | None = None  # for an OpenCL .icd file, the library that it names
     runpath_inherited: bool = False  # it is an RPATH, which serves the libraries loaded below too
     executable_stack: bool = False
-    page_size: int | None = (
-        None  # the largest that its segments allow, where kernels differ in that
-    )
+    # The largest that its segments allow, where kernels differ in that.
+    page_size: int | None = None
     static_tls: int | None = None  # bytes
     no_dlopen: bool = False
     lowest_system: str | None = None  # the version of Windows or macOS that its header asks for

@@ -117,7 +117,7 @@ class Hashes:
         return self._by_stamp[digest]
 
     def same(self, one: str, other: str) -> bool:
-        """False too where it can no longer be told."""
+        """Whether two digests stand for equal bytes. False if a file can no longer be read."""
         try:
             if is_stamp(one) and is_stamp(other) and _are_hard_links(one, other):
                 return True

@@ -11,7 +11,7 @@ from offscope.parsers.inputs import with_copies
 
 
 def together(builds: Sequence[Build]) -> Build:
-    """Each lies under its path from the nearest folder that they share."""
+    """Several builds as one. Each lies under its path from the nearest folder that they share."""
     paths = [build.path.replace(os.sep, "/").rstrip("/") for build in builds]
     if any(path.startswith(("/", "..")) for path in paths):
         paths = [os.path.abspath(build.path).replace(os.sep, "/") for build in builds]

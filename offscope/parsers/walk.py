@@ -248,9 +248,8 @@ class Walk:
                 self.size += data.size
                 for item in self._member(Blob(label, data, sibling, packed_size=data.size), 0):
                     if item.path != label:
-                        kind = (
-                            "package"  # Should it turn out to have changed, members may be missing.
-                        )
+                        # Should it turn out to have changed, members may be missing.
+                        kind = "package"
                     yield item
         except FAULTS as error:
             yield unread(label, error, kind)

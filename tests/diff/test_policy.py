@@ -158,6 +158,12 @@ FROM_THE_FIRST_RELEASE = {
         "",
         accept("export.removed", subject="_init"),
     ),
+    "an export whose version changed": (
+        so(function("f", version="V1")),
+        so("f"),
+        "",
+        accept("export.removed", subject="f@V1"),
+    ),
     "a glob is no name for it": (
         so("f", "_init"),
         so("f"),

@@ -35,7 +35,7 @@ class Companions:
         self.health = Health(Build(path=build.path, files=files, environment=environment))
 
     def _install(self, layout: Layout, folder: str) -> dict[str, str]:
-        """What is no wheel goes into `folder`."""
+        """Puts each module where an installer would. One that is in no wheel goes into `folder`."""
         modules = [module for module in layout.modules if not module.given]
         places = {module: _place(module, layout, folder) for module in modules}
         for module, place in places.items():

@@ -33,7 +33,7 @@ class OrderMatters(NamedTuple):
 
 
 def openmp_runtimes(loading: EnvironmentLoading) -> Iterator[list[Loaded]]:
-    """For each Python that would load several."""
+    """The OpenMP runtimes of each Python that would load more than one."""
     found: dict[tuple[str, str], Loaded] = {}
     for process in _imports(loading):
         prefix = loading.owners.prefix_of(process.root.file.path)

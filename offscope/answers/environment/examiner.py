@@ -135,7 +135,7 @@ class Examiner:
         return next((found for found in damage if found.state != "overwritten"), None)
 
     def _overwritten(self, module: Module, library: Module) -> Damage | None:
-        """Whoever overwrote it is served well by it."""
+        """The overwriting of `library`, unless the module wants the package that overwrote it."""
         user, owners = self._loading.owner(module), self._loading.owners.all
         writer = self._loading.owner(library)
         for damage in self._damage_for(module, library.file.name):

@@ -16,9 +16,8 @@ from offscope.platforms.knowledge.gpus import all_gpus
 
 # A large library keeps the kernels for each GPU apart, so any code for a GPU serves that GPU.
 _BEST_FIRST = (Verdict.NATIVE, Verdict.JIT, Verdict.UNKNOWN, Verdict.FAILS)
-_EMPTY_CUBIN = (
-    2400  # bytes; cuFFT's is 872 in CUDA 12 and 1,904 in 13, and one short kernel makes 2,552
-)
+# In bytes. cuFFT's is 872 in CUDA 12 and 1,904 in 13, and one short kernel makes 2,552.
+_EMPTY_CUBIN = 2400
 
 
 class PackageOnGpu(NamedTuple):

@@ -68,7 +68,7 @@ class Health:
         return [damage for damage in self.environment.damage if library(damage) not in needed]
 
     def is_lost_extension(self, damage: Damage) -> bool:
-        """To make an image smaller, people delete the tests of its packages."""
+        """Whether an extension module is lost. Tests do not count, since images often drop them."""
         *folders, name = damage.path.split("/")
         is_a_test = "_test" in name or not {"test", "tests"}.isdisjoint(folders)
         site = self.loading.owners.site_of(damage.path)

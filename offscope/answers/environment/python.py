@@ -68,7 +68,7 @@ class PythonProcess:
 
 
 def loaded_by(process: Process) -> dict[str, Module]:
-    """By the names under which the loader finds them again."""
+    """The modules that a process has loaded, by the names under which the loader finds them again."""
     found: dict[str, Module] = {}
     for module in process.order:
         for name in process.loaded_names(module):
@@ -157,7 +157,7 @@ class EnvironmentLoading(Loading):
         return {m: self.owner(m) for m in in_sites if self.is_in_use(m) and is_extension(m.file)}
 
     def in_turn(self) -> list[Module]:
-        """A library is at home in the process of the first import that loads it."""
+        """The order in which to start modules. A library is judged in the first process that loads it."""
 
         def turn(module: Module) -> tuple[bool, bool, int]:
             owner = self.extensions.get(module)

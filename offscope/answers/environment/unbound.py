@@ -21,7 +21,7 @@ class Unbound:
 
     @property
     def _definers(self) -> list[Module]:
-        """Another copy of a library that is loaded can never join it."""
+        """The libraries that define the name. One whose namesake is loaded could not join the process."""
         loaded = {other.file.name for other in self._process.order}
         definers = self._process.layout.definers.get(self._name, ())
         return [m for m in definers if m.file.name not in loaded and self._loading.is_native(m)]

@@ -37,7 +37,7 @@ def _in_process(loading: Loading, process: Process, past: Past) -> Iterator[Fail
 
 
 def surest(found: Iterable[Failure]) -> list[Failure]:
-    """One for each module and subject."""
+    """The most certain failure for each module and subject."""
     kept: dict[tuple[Module, str], Failure] = {}
     for failure in found:
         key = failure.module, failure.subject

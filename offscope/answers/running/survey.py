@@ -42,7 +42,7 @@ class GpuAnswer(NamedTuple):
 
     @property
     def counts(self) -> tuple[int, int]:
-        """Of its kernels, and of those that do not run."""
+        """How many kernels it has, and how many of them do not run."""
         return len(self.launch.kernels - {NAMELESS}), len(self.launch.missing - {NAMELESS})
 
     @property

@@ -83,7 +83,7 @@ def _with_tables(text: str, header: str, entries: list[Accept], line_end: str) -
 
 
 def _statements(text: str) -> list[str]:
-    """Lines, of which a value that spans several makes one."""
+    """The lines of the text. A value that spans several lines stays in one piece."""
     found, start, depth = [], 0, 0
     for token in _TOKEN.finditer(text):
         depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)

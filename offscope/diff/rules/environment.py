@@ -152,7 +152,7 @@ def _fresh_problems(changes: Changes, damaged: bool) -> Iterator[Hit]:
 
 
 def misfits(changes: Changes) -> Iterator[Hit]:
-    """For `consumer.broken`."""
+    """The packages that do not fit each other, which the rule `consumer.broken` reports."""
     yield from _fresh_problems(changes, damaged=False)
     if companions := changes.new.companions:
         causes = companions.misfits

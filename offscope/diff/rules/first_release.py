@@ -34,8 +34,9 @@ def _as_first_reported(changes: Changes) -> Iterator[tuple[str, Hit]]:
     for pair, table in changes.export_tables():
         for name in _needs(pair.new) - _needs(pair.old):
             yield requirements.dependency.id, Hit(Cause(), pair.path, name)
-        moved = [row for rows in table.moved.values() for row in rows]
-        for row in (*table.removed, *moved):
+        # It took an export for removed if its version, or a hash of nvcc's in its name, changed.
+        renamed = [row for row in table.kept if row.old.key != row.new.key]
+        for row in (*table.removed, *renamed):
             hit = Hit(Cause(), pair.path, table.subject(row.old or row.item), scope=table.scope)
             yield from ((rule_id, hit) for rule_id in _REMOVALS)
 

@@ -124,7 +124,7 @@ def _renaming(was: str | None, now: str | None) -> Consequence:
 
 
 def _answers_to_old_soname(pair: Pair, single: bool) -> bool:
-    """A file that was given by name may be called anything."""
+    """Whether a file or link still has the old SONAME. The name of a lone file proves nothing."""
     names = {posixpath.basename(path) for path in (pair.new.path, *pair.new.links)}
     return not single and pair.old.facts.soname in names
 

@@ -19,7 +19,7 @@ class NamesLibrary(Detail, frozen=True):
 
 
 def broken_icds(changes: Changes) -> Iterator[Hit]:
-    """For `consumer.broken`."""
+    """The .icd files that newly lead to no driver, which the rule `consumer.broken` reports."""
     for icd in changes.new.broken_icds:
         if not _was_broken(icd, changes):
             cause, detail = NoDriver(icd.fault), NamesLibrary(icd.fault, icd.evidence)

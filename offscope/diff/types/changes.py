@@ -56,9 +56,8 @@ class Kind(StrEnum):
     MADE_PURE = "made pure"  # its slot
     # Of the enumerator that the subject names.
     VALUE = "value"  # values
-    SENTINEL = (
-        "sentinel"  # values of a `_LAST`, `_COUNT`, `_ALL` or alias, which follow from the others
-    )
+    # Values of a `_LAST`, `_COUNT`, `_ALL` or alias, which follow from the others.
+    SENTINEL = "sentinel"
     ENUMERATOR_REMOVED = "enumerator removed"  # its value
     ENUMERATOR_RENAMED = "enumerator renamed"  # names
     ENUMERATOR_ADDED = "enumerator added"  # its value
@@ -76,9 +75,8 @@ class Cell(Record, frozen=True):
 
     name: str
     type: str = ""
-    position: int | None = (
-        None  # a member's offset in bits, a virtual's slot, an enumerator's value
-    )
+    # A member's offset in bits, a virtual's slot, an enumerator's value.
+    position: int | None = None
     size: int | None = None  # in bits, as is the hole
     hole: int = 0  # the padding after it
 

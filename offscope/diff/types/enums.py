@@ -62,7 +62,7 @@ def _is_derived(name: str, before: Enum, after: Enum) -> bool:
 
 
 def _is_alias(name: str, old: Values, new: Values) -> bool:
-    """As `LATEST = V2`, which became `V3` while `V2` kept its value."""
+    """Whether it is like `LATEST = V2`, which became `V3` while `V2` kept its value."""
     had_twin = any(value == old[name] == new.get(key) for key, value in old.items())
     return had_twin and any(value == new[name] for key, value in new.items() if key != name)
 
@@ -74,7 +74,7 @@ def _is_mask(name: str, old: Values, new: Values) -> bool:
 
 
 def _is_sentinel(name: str, old: Values, new: Values) -> bool:
-    """As `COUNT`, which marks the end of the others, or of a range of them."""
+    """Whether it is like `COUNT`, which marks the end of the others, or of a range of them."""
     # Beside a `MIN` that is not the lowest value, `MAX` is an operation.
     twin = name.replace("MAX", "MIN").replace("Max", "Min").replace("max", "min")
     if twin != name and old.get(twin, min(old.values())) != min(old.values()):

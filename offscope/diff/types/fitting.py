@@ -63,9 +63,9 @@ class Fitter:
         texts = spell(self.old.table, old), spell(self.new.table, new)
         if texts[0] != texts[1]:
             return texts
-        return spell(self.old.table, old, typedefs=False), spell(
-            self.new.table, new, typedefs=False
-        )
+        before = spell(self.old.table, old, typedefs=False)
+        after = spell(self.new.table, new, typedefs=False)
+        return before, after
 
     def fit(self, old: TypeId, new: TypeId, pointed: bool = False) -> Agreement:
         key = self.old.table.resolve(old), self.new.table.resolve(new), pointed

@@ -112,7 +112,7 @@ class InstallationTypes:
 
     @cached_property
     def _old_links(self) -> list[UsedLibrary]:
-        """Of the old build's own modules."""
+        """The libraries that the old build's own modules use."""
         if not self._changes.old:
             return []
         return [link for link in self._links_in(self._changes.old) if not link.module.given]

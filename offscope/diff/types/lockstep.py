@@ -112,7 +112,7 @@ class Lockstep:
         return _Compared([], [])
 
     def _is_plainly_same(self, before: Composite, after: Composite) -> bool:
-        """Most structs are, and need not have their members aligned."""
+        """A quick test that most structs pass, which saves aligning their members."""
         if before.bases or after.bases or before.virtuals or after.virtuals:
             return False
         return len(before.members) == len(after.members) and all(

@@ -38,7 +38,7 @@ class Survey:
 
     @property
     def paths(self) -> list[str]:
-        """Of all its files but the installers' own."""
+        """The paths of all its files, except the installers' own records."""
         return [path for path in (*self.tree.files, *self.tree.hashed) if not is_record(path)]
 
     @property
