@@ -211,7 +211,7 @@ def test_dpctl_wheels(run, corpus):
     assert all(
         text in out
         for text in (
-            "16,286 -> 16,342 images",
+            "16,286 -> 16,342 device images",
             "220 kernels renamed",
             "56 kernels added",
             "10 kernels no longer needing fp64",
@@ -221,11 +221,11 @@ def test_dpctl_wheels(run, corpus):
 
 
 def test_dpctl_on_two_platforms(run, corpus):
-    out = run(
-        "diff", *(corpus(f"dpctl-0.21.0-{platform}.whl") for platform in ("linux", "win64"))
-    ).out
+    wheels = (corpus(f"dpctl-0.21.0-{platform}.whl") for platform in ("linux", "win64"))
+    findings = run("diff", "--json", *wheels).json["findings"]
+    out = " ".join(f"{finding['rule']} {finding['message']}" for finding in findings)
     assert [
-        " ".join(out.split()).count(text)
+        out.count(text)
         for text in (
             "optLevel 3 -> 2",
             "register-alloc-mode",

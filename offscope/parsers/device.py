@@ -28,6 +28,7 @@ class Collector:
         self._known = context.known.payloads
         self._room = ENTRIES
         self._units = 0
+        self._knows_toolkit = False
         self.taken: list[tuple[int, int]] = []  # where in the file the entries were
 
     def collect(
@@ -61,7 +62,7 @@ class Collector:
                         units[entry.unit], self._units = self._units, self._units + 1
                     image = replace(image, unit=units[entry.unit])
                 if described := self._from_headers(entry, image):
-                    self._found(described)
+                    self._found(self._with_toolkit(entry, described))
                 else:
                     self._add(entry, image, depth)
                 if len(self.gaps) > _GAPS:
@@ -108,6 +109,20 @@ class Collector:
             )
             is_specific = is_specific or bool(own.target)
         return replace(image, format=found.name) if is_specific else None
+
+    def _with_toolkit(self, entry: Entry, image: Image) -> Image:
+        """A CUDA runtime that is linked in shows in no header, but the first cubin names its toolkit."""
+        if self._knows_toolkit or not image.target.startswith("sm_") or image.model != "cuda":
+            return image
+        from offscope.parsers.images import cubin
+
+        self._knows_toolkit, data = True, entry.data
+        try:
+            if method := entry.compression:
+                data = self._context.budget.inflate(method, data, entry.size, "the image").data
+            return replace(image, producer=cubin.producer_of(data))
+        except ReadError:
+            return image  # Whoever asks for its kernels is told what is wrong with it.
 
     def _add(self, entry: Entry, image: Image, depth: int) -> None:
         data, method, stored = entry.data, entry.compression, None

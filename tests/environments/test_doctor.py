@@ -37,8 +37,8 @@ def _bare_machine(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def use_gpu(monkeypatch, name):
-    monkeypatch.setattr(here, "machines", lambda: machines_for([name], "580"))
+def use_gpu(monkeypatch, name, driver="580"):
+    monkeypatch.setattr(here, "machines", lambda: machines_for([name], driver))
 
 
 def with_python(folder):
@@ -129,6 +129,7 @@ def test_this_machines_icd_files_matter_to_an_environment_that_uses_opencl(
 def test_an_editable_install_is_read_where_it_is_developed(run, tmp_path, route):
     site, checkout = venv(tmp_path / "env", None) / SITE, tmp_path / "checkout"
     put(checkout, ATTN | {"attn/__init__.py": "", "build/libframe.so": FITTING})
+    put(checkout, {"tests/__init__.py": "", "tests/cut-short.so": FITTING[:200]})
     leads = {
         "finder": {
             "__editable___attn_finder.py": f"MAPPING = { {'attn': str(checkout / 'attn')} }"
@@ -138,7 +139,9 @@ def test_an_editable_install_is_read_where_it_is_developed(run, tmp_path, route)
     files = {name: text.encode() for name, text in leads[route].items()}
     pip_install(site, "attn 1.0", files, ["frame"])
     pip_install(site, "frame 2.3", {"frame/lib/libframe.so": MISFITTING})
-    assert "attn 1.0 does not fit frame 2.3, so `import attn` fails" in said(run("doctor", "env"))
+    result = run("doctor", "env")
+    assert "attn 1.0 does not fit frame 2.3, so `import attn` fails" in said(result)
+    assert result.status == 1
 
 
 @pytest.mark.parametrize("route", ["system site", "pth", "PYTHONPATH"])
@@ -190,6 +193,15 @@ def test_ptx_that_is_too_new_asks_for_a_driver_and_not_for_a_rebuild(run, monkey
     text = said(run("doctor", "env"))
     assert "Update to driver 620 or later. Or install a build for this driver." in text
     assert "-gencode" not in text
+
+
+@pytest.mark.parametrize("name", ["base.so", "zstd.so", "lz4.so"])
+def test_a_runtime_that_is_linked_in_needs_its_driver(run, monkeypatch, tmp_path, name):
+    # These were built by nvcc 13, whose runtime takes driver 580, and do not link to libcudart.
+    library = (SAMPLES / "cuda" / name).read_bytes()
+    pip_install(venv(tmp_path / "env") / SITE, "blas 13.0", {"blas/libk.so": library})
+    use_gpu(monkeypatch, "H100", "535.104")
+    assert "driver 580 or later" in said(run("doctor", "env"))
 
 
 def test_runs_has_one_line_for_each_package(run, monkeypatch, with_gpu_code):

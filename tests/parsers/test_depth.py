@@ -87,9 +87,11 @@ def test_headers_say_what_the_images_say(folder):
     "name", ["cuda/zstd.so", "cuda/base.so", "hip/ccob3-zstd.so", "sycl/compressed.so"]
 )
 def test_headers_take_no_unpacking_and_no_hashing(monkeypatch, name):
-    monkeypatch.delattr(Budget, "inflate")
+    unpacked, inflate = [], Budget.inflate
+    monkeypatch.setattr(Budget, "inflate", lambda *given: unpacked.append(1) or inflate(*given))
     monkeypatch.delattr(Window, "sha256")
     build = read(SAMPLES / name, HEADERS)
+    assert len(unpacked) == (name == "cuda/zstd.so")  # One cubin is asked for its toolkit.
     assert build.depth is Depth.DEVICE_HEADERS
     assert build.files[0].images
 

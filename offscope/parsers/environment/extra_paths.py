@@ -12,6 +12,8 @@ from offscope.parsers.environment.tree import Tree, slashed
 # setuptools writes this table of packages and their folders into the finder of an editable install.
 _MAPPING = re.compile(r"(?m)^MAPPING\b.*")
 _ENTRY = re.compile(r"'([\w.]+)': '([^']+)'")
+# A checkout's own packages, which would be no part of its wheel.
+_NOT_SHIPPED = ("benchmarks", "docs", "examples", "scripts", "test", "testing", "tests", "tools")
 
 
 class Editable(NamedTuple):
@@ -72,4 +74,5 @@ def editables(tree: Tree) -> Iterator[Editable]:
         # A checkout also has build folders, whose modules nobody imports.
         for marker in sorted(glob(os.path.join("*", "__init__.py"), root_dir=folder)):
             name = os.path.dirname(marker)
-            yield Editable(path, site + name, os.path.join(folder, name))
+            if name not in _NOT_SHIPPED:
+                yield Editable(path, site + name, os.path.join(folder, name))

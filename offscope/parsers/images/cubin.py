@@ -50,6 +50,10 @@ def _records(elf: ElfFile, name: str, wanted: Container[int]) -> Iterator[Record
         raise Truncated(f"{name} ends inside a record")
 
 
+def producer_of(data: Window) -> str | None:
+    return _identity(open_elf(data))[1]
+
+
 def headers(data: Window) -> Image:
     return Image(model="cuda", target=_identity(open_elf(data))[0])
 
