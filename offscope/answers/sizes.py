@@ -9,7 +9,7 @@ from offscope.model import Build, File
 from offscope.names.paths import without_version
 
 _DEBUG = (".debug", ".zdebug", "__DWARF,", ".symtab", ".strtab", ".gdb_index")
-REST, DEBUG, PACKAGING = "", "debug information", "the package itself"
+REST, DEBUG, PACKAGING = "", "debug information", "archive overhead"
 
 
 class Share(NamedTuple):

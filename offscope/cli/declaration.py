@@ -4,8 +4,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-GATE_STATUS = "Exit status: 0 passed, 1 failed the gate, 2 incomplete (a gap, or a wrong call)."
-NO_GATE_STATUS = "Exit status: 0, or 2 for a gap or a wrong call. It is no gate."
+_INCOMPLETE = "2 if something could not be read or the call was wrong"
+GATE_STATUS = f"Exit status: 0 if it passed, 1 if a finding failed it, and {_INCOMPLETE}."
+NO_GATE_STATUS = f"Exit status: 0, or {_INCOMPLETE}."
 
 Run = Callable[[Namespace], int]
 
@@ -64,7 +65,7 @@ class Command(NamedTuple):
 
 
 def command(
-    name: str, summary: str, flags: Sequence[Flag], status: str = GATE_STATUS
+    name: str, summary: str, flags: Sequence[Flag], status: str = NO_GATE_STATUS
 ) -> Callable[[Run], Command]:
     """Makes a command of the function that runs it."""
     return lambda run: Command(name, summary, flags, status, run)

@@ -26,7 +26,7 @@ def _report(text: str) -> tuple[str, str]:
     return name, path
 
 
-ONE_BUILD = InputFlag("new")
+ONE_BUILD = InputFlag("new", help="a binary, log, directory, package or snapshot, or pypi:NAME")
 JSON = Flag("--json", dest="format", action="store_const", const="json", help="print JSON")
 ALL = Flag("--all", action="store_true", help="list everything, not a first screen")
 OUTPUT = OutputFlag(help="write it there, not to stdout")
@@ -34,7 +34,7 @@ TARGET = Flag("--target", metavar="T", help="such as sm_90, compute_90, gfx90a o
 LINK_INPUT = InputFlag(
     "--link-input",
     action="append",
-    help="objects and archives that the new library was linked from; repeatable",
+    help="objects and archives that the (new) library was linked from; repeatable",
 )
 DEBUG = InputFlag(
     "--debug",
@@ -59,12 +59,12 @@ GATE = (
     Flag(
         "--fail-on",
         choices=("breaking", "warning", "info", "never"),
-        help="the gate; default: the policy's, else breaking",
+        help="the least severe finding that fails; default: the policy's, else breaking",
     ),
     InputFlag(
         "--policy",
         metavar="FILE",
-        help="default: offscope.toml, else [tool.offscope] in pyproject.toml",
+        help="accepted changes and other settings; default: offscope.toml, else [tool.offscope] in pyproject.toml",
     ),
     InputFlag(
         "--consumer",
@@ -89,7 +89,7 @@ READING = (
         "--only",
         action="append",
         metavar="GLOB",
-        help="only the packages whose file names match, on both sides; repeatable",
+        help="read only the packages whose file names match, such as '*cp312*'; repeatable",
     ),
     Flag(
         "--index-url",
@@ -101,7 +101,7 @@ READING = (
         "--jobs",
         type=_count,
         metavar="N",
-        help="processes that read; default: one for each core",
+        help="how many processes read files; default: one for each core",
     ),
     Flag(
         "--max-size",

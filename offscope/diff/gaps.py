@@ -59,7 +59,8 @@ def remarks(installations: Sequence[Changes], skipped: Skipped) -> Iterator[Rema
             yield Remark(Topic.CODE_SKIPPED)
         if Recorded.LAUNCH in skipped.facts and any(t.shared for _, t in changes.device_tables()):
             yield Remark(Topic.PARAMETERS_SKIPPED)
-        if changes.old and bool(changes.logs.old) != bool(changes.logs.new):
+        are_read = all(side.build.readable for side in changes.sides)
+        if changes.old and are_read and bool(changes.logs.old) != bool(changes.logs.new):
             yield Remark(Topic.ONE_LOG, names=(Side.OLD if changes.logs.old else Side.NEW,))
 
 

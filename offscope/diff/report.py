@@ -58,6 +58,15 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return Summary(*(counts[level] for level in (*SEVERITIES, "accepted")))
 
     @cached_property
+    def repeats(self) -> set[Ruling]:
+        """The findings whose cause another one gives as well."""
+        if len(self.rulings) < 2:
+            return set()
+        from offscope.diff.repeats import repeats
+
+        return set(repeats(self))
+
+    @cached_property
     def unchecked(self) -> list[Unchecked]:
         return list(unchecked(self))
 

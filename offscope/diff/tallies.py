@@ -18,6 +18,7 @@ class Move(Enum):
     MOVED_OUT = auto()  # into another library
     ADDED = auto()
     RESIZED = auto()
+    SLOTS = auto()  # a vtable whose functions changed places
     CHANGED = auto()
     OTHER_VERSION = auto()
 
@@ -36,8 +37,22 @@ class ExportTally:
         self.files_new = _once(p.new for p in pairs if p.new.exports and not p.old.path)
         tables = [t for pair in pairs if pair.changed and pair.hosts for t in pair.exports]
         self.same_names = not any(table.removed or table.added for table in tables)
+        # What a program exports is mostly its copies of libraries' variables, and no table has it.
+        self.more_in_programs = sum(
+            len(pair.new.exports) - len(pair.old.exports)
+            for pair in pairs
+            if pair.changed and pair.hosts and _has_no_rows(pair)
+        )
         for ruling in rulings:
             self._count(ruling)
+
+    @property
+    def adds_up(self) -> bool:
+        """In a set it may not, since a name that one package lost may stay in another."""
+        moves = self.moves + self.hidden
+        went = moves[Move.REMOVED] + moves[Move.MOVED_OUT] + export_count(self.files_gone)
+        came = moves[Move.ADDED] + export_count(self.files_new) + self.more_in_programs
+        return self.old - went + came == self.new
 
     def _count(self, ruling: Ruling) -> None:
         moves = self.hidden if ruling.is_quiet else self.moves
@@ -53,6 +68,8 @@ class ExportTally:
                     self.lost.add(hit.file)
             elif row.old is None:
                 moves[Move.ADDED] += 1
+            elif isinstance(hit.old, dict) and any(differing(hit.rows, Aspect.SLOTS)):
+                moves[Move.SLOTS] += 1
             elif any(differing(hit.rows, Aspect.SIZE)):
                 moves[Move.RESIZED] += 1
             elif ruling.cause.rank is not Rank.ROUTINE:
@@ -63,14 +80,25 @@ class KernelTally:
     """A kernel counts once, whatever the number of its targets and files."""
 
     def __init__(self, pairs: Sequence[Pair], code_is_recorded: bool) -> None:
-        self.old = _distinct(name for pair in pairs for name in _names(pair.old))
-        self.new = _distinct(name for pair in pairs for name in _names(pair.new))
+        before = _keys(name for pair in pairs for name in _names(pair.old))
+        after = _keys(name for pair in pairs for name in _names(pair.new))
+        self.old, self.new = len(before), len(after)
         self.old_images = sum(len(file.images) for file in _once(pair.old for pair in pairs))
         self.new_images = sum(len(file.images) for file in _once(pair.new for pair in pairs))
         tables = [pair.device for pair in pairs if pair.changed and pair.has_device_code]
-        self.removed = len({key for table in tables for key in table.removed})
-        self.added = len({key for table in tables for key in table.added})
-        self.renamed = len({key for table in tables for key in table.renamed})
+        removed = _keys(key for table in tables for key in table.removed)
+        added = _keys(key for table in tables for key in table.added)
+        # The totals are of the whole build, so these leave them as they are.
+        self.removed_from_some, self.added_to_more = len(removed & after), len(added & before)
+        renames = {old: new.key for table in tables for old, new in table.renamed.items()}
+        # A file that came or went takes its kernels with it, and no finding lists those.
+        removed |= _keys(name for pair in pairs if not pair.new.path for name in _names(pair.old))
+        added |= _keys(name for pair in pairs if not pair.old.path for name in _names(pair.new))
+        went = (removed | _keys(renames)) - after
+        came = (added | _keys(renames.values())) - before
+        successors = _keys(new for old, new in renames.items() if stable(old) in went)
+        self.renamed = len(successors & came)
+        self.removed, self.added = len(went) - self.renamed, len(came) - self.renamed
 
         equal = (p for p in pairs if p.both and not p.changed and p.old.whole("file"))
         kept = {name for pair in equal if pair.new.whole("kernels") for name in _names(pair.new)}
@@ -100,6 +128,14 @@ def _names(file: File) -> set[str]:
     return {kernel.name for image in file.images for kernel in image.kernels}
 
 
-def _distinct(names: Iterable[str]) -> int:
+def _has_no_rows(pair: Pair) -> bool:
+    return not any(table.kept or table.removed or table.added for table in pair.exports)
+
+
+def _keys(names: Iterable[str]) -> set[str]:
     """Names that differ only in what a compiler makes up count as one."""
-    return len(set(map(stable, set(names))))
+    return set(map(stable, set(names)))
+
+
+def _distinct(names: Iterable[str]) -> int:
+    return len(_keys(names))

@@ -64,6 +64,13 @@ def listed(items: list[str] | tuple[str, ...], most: int = 3) -> str:
     return f"{', '.join(items[:most])} and {len(items) - most:,} more"
 
 
+def joined(items: list[str] | tuple[str, ...], most: int = 3) -> str:
+    """As `listed`, but for the subject of a sentence: `a, b and c`."""
+    if not 1 < len(items) <= most + 1:
+        return listed(items, most)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
 def size_text(size: int) -> str:
     """`512 B`, `2.3 KiB`, `82.0 MiB`."""
     for unit, scale in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):

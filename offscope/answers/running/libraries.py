@@ -141,12 +141,15 @@ class Running:
     def served(self) -> list[Gpu]:
         """The GPUs for which the installation's own libraries have code."""
         found = {
-            gpu
+            each
             for library in self.own_libraries
             for gpu in library.gpus()
-            if any(library.launch(Machine(each)).with_code for each in _with_xnack_too(gpu))
+            for each in _with_xnack_too(gpu)
+            if library.launch(Machine(each)).with_code
         }
-        return [gpu for gpu in all_gpus() if gpu in found]
+        # Each is named with xnack+ only if it has no code without that.
+        choices = ([each for each in _with_xnack_too(gpu) if each in found] for gpu in all_gpus())
+        return [own[0] for own in choices if own]
 
 
 def _is_spare(library: Library) -> bool:

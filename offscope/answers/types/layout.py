@@ -37,6 +37,7 @@ class Field(NamedTuple):
     offset: int  # in bits
     width: int = 0  # of a bit field
     is_base: bool = False
+    from_base: str = ""  # the direct base that it is a part of, where that is not listed whole
 
 
 class Layouts:
@@ -79,25 +80,25 @@ class Layouts:
         is given and does not name them.
         """
         found: list[Field] = []
-        pending, room = [(composite, 0)], _MOST_FIELDS
+        pending, room = [(composite, 0, "")], _MOST_FIELDS
         while pending and room > 0:
-            holder, start = pending.pop()
+            holder, start, from_base = pending.pop()
             room -= 1 + len(holder.members) + len(holder.bases)
             for base in holder.bases:
                 if base.offset is None:
                     continue
                 name, inner = self.name(base.type), self.composite(base.type)
                 if inner and whole_bases is not None and name not in whole_bases:
-                    pending.append((inner, start + base.offset))
+                    pending.append((inner, start + base.offset, from_base or name))
                 else:
-                    found.append(Field(name, base.type, start + base.offset, is_base=True))
+                    offset = start + base.offset
+                    found.append(Field(name, base.type, offset, is_base=True, from_base=from_base))
             for member in holder.members:
                 if member.name:
-                    found.append(
-                        Field(member.name, member.type, start + member.offset, member.width)
-                    )
+                    field = Field(member.name, member.type, start + member.offset, member.width)
+                    found.append(field._replace(from_base=from_base) if from_base else field)
                 elif inner := self.composite(member.type):
-                    pending.append((inner, start + member.offset))
+                    pending.append((inner, start + member.offset, from_base))
         return sorted(found, key=lambda field: field.offset)
 
     def leaves(self, index: TypeId) -> frozenset[Leaf] | None:

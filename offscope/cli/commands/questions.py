@@ -136,8 +136,8 @@ def history(arguments: Namespace) -> int:
     "code",
     "list a kernel's code, or show how it differs between two builds",
     flags=(
-        InputFlag("old"),
-        InputFlag("new", metavar="NEW", nargs="?"),
+        InputFlag("old", help="a build"),
+        InputFlag("new", metavar="NEW", nargs="?", help="a later build, to compare the code with"),
         Flag("--all", action="store_true", help="every kernel that matches, and equal lines too"),
         flags.kernel(required=True),
         flags.TARGET,

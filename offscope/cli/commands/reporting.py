@@ -16,7 +16,7 @@ from offscope.cli.commands.common import (
     sources_of,
 )
 from offscope.cli.console import UsageError
-from offscope.cli.declaration import Flag, InputFlag, command
+from offscope.cli.declaration import GATE_STATUS, Flag, InputFlag, command
 from offscope.request import Options
 from offscope.views.reports.formats import FORMATS, render
 
@@ -56,13 +56,14 @@ def inspect(arguments: Namespace) -> int:
     "diff",
     "compare two builds",
     flags=(
-        InputFlag("old", metavar="OLD"),
-        InputFlag("new", metavar="NEW"),
+        InputFlag("old", metavar="OLD", help="a binary, log, directory, package or snapshot"),
+        InputFlag("new", metavar="NEW", help="the same; either may be pypi:NAME==VERSION"),
         *flags.REPORTS,
         *flags.GATE,
         *flags.LOGS,
         *flags.READING,
     ),
+    status=GATE_STATUS,
 )
 def diff(arguments: Namespace) -> int:
     return _gate(arguments, options_of(arguments))
@@ -70,14 +71,15 @@ def diff(arguments: Namespace) -> int:
 
 @command(
     "check",
-    "run the rules that need only one build",
+    "look for faults in one build, such as missing imports and leaked symbols",
     flags=(
         InputFlag("paths", nargs="+", help="several are taken as one release, such as dist/*.whl"),
-        Flag("--here", action="store_true", help="hold an environment against this machine"),
+        Flag("--here", action="store_true", help="check an environment as `doctor` does"),
         *flags.REPORTS,
         *flags.GATE,
         *flags.READING,
     ),
+    status=GATE_STATUS,
 )
 def check(arguments: Namespace) -> int:
     arguments.new, *arguments.others = dict.fromkeys(arguments.paths)
@@ -105,6 +107,7 @@ def check(arguments: Namespace) -> int:
         *flags.GATE,
         *flags.READING,
     ),
+    status=GATE_STATUS,
 )
 def doctor(arguments: Namespace) -> int:
     arguments.here, arguments.new = True, arguments.new or active_environment()

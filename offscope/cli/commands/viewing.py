@@ -29,6 +29,7 @@ def _interactive() -> bool:
         *flags.LOGS,
         *flags.READING,
     ),
+    status="Without a terminal it prints what `diff` or `inspect` would, and exits as they do.",
 )
 def view(arguments: Namespace) -> int:
     if len(arguments.paths) > 2:

@@ -20,7 +20,7 @@ from offscope.names.text import counted, path_text, printable
 
 @command(
     "snapshot",
-    "write a baseline that stands for a build",
+    "save what is compared of a build, to diff against later",
     flags=(
         flags.ONE_BUILD,
         OutputFlag(required=True, help="gzipped if it ends in .gz"),
@@ -54,10 +54,10 @@ def snapshot(arguments: Namespace) -> int:
 
 @command(
     "accept",
-    "add policy entries for the findings that fail the gate",
+    "add policy entries for the findings that fail `diff` or `check`",
     flags=(
-        InputFlag("old", metavar="OLD", nargs="?"),
-        InputFlag("new", metavar="NEW"),
+        InputFlag("old", metavar="OLD", nargs="?", help="leave it out for the findings of `check`"),
+        InputFlag("new", metavar="NEW", help="the build that has the findings"),
         *flags.GATE,
         *flags.LOGS,
         Flag("--reason", help="why these changes are fine; without it, nothing is added"),
@@ -110,7 +110,7 @@ def accept(arguments: Namespace) -> int:
         flags.ONE_BUILD,
         flags.kernel(required=False),
         flags.TARGET,
-        OutputFlag(metavar="DIR", required=True),
+        OutputFlag(metavar="DIR", required=True, help="the folder to write them in"),
         Flag("--force", action="store_true", help="overwrite files that are there"),
         *flags.READING,
     ),

@@ -40,7 +40,8 @@ class Revision(Enum):
 
     ADDED = auto()
     NARROWED = auto()
-    PIN_FOLLOWS = auto()  # it moved along with the release, or by a patch
+    PIN_FOLLOWS = auto()  # its pin is the package's own version, before and now
+    PIN_PATCHED = auto()
     WIDENED = auto()
     DROPPED = auto()
     IN_EXTRA = auto()  # any of these, for only those who ask for an extra
@@ -160,24 +161,26 @@ def _revision(
         return Revision.WIDENED if is_further_choice else Revision.ADDED
     demand = dependency_change(old, new, was, now)
     if demand is Demand.MORE:
-        return Revision.PIN_FOLLOWS if _pin_follows(old, new, was, now) else Revision.NARROWED
+        return _routine_pin(old, new, was, now) or Revision.NARROWED
     return Revision.WIDENED if demand is Demand.LESS else None
 
 
-def _pin_follows(
+def _routine_pin(
     old: Package, new: Package, was: Sequence[Requirement], now: Sequence[Requirement]
-) -> bool:
+) -> Revision | None:
     """Projects that are released together pin each other, so every release moves such a pin."""
     if [each.marker for each in was] != [each.marker for each in now]:
-        return False
+        return None
+    revision = Revision.PIN_FOLLOWS
     for one, other in zip(was, now, strict=True):
         before, after = _PIN.fullmatch(one.specifier), _PIN.fullmatch(other.specifier)
         if not (before and after) or one.with_extras != other.with_extras:
-            return False
-        is_sibling = (before[1], after[1]) == (old.version, new.version)
-        if not is_sibling and Version(before[1]).series != Version(after[1]).series:
-            return False
-    return True
+            return None
+        if (before[1], after[1]) != (old.version, new.version):
+            if Version(before[1]).series != Version(after[1]).series:
+                return None
+            revision = Revision.PIN_PATCHED
+    return revision
 
 
 def _as_written(requirements: Sequence[Requirement]) -> str | None:

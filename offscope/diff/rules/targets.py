@@ -27,7 +27,7 @@ class DriverRaised(_Leading, frozen=True):
     vendor: Vendor
     branch: str
     is_exact: bool  # else the first that will do is not known, and may be later
-    why: str  # as the model of the runtime gave it
+    why: str  # as the model of the runtime gave it; empty if there are several reasons
 
 
 class FallbackLost(_Leading, frozen=True):
@@ -48,6 +48,7 @@ class TargetAdded(_Leading, frozen=True):
 
 class OnGpus(Detail, frozen=True):
     gpus: tuple[Gpu, ...]
+    why: str = ""  # if the finding has several reasons
 
 
 class SymbolsWithoutImage(Detail, frozen=True):
@@ -70,20 +71,27 @@ class Gain(Detail, frozen=True):
     "Build a cubin for those GPUs or use the older toolkit, or announce the new minimum.",
 )
 def driver_raised(changes: Changes) -> Iterator[Hit]:
+    """One driver is one finding, however many reasons there are to need it."""
+    for alike in grouped(_raised_drivers(changes), lambda item: item[1].subject).values():
+        is_one_reason = len({cause for cause, _, _ in alike}) == 1
+        for cause, hit, gpus in alike:
+            if is_one_reason:
+                yield replace(hit, detail=OnGpus(gpus))
+            else:
+                yield replace(hit, cause=replace(cause, why=""), detail=OnGpus(gpus, cause.why))
+
+
+def _raised_drivers(changes: Changes) -> Iterator[tuple[DriverRaised, Hit, tuple[Gpu, ...]]]:
     for pair, _ in changes.device_tables():
         raised = [(change.gpu, *change.raised) for change in changes.gpus_of(pair) if change.raised]
         for rows in grouped(raised, lambda row: (row[2].version, row[2].cause)).values():
             vendor, now = rows[0][0].vendor, rows[0][2]
             was = min((old.version for _, old, _ in rows if old), default=None)
             lowest = branch(now.version)
-            yield Hit(
-                DriverRaised(vendor, lowest, bool(now.sure), now.cause),
-                pair.path,
-                f"{vendor.driver_word} {lowest}{'' if now.sure else ' or later'}",
-                old=branch(was) if was else None,
-                new=lowest,
-                detail=OnGpus(tuple(gpu for gpu, _, _ in rows)),
-            )
+            cause = DriverRaised(vendor, lowest, bool(now.sure), now.cause)
+            subject = f"{vendor.driver_word} {lowest}{'' if now.sure else ' or later'}"
+            hit = Hit(cause, pair.path, subject, old=branch(was) if was else None, new=lowest)
+            yield cause, hit, tuple(gpu for gpu, _, _ in rows)
 
 
 @rule(

@@ -69,6 +69,7 @@ class TypeDifference(Record, frozen=True):
     subject: str = ""
     old: int | str | None = None
     new: int | str | None = None
+    base: str = ""  # the base class with which the member came or went
 
 
 class Cell(Record, frozen=True):

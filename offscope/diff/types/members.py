@@ -1,6 +1,7 @@
 """The members and bases of two definitions of a struct, class or union."""
 
 import re
+from collections.abc import Iterable
 
 from offscope.answers.types.layout import Field, Layouts, Leaf
 from offscope.answers.types.spelling import spell
@@ -149,7 +150,8 @@ class Members:
             self._fitter.unchecked.update(field.name for field in unknown)
             return []
         text = _with_width(spell(self._fitter.old.table, old.type), old)
-        return [TypeDifference(Kind.REMOVED, old.name, old=text)]
+        base = _whole_base(old, (self.old[index] for index in self._partners))
+        return [TypeDifference(Kind.REMOVED, old.name, old=text, base=base)]
 
     def _added(self, new: Field) -> list[TypeDifference]:
         if _RESERVED.search(new.name) or _is_empty(self._fitter.new, new):
@@ -164,7 +166,8 @@ class Members:
             is_lent = is_last and not self._fitter.old.is_plain(self._old_type)
             kind = Kind.TAIL_PADDING_USED if is_lent else Kind.PADDING_USED
         text = _with_width(spell(self._fitter.new.table, new.type), new)
-        return [TypeDifference(kind, new.name, new=text)]
+        base = _whole_base(new, (self.new[index] for index in self._partners.values()))
+        return [TypeDifference(kind, new.name, new=text, base=base)]
 
     @property
     def has_size_field(self) -> bool:
@@ -211,6 +214,13 @@ class Members:
                 )
             )
         return rows
+
+
+def _whole_base(field: Field, kept: Iterable[Field]) -> str:
+    """The base with which a member came or went, unless that also holds members which stayed."""
+    if not field.from_base or any(other.from_base == field.from_base for other in kept):
+        return ""
+    return field.from_base
 
 
 def _with_width(text: str, field: Field) -> str:

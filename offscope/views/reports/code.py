@@ -8,6 +8,7 @@ from offscope.diff.tables.row import Row
 from offscope.grouping import grouped
 from offscope.kernels.alignment import LinePair, Token
 from offscope.kernels.kernel_view import KernelView
+from offscope.names.cells import cell_width
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import counted, listed, printable
@@ -77,13 +78,22 @@ def _half(tokens: list[Token] | None, width: int, colour: str, style: Style) -> 
     letters = [
         (letter, token.differs) for token in tokens or () for letter in printable(token.text)
     ]
+    pieces: list[list[tuple[str, bool]]] = []
+    used = width
+    for letter, differs in letters:
+        cells = cell_width(letter)
+        if used + cells > width:
+            pieces.append([])
+            used = 0
+        pieces[-1].append((letter, differs))
+        used += cells
     rows = []
-    for start in range(0, len(letters), width):
-        piece, row = letters[start : start + width], ""
+    for piece in pieces:
+        row = ""
         for differs, run in groupby(piece, lambda letter: letter[1]):
             text = "".join(letter for letter, _ in run)
             row += style.paint(text, colour) if differs else text
-        rows.append(row + " " * (width - len(piece)))
+        rows.append(row + " " * (width - cell_width("".join(letter for letter, _ in piece))))
     return rows
 
 

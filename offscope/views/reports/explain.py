@@ -24,11 +24,14 @@ def explanation(rule_id: str, style: Style) -> str:
         "",
         "What to do",
         *style.wrapped(rule.remedy, "  "),
-        "",
-        "To accept it, in offscope.toml",
-        "  [[accept]]",
-        f'  rule = "{rule.id}"',
-        '  subject = "NAME or GLOB"',
-        '  reason = "..."',
     ]
+    if not rule.about_policy:
+        lines += [
+            "",
+            "To accept it, in offscope.toml",
+            "  [[accept]]",
+            f'  rule = "{rule.id}"',
+            '  subject = "NAME or GLOB"',
+            '  reason = "..."',
+        ]
     return "\n".join(lines) + "\n"

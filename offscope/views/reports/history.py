@@ -7,11 +7,10 @@ from offscope.names.cells import cell_width, padded
 from offscope.names.text import printable
 from offscope.views.reports import json
 from offscope.views.reports.style import Style
-from offscope.views.wording.history import Trend, events, titles, trends
+from offscope.views.wording.history import Trend, events, legend, titles, trends
 
 SCHEMA = "offscope.history/1"
 _MARK = "*"
-_LEGEND = f"{_MARK} differs from the release before. The GPUs leave out vendored libraries."
 
 
 def render(
@@ -45,7 +44,8 @@ def _text(releases: Sequence[ReleaseFacts], style: Style) -> str:
                 line += f"  {cell} "
         lines.append(line.rstrip())
     said = [line for title, text in events(releases) for line in style.wrapped(f"{title} {text}.")]
-    return "\n".join([*lines, "", *said, style.paint(_LEGEND, "dim")]) + "\n"
+    said += [style.paint(line, "dim") for line in style.wrapped(legend(rows[1:], _MARK))]
+    return "\n".join([*lines, "", *said]).rstrip() + "\n"
 
 
 def _markdown(releases: Sequence[ReleaseFacts], gaps: Sequence[str]) -> str:
@@ -55,15 +55,12 @@ def _markdown(releases: Sequence[ReleaseFacts], gaps: Sequence[str]) -> str:
         return code(text).replace("|", r"\|")
 
     lines = [f"| | {' | '.join(map(cell, titles(releases)))} |", "|---|" + "--:|" * len(releases)]
-    for row in trends(releases):
+    rows = list(trends(releases))
+    for row in rows:
         marked = zip(row.values, row.changed, strict=True)
         values = (f"**{value}**" if changed else value for value, changed in marked)
         lines.append(f"| {row.label} | {' | '.join(values)} |")
-    lines += [
-        "",
-        "What is bold differs from the release before. The GPUs leave out vendored libraries.",
-        "",
-    ]
+    lines += ["", legend(rows, "What is bold"), ""]
     lines += [f"- {code(title)} {prose(text)}" for title, text in events(releases)]
     lines += [f"- Not read: {code(gap)}" for gap in gaps]
     return "\n".join(lines) + "\n"

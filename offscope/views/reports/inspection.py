@@ -193,11 +193,13 @@ class _FileText:
 
     def _device_links(self) -> Iterator[Labelled]:
         for link in own_links(self.file):
-            yield "post-link", f"{link.scope}   {EVIDENCE[link.first.evidence]}"
             context = {name: row.item.value for name, row in link.context.items()}
             inferred = link.evidence == "inferred"
             options = [_option_text(row.item, inferred) for row in link.options.values()]
-            if options and (self.detailed or not inferred):
+            is_listed = self.detailed or not inferred
+            more = "; --all lists its options" if options and not is_listed else ""
+            yield "post-link", f"{link.scope}   {EVIDENCE[link.first.evidence]}{more}"
+            if options and is_listed:
                 yield "options", " ".join(options)
             for flag in context.get("(ignored flags)", ()):
                 yield "", f"ignored by the new driver: {flag}"

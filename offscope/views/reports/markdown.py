@@ -68,7 +68,8 @@ def _size(lines: list[str]) -> int:
 
 
 def _first_screen(report: Report) -> list[str]:
-    paths = " → ".join(map(code, verdict.side_names(report)))
+    names = list(map(code, verdict.side_names(report)))
+    paths = verdict.left_and_right(names) if report.are_unrelated else " → ".join(names)
     if extent := verdict.extent(report):
         paths += f", {prose(extent)}"
     lines = [f"## offscope: {verdict.outcome(report)}", paths, ""]
@@ -86,6 +87,8 @@ def _first_screen(report: Report) -> list[str]:
     limit = PASSING_LIMIT // 2 if report.outcome == "passed" else LIMIT // 4
     left = len(urgent) + len(report.gaps) - len(gaps)
     for ruling in urgent:
+        if ruling in report.repeats:
+            continue
         block = [
             f"1. {_heading(ruling, report)}",
             *(f"   - {line}" for line in _folded(ruling, report)[:2]),
@@ -93,10 +96,15 @@ def _first_screen(report: Report) -> list[str]:
         is_first = bool(report.failing) and ruling is report.failing[0]
         if (is_first or ruling.rule.about_environment) and (remedy := findings.remedy(ruling)):
             block.append(f"   - Remedy: {prose(remedy)}")
-        if len(lines) + len(block) + 2 > SCREEN or _size(lines + block) > limit:
+        if (
+            len(lines) + len(block) + 2 + bool(report.repeats) > SCREEN
+            or _size(lines + block) > limit
+        ):
             break
         lines, left = lines + block, left - 1
-    if left:
+    if repeats := [ruling for ruling in urgent if ruling in report.repeats]:
+        lines.append(f"1. And {prose(findings.repeated(repeats))}.")
+    if left := left - len(repeats):
         lines.append(f"1. And {left:,} more, below.")
     return lines if not lines[-1] else [*lines, ""]
 

@@ -14,7 +14,14 @@ from offscope.views.reports import json
 from offscope.views.reports.style import Style
 from offscope.views.wording import unchecked
 from offscope.views.wording.files import said_once
-from offscope.views.wording.gpus import WORDS, explanation, named, short_why, why
+from offscope.views.wording.gpus import (
+    WORDS,
+    explanation,
+    named_within,
+    short_why,
+    shown_verdict,
+    why,
+)
 from offscope.views.wording.groups import kernel_groups
 
 SCHEMA = "offscope.runs/1"
@@ -25,7 +32,7 @@ _HEADLINES = {
     Verdict.FAILS: "fails",
     Verdict.UNKNOWN: "cannot tell",
 }
-_PARTLY = "In part is normal for a library that picks kernels by GPU on the host."
+_PARTLY = "Running in part is normal for a library whose host code picks kernels by GPU."
 
 
 def as_json(build: Build, answers: list[GpuAnswer]) -> bytes:
@@ -71,24 +78,26 @@ def _vendor_rows(vendor: Vendor, answers: list[GpuAnswer], style: Style) -> Iter
     def outcome(answer: GpuAnswer) -> tuple[str, Verdict, str, str]:
         gpu = answer.launch.machine.gpu
         family = gpu.target if style.everything else gpu.family
-        return family, answer.verdict, answer.lowest_driver, short_why(answer)
+        return family, shown_verdict(answer), answer.lowest_driver, short_why(answer)
 
     def is_shown(answer: GpuAnswer) -> bool:
         """A processor without a product is only clutter, unless there is code for it."""
         gpu = answer.launch.machine.gpu
         return style.everything or bool(gpu.products) or answer.targets == [gpu.target]
 
+    widest = max(style.width - 56, 32)
     rows = [
-        (named((answer.launch.machine.gpu for answer in members), 3), *key[1:])
+        (named_within([answer.launch.machine.gpu for answer in members], widest), *key[1:])
         for key, members in grouped(filter(is_shown, answers), outcome).items()
     ]
-    room = min(max(len(row[0]) for row in rows), max(style.width - 46, 24))
+    room = max(len(row[0]) for row in rows)
     column = vendor.driver_word
     yield style.paint(f"  {vendor:{room}}  {'runs':7}  {column:6}  from", "dim")
     for gpus, verdict, lowest, reason in rows:
         word, colour = WORDS[verdict]
-        name = Style(room).cut(gpus)
-        yield f"  {name:{room}}  {style.paint(f'{word:7}', colour)}  {lowest:6}  {style.cut(reason, room + 21)}"
+        first, *rest = style.wrapped(reason, " " * (room + 21)) or [""]
+        yield f"  {gpus:{room}}  {style.paint(f'{word:7}', colour)}  {lowest:6}  {first.lstrip()}"
+        yield from rest
 
 
 def machine_title(name: str, machine: Machine) -> str:
@@ -108,7 +117,8 @@ def plain_answers(build: Build, answers: list[GpuAnswer], style: Style) -> str:
         head = machine_title(name, own[0].launch.machine)
         lines = [style.paint(printable(head), "bold")]
         said = {
-            answer.file.path: (answer.verdict, tuple(_sentences(answer, style))) for answer in own
+            answer.file.path: (shown_verdict(answer), tuple(_sentences(answer, style)))
+            for answer in own
         }
         for library, (verdict, sentences) in said_once(said, build):
             headline = style.paint(_HEADLINES[verdict], WORDS[verdict][1])
@@ -122,7 +132,7 @@ def plain_answers(build: Build, answers: list[GpuAnswer], style: Style) -> str:
 def _sentences(answer: GpuAnswer, style: Style) -> Iterator[str]:
     first, *rest = explanation(answer)
     yield first
-    if answer.verdict is Verdict.PARTLY:
+    if shown_verdict(answer) is Verdict.PARTLY:
         names = sorted(map(readable_kernel, answer.launch.missing))
         if style.everything:
             yield from names
@@ -132,7 +142,7 @@ def _sentences(answer: GpuAnswer, style: Style) -> Iterator[str]:
 
 
 def _with_limits(blocks: list[str], build: Build, answers: list[GpuAnswer], style: Style) -> str:
-    notes = [_PARTLY] if any(answer.verdict is Verdict.PARTLY for answer in answers) else []
+    notes = [_PARTLY] if Verdict.PARTLY in map(shown_verdict, answers) else []
     if not blocks and build.readable:
         notes.append(
             f"{build.path} holds no GPU code for NVIDIA, AMD or Intel that offscope reads."

@@ -2,6 +2,7 @@
 
 from offscope.answers.environment.gpus import PackageOnGpu
 from offscope.grouping import grouped
+from offscope.names.cells import cell_width, padded
 from offscope.names.text import printable
 from offscope.platforms.gpus.launch import Verdict
 from offscope.views.reports.runs import machine_title
@@ -10,7 +11,7 @@ from offscope.views.wording.gpus import WORDS
 from offscope.views.wording.groups import fitted
 
 _LIMITS = (
-    "This rests on the headers of device code. --all reads the kernels, and lists each library."
+    "Only the headers of device code were read. --all reads the kernels, and lists each library."
 )
 
 
@@ -29,14 +30,14 @@ def _reason(answer: PackageOnGpu) -> str:
 
 
 def plain_answers(answers: list[PackageOnGpu], style: Style) -> str:
-    column, blocks = max(len(_name(answer)) for answer in answers), []
+    column, blocks = max(cell_width(_name(answer)) for answer in answers), []
     for name, own in grouped(answers, lambda answer: answer.best.name).items():
         lines = [style.paint(printable(machine_title(name, own[0].best.launch.machine)), "bold")]
         for answer in sorted(own, key=lambda answer: answer.verdict is not Verdict.FAILS):
             word, colour = WORDS[answer.verdict]
             reason = style.cut(_reason(answer), column + 13)
             lines.append(
-                f"  {_name(answer):{column}}  {style.paint(f'{word:7}', colour)}  {reason}"
+                f"  {padded(_name(answer), column)}  {style.paint(f'{word:7}', colour)}  {reason}"
             )
         blocks.append("\n".join(lines))
     return _closed(blocks, style)
@@ -55,14 +56,15 @@ def _families(answers: list[PackageOnGpu], among: list[PackageOnGpu]) -> list[st
 
 
 def table(answers: list[PackageOnGpu], style: Style) -> str:
-    column = max(len(_name(answer)) for answer in answers)
+    column = max(map(cell_width, ("package", *map(_name, answers))))
     lines = [style.paint(f"{'package':{column}}  has no code for", "dim")]
     for name, every in grouped(answers, _name).items():
         own = [answer for answer in every if answer.is_meant]
         failing = _families([answer for answer in own if answer.verdict is Verdict.FAILS], own)
         unknown = _families([answer for answer in own if answer.verdict is Verdict.UNKNOWN], own)
         said = [*failing, *(f"perhaps {gpu}" for gpu in unknown)]
-        lines.append(f"{name:{column}}  {fitted(said, style.width - column - 2) if said else '-'}")
+        lacking = fitted(said, style.width - column - 2) if said else "-"
+        lines.append(f"{padded(name, column)}  {lacking}")
     return _closed(["\n".join(lines)], style)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from offscope.names import cells
 from offscope.names.text import printable
 
+_LONGEST_WORD = 16
 _COLOURS = {
     "breaking": "1;31",
     "failed": "1;31",
@@ -32,7 +33,12 @@ class Style(NamedTuple):
         text, room = printable(text).replace("…", ".."), self.width - used
         if self.everything or cells.cell_width(text) <= room:
             return text
-        return f"{cells.clipped(text, room - 3)}..."
+        kept = cells.clipped(text, room - 3)
+        whole_words = kept.rpartition(" ")[0].rstrip()
+        # Half of a word or a figure reads as another one, so only a long name is cut inside.
+        if whole_words and len(kept) - len(whole_words) <= _LONGEST_WORD:
+            return f"{whole_words} ..."
+        return f"{kept}..."
 
     def wrapped(self, text: str, indent: str = "") -> list[str]:
         return [indent + line for line in cells.wrapped(printable(text), self.width - len(indent))]

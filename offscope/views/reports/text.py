@@ -33,7 +33,8 @@ def render(report: Report, style: Style) -> str:
     else:
         top = [painted, style.paint(title, "bold")]
     for label, text in labelled(report, Room(style.width - LABEL)):
-        top.append(style.paint(label, "bold") + " " * (LABEL - len(label)) + style.cut(text, LABEL))
+        first, *rest = style.wrapped(text, " " * LABEL)
+        top += [style.paint(label, "bold") + first[len(label) :], *rest]
     gaps, bottom = list(_gaps(report, style)), list(_bottom(report, style))
     room = SCREEN - len(top) - len(gaps) - len(bottom) - 2
     body = _body(report, style, room)
@@ -83,7 +84,8 @@ def _bottom(report: Report, style: Style) -> Iterator[str]:
         yield f"{counted(hidden, 'more note')}; --all shows them."
     if style.everything and not report.new.single:
         yield from map(printable, dict.fromkeys(_pairings(report)))
-    yield from map(style.cut, verdict.limits(report))
+    for limit in verdict.limits(report):
+        yield from style.wrapped(limit)
 
 
 def _pairings(report: Report) -> Iterator[str]:
@@ -152,22 +154,22 @@ class _Block:
 
 
 def _first_screen(report: Report, style: Style, room: int) -> list[str]:
-    rulings = [
-        ruling for ruling in report.rulings if not ruling.is_quiet or ruling in report.failing
-    ]
+    unsaid = [ruling for ruling in report.rulings if ruling not in report.repeats]
+    rulings = [ruling for ruling in unsaid if not ruling.is_quiet or ruling in report.failing]
     worthy = [r for r in rulings if r.cause.rank < Rank.ASIDE or _is_serious(r)]
     blocks = [_Block(ruling, report, style) for ruling in (worthy or rulings)[:SCREEN]]
     remedy = []
     if report.failing and (advice := findings.remedy(report.failing[0])):
         remedy = style.wrapped(f"Remedy: {advice}", _DETAIL_INDENT)
-    also_lines = _fit(blocks, room - len(remedy) - 1, len(rulings))
+    also_lines = _fit(blocks, room - len(remedy) - 1, len(report.rulings))
     body = []
     for block in blocks:
         body += block.lines(style)
         if block is blocks[0]:
             body += remedy
     shown = {block.ruling for block in blocks}
-    also = _also([ruling for ruling in rulings if ruling not in shown], report, style, also_lines)
+    left = [ruling for ruling in report.rulings if ruling not in shown]
+    also = _also(left, report, style, also_lines)
     is_cut = any(block.allowed < len(block.details) for block in blocks)
     if also or is_cut or any(len(ruling.hits) > 4 for ruling in rulings):
         advice = "--all lists every change; `offscope explain RULE` says why it matters"
@@ -208,13 +210,18 @@ def _fit(blocks: list[_Block], room: int, findings: int) -> int:
 
 def _also(rulings: list[Ruling], report: Report, style: Style, room: int) -> list[str]:
     """The findings that got no place of their own. Those that are no information are only counted."""
+    repeats = [ruling for ruling in rulings if ruling in report.repeats]
+    rulings = [ruling for ruling in rulings if ruling not in repeats]
     levels = Counter(ruling.level for ruling in rulings if ruling.level != "info")
     counts = [counted(count, _COUNTED_AS[level]) for level, count in levels.items()]
-    others = [ruling for ruling in rulings if ruling.level == "info"]
+    counts += [findings.repeated(repeats)] if repeats else []
+    information = [ruling for ruling in rulings if ruling.level == "info"]
+    others = [ruling for ruling in information if not ruling.is_quiet]
     for count in range(min(len(others), SCREEN), -1, -1):
         said = counts + [findings.heading(ruling, report) for ruling in others[:count]]
-        if count < len(others):
-            said.append(counted(len(others) - count, "minor finding"))
+        # With these, the findings on the screen add up to those of the verdict.
+        if count < len(information):
+            said.append(counted(len(information) - count, "minor finding"))
         lines = style.wrapped("; ".join(said), _INDENT)
         if len(lines) <= room:
             break

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from offscope.diff.tables.code import Grade
@@ -60,13 +60,27 @@ def uses(body: Body | None) -> str:
     return ", ".join(CLASSES.get(name, name) for name in body.uses)
 
 
+def _classes(bodies: Sequence[Body | None]) -> Iterator[tuple[str, list[str]]]:
+    """The kinds of instruction that matter for speed, such as those for local memory."""
+    known = [body.uses for body in bodies if body and body.uses is not None]
+    if not known:
+        return
+    old, new = known[0], known[-1]
+    for label, names in (
+        ("uses", [name for name in new if name in old]),
+        ("now uses", [name for name in new if name not in old]),
+        ("no longer uses", [name for name in old if name not in new]),
+    ):
+        if names:
+            yield label, [", ".join(CLASSES.get(name, name) for name in names)]
+
+
 def facts(view: KernelView) -> Iterator[tuple[str, list[str]]]:
     """Each fact's label, and its value on each side that has the kernel."""
     places = [place for place in (view.row.old, view.row.new) if place]
     if all(view.bodies):
         yield "instructions", [f"{body.length:,}" for body in view.bodies if body]
-    if any(view.bodies) and any(each := list(map(uses, view.bodies))):
-        yield "uses", [text or "none of these" for text in each]
+    yield from _classes(view.bodies)
     if any(place.kernel.stub for place in places):
         yield "body", [STUBS[p.kernel.stub] if p.kernel.stub else "code" for p in places]
 

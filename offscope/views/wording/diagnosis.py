@@ -3,7 +3,7 @@
 from offscope.answers.environment.diagnosis import Diagnosis, Party, Pin
 from offscope.answers.environment.problems import ProblemKind
 from offscope.model import SearchFolder
-from offscope.names.text import counted, listed
+from offscope.names.text import counted, joined
 
 _SET_BY = {"process": "in this shell", "image": "by the image's configuration"}
 _REINSTALL = {
@@ -90,7 +90,7 @@ def _consequence(found: Diagnosis) -> str:
     verb = "does" if len(found.stopped) == 1 else "do"
     if not found.kind.is_certain:
         verb = "may"
-    return f", so {listed(found.stopped, 2)} {verb} not load"
+    return f", so {joined(found.stopped, 2)} {verb} not load"
 
 
 def _wanted(pin: Pin) -> str:

@@ -136,16 +136,14 @@ def loading(report: Report, room: Room) -> list[str]:
     lasting = {failure.module for failure in changes.lasting if failure.is_certain}
     newly, said = "newly " if report.old else "", []
     if failing:
-        fail = "fails" if len(failing) == 1 else "fail"
-        said.append(
-            f"{counted(len(failing), 'module')} {newly}{fail} through a fault of the environment"
-        )
+        load = "no longer" if report.old else "not"
+        said.append(f"{counted(len(failing), 'module')} would {load} load")
     elif any(
         ruling.rule.about_environment and ruling.level == "breaking" for ruling in report.rulings
     ):
         said.append(f"no import is {newly}missing, but see below")
     elif not report.gaps:
-        said.append(f"no {'new ' if report.old else ''}misfit between the packages")
+        said.append(f"no {'new ' if report.old else ''}conflict found between the packages")
     if doubtful:
         said.append(f"{counted(len(doubtful), 'module')} {newly}may not load")
     if lasting:
@@ -169,14 +167,14 @@ def packages(report: Report, room: Room) -> Iterator[str]:
     pairs = report.environment.pairs
     counts = {
         "changed version": sum(pair.has_other_version for pair in pairs),
-        "came": sum(not pair.old for pair in pairs),
-        "went": sum(not pair.new for pair in pairs),
+        "added": sum(not pair.old for pair in pairs),
+        "removed": sum(not pair.new for pair in pairs),
     }
     said = [f"{count:,} {what}" for what, count in counts.items() if count]
-    yield fitted(said, room.width) if said else "none came, went or changed version"
+    yield fitted(said, room.width) if said else "none was added or removed, or changed version"
     rules = [ruling.rule for ruling in report.rulings if ruling.level == "breaking"]
     if rules and not any(rule.about_environment or rule.about_policy for rule in rules):
-        yield "what is breaking lies in their own changes, and is not known to stop an import here"
+        yield "the breaking changes are inside packages, and none is known to stop an import here"
 
 
 def limits(report: Report) -> list[str]:

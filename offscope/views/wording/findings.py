@@ -42,7 +42,8 @@ def message(ruling: Ruling) -> str:
     if phrase.noun:
         count = ruling.count
         amount = counted(count, phrase.noun)
-        if count > 1 and count == sum(hit.total for hit in once_each(ruling.hits)):
+        is_all = count == sum(hit.total for hit in once_each(ruling.hits))
+        if count > 1 and is_all and phrase.says_all:
             amount = f"all {amount}"
     after = phrase.apart if phrase.apart and ruling.is_between_unrelated else phrase.after
     return " ".join(filter(None, (phrase.before, amount, after)))
@@ -69,6 +70,13 @@ def heading(ruling: Ruling, report: Report) -> str:
     if where := in_packages(ruling, ruling.hits, report):
         text += f", in {where}"
     return text
+
+
+def repeated(rulings: Sequence[Ruling]) -> str:
+    """For the findings that are left off a first screen, since another one says the same."""
+    rules = ", ".join(dict.fromkeys(ruling.rule.id for ruling in rulings))
+    verb = "repeats" if len(rulings) == 1 else "repeat"
+    return f"{counted(len(rulings), 'finding')} that {verb} another ({rules})"
 
 
 def in_packages(ruling: Ruling, hits: Sequence[Hit], report: Report, width: int = 45) -> str:

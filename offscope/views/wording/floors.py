@@ -18,6 +18,11 @@ def release(level: Level) -> str:
     return bare(level) if level.scale == Platform.WINDOWS else str(level.version)
 
 
+def is_a_default(level: Level) -> bool:
+    """Every linker asks for Vista or less unless it is told otherwise, which says nothing."""
+    return level.scale == Platform.WINDOWS and level.version <= Version("6.0")
+
+
 def described(level: Level) -> str:
     """`glibc 2.28 (RHEL 8, Debian 10)`: the floor, and the first systems that meet it."""
     if not (every := systems_with(level._replace(version=Version("0")))):

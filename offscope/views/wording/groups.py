@@ -19,10 +19,11 @@ def fitted(items: Sequence[str], width: int, total: int = 0, counts: Sequence[in
     left, used = total or sum(weights), 0
     for item, weight in zip(items, weights, strict=False):
         rest = len(f" and {left - weight:,} more") if left > weight else 0
-        if shown and used + cell_width(item) + rest > width:
+        cells = cell_width(item) + item.count("…")  # The text report writes that as two dots.
+        if shown and used + cells + rest > width:
             break
         shown.append(item)
-        used, left = used + cell_width(item) + 2, left - weight
+        used, left = used + cells + 2, left - weight
     return ", ".join(shown) + (f" and {left:,} more" if left else "")
 
 

@@ -11,13 +11,16 @@ from offscope.answers.history import ReleaseFacts
 from offscope.diff.packages import went_and_came
 from offscope.grouping import grouped
 from offscope.names.text import listed, natural, size_text
+from offscope.names.versions import Version
 from offscope.platforms.gpus.launch import Verdict
 from offscope.platforms.knowledge.gpus import Vendor, all_gpus
+from offscope.platforms.knowledge.platforms import Level
 from offscope.platforms.packages import package_name
-from offscope.views.wording import packages
-from offscope.views.wording.gpus import WORDS, named
+from offscope.views.wording import floors, packages
+from offscope.views.wording.gpus import WORDS, named_within
 
 _NONE = "-"
+_LONGEST_LABEL = 44
 
 
 class Trend(NamedTuple):
@@ -78,13 +81,17 @@ def trends(releases: Sequence[ReleaseFacts]) -> Iterator[Trend]:
     ]
     for (_, values), gpus in grouped(known, lambda g: (g.family, verdicts(g.target))).items():
         if set(values) - {"no", _NONE}:
-            yield Trend(named(gpus, 3), list(values), is_of_gpus=True)
+            yield Trend(named_within(gpus, _LONGEST_LABEL), list(values), is_of_gpus=True)
     for vendor in Vendor:
         if any(vendor in release.lowest_driver for release in releases):
             label = "Lowest ROCm" if vendor is Vendor.AMD else f"Lowest {vendor} driver"
             yield Trend(label, [release.lowest_driver.get(vendor, _NONE) for release in releases])
     for scale in dict.fromkeys(scale for release in releases for scale in release.floors):
-        yield Trend(f"Lowest {scale}", [release.floors.get(scale, _NONE) for release in releases])
+        versions = (release.floors.get(scale) for release in releases)
+        levels = [Level(scale, Version(version)) if version else None for version in versions]
+        if not all(floors.is_a_default(level) for level in levels if level):
+            said = [floors.release(level) if level else _NONE for level in levels]
+            yield Trend(f"Lowest {scale}", [text.removeprefix("Windows ") for text in said])
     if paths := [path for release in releases for path in release.packages]:
         label = f"{packages.noun_for(paths).capitalize()}s"
         yield Trend(label, [f"{len(release.packages) or _NONE}" for release in releases])
@@ -98,6 +105,16 @@ def trends(releases: Sequence[ReleaseFacts]) -> Iterator[Trend]:
         yield Trend("Size, packed" if packed else "Size", sizes)
     if not all(release.complete for release in releases):
         yield Trend("Read whole", ["yes" if release.complete else "no" for release in releases])
+
+
+def legend(rows: Sequence[Trend], mark: str) -> str:
+    """It explains only what the table has."""
+    said = []
+    if any(any(row.changed) for row in rows):
+        said.append(f"{mark} differs from the release before.")
+    if any(row.is_of_gpus for row in rows):
+        said.append("The GPUs leave out vendored libraries.")
+    return " ".join(said)
 
 
 def events(releases: Sequence[ReleaseFacts]) -> Iterator[tuple[str, str]]:

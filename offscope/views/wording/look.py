@@ -37,6 +37,7 @@ class Phrase(NamedTuple):
     after: str = ""
     before: str = ""
     remedy: str | None = None  # if not the rule's
+    says_all: bool = True  # `all 3 images` if they are all that their files have
     stops: str = ""  # load or link, if the heading names the modules that would not
     apart: str = ""  # in place of `after`, where the inputs are no builds of one library
 

@@ -4,7 +4,7 @@ from offscope.answers.export_model import ORDINAL_LIMIT
 from offscope.diff.notes import ExportForecast, Note, Remark, Topic
 from offscope.diff.report import Report
 from offscope.grouping import grouped
-from offscope.names.text import counted, listed
+from offscope.names.text import counted, joined, listed
 from offscope.platforms.knowledge.libraries import Origin, origin_of
 from offscope.views.wording.files import inner_path, short_names
 
@@ -33,9 +33,8 @@ def _remark(note: Remark) -> str:
             return f"{file}: {names[0]}"
         case Topic.BYTES_DIFFER:
             files = list(short_names(map(inner_path, names)).values())
-            named = " and ".join(files) if len(files) <= 2 else listed(files, 1)
             differ = "differs" if len(files) == 1 else "differ"
-            return f"{named} {differ} only in parts that are not compared, such as host code."
+            return f"{joined(files, 1)} {differ} only in parts that are not compared, such as host code."
         case Topic.NO_HOST_CODE:
             return f"{file}: only device code was compared; one side has no host code."
         case Topic.ONE_LOG:
@@ -43,7 +42,7 @@ def _remark(note: Remark) -> str:
         case Topic.ASSUMED_FOUND:
             is_windows = all(name.lower().endswith((".dll", ".pyd")) for name in names)
             place = "beside the program or on PATH" if is_windows else "on the loader's search path"
-            return f"Assuming that {listed(names, 2)} {'is' if len(names) == 1 else 'are'} {place}."
+            return f"Assuming that {joined(names, 2)} {'is' if len(names) == 1 else 'are'} {place}."
         case Topic.UNSHIPPED_DLLS:
             by_origin = grouped(names, origin_of).items()
             said = (listed(own, 5) + _RUNTIMES.get(origin, "") for origin, own in by_origin)

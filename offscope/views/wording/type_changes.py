@@ -122,9 +122,14 @@ def brief(found: TypeDifference) -> str:
     return text
 
 
+def _as_its_base(found: TypeDifference) -> TypeDifference:
+    """The members that came or went with a base class are one edit."""
+    return TypeDifference(found.kind, f"base class {found.base}") if found.base else found
+
+
 def root(found: Root) -> str:
     """The edit, for a finding's message."""
-    text = brief(found.difference)
+    text = brief(_as_its_base(found.difference))
     return (
         f"{text} after {found.after}"
         if found.after and found.difference.kind is Kind.ADDED
@@ -152,6 +157,7 @@ def clauses(
     """Its size, what moved, and then the other differences, the most harmful first."""
     yield from (difference(found) for found in change.differences if found.kind in _SIZES)
     rest = [found for found in change.differences if found.kind not in _SIZES]
+    rest = list(dict.fromkeys(map(_as_its_base, rest)))
     moved = [found for found in rest if found.kind is Kind.MOVED]
     shift = change.shift
     is_swap = len(moved) == 2 and shift is not None and shift.least < 0 < shift.most

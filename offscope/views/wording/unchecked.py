@@ -8,7 +8,7 @@ from offscope.diff.unchecked import Unchecked, UndefinedClasses, UntypedExports,
 from offscope.model import Build, Depth
 from offscope.model.types import Absence
 from offscope.names.paths import short_file
-from offscope.names.text import counted, listed
+from offscope.names.text import counted, joined, listed
 from offscope.platforms.knowledge.libraries import Origin, origin_of
 
 _KINDS = {"lto-ir": "LTO-IR", "spirv-shader": "Vulkan shaders", "opaque": "images of other kinds"}
@@ -72,14 +72,10 @@ def libraries(names: Sequence[str], width: int) -> str:
         said = every[:count]
         if rest := every[count:]:
             said.append(counted(len(rest), "other library"))
-        text = f"not seen: {_and(said)}"
+        text = f"not seen: {joined(said, len(said))}"
         if len(text) <= width:
             break
     return text
-
-
-def _and(items: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
 def unread(build: Build) -> list[str]:
@@ -98,10 +94,18 @@ def closing_lines(report: Report) -> list[str]:
             f"Device code that is compared only by its hash: {listed(unread(report.new))}."
         )
     if "host code" in parts:
-        has_types = report.types.compared or report.types.modules
-        text = f"Not checked: host code{'' if has_types else ', types and struct layouts'}."
+        text = f"Not checked: host code{_unchecked_types(report)}."
         lines.append(f"No device code was found. {text}" if _has_no_device_code(report) else text)
     return lines
+
+
+def _unchecked_types(report: Report) -> str:
+    tally = report.types
+    if not (tally.compared or tally.modules):
+        return ", types and struct layouts"
+    if report.old and (count := tally.lacking.total()):
+        return f", and the types of {counted(count, 'export')}"
+    return ""
 
 
 def _has_no_device_code(report: Report) -> bool:

@@ -12,9 +12,13 @@ from offscope.views.wording.files import where
 
 def title(report: Report, arrow: str = "->") -> str:
     if report.are_unrelated:
-        return "{} (left) and {} (right)".format(*side_names(report))
+        return left_and_right(side_names(report))
     separator = ": " if report.environment else ", "
     return separator.join(filter(None, (f" {arrow} ".join(side_names(report)), extent(report))))
+
+
+def left_and_right(names: list[str]) -> str:
+    return "{} (left) and {} (right)".format(*names)
 
 
 def side_words(report: Report) -> tuple[str, str]:
@@ -76,7 +80,8 @@ def nothing_found(report: Report) -> str:
     """Two builds are said to be unchanged only if their binaries are equal byte for byte."""
     pairs = report.pairs
     if not report.old:
-        return "no problem found"
+        is_empty = all(file.opaque for file in report.new.files) and not report.new.logs
+        return "no native code was found to check" if is_empty else "no problem found"
     if any(pair.old.differs_from(pair.new) for pair in pairs):
         return "differs only in parts that are not compared"
     binaries = (f for pair in pairs for f in (pair.old, pair.new) if f.facts.type or f.images)

@@ -6,6 +6,7 @@ from offscope.views.reports.html.page import entry, findable, table, tag
 from offscope.views.sheets.catalog import Sheets
 from offscope.views.sheets.sheet import Scope, SheetRow
 from offscope.views.sheets.size import SizeSheet, Spent
+from offscope.views.wording.verdict import side_words
 
 _BARS, _LISTED = 14, 300
 _FEW_FILES = 100  # The filter finds a part by the paths of its files, unless it has more.
@@ -18,7 +19,9 @@ def markup(sheets: Sheets) -> str:
     assert isinstance(sheet, SizeSheet)
     if not sheet.rows:
         return ""
-    titles = ["Part", "", "Old", "New", "Change"] if sheet.is_paired else ["Part", "", "Size"]
+    old, new = side_words(sheets.report)
+    figures = [old.title(), new.title(), "Change"] if sheet.is_paired else ["Size"]
+    titles = ["Part", "", *figures]
     shares = grouped(sheets.report.growth.new, lambda share: share.name)
     rows = []
     for row in sheet.rows[: _BARS + _LISTED]:
@@ -30,7 +33,7 @@ def markup(sheets: Sheets) -> str:
     if sheets.report.new.packed or sheets.report.packages:
         legend.append("Sizes are as packed.")
     if sheet.is_paired:
-        legend.append("The grey bar is the old build, and the blue one the new.")
+        legend.append(f"The grey bar is the {old} build, and the blue one the {new}.")
     found = tag("p", " ".join(legend), "legend")
     found += table(titles, rows[:_BARS], "Size", "chart")
     if smaller := sheet.rows[_BARS:]:

@@ -31,8 +31,8 @@ from offscope.views.wording.groups import fitted
 from offscope.views.wording.look import Look, Phrase, clauses, detail_of
 
 _MOVES = {
-    PackageMove.CAME: "came",
-    PackageMove.WENT: "went",
+    PackageMove.CAME: "added",
+    PackageMove.WENT: "removed",
     PackageMove.OTHER_VERSION: "changed version",
 }
 

@@ -13,8 +13,8 @@ from offscope.diff.rules.export_health import (
     ModelSign,
     NearOrdinalLimit,
 )
-from offscope.names.text import listed
-from offscope.views.wording import export_model, folds, notes
+from offscope.names.text import joined, listed
+from offscope.views.wording import export_model, folds, lines, notes
 from offscope.views.wording.look import Phrase
 from offscope.views.wording.rules.exports import FILE_ROLES, SYMBOLS
 
@@ -24,10 +24,7 @@ _IN_MESSAGE = SYMBOLS._replace(fold=folds.only_detail, table=None)
 def phrase(cause: Cause) -> Phrase:
     match cause:
         case Leaked(dependencies, is_exact, role):
-            *others, last = dependencies
-            after = (
-                f"leaked from {', '.join(others)} and {last}" if others else f"leaked from {last}"
-            )
+            after = f"leaked from {joined(dependencies, len(dependencies))}"
             if role is not FileRole.PUBLIC:
                 after += f", in a {FILE_ROLES[role]}"
             return Phrase(SYMBOLS, "symbol", after, before="" if is_exact else "at least")
@@ -41,7 +38,8 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(_IN_MESSAGE, before=f"the linker changed from {old} to {new}")
         case ModelChanged(old, new):
             was, now = export_model.EXPORTED[old], export_model.EXPORTED[new]
-            return Phrase(_IN_MESSAGE, before=f"it exported {was}, and now {now}")
+            look = _IN_MESSAGE._replace(line=lambda hit, width: lines.details(hit) or f"now {now}")
+            return Phrase(look, before=f"it exported {was}, and now {now}")
     raise AssertionError(cause)
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from offscope.diff.rule import Cause, Hit
 from offscope.diff.rules.export_slots import SlotsMoved
 from offscope.names.cxx import parts, shortened
@@ -10,7 +12,7 @@ from offscope.views.wording import folds, lines
 from offscope.views.wording.look import UNLIMITED, Phrase
 from offscope.views.wording.rules.exports import SYMBOLS
 
-_WHOSE = {"breaking": "", "warning": " of inline or leaked code", "info": " in no interface"}
+_CLASSES = {"breaking": "class", "warning": "inline or leaked class", "info": "internal class"}
 _REMEDY = (
     "An old program calls whatever is in the old slot. Restore the order and add new virtual "
     "functions last, or raise the SONAME. If no user can see the class, name its vtable under "
@@ -29,16 +31,20 @@ def _moves(hit: Hit, width: int) -> str:
     return text if shown == names else f"{text}, and {len(names) - 1:,} more"
 
 
-def _many(hits: Sequence[Hit], width: int) -> list[str]:
-    return [lines.named(hits[0], width // 2, _moves), f"also {folds.names(hits[1:], width - 5)[0]}"]
+def _by_class(hits: Sequence[Hit], width: int) -> list[str]:
+    classes = [replace(hit, display=hit.name.removeprefix("vtable for ")) for hit in hits]
+    if len(classes) <= folds.FEW:
+        return [lines.named(hit, width // 3, _moves) for hit in classes]
+    first, *rest = classes
+    return [lines.named(first, width // 3, _moves), f"also {folds.names(rest, width - 5)[0]}"]
 
 
-_SLOTS = SYMBOLS._replace(fold=folds.few(_moves, _many), about=_moves)
+_SLOTS = SYMBOLS._replace(fold=_by_class, about=_moves)
 
 
 def phrase(cause: Cause) -> Phrase:
     match cause:
         case SlotsMoved(loss):
-            after = f"{_WHOSE[loss]} with functions in other slots".lstrip()
-            return Phrase(_SLOTS, "vtable", after, remedy=_REMEDY)
+            after = "whose virtual functions changed slots"
+            return Phrase(_SLOTS, _CLASSES[loss], after, remedy=_REMEDY)
     raise AssertionError(cause)

@@ -85,5 +85,5 @@ def phrase(cause: Cause) -> Phrase:
             return Phrase(_IMAGES, before=f"the compiler changed from DPC++ {was} to {now}")
         case BytesDiffer():
             look = _IMAGES._replace(about=lines.without_values)
-            return Phrase(look, "image", "that both builds have", before="the bytes differ in")
+            return Phrase(look, "device image", says_all=False, before="the bytes differ in")
     raise AssertionError(cause)

@@ -12,25 +12,35 @@ from offscope.diff.rules.kernel_code import (
     StubChanged,
 )
 from offscope.diff.tables.code import Grade
-from offscope.diff.tables.row import TableName
+from offscope.diff.tables.row import Aspect, TableName, differing
 from offscope.names.instructions import CLASSES, STUBS
 from offscope.names.text import listed, natural
 from offscope.views.wording import folds, lines
 from offscope.views.wording.code_words import GRADES
 from offscope.views.wording.gpus import named
+from offscope.views.wording.groups import fitted
 from offscope.views.wording.look import Look, Phrase
 
 
 def _with_targets(hits: Sequence[Hit], width: int) -> list[str]:
     targets = sorted({target for hit in hits for target in hit.targets}, key=natural)
-    place = f"   [{listed(targets, 4)}]"
+    place = f"   [{fitted(targets, width // 2 - 5)}]"
     first, *rest = folds.templates(hits, max(width - len(place), width // 2))
     return [first + place, *rest]
+
+
+def _counted_target(hit: Hit) -> str:
+    """The kernel has another length for each target, and the change holds those of one."""
+    lengths = differing(hit.rows, Aspect.CODE)
+    row = next(row for row, found in lengths if (found.old, found.new) == (hit.old, hit.new))
+    return str(row.new.image.target)
 
 
 def _lengths(hit: Hit, width: int) -> str:
     is_counted = isinstance(hit.old, int) and isinstance(hit.new, int)
     said = f"{lines.values(hit)} instructions" if is_counted else ""
+    if said and len(hit.targets) > 1:
+        said += f" for {_counted_target(hit)}"
     return lines.without_values(hit, width, said)
 
 

@@ -56,7 +56,7 @@ _RENAMED = KERNELS._replace(fold=_renames, about=lambda hit, width: "", line=_bo
 def phrase(cause: Cause) -> Phrase:
     match cause:
         case KernelRemoved():
-            return Phrase(KERNELS, "kernel", "removed")
+            return Phrase(KERNELS, "kernel", "removed", apart="only on the left")
         case InstanceReplaced():
             return Phrase(KERNELS, "template kernel", "replaced by other instances")
         case KernelLost(loss, targets, gpus):
@@ -66,7 +66,7 @@ def phrase(cause: Cause) -> Phrase:
             own = listed(list(dict.fromkeys(gpu.target for gpu in lacking)), 4)
             return Phrase(_ADDED, "kernel", f"added with no code for {own}: {named(lacking, 3)}")
         case KernelAdded():
-            return Phrase(_ADDED, "kernel", "added")
+            return Phrase(_ADDED, "kernel", "added", apart="only on the right")
         case KernelAlsoBuilt(targets):
             return Phrase(_ADDED, "kernel", f"now also built for {', '.join(targets)}")
         case KernelRenamed(likeness):

@@ -110,7 +110,7 @@ def _by_module(hits: Sequence[Hit], width: int) -> list[str]:
         if libraries := _needed_libraries(members):
             found.append(head + clauses(*libraries))
         else:
-            head += f"{len(members):>2} missing  "
+            head += f"{len(members):>2} missing: "
             found.append(head + folds.names(members, max(width - cell_width(head), 24))[0])
     return found
 

@@ -21,9 +21,10 @@ from offscope.views.wording.look import Look, Phrase
 
 _REVISIONS = {
     Revision.ADDED: ("declared dependency", "added"),
-    Revision.NARROWED: ("declared dependency", "now asking for more, or for another version"),
-    Revision.PIN_FOLLOWS: ("pinned dependency", "moved by a patch, or along with the release"),
-    Revision.WIDENED: ("declared dependency", "now asking for less"),
+    Revision.NARROWED: ("declared dependency", "with a stricter or different requirement"),
+    Revision.PIN_FOLLOWS: ("dependency", "now pinned to the package's own new version"),
+    Revision.PIN_PATCHED: ("dependency", "now pinned to another patch release"),
+    Revision.WIDENED: ("declared dependency", "with a looser requirement"),
     Revision.DROPPED: ("declared dependency", "dropped"),
     Revision.IN_EXTRA: ("optional dependency", "added, dropped or changed"),
     Revision.EXTRA_DROPPED: ("extra", "no longer bringing any dependency"),
@@ -114,7 +115,7 @@ def phrase(cause: Cause) -> Phrase:
         case NewKindOfFile():
             return Phrase(
                 Look(_kinds, lines.usual, line=_kind, names_files=True),
-                before="many files of a kind that the package did not have before",
+                before="many new files have a suffix that no file of the old package had",
                 remedy="Check that they were meant to ship, and are not left over from the build.",
             )
     raise AssertionError(cause)

@@ -76,7 +76,7 @@ _BROKEN_PROMISES = {
 _SUPPLIES = {
     Supply.UNKNOWN: ("new or newer library", ""),
     Supply.DECLARED: ("more library", "that the package declares"),
-    Supply.AT_HAND: ("more library", "(nothing more has to be installed)"),
+    Supply.AT_HAND: ("more library", "that nobody has to install"),
 }
 
 
@@ -124,9 +124,7 @@ def phrase(cause: Cause) -> Phrase:
         case DependencyAdded(supply):
             return Phrase(_DEPENDENCIES, *_SUPPLIES[supply], before="now needs")
         case DependencyDropped():
-            return Phrase(
-                _DEPENDENCIES, "library", "no longer needed, or needed in an older version"
-            )
+            return Phrase(_DEPENDENCIES, "library", "no longer needed")
         case OtherPlatform():
             look = _DEPENDENCIES._replace(fold=folds.only_detail)
             return Phrase(look, before="another platform, so other libraries are needed")
@@ -141,7 +139,7 @@ def phrase(cause: Cause) -> Phrase:
                 remedy="Define _DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR, or ship msvcp140.dll.",
             )
         case ClaimRaised(old, new):
-            text = f"the package now asks for {floors.described(new)}, not {old.version}"
+            text = f"the package now declares {floors.described(new)}, not {old.version}"
             return Phrase(_DEPENDENCIES._replace(names_files=True), before=text)
     raise AssertionError(cause)
 

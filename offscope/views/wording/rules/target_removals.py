@@ -62,7 +62,7 @@ def phrase(cause: Cause) -> Phrase:
                 TARGETS, "portable target", "removed that only future GPUs would have used"
             )
         case TargetRemoved(fate):
-            return Phrase(TARGETS, "target", _FATES[fate])
+            return Phrase(TARGETS, "target", _FATES[fate], apart="only on the left")
         case GpuStopped():
             return Phrase(
                 TARGETS._replace(table=None),

@@ -1,6 +1,8 @@
 """Targets that came, portable code that went, and the driver that a GPU needs."""
 
-from offscope.diff.rule import Cause, Detail
+from collections.abc import Sequence
+
+from offscope.diff.rule import Cause, Detail, Hit
 from offscope.diff.rules.targets import (
     DriverRaised,
     FallbackLost,
@@ -12,19 +14,30 @@ from offscope.diff.rules.targets import (
     Untargeted,
 )
 from offscope.diff.tables.row import TableName
-from offscope.names.text import counted
+from offscope.grouping import grouped
+from offscope.names.text import counted, listed
 from offscope.views.wording import folds, lines
+from offscope.views.wording.files import short_names
 from offscope.views.wording.gpus import named
-from offscope.views.wording.look import Look, Phrase, clauses
+from offscope.views.wording.look import Look, Phrase, clauses, detail_of
 from offscope.views.wording.rules.target_removals import TARGETS
+
+
+def _reasons(hits: Sequence[Hit], width: int) -> list[str]:
+    names = short_names(hit.file for hit in hits)
+    by_reason = grouped(hits, detail_of).items()
+    return [f"{listed([names[hit.file] for hit in own], 1)}: {why}" for why, own in by_reason]
 
 
 def phrase(cause: Cause) -> Phrase:
     match cause:
         case DriverRaised(vendor, branch, is_exact, why):
             least = branch if is_exact else f"{branch} or later"
-            look = Look(folds.only_detail, lines.with_values)
-            return Phrase(look, before=f"now needs {vendor.driver_word} {least}: {why}")
+            needs = f"now needs {vendor.driver_word} {least}"
+            if why:
+                return Phrase(Look(folds.only_detail, lines.with_values), before=f"{needs}: {why}")
+            look = Look(_reasons, lines.with_values, names_files=True, line_each=True)
+            return Phrase(look, before=needs)
         case FallbackLost(form):
             look = TARGETS._replace(fold=folds.few(), about=lines.usual)
             return Phrase(look, before=f"no {form} is left for future GPUs")
@@ -40,14 +53,14 @@ def phrase(cause: Cause) -> Phrase:
             )
             return Phrase(look, noun, "with no sycl-target, which no runtime will load")
         case TargetAdded():
-            return Phrase(TARGETS, "target", "added")
+            return Phrase(TARGETS, "target", "added", apart="only on the right")
     raise AssertionError(cause)
 
 
 def detail(found: Detail) -> str:
     match found:
-        case OnGpus(gpus):
-            return f"on {named(gpus, 3)}"
+        case OnGpus(gpus, why):
+            return clauses(why, f"on {named(gpus, 3)}")
         case SymbolsWithoutImage():
             return "it has the section .tgtsym, and no image"
         case Gain(gpus, kernels, total) if kernels < total:

@@ -14,7 +14,7 @@ from offscope.diff.tables.row import TableName
 from offscope.diff.types.changes import SignatureChange, TypeChange
 from offscope.diff.types.harm import Harm, harm
 from offscope.names.cxx import shortened
-from offscope.names.text import listed
+from offscope.names.text import joined, listed
 from offscope.views.wording import folds, type_changes
 from offscope.views.wording.lines import short_name
 from offscope.views.wording.look import UNLIMITED, Look, Phrase, clauses
@@ -140,7 +140,7 @@ def phrase(cause: Cause) -> Phrase:
             noun = "variable" if is_variable else "function"
             after = "with another type" if is_variable else "with another signature"
             if is_private:
-                after += ", in no interface"
+                noun = f"internal {noun}"
             elif unseen:
                 after += ", used by none of the consumers"
             elif level is Harm.NONE:
@@ -149,12 +149,12 @@ def phrase(cause: Cause) -> Phrase:
         case LayoutChanged():
             return _layout_phrase(cause)
         case ChangedHarmlessly(hidden):
-            after = "changed out of the users' sight" if hidden else "changed compatibly"
+            after = "changed that users do not see" if hidden else "changed compatibly"
             return Phrase(_HARMLESS, "type", after)
         case BuiltWithOtherTypes(_, library, modules, explained):
             verb = "was" if len(modules) == 1 else "were"
             look = TYPES._replace(fold=_names_once if explained else _fold, names_files=True)
             return Phrase(
-                look, before=f"{listed(modules, 1)} {verb} built with other types than {library}"
+                look, before=f"{joined(modules, 1)} {verb} built with other types than {library}"
             )
     raise AssertionError(cause)

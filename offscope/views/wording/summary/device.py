@@ -30,6 +30,7 @@ _FATES: dict[str, Callable[[GpuChange], object]] = {
     "new": lambda change: change.is_new,
     "more kernels that do not run": lambda change: change.newly_stopped,
 }
+_BETWEEN_UNRELATED = {"lost": "only on the left", "new": "only on the right"}
 
 
 def gpus(report: Report, room: Room) -> Iterator[str]:
@@ -68,7 +69,8 @@ def _fates(report: Report, changes: list[GpuChange], room: Room) -> Iterator[str
         found, left = [c for c in left if holds(c)], [c for c in left if not holds(c)]
         if found:
             hurt = [change.gpu for change in found]
-            yield _fitted_gpus(f"{label}: ", hurt, _place(report, found), room.width)
+            said = _BETWEEN_UNRELATED.get(label, label) if report.are_unrelated else label
+            yield _fitted_gpus(f"{said}: ", hurt, _place(report, found), room.width)
 
 
 def _settings(changes: list[GpuChange]) -> str:
@@ -109,7 +111,11 @@ def _drivers(changes: list[GpuChange], room: Room) -> Iterator[str]:
 def _families(report: Report) -> list[str]:
     """Those that the build's own libraries have code for. Bare targets count only if none has a name."""
     served = {gpu for changes in report.installations for gpu in changes.new.running.served}
-    in_order = [gpu for gpu in all_gpus() if gpu in served]
+    order = [gpu.target for gpu in all_gpus()]
+    # A GPU that needs a setting in one installation is named without it if another has none.
+    plain = {gpu.target for gpu in served if not gpu.features}
+    kept = (gpu for gpu in served if not gpu.features or gpu.target not in plain)
+    in_order = sorted(kept, key=lambda gpu: order.index(gpu.target))
     return in_short([gpu for gpu in in_order if gpu.products] or in_order)
 
 
@@ -135,13 +141,26 @@ def kernels(report: Report, room: Room) -> list[str]:
     if report.old:
         counts, images = [tally.old, *counts], [tally.old_images, *images]
     text = room.change(*counts) if any(counts) else "none"
-    moves = {"removed": tally.removed, "added": tally.added, "renamed": tally.renamed}
-    if said := ", ".join(f"{count:,} {what}" for what, count in moves.items() if count):
+    if said := _moves(report):
         text += f": {said}"
     place = f"{room.change(*images)} device {'images' if max(images) > 1 else 'image'}"
     return room.packed(
         [f"{text}; {place}" if said or not any(counts) else f"{text}, in {place}", *_code(report)]
     )
+
+
+def _moves(report: Report) -> str:
+    if not report.old:
+        return ""
+    tally, is_apart = report.kernels, report.are_unrelated
+    moves = {
+        "only on the left" if is_apart else "removed": tally.removed,
+        "only on the right" if is_apart else "added": tally.added,
+        "renamed": tally.renamed,
+        "now in fewer files": tally.removed_from_some,
+        "now in more files": tally.added_to_more,
+    }
+    return ", ".join(f"{count:,} {what}" for what, count in moves.items() if count)
 
 
 def _code(report: Report) -> Iterator[str]:

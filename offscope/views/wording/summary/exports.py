@@ -16,6 +16,7 @@ _MOVES = {
     Move.MOVED_OUT: "moved to another library",
     Move.ADDED: "added",
     Move.RESIZED: "resized",
+    Move.SLOTS: "with virtual functions in other slots",
     Move.CHANGED: "changed",
     Move.OTHER_VERSION: "given another symbol version",
 }
@@ -33,6 +34,8 @@ def exports(report: Report, room: Room) -> Iterator[str]:
     totals = room.change(tally.old, tally.new)
     if report.are_unrelated:
         totals = f"{tally.old:,} and {tally.new:,}"
+    elif report.packages and not tally.adds_up:
+        totals = f"{tally.new:,} in the new packages together"
     rest += _types(report)
     yield from room.packed([f"{totals}: {first}" if first else totals, *rest])
 
@@ -47,8 +50,8 @@ def _types(report: Report) -> Iterator[str]:
         if report.old or not isinstance(item, UntypedExports):
             yield unchecked.types(item)
     if count := len(tally.agreeing):
-        agree = "agrees with its library" if count == 1 else "agree with their libraries"
-        yield f"{counted(count, 'module')} {agree} on types"
+        has, library = ("has", "its library") if count == 1 else ("have", "their libraries")
+        yield f"{counted(count, 'module')} {has} the same types as {library}"
 
 
 def _changes(report: Report) -> Iterator[str]:
@@ -59,7 +62,9 @@ def _changes(report: Report) -> Iterator[str]:
         yield _with_files(tally.files_gone, "were in", "removed")
     if tally.files_new:
         yield _with_files(tally.files_new, "are in", "new")
-    if moves or tally.files_gone or tally.files_new or report.gaps:
+    if more := tally.more_in_programs:
+        yield f"{abs(more):,} {'more' if more > 0 else 'fewer'} in programs, which are not compared"
+    if moves or more or tally.files_gone or tally.files_new or report.gaps:
         return
     if tally.same_names and tally.old != tally.new:
         yield "they were not compared, since one side has no host code"

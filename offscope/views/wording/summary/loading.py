@@ -12,6 +12,8 @@ from offscope.platforms.knowledge.platforms import Level, Platform
 from offscope.views.wording import floors, unchecked
 from offscope.views.wording.summary.room import Room
 
+_ALWAYS_SAID = (Platform.GLIBC, Platform.MACOS, Platform.VISUAL_CPP, Platform.WINDOWS)
+
 
 def loading(report: Report, room: Room) -> list[str]:
     unseen = [item.names for item in report.unchecked if item.part == "libraries"]
@@ -77,7 +79,7 @@ def _all_clear(report: Report, total: str) -> str:
     causes = (ruling.cause for ruling in report.rulings if ruling.rule.about_loading)
     if count := sum(cause.may_stop_a_module for cause in causes):
         missing = "newly missing" if report.old else "missing"
-        return f"no import is {missing}, but {counted(count, 'finding')} may stop a module"
+        return f"no import is {missing}, but {counted(count, 'finding')} may keep a module from loading"
     return f"no {'new ' if report.old else ''}problem found {_among(report, total)}"
 
 
@@ -99,7 +101,7 @@ def _floors(report: Report) -> Iterator[str]:
             yield floors.moved(was, now)
         elif scale == Platform.VISUAL_CPP and (lowest := _runtime_that_now_matters(report)):
             yield f"now crashes with a Visual C++ runtime from before {lowest}"
-        elif scale in (Platform.GLIBC, Platform.MACOS, Platform.VISUAL_CPP) or _is_past_vista(now):
+        elif scale in _ALWAYS_SAID and not floors.is_a_default(now):
             since = _in_each_package(report, scale) if was else ""
             yield f"needs {_floor_or_range(report, now)}{since}"
 
@@ -124,8 +126,3 @@ def _in_each_package(report: Report, scale: str) -> str:
     sides = ([own.floors.get(scale) for own in changes.sides] for changes in report.installations)
     moved = sum(len({needs[0].level for needs in both if needs}) > 1 for both in sides)
     return f", and it moved in {counted(moved, 'package')}" if moved else ", as before"
-
-
-def _is_past_vista(level: Level) -> bool:
-    """Every linker asks for Vista or less by default, which says nothing."""
-    return level.scale == Platform.WINDOWS and level.version > (6,)

@@ -46,6 +46,9 @@ def _of_one_file(report: Report, room: Room) -> Iterator[str]:
         is_binary = all(file.facts.type or file.images for file in (pair.old, pair.new))
         if not (is_binary and was and now) or was == now:
             continue
+        if report.are_unrelated:
+            yield f"{size_text(was)} and {size_text(now)}"
+            continue
         text = f"{room.change(size_text(was), size_text(now))} ({signed_size(now - was)})"
         growth = Counter[str]()
         for file, sign in ((pair.old, -1), (pair.new, 1)):

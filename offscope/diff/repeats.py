@@ -1,0 +1,50 @@
+"""The findings whose cause another finding gives as well.
+
+They keep their severity, since a policy or a script may name either rule. Only a first screen
+leaves them off.
+"""
+
+from collections.abc import Iterator
+
+from offscope.diff.report import Report
+from offscope.diff.result import SEVERITIES
+from offscope.diff.rule import Hit, Ruling
+from offscope.names.paths import package_root
+
+# By the rule of a repeat, the rule that says more of the same file and subject.
+_SAID_BETTER_BY = {
+    "package.promise": "consumer.broken",  # a library that was lost from a wheel
+    "export.changed": "export.signature",  # a variable that has another size by its new type
+}
+_REMOVALS = ("export.removed", "export.removed-weak")
+
+
+def repeats(report: Report) -> Iterator[Ruling]:
+    standing = [ruling for ruling in report.rulings if ruling.level in ("breaking", "warning")]
+    for ruling in standing:
+        as_severe = SEVERITIES[: SEVERITIES.index(ruling.severity) + 1]
+        others = [own for own in standing if own is not ruling and own.severity in as_severe]
+        if _is_said_better(ruling, others) or _mirrors_a_dll(ruling, others, report):
+            yield ruling
+
+
+def _is_said_better(ruling: Ruling, others: list[Ruling]) -> bool:
+    better = _SAID_BETTER_BY.get(ruling.rule.id)
+    said = {(hit.file, hit.subject) for own in others if own.rule.id == better for hit in own.hits}
+    return all((hit.file, hit.subject) in said for hit in ruling.hits)
+
+
+def _mirrors_a_dll(ruling: Ruling, others: list[Ruling], report: Report) -> bool:
+    """An import library loses the names that its DLL loses."""
+
+    def is_in(hit: Hit, file_type: str) -> bool:
+        pair = report.by_path.get(hit.file)
+        return bool(pair and pair.old.facts.type == file_type)
+
+    if ruling.rule.id not in _REMOVALS:
+        return False
+    if not all(is_in(hit, "import library") for hit in ruling.hits):
+        return False
+    removals = (hit for own in others if own.rule is ruling.rule for hit in own.hits)
+    said = {(package_root(h.file), h.subject) for h in removals if is_in(h, "shared library")}
+    return all((package_root(hit.file), hit.subject) in said for hit in ruling.hits)
