@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from offscope.diff.report import Report
 from offscope.diff.result import SEVERITIES
 from offscope.diff.rule import Hit, Ruling
+from offscope.diff.rules.loading import LoaderError
 from offscope.names.paths import package_root
 
 # By the rule of a repeat, the rule that says more of the same file and subject.
@@ -30,8 +31,14 @@ def repeats(report: Report) -> Iterator[Ruling]:
 
 def _is_said_better(ruling: Ruling, others: list[Ruling]) -> bool:
     better = _SAID_BETTER_BY.get(ruling.rule.id)
-    said = {(hit.file, hit.subject) for own in others if own.rule.id == better for hit in own.hits}
-    return all((hit.file, hit.subject) in said for hit in ruling.hits)
+    said = {_what(hit) for own in others if own.rule.id == better for hit in own.hits}
+    return all(_what(hit) in said for hit in ruling.hits)
+
+
+def _what(hit: Hit) -> tuple[str, str]:
+    """The imports from a library that is not found all stand for that library."""
+    library = hit.detail.library if isinstance(hit.detail, LoaderError) else None
+    return hit.file, library or hit.subject
 
 
 def _mirrors_a_dll(ruling: Ruling, others: list[Ruling], report: Report) -> bool:

@@ -47,6 +47,11 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return [ruling for ruling in self.rulings if ruling.fails(self.policy.fail_on)]
 
     @property
+    def worst(self) -> Ruling | None:
+        """The failing finding that a first screen opens with."""
+        return next((ruling for ruling in self.failing if ruling not in self.repeats), None)
+
+    @property
     def outcome(self) -> Outcome:
         if self.gaps:
             return "incomplete"

@@ -188,9 +188,8 @@ class Fitter:
         if before.is_method != after.is_method:
             # Without other parameters, a `this` that is passed and not read does no harm.
             if after.is_method or after.parameters:
-                found.append(
-                    TypeDifference(Kind.STATIC, "", *(not f.is_method for f in (before, after)))
-                )
+                was, now = not before.is_method, not after.is_method
+                found.append(TypeDifference(Kind.STATIC, "", was, now))
             return found
         if counts[0] != counts[1]:
             kind = Kind.PARAMETERS_ADDED if counts[0] < counts[1] else Kind.PARAMETERS_REMOVED

@@ -6,10 +6,11 @@ from offscope.views.reports.style import Style
 
 def listing(style: Style) -> str:
     column = max(map(len, RULES))
-    lines = [
-        f"{rule.id:{column}}  {style.paint(f'{rule.severity:8}', rule.severity)}  {rule.title}"
-        for _, rule in sorted(RULES.items())
-    ]
+    lines = []
+    for _, rule in sorted(RULES.items()):
+        severity = style.paint(f"{rule.severity:8}", rule.severity)
+        first, *rest = style.wrapped(rule.title, " " * (column + 12))
+        lines += [f"{rule.id:{column}}  {severity}  {first.lstrip()}", *rest]
     lines += ["", "`offscope explain RULE` says why one matters and what to do."]
     return "\n".join(lines) + "\n"
 

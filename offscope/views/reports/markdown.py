@@ -93,7 +93,7 @@ def _first_screen(report: Report) -> list[str]:
             f"1. {_heading(ruling, report)}",
             *(f"   - {line}" for line in _folded(ruling, report)[:2]),
         ]
-        is_first = bool(report.failing) and ruling is report.failing[0]
+        is_first = ruling is report.worst
         if (is_first or ruling.rule.about_environment) and (remedy := findings.remedy(ruling)):
             block.append(f"   - Remedy: {prose(remedy)}")
         if (

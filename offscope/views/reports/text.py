@@ -159,7 +159,7 @@ def _first_screen(report: Report, style: Style, room: int) -> list[str]:
     worthy = [r for r in rulings if r.cause.rank < Rank.ASIDE or _is_serious(r)]
     blocks = [_Block(ruling, report, style) for ruling in (worthy or rulings)[:SCREEN]]
     remedy = []
-    if report.failing and (advice := findings.remedy(report.failing[0])):
+    if report.worst and (advice := findings.remedy(report.worst)):
         remedy = style.wrapped(f"Remedy: {advice}", _DETAIL_INDENT)
     also_lines = _fit(blocks, room - len(remedy) - 1, len(report.rulings))
     body = []
