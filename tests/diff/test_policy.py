@@ -133,7 +133,9 @@ SUBJECTS_AND_SCOPES = {
 
 
 def needing(*versions):
-    return so("f", imports=tuple(Import(f"f{v}", version=v) for v in versions), needed=("libz.so.1",))
+    return so(
+        "f", imports=tuple(Import(f"f{v}", version=v) for v in versions), needed=("libz.so.1",)
+    )
 
 
 VENDORED = "k.libs/libz.0a1b2c3d.so.1"
@@ -155,6 +157,12 @@ FROM_THE_FIRST_RELEASE = {
         so("f"),
         "",
         accept("export.removed", subject="_init"),
+    ),
+    "an export whose version changed": (
+        so(function("f", version="V1")),
+        so("f"),
+        "",
+        accept("export.removed", subject="f@V1"),
     ),
     "a glob is no name for it": (
         so("f", "_init"),

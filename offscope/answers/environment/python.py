@@ -68,7 +68,7 @@ class PythonProcess:
 
 
 def loaded_by(process: Process) -> dict[str, Module]:
-    """By the names under which the loader finds them again."""
+    """The modules that a process has loaded, by the names under which the loader finds them again."""
     found: dict[str, Module] = {}
     for module in process.order:
         for name in process.loaded_names(module):
@@ -157,7 +157,7 @@ class EnvironmentLoading(Loading):
         return {m: self.owner(m) for m in in_sites if self.is_in_use(m) and is_extension(m.file)}
 
     def in_turn(self) -> list[Module]:
-        """A library is at home in the process of the first import that loads it."""
+        """The order in which to start modules. A library is judged in the first process that loads it."""
 
         def turn(module: Module) -> tuple[bool, bool, int]:
             owner = self.extensions.get(module)
@@ -195,13 +195,16 @@ class EnvironmentLoading(Loading):
         if module.is_program or site is None or not self.is_in_use(module):
             site, owner = None, None
         # A library that is no extension is loaded by Python code, after the package's extensions.
-        key = owner, site, module not in self.extensions
+        follows_extensions = module not in self.extensions
+        key = owner, site, follows_extensions
         if key not in self._layouts:
             program = None if site is None else self.interpreter(site)
             earlier = [self.start(program)] if program else []
             if owner:
-                for package in (*owner.dependencies, *([owner] if key[2] else [])):
+                for package in owner.dependencies:
                     earlier += self.imported(package)
+                if follows_extensions:
+                    earlier += self.imported(owner)
             self._layouts[key] = self.layout.inside(PythonProcess(self, program, earlier))
         return self._layouts[key]
 

@@ -28,7 +28,7 @@ def exports(report: Report, room: Room) -> Iterator[str]:
     if not (tally.old or tally.new):
         return
     if not report.old:
-        yield from room.packed([f"{tally.new:,}", *_types(report)])
+        yield from room.packed([f"{tally.new:,}", *_types(report, room)])
         return
     first, *rest = list(_changes(report)) or [""]
     totals = room.change(tally.old, tally.new)
@@ -36,11 +36,11 @@ def exports(report: Report, room: Room) -> Iterator[str]:
         totals = f"{tally.old:,} and {tally.new:,}"
     elif report.packages and not tally.adds_up:
         totals = f"{tally.new:,} in the new packages together"
-    rest += _types(report)
+    rest += _types(report, room)
     yield from room.packed([f"{totals}: {first}" if first else totals, *rest])
 
 
-def _types(report: Report) -> Iterator[str]:
+def _types(report: Report, room: Room) -> Iterator[str]:
     """A check of one build compares only the types of modules that use each other."""
     tally = report.types
     limits = [item for item in report.unchecked if item.part == "types"]
@@ -48,7 +48,7 @@ def _types(report: Report) -> Iterator[str]:
         yield f"types were compared for {counted(tally.compared, 'export')}"
     for item in limits:
         if report.old or not isinstance(item, UntypedExports):
-            yield unchecked.types(item)
+            yield unchecked.types(item, room.how_to_add_debug)
     if count := len(tally.agreeing):
         has, library = ("has", "its library") if count == 1 else ("have", "their libraries")
         yield f"{counted(count, 'module')} {has} the same types as {library}"
