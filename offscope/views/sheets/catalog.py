@@ -23,6 +23,7 @@ from offscope.views.sheets import (
     types,
 )
 from offscope.views.sheets.sheet import Jump, Scope, Sheet, SheetRow, SheetType
+from offscope.views.wording.verdict import side_words
 
 # Those of one tab are in the order in which its key goes through them.
 SHEETS: tuple[SheetType, ...] = (
@@ -65,7 +66,9 @@ class Sheets:
     def get(self, kind: SheetType, scope: Scope) -> Sheet[Any]:
         if (kind, scope) not in self._made:
             make = cast(Callable[[Report, Scope], Sheet[Any]], kind)
-            self._made[kind, scope] = make(self.report, scope)
+            sheet = self._made[kind, scope] = make(self.report, scope)
+            if self.report.are_unrelated:
+                sheet.sides = side_words(self.report)
         return self._made[kind, scope]
 
     def follow(self, jump: Jump) -> tuple[Sheet[Any], list[SheetRow[Any]]]:

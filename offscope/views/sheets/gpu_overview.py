@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 
-from offscope.answers.running.survey import GpuAnswer, joint_verdict
+from offscope.answers.running.survey import GpuAnswer
 from offscope.diff.report import Report
 from offscope.grouping import grouped
 from offscope.names.paths import is_vendored
 from offscope.names.text import counted, listed, natural
 from offscope.platforms.gpus.launch import Verdict
+from offscope.sides import Side
 from offscope.views.sheets.device import Targets
 from offscope.views.sheets.gpus import GpuSheet
 from offscope.views.sheets.sheet import (
@@ -23,7 +24,7 @@ from offscope.views.sheets.sheet import (
     common_mark,
 )
 from offscope.views.wording.findings import file_names
-from offscope.views.wording.gpus import WORDS, explanation, short_why
+from offscope.views.wording.gpus import WORDS, explanation, short_why, shown_joint_verdict
 
 Answers = tuple[GpuAnswer, ...]  # of one GPU, from each library that is built for its vendor
 
@@ -110,7 +111,7 @@ class GpuOverview(Sheet[Answers]):
         return f"{listed(targets, 1) or 'no code'} in {counted(len(answers), 'library')}"
 
     def cells(self, row: SheetRow[Answers], item: Answers) -> list[Span]:
-        word, colour = WORDS[joint_verdict(item)]
+        word, colour = WORDS[shown_joint_verdict(item)]
         cells = [(self._code(row), "dim"), (word, _ROLES.get(colour, colour))]
         cells += [(_failing(item), ""), (_lowest_driver(item), "")]
         return list(compress(cells, self._shown))
@@ -131,7 +132,8 @@ class GpuOverview(Sheet[Answers]):
         for said, alike in grouped(members, _explained).items():
             if len(self._names) > 1:
                 yield [(listed([self._names.get(own.file, own.file) for own in alike]), "info")]
-            yield from ([(side, "dim"), (text, "")] for side, text in said)
+            for side, text in said:
+                yield [(f"{self.side_label(side)} " if side else "", "dim"), (text, "")]
         yield [(f"{gpu.vendor} {gpu.family}  ", "bold"), (", ".join(gpu.products), "dim")]
 
     def jump(self, row: SheetRow[Answers]) -> Jump | None:
@@ -164,8 +166,8 @@ def _lowest_driver(answers: Answers) -> str:
     return max((a.lowest_driver for a in answers if a.launch.with_code), key=natural, default="")
 
 
-def _explained(row: SheetRow[GpuAnswer]) -> tuple[tuple[str, str], ...]:
+def _explained(row: SheetRow[GpuAnswer]) -> tuple[tuple[Side | None, str], ...]:
     if row.mark == " ":
-        return (("", " ".join(explanation(row.item))),)
-    sides = ("old  ", row.old), ("new  ", row.new)
+        return ((None, " ".join(explanation(row.item))),)
+    sides = (Side.OLD, row.old), (Side.NEW, row.new)
     return tuple((side, " ".join(explanation(answer))) for side, answer in sides if answer)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from offscope.answers.running.survey import GpuAnswer
 from offscope.diff.gpus import gpu_table
 from offscope.diff.report import Report
+from offscope.sides import Side
 from offscope.views.sheets.device import Targets
 from offscope.views.sheets.sheet import Column, Jump, Line, Scope, Sheet, SheetRow, Span
-from offscope.views.wording.gpus import WORDS, explanation, short_why
+from offscope.views.wording.gpus import WORDS, explanation, short_why, shown_verdict
 
 _ROLES = {"passed": "added", "failed": "removed", "gap": "warning"}
 
@@ -58,17 +59,17 @@ class GpuSheet(Sheet[GpuAnswer]):
         return " ".join((gpu.target, gpu.family, *gpu.products)), text
 
     def cells(self, row: SheetRow[GpuAnswer], item: GpuAnswer) -> list[Span]:
-        word, colour = WORDS[item.verdict]
+        word, colour = WORDS[shown_verdict(item)]
         lowest = item.lowest_driver if item.launch.with_code else ""
         return [(word, _ROLES.get(colour, colour)), (lowest, ""), (short_why(item), "dim")]
 
     def details(self, row: SheetRow[GpuAnswer]) -> Iterator[Line]:
         gpu = row.item.launch.machine.gpu
         yield [(f"{gpu.vendor} {gpu.family} ", "bold"), (", ".join(gpu.products), "")]
-        for side, answer in (("old  ", row.old), ("new  ", row.new)):
+        for side, answer in zip(Side, (row.old, row.new), strict=True):
             if answer and (answer is row.item or row.mark != " "):
                 yield [
-                    (side if row.mark != " " else "", "dim"),
+                    (f"{self.side_label(side)} " if row.mark != " " else "", "dim"),
                     (" ".join(explanation(answer)), ""),
                 ]
 

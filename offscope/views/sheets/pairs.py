@@ -102,7 +102,7 @@ class PairSheet(Sheet[T]):
         """The name, the findings on it, what the sheet knows, and last the raw name."""
         labels = list(dict.fromkeys(map(self.label, row.items)))
         texts = dict.fromkeys(text for _, text in labels)
-        for side, text in zip(("old ", "new "), texts, strict=False):
+        for side, text in zip(map(self.side_label, Side), texts, strict=False):
             yield [(side if len(texts) > 1 else "", "dim"), (text, "bold")]
         about = dict.fromkeys((own, findings.about(own, hit)) for own, hit in self.hits(row))
         for ruling, detail in islice(about, _FINDINGS):

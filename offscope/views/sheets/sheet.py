@@ -152,6 +152,13 @@ class Sheet(Generic[T]):
     def __init__(self, rows: list[SheetRow[T]]) -> None:
         self.rows = rows
 
+    def side_word(self, side: Side) -> str:
+        return side.of(*self.sides) if self.sides else side.value
+
+    def side_label(self, side: Side) -> str:
+        """For the start of a line of details. Both sides' labels are equally wide."""
+        return self.side_word(side).ljust(1 + max(len(self.side_word(each)) for each in Side))
+
     @classmethod
     def is_present(cls, report: Report) -> bool:
         """Whether it would have rows. This must not make them, which can take seconds."""

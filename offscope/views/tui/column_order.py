@@ -34,7 +34,7 @@ class ColumnOrder(NamedTuple):
     def words(self, sheet: Sheet[Any]) -> str:
         column, side = self.heading
         title = "name" if column is None else sheet.columns[column].title
-        return f"{side or ''} {title} {'↓' if self.descending else '↑'}".lstrip()
+        return f"{sheet.side_word(side) if side else ''} {title} {'↓' if self.descending else '↑'}".lstrip()
 
     def applied(self, rows: list[SheetRow[Any]], sheet: Sheet[Any]) -> list[SheetRow[Any]]:
         """`rows` are in the order of their names. Those with an empty cell come last either way."""

@@ -6,7 +6,6 @@ from offscope import pipeline
 from offscope.model import Image, Section
 from offscope.names.demangle import readable
 from offscope.parsers.window import Window
-from offscope.sides import Side
 from offscope.views.sheets.sheet import Payload
 from offscope.views.tui.session import Session
 
@@ -19,7 +18,7 @@ class NoBytes(Exception):
 
 
 class ShownBytes(NamedTuple):
-    side: Side | None  # None where nothing is compared
+    side: str | None  # what its side is called; None where nothing is compared
     name: str
     data: Window
     is_text: bool = False
@@ -29,7 +28,7 @@ class ShownBytes(NamedTuple):
 def content_of(payload: Payload, session: Session) -> ShownBytes:
     """Slow, since a file may have to be unpacked from its package."""
     part, file = payload.part, payload.file
-    side = payload.side if len(session.sides) > 1 else None
+    side = payload.side.of(*session.side_words) if len(session.sides) > 1 else None
     which = f"the {side} {file.name}" if side else file.name
     if isinstance(part, Image):
         data = session.store.data(part)

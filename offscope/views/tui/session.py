@@ -22,6 +22,7 @@ class Session:
     def __init__(self, sides: tuple[Source, ...], options: Options) -> None:
         self.sides, self.options = sides, options  # none, one, or old and new
         self.builds: dict[str, Build] = {}
+        self.side_words = ("old", "new")  # or left and right, as the last report has it
 
     @cached_property
     def store(self) -> Store:
@@ -33,10 +34,13 @@ class Session:
     def load(self, progress: Callable[[Progress], None]) -> Report:
         """Slow, so call it off the event loop. Inputs that are open already are not read again."""
         from offscope import pipeline
+        from offscope.views.wording.verdict import side_words
 
         *old, new = self.sides
         request = Request(old[0] if old else None, new, self.options)
-        return pipeline.run(request, progress, self.builds, self.store)
+        report = pipeline.run(request, progress, self.builds, self.store)
+        self.side_words = side_words(report)
+        return report
 
     def check_alone(self, source: Source) -> Report:
         """One side with its consumers and link inputs, as `export-list` looks at it. Slow too."""

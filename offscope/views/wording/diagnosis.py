@@ -172,7 +172,8 @@ def fix_for_author(found: Diagnosis) -> str:
     if pin := found.pin:
         provider = party(found.provider)
         return (
-            f"Its requirement {_wanted(pin)} rules {provider} out. To serve that, build it again."
+            f"Its requirement {_wanted(pin)} rules {provider} out. "
+            "If it is to work with that version, build it against that."
         )
     return (
         f"Build it against {party(found.provider)}, or make its requirements rule that version out."

@@ -1,10 +1,10 @@
 """What a report calls GPUs, and how it says what happens on one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from offscope.answers.running.survey import GpuAnswer
+from offscope.answers.running.survey import GpuAnswer, joint_verdict
 from offscope.grouping import grouped
 from offscope.names.text import counted, listed, natural
 from offscope.platforms.gpus.launch import Verdict
@@ -54,6 +54,13 @@ def in_short(gpus: Iterable[Gpu]) -> list[str]:
         whole = {g for g in all_gpus() if g.family == family and g.products and not g.host}
         found += [family] if family and whole <= set(own) else [gpu.examples[0] for gpu in own]
     return found
+
+
+def shown_joint_verdict(answers: Sequence[GpuAnswer]) -> Verdict:
+    """It runs in part only if something is known not to run."""
+    verdict, each = joint_verdict(answers), set(map(shown_verdict, answers))
+    is_unsure = verdict is Verdict.PARTLY and each.isdisjoint((Verdict.PARTLY, Verdict.FAILS))
+    return Verdict.UNKNOWN if is_unsure else verdict
 
 
 def shown_verdict(answer: GpuAnswer) -> Verdict:

@@ -215,9 +215,7 @@ def test_one_driver_is_one_finding_with_all_its_reasons(run, write):
     old = write(
         "old", {"a.fatbin": folder / "sm90-cu129.fatbin", "b.so": folder / "lib-sm90-cu120.so"}
     )
-    new = write(
-        "new", {"a.fatbin": folder / "sm90-cu135.fatbin", "b.so": folder / "lib-sm90.so"}
-    )
+    new = write("new", {"a.fatbin": folder / "sm90-cu135.fatbin", "b.so": folder / "lib-sm90.so"})
     out = run("diff", old, new).out
     assert [text for text in headings(out) if "driver" in text] == ["now needs driver 580"]
     assert "a.fatbin: it is built with CUDA 13" in out

@@ -113,5 +113,5 @@ class Inspector:
         if row not in rows:  # A kernel beside its likely successor is no row of a table.
             rows = [row]
         self._screen.app.push_screen(
-            CodeScreen(path, rows, rows.index(row), self._session.store, self._table.paired)
+            CodeScreen(path, rows, rows.index(row), self._session, self._table.paired)
         )

@@ -13,11 +13,11 @@ from offscope.kernels.kernel_view import KernelView, view_of
 from offscope.names.cxx import shortened
 from offscope.names.demangle import readable_kernel
 from offscope.names.text import printable
-from offscope.parsers.store import Store
 from offscope.views.sheets.pairs import compared, run_together
 from offscope.views.sheets.sheet import Line
 from offscope.views.tui.background import in_thread
 from offscope.views.tui.screens.reading import ReadingScreen
+from offscope.views.tui.session import Session
 from offscope.views.tui.widgets.code_lines import CodeLines
 from offscope.views.tui.widgets.lines import Banner, KeyBar, KeyHint
 from offscope.views.wording import code_words
@@ -30,11 +30,12 @@ class CodeScreen(ReadingScreen):
     ]
 
     def __init__(
-        self, file: str, rows: list[Row[Placed]], at: int, store: Store, paired: bool
+        self, file: str, rows: list[Row[Placed]], at: int, session: Session, paired: bool
     ) -> None:
         """`rows` are one kernel's, for each target."""
         super().__init__()
-        self._file, self._rows, self._at, self._store, self._paired = file, rows, at, store, paired
+        self._file, self._rows, self._at = file, rows, at
+        self._session, self._paired = session, paired
         self.view = self.code = CodeLines()
 
     def compose(self) -> ComposeResult:
@@ -61,13 +62,13 @@ class CodeScreen(ReadingScreen):
 
     async def _load(self, row: Row[Placed]) -> None:
         place = f" ({self._at + 1} of {len(self._rows)})" if len(self._rows) > 1 else ""
-        sides = ", old beside new" if row.old and row.new else ""
+        sides = ", {} beside {}".format(*self._session.side_words) if row.old and row.new else ""
         title = f"{row.item.image.target}{place} in {self._file}{sides}"
         self.code.border_title = Text(printable(title))
         self.code.show([], False)
         self.code.note("")
         self._say(row, [[("Disassembling…", "dim")]])
-        view = await in_thread(lambda: view_of(self._file, row, self._store))
+        view = await in_thread(lambda: view_of(self._file, row, self._session.store))
         self._say(row, self._about(view))
         self.code.show(view.lines, bool(row.old and row.new))
         self.offer_keys()
