@@ -9,15 +9,18 @@ from collections.abc import Iterator
 from offscope.diff.report import Report
 from offscope.diff.result import SEVERITIES
 from offscope.diff.rule import Hit, Ruling
-from offscope.diff.rules.loading import LoaderError
+from offscope.diff.rules.export_removals import ExportRemoved
+from offscope.diff.rules.exports import changed
+from offscope.diff.rules.loading import LoaderError, broken
+from offscope.diff.rules.requirements import promise
+from offscope.diff.rules.types import signatures
 from offscope.names.paths import package_root
 
 # By the rule of a repeat, the rule that says more of the same file and subject.
 _SAID_BETTER_BY = {
-    "package.promise": "consumer.broken",  # a library that was lost from a wheel
-    "export.changed": "export.signature",  # a variable that has another size by its new type
+    promise.id: broken.id,  # a library that was lost from a wheel
+    changed.id: signatures.id,  # a variable that has another size by its new type
 }
-_REMOVALS = ("export.removed", "export.removed-weak")
 
 
 def repeats(report: Report) -> Iterator[Ruling]:
@@ -48,7 +51,7 @@ def _mirrors_a_dll(ruling: Ruling, others: list[Ruling], report: Report) -> bool
         pair = report.by_path.get(hit.file)
         return bool(pair and pair.old.facts.type == file_type)
 
-    if ruling.rule.id not in _REMOVALS:
+    if not isinstance(ruling.cause, ExportRemoved):
         return False
     if not all(is_in(hit, "import library") for hit in ruling.hits):
         return False

@@ -65,7 +65,7 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @cached_property
     def repeats(self) -> set[Ruling]:
         """The findings whose cause another one gives as well."""
-        if len(self.rulings) < 2:
+        if self.summary.breaking + self.summary.warning < 2:
             return set()
         from offscope.diff.repeats import repeats
 

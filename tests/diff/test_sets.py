@@ -195,7 +195,7 @@ def test_a_change_in_several_wheels_is_said_once_and_names_them(run, sets):
     assert text.startswith("k 1.0 -> 1.1, 3 wheels FAILED: 2 breaking")
     assert "cp310 on Windows x86-64: missing" in text
     assert "1 export removed, in 2 wheels (cp312/cp312t on Windows x86-64)" in text
-    assert "Exports 2: 1 removed" in text
+    assert "Exports 2 in the new packages together: 1 removed" in text
     assert run("diff", *sets, "--all").out.count(" g\n") == 1
 
 

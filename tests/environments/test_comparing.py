@@ -41,7 +41,7 @@ def test_a_packages_own_break_counts_though_no_import_fails(run, tmp_path):
     for side, version, library in (("old", "2.2", FITTING), ("new", "2.3", MISFITTING)):
         pip_install(tmp_path / side / SITE, f"frame {version}", {"frame/libframe.so": library})
     result = run("diff", "old", "new")
-    assert (result.status, "is not known to stop an import here" in said(result)) == (1, True)
+    assert (result.status, "none is known to stop an import here" in said(result)) == (1, True)
 
 
 def test_a_snapshot_gives_the_verdict_of_its_environment(run, sides):

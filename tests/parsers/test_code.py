@@ -255,7 +255,7 @@ def test_renumbering_marks_nothing(run):
 def test_without_a_disassembler(run, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     out = run("code", *pair("cuda/tensor.fatbin"), "--kernel", "matmul", "--target", "sm_80").out
-    assert "uses tensor cores -> nothing special" in out
+    assert "no longer uses tensor cores" in out
     assert "offscope[sass]" in out
     assert "llvm-objdump" in run("code", CODE / "hip/base.hipfb", "--kernel", "matmul").out
 

@@ -99,7 +99,7 @@ def test_check_holds_a_consumer_against_its_library(run, pair):
     assert (result.status, severities(result)) == (1, [("consumer.mismatch", "breaking")])
     assert result.findings()[0]["message"] == "use was built with other types than libcase.so"
     assert (
-        "1 module agrees with its library on types" in run("check", old, "--consumer", driver).out
+        "1 module has the same types as its library" in run("check", old, "--consumer", driver).out
     )
 
 

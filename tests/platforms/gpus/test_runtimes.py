@@ -145,7 +145,7 @@ def test_an_igca_arch_is_a_target_that_the_tables_lack(run, diff, write):
         (
             gpu("gfx90a:xnack+", "gfx1100"),
             gpu("gfx90a:xnack+", "gfx1100"),
-            "as before: MI210, RX 7900\n",
+            "as before: MI210 with xnack+, RX 7900\n",
         ),
     ],
     ids=["xnack", "sramecc", "all settings", "parts of families", "a code name", "no change"],
