@@ -8,19 +8,12 @@ from collections.abc import Iterator
 
 from offscope.diff.report import Report
 from offscope.diff.result import SEVERITIES
-from offscope.diff.rule import Hit, Ruling
+from offscope.diff.rule import Hit, Rule, Ruling
 from offscope.diff.rules.export_removals import ExportRemoved
 from offscope.diff.rules.exports import changed
 from offscope.diff.rules.loading import LoaderError, broken
 from offscope.diff.rules.requirements import promise
-from offscope.diff.rules.types import signatures
 from offscope.names.paths import package_root
-
-# By the rule of a repeat, the rule that says more of the same file and subject.
-_SAID_BETTER_BY = {
-    promise.id: broken.id,  # a library that was lost from a wheel
-    changed.id: signatures.id,  # a variable that has another size by its new type
-}
 
 
 def repeats(report: Report) -> Iterator[Ruling]:
@@ -28,13 +21,24 @@ def repeats(report: Report) -> Iterator[Ruling]:
     for ruling in standing:
         as_severe = SEVERITIES[: SEVERITIES.index(ruling.severity) + 1]
         others = [own for own in standing if own is not ruling and own.severity in as_severe]
-        if _is_said_better(ruling, others) or _mirrors_a_dll(ruling, others, report):
+        if _is_said_better(ruling, others, report) or _mirrors_a_dll(ruling, others, report):
             yield ruling
 
 
-def _is_said_better(ruling: Ruling, others: list[Ruling]) -> bool:
-    better = _SAID_BETTER_BY.get(ruling.rule.id)
-    said = {_what(hit) for own in others if own.rule.id == better for hit in own.hits}
+def _better_rule(rule: Rule, report: Report) -> Rule | None:
+    """The rule that may say more of the same file and subject."""
+    if rule is promise:  # A library was lost from a wheel.
+        return broken
+    if rule is changed and report.types.compared:  # A variable has another size by its new type.
+        from offscope.diff.rules.types import signatures
+
+        return signatures
+    return None
+
+
+def _is_said_better(ruling: Ruling, others: list[Ruling], report: Report) -> bool:
+    better = _better_rule(ruling.rule, report)
+    said = {_what(hit) for own in others if own.rule is better for hit in own.hits}
     return all(_what(hit) in said for hit in ruling.hits)
 
 
