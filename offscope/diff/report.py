@@ -47,6 +47,11 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return [ruling for ruling in self.rulings if ruling.fails(self.policy.fail_on)]
 
     @property
+    def worst(self) -> Ruling | None:
+        """The failing finding that a first screen opens with."""
+        return next((ruling for ruling in self.failing if ruling not in self.repeats), None)
+
+    @property
     def outcome(self) -> Outcome:
         if self.gaps:
             return "incomplete"
@@ -56,6 +61,15 @@ class Report(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     def summary(self) -> Summary:
         counts = Counter(ruling.level for ruling in self.rulings)
         return Summary(*(counts[level] for level in (*SEVERITIES, "accepted")))
+
+    @cached_property
+    def repeats(self) -> set[Ruling]:
+        """The findings whose cause another one gives as well."""
+        if self.summary.breaking + self.summary.warning < 2:
+            return set()
+        from offscope.diff.repeats import repeats
+
+        return set(repeats(self))
 
     @cached_property
     def unchecked(self) -> list[Unchecked]:
