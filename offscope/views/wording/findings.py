@@ -59,11 +59,13 @@ def heading(ruling: Ruling, report: Report) -> str:
     """The message, with how far it reaches and how sure it is."""
     phrase, text = _phrase(ruling.cause), message(ruling)
     files = len({local_path(hit.file) for hit in ruling.hits})
+    # The message counts a name once, and the summary and the folded lines count it in each file.
+    in_all = sum(hit.count or 1 for hit in once_each(ruling.hits)) if files > 1 else ruling.count
     if phrase.stops:
         text = f"{counted(files, 'module')} would not {phrase.stops}: {text}"
+        if phrase.noun and in_all != ruling.count:
+            text += f" ({in_all:,} in all)"
     elif phrase.look.counts_files and files > 1:
-        # The message counts a name once, and the summary counts it in each file.
-        in_all = sum(hit.count or 1 for hit in once_each(ruling.hits))
         text += f" ({f'{in_all:,} in all, ' if in_all != ruling.count else ''}in {files} files)"
     if evidence := ruling.cause.evidence:
         text += f" ({EVIDENCE[evidence]})"
