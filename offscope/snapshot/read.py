@@ -118,7 +118,7 @@ def parse(path: str, raw: bytes) -> Build:
         logs=document.logs,
         formats=document.formats,
         records=document.records,
-        packages=document.packages,
+        packages=() if document.environment else document.packages,
         environment=document.environment,
         depth=document.depth,
         size=document.size,

@@ -99,6 +99,9 @@ def _document(build: Build, files: list[File]) -> dict[str, Any]:
 def describe(build: Build) -> dict[str, Any]:
     # Whether vtables have been read depends on where a file lies, so they are left out.
     files = [replace(_sorted(file), option_sets=(), vtables=()) for file in build.files]
+    if build.environment:
+        # Scripts found an installed folder's packages here before environments were recognised.
+        build = replace(build, packages=tuple(own.package for own in build.environment.packages))
     document = _document(build, files)
     for file, source in zip(document["files"], build.files, strict=True):
         file["option_sets"] = source.option_sets  # as they are: a copy of a large log's is large

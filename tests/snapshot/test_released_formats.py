@@ -78,3 +78,11 @@ def test_what_an_older_offscope_would_misread_has_a_schema_that_it_refuses():
     rpm = offscope.load(SAMPLES / "rpm/k-1-1.el9.x86_64.rpm")
     assert schema_of(library) == "offscope.inspect/1"
     assert {schema_of(build) for build in (with_gap, environment, rpm)} == {"offscope.inspect/3"}
+
+
+def test_inspect_still_lists_the_packages_of_an_installed_folder(run, tmp_path):
+    case = unpacked("environments.tar.xz", "env-two-packages-one-file", tmp_path)
+    printed = run("inspect", case / "new", "--json").out
+    names = {package["name"] for package in json.loads(printed)["packages"]}
+    assert names == {"frame", "vendor-comm-cu11", "vendor-comm-cu12"}
+    assert snapshot.parse("saved", printed.encode()).packages == ()
