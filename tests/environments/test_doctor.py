@@ -247,3 +247,12 @@ def test_a_user_may_be_named_like_a_package(monkeypatch, text, expected):
         monkeypatch.setenv(name, "/home/nvidia")
     monkeypatch.setattr(getpass, "getuser", lambda: "nvidia")
     assert without_the_user(text, ["env"]) == expected
+
+
+def test_the_snapshot_of_one_installed_package_has_its_kernels(run, diff, tmp_path):
+    for side, name in (("old", "base.so"), ("new", "heavier.so")):
+        library = (SAMPLES / "cuda" / name).read_bytes()
+        pip_install(tmp_path / side, "blas 13.0", {"blas/libk.so": library})
+    assert run("snapshot", "old", "-o", "old.json").status == 0
+    assert "kernel.resources" in diff("old.json", "new").rules
+    assert run("inspect", "--json", "new").json["size"] >= len(library)

@@ -62,8 +62,11 @@ class EnvironmentReader:
         survey = self._surveys[path_text(path)] = Survey(path_text(path), tree, read, inherited)
         if path in self._images:
             self._images.add(survey.path)
+        # One package that was installed by itself is a build, whose snapshot must have its kernels.
+        in_full = in_full or (len(survey.package_names) == 1 and tree.location != "/")
         if in_full and self._known.depth >= Depth.KERNELS:
             build = self._deepened(survey, survey.paths)
+            build = replace(build, size=sum(file.size or 0 for file in build.files))
         else:
             build = self._finished(survey.build(self._headers.depth))
         return self._on_this_machine(build, tree, uses_system) if here else build
