@@ -117,8 +117,7 @@ def plain_answers(build: Build, answers: list[GpuAnswer], style: Style) -> str:
         head = machine_title(name, own[0].launch.machine)
         lines = [style.paint(printable(head), "bold")]
         said = {
-            answer.file.path: (shown_verdict(answer), tuple(_sentences(answer, style)))
-            for answer in own
+            answer.file.path: (answer.verdict, tuple(_sentences(answer, style))) for answer in own
         }
         for library, (verdict, sentences) in said_once(said, build):
             headline = style.paint(_HEADLINES[verdict], WORDS[verdict][1])

@@ -12,6 +12,7 @@ from offscope.views.reports.style import Style
 from tests.support import samples
 from tests.support.builders import dll, zip_of
 from tests.support.host_records import MANYLINUX, abi3_module
+from tests.support.installing import SITE, pip_install
 from tests.support.records import gpu, image, saved, so, wheel
 from tests.support.samples import SAMPLES
 from tests.support.types import library_with, unpack
@@ -154,11 +155,7 @@ def test_wide_letters_fit_the_terminal(run, write):
     new = write("新しい版", {"図書館.dll": dll("f")})
     for out in (run("diff", old, new).out, run("inspect", old).out):
         assert "図書館.dll" in out
-        widths = [
-            sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in line)
-            for line in out.splitlines()[1:]
-        ]
-        assert max(widths) <= 100
+        assert max(map(cells, out.splitlines()[1:])) <= 100
 
 
 def test_the_start_of_an_unknown_file_is_no_python_literal(run, write):
@@ -289,3 +286,33 @@ def test_every_view_has_left_and_right(run, view):
 )
 def test_a_line_is_cut_between_words_unless_a_name_is_long(text, cut):
     assert Style(30).cut(text) == cut
+
+
+def cells(text):
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
+def test_wide_letters_keep_the_columns_of_runs_by_package(run, tmp_path):
+    for title in ("計算 1.0", "kernels 1.0"):
+        library = {f"{title.split()[0]}/libk.so": (SAMPLES / "cuda/base.so").read_bytes()}
+        pip_install(tmp_path / "env" / SITE, title, library)
+    for flags, column in (((), "Kepler"), (("--gpu", "H100"), "native")):
+        lines = [line for line in run("runs", "env", *flags).out.splitlines() if column in line]
+        first, second = (cells(line.partition(column)[0]) for line in lines)
+        assert first == second
+
+
+def test_wide_letters_keep_the_halves_of_a_listing(run, write):
+    source = (SAMPLES / "cuda/kernels.ptx").read_text()
+    old, new = (
+        write(name, source.replace("ret;", f'.pragma "{"計算" * count}"; {last};'))
+        for name, count, last in (("a.ptx", 20, "ret"), ("b.ptx", 30, "exit"))
+    )
+    lines = run("code", old, new, "--kernel", "*", "--all").out.splitlines()
+    assert {cells(line.partition(" |")[0]) for line in lines if " |" in line} == {49}
+
+
+def test_parts_without_known_kernels_are_not_said_to_run_partly(run, write):
+    first, second = image("sm_90", "", unit=0), image("sm_80", "", unit=1)
+    out = run("runs", write("k.json", saved(gpu(first, second)))).out
+    assert re.search(r"Hopper .* unknown .*sm_90; some parts", out), out

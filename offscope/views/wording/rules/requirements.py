@@ -75,8 +75,8 @@ _BROKEN_PROMISES = {
 }
 _SUPPLIES = {
     Supply.UNKNOWN: ("new or newer library", ""),
-    Supply.DECLARED: ("more library", "that the package declares"),
-    Supply.AT_HAND: ("more library", "that nobody has to install"),
+    Supply.DECLARED: ("new library", "that the package declares"),
+    Supply.AT_HAND: ("new library", "that nobody has to install"),
 }
 
 

@@ -57,7 +57,9 @@ def _types(report: Report, room: Room) -> Iterator[str]:
 def _changes(report: Report) -> Iterator[str]:
     tally = report.exports
     if moves := _each_move(tally.moves, report):
-        yield moves + _under_the_same_name(report)
+        yield moves
+    if unchanged := _same_name(report):
+        yield unchanged
     if tally.files_gone:
         yield _with_files(tally.files_gone, "were in", "removed")
     if tally.files_new:
@@ -84,14 +86,14 @@ def _with_files(files: list[File], verb: str, adjective: str) -> str:
     return f"{count:,} {verb} {counted(len(files), f'{adjective} file')}"
 
 
-def _under_the_same_name(report: Report) -> str:
+def _same_name(report: Report) -> str:
     """A breaking removal is worse where old consumers still find the library."""
     pairs = [report.by_path[path] for path in sorted(report.exports.lost)]
     if not pairs or not all(
         p.old.facts.soname and p.old.facts.soname == p.new.facts.soname for p in pairs
     ):
         return ""
-    return f", under the same {'SONAME' if pairs[0].new.format == 'elf' else 'name'}"
+    return "the SONAME is the same" if pairs[0].new.format == "elf" else "the library kept its name"
 
 
 def hidden(report: Report, room: Room) -> Iterator[str]:
