@@ -131,7 +131,7 @@ class Answers:
             return []
         from offscope.answers.environment.gpus import machines_of, on_these_gpus
 
-        return on_these_gpus(environment, self.running.libraries, machines_of(environment.host))
+        return on_these_gpus(environment, self.running.with_copies, machines_of(environment.host))
 
     def interface(self, file: File) -> Interface:
         """Who may rely on a file, and on each of its exports."""

@@ -118,6 +118,7 @@ class Running:
         every = sorted(_one_per_set(_by_file(build)), key=lambda library: library.file.path)
         self.libraries = [library for library in every if not _is_spare(library)]
         self.copies = [library for library in every if _is_spare(library)]
+        self.with_copies = every  # for answers by package, since a copy may be another package's
         self._by_member: dict[str, list[Library]] = defaultdict(list)
         for library in every:
             for file in library.members:

@@ -68,13 +68,16 @@ def runs(arguments: Namespace) -> int:
     arguments.new = arguments.new or active_environment()
     with reading(arguments, surveys=is_folded, here=is_active) as reader:
         build = reader.read(arguments.new)
-    libraries = gpu_libraries(answers_of(build))
+    installations = answers_of(build)
+    libraries = gpu_libraries(installations)
     packages = []
     if build.environment:
         from offscope.answers.environment import gpus
 
         asked = machines or gpus.every_gpu(libraries, driver)
-        packages = gpus.on_these_gpus(build.environment, libraries, asked)
+        packages = gpus.on_these_gpus(
+            build.environment, installations[0].running.with_copies, asked
+        )
     if packages and is_folded:
         answers = []
     elif machines:

@@ -293,6 +293,7 @@ def cells(text):
 
 
 def test_wide_letters_keep_the_columns_of_runs_by_package(run, tmp_path):
+    """The two libraries are equal, and each package must still have its line."""
     for title in ("計算 1.0", "kernels 1.0"):
         library = {f"{title.split()[0]}/libk.so": (SAMPLES / "cuda/base.so").read_bytes()}
         pip_install(tmp_path / "env" / SITE, title, library)
