@@ -1,4 +1,4 @@
-"""Widths in terminal cells. A Chinese or Japanese letter takes two."""
+"""Widths in terminal cells as Rich counts them, since it draws the TUI. A Chinese letter takes two."""
 
 from collections.abc import Callable
 
