@@ -195,6 +195,7 @@ def test_stubs_make_runs_say_partly(run):
     assert answers.status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cuda/base.fatbin", "hip/base.hipfb", "spirv/base.spv"])
 def test_damaged_code_is_never_a_traceback(write, name):
     chance = random.Random(name)

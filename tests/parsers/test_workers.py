@@ -110,6 +110,7 @@ def test_a_dead_worker_is_a_gap(start, sides, moment):
     assert "died" in json.loads(out)["gaps"][0]["detail"]
 
 
+@pytest.mark.slow
 @needs_linux
 @pytest.mark.parametrize(
     ("moment", "sent", "status"),
@@ -132,6 +133,7 @@ def test_a_signal_leaves_no_worker_no_folder_and_no_traceback(start, sides, mome
     wait_until(lambda: not any(map(is_running, stopped())))
 
 
+@pytest.mark.slow
 @needs_linux
 def test_workers_leave_with_a_main_process_that_is_killed(start, sides):
     child = start([*offscope_with(WHILE_READING), "diff", "-j2", *sides])
@@ -147,6 +149,7 @@ def test_nohup_is_honoured(start, sides):
     assert json.loads(child.communicate(timeout=PATIENCE)[0])["findings"]
 
 
+@pytest.mark.slow
 @needs_linux
 def test_q_ends_the_tui_while_a_load_is_stuck(start, sides, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
@@ -192,6 +195,7 @@ def test_a_limit_on_processes_changes_nothing(diff, sides, monkeypatch, owner, n
     assert diff(*sides, "-j2") == alone
 
 
+@pytest.mark.slow
 @needs_linux
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_images_that_do_not_fit_the_temporary_folder_stay_in_memory(start, diff, sides, jobs):

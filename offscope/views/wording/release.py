@@ -96,7 +96,9 @@ def rows(report: Report, width: int) -> Iterator[tuple[str, str]]:
     worst_first = sorted(report.package_outcomes, key=weight, reverse=True)
     groups = grouped(worst_first, lambda own: (bool(own.new), state(own, report)))
     for number, ((is_there, said), alike) in enumerate(groups.items(), 1):
-        paths = {own.path for own in alike}
+        paths, counts = {own.path for own in alike}, alike[0].summary
+        if is_there and len(paths) > 1 and (counts.breaking or counts.warning or counts.accepted):
+            said += " in each"
         if not is_there:
             yield packages.described(paths, _old_paths(report), width), said
         elif number == len(groups) > 1 and len(paths) > 1:

@@ -63,6 +63,7 @@ async def test_enter_goes_in_and_escape_comes_back():
         assert "would not load" in user.cursor
 
 
+@pytest.mark.slow
 @synchronous
 async def test_every_finding_leads_to_rows():
     async with tui(*DEMO) as user:
@@ -313,6 +314,7 @@ async def test_job_lost_gpus_and_grown_kernels(corpus):
         assert re.search(r"\b28\b.*\b46\b", user.cursor)
 
 
+@pytest.mark.slow
 @synchronous
 async def test_job_across_formats():
     async with tui(SAMPLES / "exports/pe/lld-dllexport/libtinycl.dll") as user:

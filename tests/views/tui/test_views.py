@@ -62,6 +62,7 @@ def test_a_findings_count_is_what_it_opens(old, new):
             assert number in (len(rows), len({row.name for row in rows})), ruling.cause
 
 
+@pytest.mark.slow
 @synchronous
 async def test_enter_on_each_line_of_the_summary_leads_to_rows():
     async with tui(*DEMO) as user:
@@ -140,6 +141,7 @@ def test_progress_has_a_total():
     assert ({step.total for step in steps}, done[-1], done) == ({total}, total, sorted(done))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 2), (3, 3), (20, 6)])
 @synchronous
 async def test_a_tiny_terminal(size):
