@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -143,6 +144,7 @@ def test_workers_leave_with_a_main_process_that_is_killed(start, sides):
 
 
 @needs_linux
+@pytest.mark.skipif(not shutil.which("nohup"), reason="needs nohup")
 def test_nohup_is_honoured(start, sides):
     hang_up = "import os; workers.Workers.close = lambda _: os.kill(os.getpid(), 1)"
     child = start(["nohup", *offscope_with(in_main=hang_up), "diff", "--json", "-j1", *sides])
