@@ -11,7 +11,7 @@ from offscope.views.reports.style import Style
 from offscope.views.wording import findings, verdict
 from offscope.views.wording.files import inner_path
 from offscope.views.wording.notes import notes
-from offscope.views.wording.summary import LABEL, Room, labelled
+from offscope.views.wording.summary import LABEL, Question, Room, summary
 
 SCREEN = 30  # lines, unless everything is asked for
 _COUNTED_AS = {
@@ -19,7 +19,8 @@ _COUNTED_AS = {
     "warning": "more warning",
     "accepted": "accepted finding",
 }
-_ALSO_LINES = 3
+_ALSO_LINES, _LEAST_FOR_FINDINGS = 3, 10
+_SHORTENED = "This is shortened to fit a screen. --all shows the whole summary and any notes."
 _ALWAYS_DETAILED = 3  # findings
 _INDENT = " " * 10
 _DETAIL_INDENT = " " * 12
@@ -32,12 +33,18 @@ def render(report: Report, style: Style) -> str:
         top = [style.paint(title, "bold") + " " * space + painted]
     else:
         top = [painted, style.paint(title, "bold")]
-    for label, text in labelled(report, Room(style.width - LABEL)):
-        first, *rest = style.wrapped(text, " " * LABEL)
-        top += [style.paint(label, "bold") + first[len(label) :], *rest]
+    answers = summary(report, Room(style.width - LABEL))
     gaps, bottom = list(_gaps(report, style)), list(_bottom(report, style))
-    room = SCREEN - len(top) - len(gaps) - len(bottom) - 2
-    body = _body(report, style, room)
+    room = SCREEN - len(top) - len(gaps) - 2
+    if not style.everything and report.rulings:
+        # A long summary must leave room for the findings, which matter more.
+        most = room - min(_LEAST_FOR_FINDINGS, 3 * len(report.rulings) + 2)
+        if len(_summary(answers, style)) + len(bottom) > most:
+            bottom = [_SHORTENED, *_limits(report, style)]
+            answers = _shortened(answers, style, most - len(bottom))
+    lines = _summary(answers, style)
+    top += lines
+    body = _body(report, style, room - len(lines) - len(bottom))
     blocks = (
         top,
         _each_package(report, style),
@@ -45,6 +52,28 @@ def render(report: Report, style: Style) -> str:
         [style.paint(line, "dim") for line in bottom],
     )
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _summary(answers: dict[Question, list[str]], style: Style) -> list[str]:
+    lines = []
+    for question, texts in answers.items():
+        first, *rest = (line for text in texts for line in style.wrapped(text, " " * LABEL))
+        lines += [style.paint(question.value, "bold") + first[len(question.value) :], *rest]
+    return lines
+
+
+def _shortened(
+    answers: dict[Question, list[str]], style: Style, most: int
+) -> dict[Question, list[str]]:
+    """The longest answers lose their ends. Each keeps its first two parts, which say what it rests on."""
+    kept = dict(answers)
+    while len(_summary(kept, style)) > most:
+        heights = {q: len(_summary({q: kept[q]}, style)) for q in kept if len(kept[q]) > 2}
+        if not heights:
+            break
+        longest = max(heights, key=heights.__getitem__)
+        kept[longest] = kept[longest][:-1]
+    return kept
 
 
 def _body(report: Report, style: Style, room: int) -> list[str]:
@@ -81,11 +110,14 @@ def _bottom(report: Report, style: Style) -> Iterator[str]:
     for note in shown:
         yield from style.wrapped(f"Note: {note}")
     if hidden := len(every) - len(shown):
-        yield f"{counted(hidden, 'more note')}; --all shows them."
+        yield f"{counted(hidden, 'more note')}; --all shows {'it' if hidden == 1 else 'them'}."
     if style.everything and not report.new.single:
         yield from map(printable, dict.fromkeys(_pairings(report)))
-    for limit in verdict.limits(report):
-        yield from style.wrapped(limit)
+    yield from _limits(report, style)
+
+
+def _limits(report: Report, style: Style) -> list[str]:
+    return [line for limit in verdict.limits(report) for line in style.wrapped(limit)]
 
 
 def _pairings(report: Report) -> Iterator[str]:
@@ -198,6 +230,11 @@ def _fit(blocks: list[_Block], room: int, findings: int) -> int:
     for block in reversed(blocks[_ALWAYS_DETAILED:]):
         if spare(1) < 0:
             block.allowed = 0
+    while spare(1) < 0 and len(blocks) > 1 and blocks[-1].ruling.level != "breaking":
+        blocks.pop()
+    for block in reversed(blocks):
+        if spare(1) < 0:
+            block.allowed = min(block.allowed, 1 if block is blocks[0] else 0)
     while spare(1) < 0 and len(blocks) > 1:
         blocks.pop()
     widen(1, also=1)

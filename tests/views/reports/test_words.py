@@ -8,6 +8,7 @@ import pytest
 
 import offscope
 from offscope.cli.commands import COMMANDS
+from offscope.views.reports import text as text_report
 from offscope.views.reports.style import Style
 from tests.support import samples
 from tests.support.builders import dll, zip_of
@@ -317,3 +318,14 @@ def test_parts_without_known_kernels_are_not_said_to_run_partly(run, write):
     first, second = image("sm_90", "", unit=0), image("sm_80", "", unit=1)
     out = run("runs", write("k.json", saved(gpu(first, second)))).out
     assert re.search(r"Hopper .* unknown .*sm_90; some parts", out), out
+
+
+def test_a_long_summary_leaves_room_for_the_breaking_findings(run, monkeypatch):
+    demo = [str(Path(offscope.__file__).parent / "demo" / f"tinycl-{v}") for v in ("1.0", "2.0")]
+    whole = run("diff", *demo).out
+    monkeypatch.setattr(text_report, "SCREEN", 22)
+    out = run("diff", *demo).out
+    assert len(out.splitlines()) <= 22
+    assert out.count("\nbreaking  ") == whole.count("\nbreaking  ") == 5
+    assert "not seen: " in out
+    assert ("is shortened" in out, "is shortened" in whole) == (True, False)
