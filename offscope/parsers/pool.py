@@ -179,6 +179,8 @@ def serve() -> None:
             os._exit(0)
 
     gc.disable()
+    # With PYTHONUNBUFFERED this would be the bare pipe, which drops the rest of a write at Ctrl-Z.
+    sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process deals with Ctrl-C.
     threading.Thread(target=listen, daemon=True).start()
     try:

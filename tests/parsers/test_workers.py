@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import select
 import shutil
 import signal
@@ -237,3 +238,21 @@ def test_tasks_run_in_another_process_and_their_faults_come_back():
             own.submit(os.getpid).result()
     finally:
         own.close()
+
+
+def large_result_among_signals():
+    """A signal ends a write to a pipe early, as Ctrl-Z does."""
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+    return bytes(32 << 20)
+
+
+@needs_linux
+def test_a_result_arrives_whole_where_python_is_told_not_to_buffer(monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    own = pool.Pool(1)
+    try:
+        result = own.submit(large_result_among_signals).outcome.result(PATIENCE)
+    finally:
+        own.close()
+    assert pickle.loads(result) == bytes(32 << 20)
