@@ -17,6 +17,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from enum import Enum, auto
+from functools import cache
 from queue import SimpleQueue
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any, Generic, TypeVar
@@ -162,9 +163,15 @@ def _send(pipe: IO[bytes], message: object) -> None:
 # What follows runs in the workers.
 
 
+@cache
+def _to_main() -> IO[bytes]:
+    """With PYTHONUNBUFFERED, `sys.stdout` is the bare pipe, and Ctrl-Z loses the rest of a write."""
+    return open(sys.stdout.fileno(), "wb", closefd=False)
+
+
 def report(key: Hashable, amount: float) -> None:
     """Sets an entry of the pool's `progress`."""
-    _send(sys.stdout.buffer, (_Message.PROGRESS, {key: amount}))
+    _send(_to_main(), (_Message.PROGRESS, {key: amount}))
 
 
 def serve() -> None:
@@ -179,14 +186,12 @@ def serve() -> None:
             os._exit(0)
 
     gc.disable()
-    # With PYTHONUNBUFFERED this would be the bare pipe, which drops the rest of a write at Ctrl-Z.
-    sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process deals with Ctrl-C.
     threading.Thread(target=listen, daemon=True).start()
     try:
-        _send(sys.stdout.buffer, (_Message.READY, None))
+        _send(_to_main(), (_Message.READY, None))
         while True:
-            _send(sys.stdout.buffer, _outcome_of(calls.get()))
+            _send(_to_main(), _outcome_of(calls.get()))
             gc.collect(0)
     finally:
         os._exit(1)  # An orderly exit would abort, since the other thread holds standard input.
