@@ -1,11 +1,12 @@
 """A change of types as a C programmer would say it."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from offscope.answers.types.exposure import Exposure, Path
 from offscope.diff.types.changes import Kind, Root, Shift, TypeChange, TypeDifference
 from offscope.diff.types.harm import harm_of
-from offscope.names.cxx import shortened
+from offscope.names.cxx import arguments, shortened
 from offscope.names.demangle import readable
 from offscope.names.text import counted
 
@@ -26,6 +27,7 @@ _SPELLED = (Kind.RETYPED, Kind.PARAMETER)
 _LONGEST_ROOT = 40
 _LONGEST_TYPE = 40
 _MOST_ALIKE = 3
+_CALLBACK = re.compile(r"(?P<result>[^()]*)\(\*\)(?P<parameters>\(.*\))")
 # `{subject}`, `{old}` and `{new}` are a difference's fields.
 _TEXTS = {
     Kind.RESULT: "result {old} -> {new}",
@@ -90,28 +92,25 @@ def difference(found: TypeDifference) -> str:
     if kind is Kind.REINTERPRETED:
         place = f"parameter {subject}" if subject.isdigit() else subject
         return ": ".join(filter(None, (place, f"{old} -> {new}")))
-    if isinstance(old, str) and isinstance(new, str) and kind in _SPELLED:
-        old, new = _where_they_differ(old, new)
+    if kind in _SPELLED and min(len(str(old)), len(str(new))) > _LONGEST_TYPE:
+        old, new = _where_they_differ(str(old), str(new))
     return _TEXTS[kind].format(subject=subject, old=old, new=new)
 
 
 def _where_they_differ(old: str, new: str) -> tuple[str, str]:
-    """Two long types, such as callbacks, without the parameters at either end that are the same."""
-    if min(len(old), len(new)) <= _LONGEST_TYPE:
+    """Of two callbacks that differ in one parameter, only that parameter is spelled out."""
+    was, now = _CALLBACK.fullmatch(old), _CALLBACK.fullmatch(new)
+    if not was or not now or was["result"] != now["result"]:
         return old, new
-    before, after = old.split(", "), new.split(", ")
-    most = min(len(before), len(after)) - 1
-    start = end = 0
-    while start < most and before[start] == after[start]:
-        start += 1
-    while start + end < most and before[-1 - end] == after[-1 - end]:
-        end += 1
-
-    def middle(parts: list[str]) -> str:
-        text = ", ".join(parts[start : len(parts) - end])
-        return f"{'..., ' if start else ''}{text}{', ...' if end else ''}"
-
-    return middle(before), middle(after)
+    before, after = arguments(was["parameters"]), arguments(now["parameters"])
+    if len(before) != len(after):
+        return old, new
+    changed = [index for index in range(len(before)) if before[index] != after[index]]
+    if len(changed) != 1:
+        return old, new
+    [index] = changed
+    inner_old, inner_new = _where_they_differ(before[index], after[index])
+    return f"callback parameter {index + 1}: {inner_old}", inner_new
 
 
 def brief(found: TypeDifference) -> str:
