@@ -45,8 +45,9 @@ _LOG = "for the options of its SYCL device links"
 def kinds(session: Session) -> list[AttachmentKind]:
     logs = [AttachmentKind("Build log", _LOG)]
     if len(session.sides) > 1:
+        old, new = (word.capitalize() for word in session.side_words)
         logs = [
-            AttachmentKind("Old build log", _LOG, side=0),
-            AttachmentKind("New build log", _LOG),
+            AttachmentKind(f"{old} build log", _LOG, side=0),
+            AttachmentKind(f"{new} build log", _LOG),
         ]
     return [CONSUMERS, *logs, *_OTHERS]

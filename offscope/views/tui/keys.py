@@ -158,7 +158,7 @@ SHORTCUTS = {
             "v",
             "v",
             "Code",
-            "A kernel's instructions, old beside new",
+            "A kernel's instructions, side by side",
             lambda main: main.inspector.show_code(),
         ),
         Shortcut(
@@ -172,7 +172,7 @@ SHORTCUTS = {
             "x",
             "x",
             "Bytes",
-            "A variable, section or image, old beside new",
+            "A variable, section or image, side by side",
             lambda main: main.ask(main.inspector.show_bytes()),
         ),
         Shortcut(
@@ -223,7 +223,7 @@ SHORTCUTS = {
             "S",
             "S",
             "Swap sides",
-            "The old build becomes the new one",
+            "The two inputs change places",
             lambda main: main.chooser.swap(),
         ),
         Shortcut("r", "r", "Reload", "Read the inputs again", lambda main: main.chooser.reload()),

@@ -217,7 +217,7 @@ async def test_resize_mouse_theme_and_palette():
         await user.press("c")
         await user.pilot.click("Table", offset=(9, 3))
         assert user.app.main.table.listing.cursor == 1
-        assert user.cursor.count("│") == 4  # the border, and old beside new
+        assert user.cursor.count("│") == 4  # the border, and side by side
         await user.pilot.resize_terminal(50, 24)
         await user.settle()
         assert user.cursor.count("│") == 2  # the border alone
