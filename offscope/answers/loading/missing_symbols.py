@@ -83,9 +83,12 @@ def _unbound(process: Process, module: Module, item: Import, past: Past) -> Judg
     needs = [found for needs in process.needs.values() for found in needs.values()]
     if needs and all(found.module for found in needs):
         return Judgement(Certainty.POSSIBLE, Clue.IN_NO_NEEDED_LIBRARY)
-    is_new = module in past.modules and not was
-    if is_new and (
-        clues.named_like_the_build(process, module, name) or _needed_no_host(process, module, past)
+    if module not in past.modules or was:
+        return None
+    # A library that was linked with -flat_namespace asks even for the system's names in this way.
+    is_flat = system_might and not any(other.library for other in module.file.imports)
+    if clues.named_like_the_build(process, module, name) or (
+        not is_flat and _needed_no_host(process, module, past)
     ):
         return judged(Certainty.POSSIBLE, Clue.NEW_AND_UNDEFINED)
     return None

@@ -29,6 +29,16 @@ MACOS = {
         [dylib(imports=(Import("IOHIDDeviceClose"),), needed=(SYSTEM,)), mac_app()],
         "",
     ),
+    "also one that is new, in a library that looks up all its names so": (
+        [dylib(imports=(Import("malloc"),), needed=(SYSTEM,))],
+        [dylib(imports=(Import("malloc"), Import("__exp10")), needed=(SYSTEM,))],
+        "",
+    ),
+    "but with two levels, the linker would have found it there": (
+        [dylib(imports=(Import("malloc", SYSTEM),), needed=(SYSTEM,))],
+        [dylib(imports=(Import("malloc", SYSTEM), Import("helper")), needed=(SYSTEM,))],
+        "warning libk.dylib helper",
+    ),
     "one slice loses its search path": (
         [FOR_BOTH, sliced(bundle("f"), arm64={}, x86_64={})],
         [FOR_BOTH, sliced(bundle("f"), arm64={}, x86_64={"search_paths": ()})],
