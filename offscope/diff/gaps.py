@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from offscope.answers.linking import is_link_input
+from offscope.answers.types.coverage import has_interface
 from offscope.answers.unlinked import is_unlinked
 from offscope.diff.changes import Changes
 from offscope.diff.notes import Remark, Topic
@@ -53,7 +54,7 @@ def remarks(installations: Sequence[Changes], skipped: Skipped) -> Iterator[Rema
             old, new = pair.old, pair.new
             if old.images and new.images and bool(old.facts.type) != bool(new.facts.type):
                 yield Remark(Topic.NO_HOST_CODE, pair.path)
-            if any(a.types and b.has_dwarf and not b.types for a, b in ((old, new), (new, old))):
+            if _lacks_recorded_types(pair) and has_interface(new, changes.new.build):
                 yield Remark(Topic.TYPES_SKIPPED)
         if Recorded.CODE in skipped.facts and any(t.shared for _, t in changes.device_tables()):
             yield Remark(Topic.CODE_SKIPPED)
@@ -62,6 +63,13 @@ def remarks(installations: Sequence[Changes], skipped: Skipped) -> Iterator[Rema
         are_read = all(side.build.readable for side in changes.sides)
         if changes.old and are_read and bool(changes.logs.old) != bool(changes.logs.new):
             yield Remark(Topic.ONE_LOG, names=(Side.OLD if changes.logs.old else Side.NEW,))
+
+
+def _lacks_recorded_types(pair: Pair) -> bool:
+    """A library's types are always read, so only a snapshot can lack them. Those of a program or an
+    extension are read only on a side where it uses a library that has types."""
+    sides = (pair.old, pair.new), (pair.new, pair.old)
+    return any(one.types and other.has_dwarf and not other.types for one, other in sides)
 
 
 def in_consumer(build: Build) -> Iterator[Unread]:

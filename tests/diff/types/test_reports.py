@@ -87,10 +87,23 @@ def test_a_path_does_not_count_this_as_a_parameter(run, pair):
     assert "reached through W::W()" in run("diff", *pair("cxx-class-in-the-source-only")[:2]).out
 
 
-def test_two_long_callbacks_are_shown_where_they_differ():
-    start = "int (*)(const char *, unsigned int, struct platform *, "
-    found = TypeDifference(Kind.RETYPED, "run", f"{start}int, void *)", f"{start}long, void *)")
-    assert type_changes.difference(found) == "run: ..., int, ... -> ..., long, ..."
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("int, void *", "long, void *", "callback parameter 3: int -> long"),
+        (
+            "void (*)(char, int), ...",
+            "void (*)(char, long), ...",
+            "callback parameter 3: callback parameter 2: int -> long",
+        ),
+        ("int, int", "long, long", None),
+        ("int", "int, int", None),
+    ],
+)
+def test_two_long_callbacks_are_shown_where_they_differ(old, new, said):
+    old, new = (f"int (*)(const char *, struct platform *, {rest})" for rest in (old, new))
+    text = type_changes.difference(TypeDifference(Kind.RETYPED, "run", old, new))
+    assert text == f"run: {said or f'{old} -> {new}'}"
 
 
 def test_check_holds_a_consumer_against_its_library(run, pair):
@@ -249,6 +262,13 @@ def test_a_snapshot_without_types_skips_them_with_a_note(run, diff, pair, write)
     result = diff(write("older.json", json.dumps(document)), new)
     assert (result.status, result.findings()) == (0, [])
     assert "Types were not compared: the snapshot" in result.json["notes"][0]
+
+
+def test_a_program_that_begins_to_use_a_library_is_no_snapshot_without_types(diff, pair, write):
+    library, _, program = pair("member-inserted")
+    old = write("before", {"use": program})
+    new = write("after", {"use": program, "libcase.so": library})
+    assert not any("snapshot" in note for note in diff(old, new).json["notes"])
 
 
 def test_a_snapshot_with_a_type_that_holds_itself_is_damaged(run, pair, write):
