@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from offscope.diff.engine import analyse
 from offscope.diff.packages import pair_packages
-from offscope.model import Import, Package
+from offscope.model import Import, Package, Section
 from offscope.platforms.packages import package_name
 from offscope.views.wording.summary.loading import loading
 from offscope.views.wording.summary.room import Room
@@ -303,3 +303,11 @@ def test_runs_answers_once_for_wheels_that_agree(run, write):
     assert result.status == 1
     assert "libk.so, in 2 wheels (cp311/cp312 on Linux x86-64): runs" in result.out
     assert "libk.so, in cp313 on Linux x86-64: fails" in result.out
+
+
+def test_an_export_that_lacks_types_for_two_reasons_counts_once():
+    stripped = lib("f", "g")
+    linked_to_debug_file = lib("f", "g", "h", sections=(Section(".gnu_debuglink", 16),))
+    both = release(**{f"k-1-{cp(11)}.whl": stripped, f"k-1-{cp(12)}.whl": linked_to_debug_file})
+    tally = analyse(built(both), built(both)).types
+    assert (tally.compared, tally.lacking) == (0, {"stripped": 2, "separate": 1})

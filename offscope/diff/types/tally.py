@@ -1,13 +1,18 @@
 """For how many exports types were compared, and why not for the rest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from offscope.answers.types.coverage import has_interface, on_one_platform, types_of, why_untyped
 from offscope.diff.changes import Changes
 from offscope.diff.tables.files import Pair
+from offscope.grouping import grouped
+from offscope.model import Export
 from offscope.model.types import Absence, is_compiler_made
 from offscope.names.paths import local_path
+
+ByReason = Mapping[Absence | None, Sequence[Export]]
+"""A library's exports, by why their types were not compared. None has those that were."""
 
 
 class TypeTally:
@@ -20,14 +25,15 @@ class TypeTally:
         self.modules: set[str] = set()  # those that were held against their libraries
         self.untyped_consumers: set[str] = set()  # given ones, of a library that has types
         pairs = {pair.path: (pair, changes) for changes in installations for pair in changes.pairs}
-        # A library that is in several packages of a set counts once.
-        by_library: dict[str, Counter[Absence | None]] = defaultdict(Counter)
-        for pair, changes in pairs.values():
-            if pair.hosts and has_interface(pair.new, changes.new.build):
-                by_library[local_path(pair.path)] |= _reasons(pair)
-        for reasons in by_library.values():
-            self.compared += reasons[None]
-            self.lacking.update({why: count for why, count in reasons.items() if why})
+        libraries = (
+            pair
+            for pair, changes in pairs.values()
+            if pair.hosts and has_interface(pair.new, changes.new.build)
+        )
+        for alike in grouped(libraries, lambda pair: local_path(pair.path)).values():
+            counts = _counted_once([_by_reason(pair) for pair in alike])
+            self.compared += counts[None]
+            self.lacking.update({why: count for why, count in counts.items() if why and count})
         differing = set()
         for types in filter(None, (changes.types for changes in installations)):
             for library in types.libraries.values():
@@ -44,13 +50,34 @@ class TypeTally:
         self.agreeing = self.modules - differing
 
 
-def _reasons(pair: Pair) -> Counter[Absence | None]:
-    """How many exports were not compared for each reason. None counts those that were."""
+def _by_reason(pair: Pair) -> ByReason:
     old, new = types_of(pair.old), types_of(pair.new)
     why = new.absent or old.absent
     if not why and not on_one_platform(pair.old, pair.new):
         why = "other platform"
     if why:
-        return Counter({why: len(pair.exports[0].kept if pair.changed else pair.new.exports)})
-    kept = (row for row in pair.exports[0].kept if not is_compiler_made(row.new.bare))
-    return Counter(why_untyped(new, row.new.key) or why_untyped(old, row.old.key) for row in kept)
+        return {
+            why: [row.new for row in pair.exports[0].kept] if pair.changed else pair.new.exports
+        }
+    found: dict[Absence | None, list[Export]] = defaultdict(list)
+    for row in pair.exports[0].kept:
+        if not is_compiler_made(row.new.bare):
+            found[why_untyped(new, row.new.key) or why_untyped(old, row.old.key)].append(row.new)
+    return found
+
+
+def _counted_once(copies: list[ByReason]) -> Counter[Absence | None]:
+    """Of one library in the packages of a set. Where their reasons differ, an export has the first."""
+    if len(copies) == 1:
+        return Counter({why: len(exports) for why, exports in copies[0].items()})
+    compared: set[str] = set()
+    lacking: dict[str, Absence] = {}
+    for copy in copies:
+        for why, exports in copy.items():
+            if why:
+                lacking = dict.fromkeys((export.key for export in exports), why) | lacking
+            else:
+                compared.update(export.key for export in exports)
+    counts: Counter[Absence | None] = Counter(lacking.values())
+    counts[None] = len(compared)
+    return counts
