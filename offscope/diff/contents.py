@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from offscope.answers.answers import Answers
 from offscope.diff.tables.files import Pair
@@ -50,6 +51,11 @@ class _Contents:
         return found
 
     @cached_property
+    def folders(self) -> set[str]:
+        paths = filter(None, map(self.inner_path, self._answers.build.files))
+        return {str(folder) for path in paths for folder in PurePosixPath(path).parents}
+
+    @cached_property
     def include_names(self) -> set[str]:
         files = self._answers.build.files
         return {_include_name(path) for file in files for path in (file.path, *file.links)}
@@ -88,6 +94,10 @@ class ContentChanges:
         # Only the package itself opens a kernel's source, so that may move.
         if is_kernel_source(path):
             return None if pair.both else SourceKind.KERNEL
+        # Without its empty `__init__.py`, a folder is imported as a namespace package.
+        is_marker = file.name == "__init__.py" and file.size == 0
+        if is_marker and posixpath.dirname(path) in self._new.folders:
+            return None
         module = self._old.module_of(file)
         if module and is_public_module(module) and module not in self._new.modules:
             return SourceKind.PYTHON

@@ -124,6 +124,21 @@ CONTENTS = {
         holding("k/core/__init__.py"),
         "file.removed info k/core.py",
     ),
+    "a folder of data became a namespace package": (
+        holding(replace(other("k/lib/__init__.py"), size=0), "k/lib/x/data.bin"),
+        holding("k/lib/x/data.bin"),
+        "file.removed info k/lib/__init__.py",
+    ),
+    "and lost its code": (
+        holding(replace(other("k/lib/__init__.py", "a = 1"), size=5), "k/lib/data.bin"),
+        holding("k/lib/data.bin"),
+        "package.contents warning k/lib/__init__.py",
+    ),
+    "an empty package": (
+        holding(replace(other("k/lib/__init__.py"), size=0)),
+        holding(),
+        "package.contents warning k/lib/__init__.py",
+    ),
     "a module moved": (
         holding("k/a/m.py"),
         holding("k/b/m.py"),
