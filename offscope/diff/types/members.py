@@ -19,7 +19,7 @@ _RESERVED = re.compile(
 _STORAGE = re.compile(r"(?i)opaque|private|internal")
 _SIZE_FIELD = re.compile(
     r"(?i)_*(struct(ure)?_?(size|len(gth)?)|cb_?size|cb|dw_?size|size(_?of)?"
-    r"|(struct_?|abi_?|api_?)?version)"
+    r"|(struct_?|abi_?|api_?)?version|(field|comp)_mask)"
 )
 _DISTURBING = (Kind.MOVED, Kind.BASE_MOVED, Kind.RETYPED)
 

@@ -51,6 +51,16 @@ def severities(result):
     return [(finding["rule"], finding["severity"]) for finding in result.findings()]
 
 
+@pytest.mark.parametrize(
+    ("first_member", "severity"), [(b"field_mask", "warning"), (b"color_mask", "breaking")]
+)
+def test_a_mask_of_valid_fields_lets_a_struct_grow(diff, pair, first_member, severity):
+    old, new, _ = pair("struct-with-size-field-grew")
+    for library in (old, new):
+        library.write_bytes(library.read_bytes().replace(b"struct_size", first_member + b"\0"))
+    assert severities(diff(old, new)) == [("type.changed", severity)]
+
+
 def test_a_moved_member_is_said_once_with_its_path(run, diff, pair):
     old, new, _ = pair("member-inserted")
     text = run("diff", old, new).out
