@@ -54,7 +54,7 @@ def remarks(installations: Sequence[Changes], skipped: Skipped) -> Iterator[Rema
             old, new = pair.old, pair.new
             if old.images and new.images and bool(old.facts.type) != bool(new.facts.type):
                 yield Remark(Topic.NO_HOST_CODE, pair.path)
-            if _lacks_recorded_types(pair) and has_interface(new, changes.new.build):
+            if _lacks_recorded_types(pair, changes.new.build):
                 yield Remark(Topic.TYPES_SKIPPED)
         if Recorded.CODE in skipped.facts and any(t.shared for _, t in changes.device_tables()):
             yield Remark(Topic.CODE_SKIPPED)
@@ -65,11 +65,12 @@ def remarks(installations: Sequence[Changes], skipped: Skipped) -> Iterator[Rema
             yield Remark(Topic.ONE_LOG, names=(Side.OLD if changes.logs.old else Side.NEW,))
 
 
-def _lacks_recorded_types(pair: Pair) -> bool:
+def _lacks_recorded_types(pair: Pair, new_build: Build) -> bool:
     """A library's types are always read, so only a snapshot can lack them. Those of a program or an
     extension are read only on a side where it uses a library that has types."""
     sides = (pair.old, pair.new), (pair.new, pair.old)
-    return any(one.types and other.has_dwarf and not other.types for one, other in sides)
+    lacks = any(one.types and other.has_dwarf and not other.types for one, other in sides)
+    return lacks and has_interface(pair.new, new_build)
 
 
 def in_consumer(build: Build) -> Iterator[Unread]:

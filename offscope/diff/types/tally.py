@@ -1,6 +1,6 @@
 """For how many exports types were compared, and why not for the rest."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from offscope.answers.types.coverage import has_interface, on_one_platform, types_of, why_untyped
@@ -59,11 +59,9 @@ def _by_reason(pair: Pair) -> ByReason:
         return {
             why: [row.new for row in pair.exports[0].kept] if pair.changed else pair.new.exports
         }
-    found: dict[Absence | None, list[Export]] = defaultdict(list)
-    for row in pair.exports[0].kept:
-        if not is_compiler_made(row.new.bare):
-            found[why_untyped(new, row.new.key) or why_untyped(old, row.old.key)].append(row.new)
-    return found
+    kept = (row for row in pair.exports[0].kept if not is_compiler_made(row.new.bare))
+    rows = grouped(kept, lambda row: why_untyped(new, row.new.key) or why_untyped(old, row.old.key))
+    return {why: [row.new for row in alike] for why, alike in rows.items()}
 
 
 def _counted_once(copies: list[ByReason]) -> Counter[Absence | None]:
@@ -74,10 +72,11 @@ def _counted_once(copies: list[ByReason]) -> Counter[Absence | None]:
     lacking: dict[str, Absence] = {}
     for copy in copies:
         for why, exports in copy.items():
-            if why:
-                lacking = dict.fromkeys((export.key for export in exports), why) | lacking
-            else:
-                compared.update(export.key for export in exports)
+            for export in exports:
+                if why:
+                    lacking.setdefault(export.key, why)
+                else:
+                    compared.add(export.key)
     counts: Counter[Absence | None] = Counter(lacking.values())
     counts[None] = len(compared)
     return counts

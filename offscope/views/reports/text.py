@@ -19,7 +19,8 @@ _COUNTED_AS = {
     "warning": "more warning",
     "accepted": "accepted finding",
 }
-_ALSO_LINES, _LEAST_FOR_FINDINGS = 3, 10
+_ALSO_LINES = 3
+_LEAST_FOR_FINDINGS = 10  # lines
 _SHORTENED = "This is shortened to fit a screen. --all shows the whole summary and any notes."
 _ALWAYS_DETAILED = 3  # findings
 _INDENT = " " * 10
